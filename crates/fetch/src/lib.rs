@@ -1,0 +1,1 @@
+//! Makes one request: HTTP, git or a browser.

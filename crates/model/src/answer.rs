@@ -1,0 +1,103 @@
+//! What a run records for a request.
+
+use serde::{Deserialize, Serialize};
+
+use crate::body::{compress, decompress};
+use crate::{BodyRef, Digest, WebUrl, printable};
+
+/// The recorded outcome of a request. With both a reply and trouble, the reply is a stale stand-in from an earlier run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Answer {
+    /// What there is to read.
+    pub reply: Option<Reply>,
+    /// Why this run has no reply of its own.
+    pub trouble: Option<Trouble>,
+}
+
+impl Answer {
+    /// An answer with nothing to read.
+    pub fn failed(trouble: Trouble) -> Self {
+        Self { reply: None, trouble: Some(trouble) }
+    }
+}
+
+impl From<Reply> for Answer {
+    fn from(reply: Reply) -> Self {
+        Self { reply: Some(reply), trouble: None }
+    }
+}
+
+/// A 2xx answer or a redirect.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The HTTP status.
+    pub status: u16,
+    /// As served, unless the bytes showed otherwise.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub content_type: String,
+    /// Where a redirect leads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<WebUrl>,
+    /// The validator for `If-None-Match`; for git, the commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
+    /// The validator for `If-Modified-Since`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_modified: Option<String>,
+    /// Further headers that a source reads, by lower-case name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<(String, String)>,
+    /// Absent where nobody could use it, as for an image.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<BodyRef>,
+    /// More bodies that `body` names, such as the files of a commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Digest>,
+    /// An HTML page's links.
+    #[serde(skip)]
+    pub links: Links,
+}
+
+/// A request's failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trouble {
+    /// The HTTP status, if an answer came.
+    pub status: Option<u16>,
+    /// Printable text for a person.
+    pub reason: String,
+}
+
+impl Trouble {
+    /// A failure without an HTTP status.
+    pub fn new(reason: impl AsRef<str>) -> Self {
+        Self { status: None, reason: printable(reason.as_ref()) }
+    }
+
+    /// A failure with an HTTP status.
+    pub fn with_status(status: u16, reason: impl AsRef<str>) -> Self {
+        Self { status: Some(status), ..Self::new(reason) }
+    }
+
+    /// Whether the host says that the page no longer exists. Any other trouble is an outage, and removes nothing.
+    pub fn is_gone(&self) -> bool {
+        matches!(self.status, Some(404 | 410))
+    }
+}
+
+/// A page's distinct links in document order, compressed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Links(pub Vec<u8>);
+
+impl Links {
+    /// Compresses `urls`.
+    pub fn pack(urls: &[WebUrl]) -> Self {
+        let lines: Vec<&str> = urls.iter().map(WebUrl::as_str).collect();
+        Self(if lines.is_empty() { Vec::new() } else { compress(lines.join("\n").as_bytes()) })
+    }
+
+    /// The links again.
+    pub fn unpack(&self) -> Vec<WebUrl> {
+        let text = decompress(&self.0).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        text.lines().map(WebUrl::recorded).collect()
+    }
+}

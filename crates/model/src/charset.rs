@@ -1,0 +1,74 @@
+//! Which character encoding a body is in.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+
+use crate::Media;
+
+/// Browsers look at 1024 bytes first and correct themselves later; this looks further once.
+const PRESCAN_BYTES: usize = 8192;
+
+/// The body as text.
+pub fn decode<'a>(body: &'a [u8], content_type: &str) -> Cow<'a, str> {
+    encoding_of(body, content_type).decode(body).0
+}
+
+/// A byte order mark wins, then the header, then a declaration in markup, then UTF-8 if the bytes fit it.
+pub fn encoding_of(body: &[u8], content_type: &str) -> &'static Encoding {
+    Encoding::for_bom(body)
+        .map(|(encoding, _)| encoding)
+        .or_else(|| label_after(&content_type.to_ascii_lowercase(), "charset"))
+        .or_else(|| declared_in_markup(body, content_type))
+        .unwrap_or_else(|| if std::str::from_utf8(body).is_ok() { UTF_8 } else { WINDOWS_1252 })
+}
+
+fn declared_in_markup(body: &[u8], content_type: &str) -> Option<&'static Encoding> {
+    if !matches!(Media::of(content_type), Media::Html | Media::Xml) {
+        return None;
+    }
+    let head = String::from_utf8_lossy(&body[..body.len().min(PRESCAN_BYTES)]).to_ascii_lowercase();
+    let uncommented = head.split("<!--").enumerate().map(|(n, part)| match n {
+        0 => part,
+        _ => part.split_once("-->").map_or("", |(_, rest)| rest),
+    });
+    let declared = uncommented.flat_map(|part| part.split('<')).find_map(|tag| {
+        let tag = tag.split('>').next()?;
+        match tag.split(|c: char| c.is_ascii_whitespace() || c == '/').next()? {
+            "meta" if tag.contains("content=") && !tag.contains("content-type") => None,
+            "meta" => label_after(tag, "charset"),
+            "?xml" => label_after(tag, "encoding"),
+            _ => None,
+        }
+    })?;
+    // Markup that could be read as ASCII is not UTF-16, whatever it says.
+    Some(declared.output_encoding())
+}
+
+fn label_after(text: &str, name: &str) -> Option<&'static Encoding> {
+    let value = text.split_once(name)?.1.trim_start().strip_prefix('=')?.trim_start_matches([' ', '"', '\'']);
+    Encoding::for_label_no_replacement(value.split([' ', '"', '\'', ';', '/', '?']).next()?.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strongest_declaration_wins() {
+        let name = |body: &[u8], content_type| encoding_of(body, content_type).name();
+        assert_eq!(name(b"\xef\xbb\xbfa", "text/html; charset=koi8-r"), "UTF-8");
+        assert_eq!(name(b"<meta charset=gbk>", "text/html; Charset=\"KOI8-R\""), "KOI8-R");
+        assert_eq!(name(b"<!-- <meta charset=gbk> --><META CHARSET='Shift_JIS'/>", "text/html"), "Shift_JIS");
+        assert_eq!(name(b"<meta http-equiv=Content-Type content='text/html; charset=euc-kr'>", "text/html"), "EUC-KR");
+        assert_eq!(name(b"<meta name=description content='charset=gbk'>", "text/html"), "UTF-8");
+        assert_eq!(name(b"<?xml version='1.0' encoding='ISO-8859-2'?>", "text/xml"), "ISO-8859-2");
+        assert_eq!(name(b"<meta charset=utf-16>", "text/html"), "UTF-8");
+    }
+
+    #[test]
+    fn undeclared_text_is_utf8_when_it_can_be() {
+        assert_eq!(decode("café".as_bytes(), "text/plain"), "café");
+        assert_eq!(decode(b"caf\xe9", "text/plain"), "café");
+    }
+}

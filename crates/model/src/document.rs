@@ -1,0 +1,134 @@
+//! Documents, manifests, and how two sets of them differ.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{BodyRef, Digest};
+
+/// Where a document came from. When seeds give one URL different content, the earliest variant here wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SourceKind {
+    /// A file of a git repository.
+    Git,
+    /// An ELOG entry or attachment.
+    Elog,
+    /// A page behind single sign-on.
+    Sso,
+    /// A page after its scripts have run.
+    Rendered,
+    /// A page of a crawl or a sitemap.
+    Web,
+    /// A result of the GitHub crawl.
+    Github,
+}
+
+/// One member of a corpus.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Document {
+    /// Its identity: the final URL.
+    pub url: String,
+    /// Its bytes.
+    pub body: BodyRef,
+    /// Their type.
+    pub content_type: String,
+    /// The kind of source that gave it.
+    pub source: SourceKind,
+    /// What the source knows beyond the bytes: `title`; git's `parent`, `repo_path` and `ref`; ELOG's attributes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, String>,
+}
+
+/// A URL that gave no fresh answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// What was asked for.
+    pub url: String,
+    /// The HTTP status, if there was one.
+    pub status: Option<u16>,
+    /// Printable text for a person.
+    pub reason: String,
+    /// Whether an earlier run's answer stands in.
+    pub stale: bool,
+}
+
+/// A line of `manifest.jsonl`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ManifestRow {
+    /// The document.
+    pub url: String,
+    /// The hash of the file at `path`.
+    pub sha256: Digest,
+    /// That file's length.
+    pub bytes: u64,
+    /// That file's type.
+    pub content_type: String,
+    /// Relative to the manifest's folder.
+    pub path: String,
+    /// The hash of the served bytes, where the file holds something else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_sha256: Option<Digest>,
+}
+
+impl ManifestRow {
+    /// The hash of the bytes that were served, in any format.
+    pub fn served_sha256(&self) -> Digest {
+        self.source_sha256.unwrap_or(self.sha256)
+    }
+}
+
+/// What happened to a document between two runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeKind {
+    /// It is new.
+    Added,
+    /// Its bytes differ.
+    Changed,
+    /// It is gone.
+    Removed,
+}
+
+/// A line of `changes.jsonl`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// The document.
+    pub url: String,
+    /// What happened to it.
+    pub change: ChangeKind,
+    /// False when only page furniture changed, so that embedding it again would be wasted.
+    pub text_changed: bool,
+}
+
+/// How a run departs from the sequential manifest at one URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DifferenceKind {
+    /// Only the sequential manifest has it.
+    Missing,
+    /// Only the run has it.
+    Extra,
+    /// Both have it, and disagree.
+    OtherContent,
+}
+
+/// One finding of verification.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// Where.
+    pub url: String,
+    /// What.
+    pub kind: DifferenceKind,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            DifferenceKind::Missing => "missing",
+            DifferenceKind::Extra => "extra",
+            DifferenceKind::OtherContent => "other content",
+        };
+        write!(f, "{kind}: {}", crate::printable(&self.url))
+    }
+}

@@ -1,0 +1,29 @@
+//! The values that every other crate passes around. Nothing here does I/O.
+//!
+//! A [`Seed`] leads to [`Request`]s. Each gets one [`Answer`] in a run, and answers give [`Document`]s.
+
+mod address;
+mod answer;
+mod attempt;
+mod body;
+mod charset;
+mod document;
+mod media;
+mod plain_text;
+mod request;
+mod seed;
+mod settings;
+mod web_url;
+
+pub use address::{is_loopback_host, is_private_host, is_private_ip};
+pub use answer::{Answer, Links, Reply, Trouble};
+pub use attempt::{Attempt, Restraint, Retry};
+pub use body::{BodyRef, CorruptBody, Digest, PackedBody};
+pub use charset::{decode, encoding_of};
+pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Failure, ManifestRow, SourceKind};
+pub use media::{Media, extension_of, names_an_asset, sniff_content_type};
+pub use plain_text::{causes, printable};
+pub use request::{Key, Lane, Manner, Request};
+pub use seed::{Reach, Seed, SeedOutcome, SitemapBounds, Target};
+pub use settings::{HeaderValue, HostLimits, HostRules, Limits, Rules, Terms};
+pub use web_url::{BadUrl, WebUrl};

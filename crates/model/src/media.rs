@@ -1,0 +1,196 @@
+//! Which content types are documents, and what their files are called.
+
+/// Content types with the extensions that fit them, the usual one first.
+const OFFICE_TYPES: &[(&str, &str)] = &[
+    ("application/msword", "doc"),
+    ("application/vnd.ms-excel", "xls"),
+    ("application/vnd.ms-powerpoint", "ppt"),
+    ("application/vnd.openxmlformats-officedocument.wordprocessingml.document", "docx"),
+    ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx"),
+    ("application/vnd.openxmlformats-officedocument.presentationml.presentation", "pptx"),
+    ("application/vnd.oasis.opendocument.text", "odt"),
+    ("application/vnd.oasis.opendocument.spreadsheet", "ods"),
+    ("application/vnd.oasis.opendocument.presentation", "odp"),
+    ("application/rtf", "rtf"),
+];
+
+/// Extensions of plain text that a stored file may keep.
+const TEXT_EXTENSIONS: &[&str] = &[
+    "txt", "md", "rst", "csv", "tsv", "log", "yaml", "yml", "toml", "py", "js", "ts", "tsx", "jsx", "java", "go", "rs",
+    "c", "cpp", "h", "hpp", "sh", "sql", "php",
+];
+
+const ASSET_EXTENSIONS: &[&str] = &[
+    "png", "jpg", "jpeg", "gif", "bmp", "svg", "svgz", "ico", "webp", "avif", "tif", "tiff", "heic", "eps", "mp3", "mp4",
+    "m4a", "m4v", "mov", "avi", "mkv", "webm", "ogg", "ogv", "wav", "flac", "mpg", "mpeg", "wmv", "woff", "woff2", "ttf",
+    "otf", "eot", "css", "js", "mjs", "wasm", "zip", "gz", "tgz", "bz2", "xz", "zst", "tar", "rar", "7z", "jar", "deb",
+    "rpm", "dmg", "iso", "exe", "msi", "whl", "apk",
+];
+
+/// The family of a content type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Media {
+    /// HTML or XHTML.
+    Html,
+    /// PDF.
+    Pdf,
+    /// Plain text of any kind.
+    Text,
+    /// JSON.
+    Json,
+    /// XML.
+    Xml,
+    /// A word processor, spreadsheet or presentation file.
+    Office,
+    /// An image, media, a font, a style sheet or a script: known to be no document without reading it.
+    Asset,
+    /// Anything else. Only its bytes can tell whether it is a document.
+    Unknown,
+}
+
+impl Media {
+    /// Classifies a `Content-Type` value.
+    pub fn of(content_type: &str) -> Self {
+        let essence = essence(content_type);
+        let (family, subtype) = essence.split_once('/').unwrap_or_default();
+        match (family, subtype) {
+            ("image" | "audio" | "video" | "font", _) | ("text", "css") => Self::Asset,
+            _ if subtype.ends_with("javascript") || subtype.ends_with("ecmascript") => Self::Asset,
+            ("text", "html") | ("application", "xhtml+xml") => Self::Html,
+            ("application", "pdf" | "x-pdf") => Self::Pdf,
+            _ if subtype == "json" || subtype.ends_with("+json") => Self::Json,
+            _ if subtype == "xml" || subtype.ends_with("+xml") => Self::Xml,
+            ("text", _) | ("application", "yaml" | "x-yaml" | "toml") => Self::Text,
+            _ if OFFICE_TYPES.iter().any(|(name, _)| *name == essence) => Self::Office,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Whether answers of this type belong in a corpus.
+    pub fn is_document(self) -> bool {
+        !matches!(self, Self::Asset | Self::Unknown)
+    }
+}
+
+/// Whether a URL's path plainly names an image, media, a font, a style sheet, a script or an archive.
+pub fn names_an_asset(path: &str) -> bool {
+    ASSET_EXTENSIONS.contains(&path_extension(path).as_str())
+}
+
+/// The extension, without a dot, for a file that holds the document at `url`.
+pub fn extension_of(content_type: &str, url: &str) -> &'static str {
+    let essence = essence(content_type);
+    match Media::of(content_type) {
+        Media::Html => "html",
+        Media::Pdf => "pdf",
+        Media::Json => "json",
+        Media::Xml => "xml",
+        Media::Text if essence == "text/markdown" => "md",
+        Media::Text if essence == "text/csv" => "csv",
+        Media::Text => {
+            let own = path_extension(url.split('?').next().unwrap_or(url));
+            TEXT_EXTENSIONS.iter().find(|known| **known == own).unwrap_or(&"txt")
+        }
+        _ => OFFICE_TYPES.iter().find(|(name, _)| *name == essence).map_or("bin", |(_, extension)| extension),
+    }
+}
+
+/// The content type that a body really has. The declared one stands unless it says nothing or the bytes refute it.
+pub fn sniff_content_type(declared: &str, path: &str, body: &[u8]) -> String {
+    let media = Media::of(declared);
+    let vague = media == Media::Unknown && !essence(declared).contains("zip");
+    let sniffed = if body.starts_with(b"%PDF-") {
+        (media != Media::Pdf).then_some("application/pdf")
+    } else if let Some(binary) = binary_type(path, body) {
+        (media != Media::Office).then_some(binary)
+    } else if vague || media == Media::Pdf {
+        text_type(declared, path, body)
+    } else {
+        None
+    };
+    sniffed.unwrap_or(if declared.is_empty() { "application/octet-stream" } else { declared }).to_owned()
+}
+
+fn binary_type(path: &str, body: &[u8]) -> Option<&'static str> {
+    let office = || {
+        let own = path_extension(path);
+        OFFICE_TYPES.iter().find(|(_, extension)| *extension == own).map(|(name, _)| *name)
+    };
+    match body {
+        [0x1f, 0x8b, ..] => Some("application/gzip"),
+        [b'P', b'K', 3, 4, ..] => office().or(Some("application/zip")),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => office(),
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        _ => None,
+    }
+}
+
+fn text_type(declared: &str, path: &str, body: &[u8]) -> Option<&'static str> {
+    let head = &body[..body.len().min(1024)];
+    let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
+    let opens_with = |tags: &[&str]| tags.iter().any(|tag| start.starts_with(tag.as_bytes()));
+    let own = path_extension(path);
+    if opens_with(&["<!doctype html", "<html", "<head", "<body", "<title"]) {
+        Some("text/html")
+    } else if head.is_empty() || head.contains(&0) || Media::of(declared) == Media::Pdf {
+        None
+    } else if matches!(own.as_str(), "html" | "htm") {
+        Some("text/html")
+    } else if own == "xml" || opens_with(&["<?xml"]) {
+        Some("application/xml")
+    } else if own == "json" {
+        Some("application/json")
+    } else {
+        (declared.is_empty() || TEXT_EXTENSIONS[..6].contains(&own.as_str())).then_some("text/plain")
+    }
+}
+
+fn essence(content_type: &str) -> String {
+    content_type.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+fn path_extension(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_correct_a_missing_or_refuted_content_type() {
+        let cases: [(&str, &str, &[u8], &str); 10] = [
+            ("text/html", "/a", b"%PDF-1.4", "application/pdf"),
+            ("application/pdf", "/a.pdf", b"<!DOCTYPE html>", "text/html"),
+            ("application/octet-stream", "/a", b"\n<html>", "text/html"),
+            ("application/octet-stream", "/a.md", b"# A", "text/plain"),
+            ("application/octet-stream", "/a.docx", b"PK\x03\x04", OFFICE_TYPES[3].0),
+            ("application/octet-stream", "/a", b"\0\x01", "application/octet-stream"),
+            ("text/html", "/a", b"\x89PNG\r\n", "image/png"),
+            ("text/plain", "/a", b"<html>", "text/plain"),
+            ("", "/a", b"words", "text/plain"),
+            ("text/html; charset=gbk", "/a", b"words", "text/html; charset=gbk"),
+        ];
+        for (declared, path, body, wanted) in cases {
+            assert_eq!(sniff_content_type(declared, path, body), wanted, "{declared} {path}");
+        }
+    }
+
+    #[test]
+    fn scripts_styles_and_images_are_no_documents() {
+        for content_type in ["text/css", "text/javascript", "image/svg+xml", "application/zip", ""] {
+            assert!(!Media::of(content_type).is_document(), "{content_type}");
+        }
+        assert!(names_an_asset("/a/logo.PNG") && !names_an_asset("/node.js/"));
+    }
+
+    #[test]
+    fn an_extension_fits_the_type_whatever_the_url_says() {
+        assert_eq!(extension_of("TEXT/HTML; charset=utf-8", "http://a/b.php"), "html");
+        assert_eq!(extension_of("text/plain", "http://a/main.rs?x=y.md"), "rs");
+        assert_eq!(extension_of("text/plain", "http://a/setup.exe"), "txt");
+    }
+}

@@ -1,0 +1,151 @@
+//! What a source asks for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, WebUrl};
+
+/// How often a request is tried unless its source says otherwise.
+const DEFAULT_ATTEMPTS: u8 = 3;
+
+/// How a URL is fetched, and so what a worker must be able to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Manner {
+    /// Plain HTTP.
+    Anonymous,
+    /// HTTP with the cookies of a login.
+    SignedIn,
+    /// The DOM after a browser has run the page's scripts.
+    Rendered,
+    /// A shallow fetch by the `git` program.
+    Git,
+    /// GitHub's REST API, with a token.
+    Github,
+}
+
+impl Manner {
+    /// Every manner.
+    pub const ALL: [Self; 5] = [Self::Anonymous, Self::SignedIn, Self::Rendered, Self::Git, Self::Github];
+
+    /// The name in the database.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Anonymous => "anonymous",
+            Self::SignedIn => "signed-in",
+            Self::Rendered => "rendered",
+            Self::Git => "git",
+            Self::Github => "github",
+        }
+    }
+
+    /// What a worker needs for it, to finish the sentence "no worker has ...".
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Anonymous => "been started",
+            Self::SignedIn => "SSO_USERNAME, SSO_PASSWORD and Chromium, or --cookies",
+            Self::Rendered => "Chromium",
+            Self::Git => "the git program",
+            Self::Github => "GITHUB_TOKEN",
+        }
+    }
+}
+
+/// A limit beside the host's, with its own cap and pause, shared by all requests that name it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lane {
+    /// Holds a space, so that it is never a host's name.
+    pub name: String,
+    /// Requests in flight over the whole fleet. Without one, the lane only pauses.
+    pub cap: Option<u32>,
+}
+
+/// The identity of a request within a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub [u8; 16]);
+
+impl Key {
+    /// The first half of the SHA-256 of `text`.
+    pub fn of(text: &str) -> Self {
+        let digest = Digest::of(text.as_bytes()).0;
+        Self(std::array::from_fn(|at| digest[at]))
+    }
+
+    /// The key under which the last good answer is recorded when it takes this request's place.
+    ///
+    /// `pgtrawl.stand_in_key` computes the same in SQL.
+    pub fn stand_in(mut self) -> Self {
+        self.0[15] |= 1;
+        self
+    }
+
+    fn fetched(mut self) -> Self {
+        self.0[15] &= !1;
+        self
+    }
+}
+
+/// One thing to fetch. A run answers each [`Request::key`] once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// What to fetch.
+    pub url: String,
+    /// Whose cap, pace and pause apply.
+    pub host: String,
+    /// How to fetch it.
+    pub manner: Manner,
+    /// Tries in all.
+    pub attempts: u8,
+    /// A further limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<Lane>,
+    /// A label by which a worker may choose its jobs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
+    /// Tells apart requests for one URL, such as two git refs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// Refuse to connect to a private address.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub public_only: bool,
+    /// The source's word for when the page last changed. While it stays the same, no request is needed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lastmod: Option<String>,
+    /// The least time between two requests that the host asks for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crawl_delay_ms: Option<u64>,
+    /// Fetch nothing, for this reason: answer with the previous run's reply, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
+}
+
+impl Request {
+    /// A request for `url` on `host`.
+    pub fn new(url: String, host: String, manner: Manner) -> Self {
+        Self {
+            url,
+            host,
+            manner,
+            attempts: DEFAULT_ATTEMPTS,
+            lane: None,
+            shard: None,
+            variant: None,
+            public_only: false,
+            lastmod: None,
+            crawl_delay_ms: None,
+            withheld: None,
+        }
+    }
+
+    /// A request for a web page.
+    pub fn get(url: &WebUrl, manner: Manner) -> Self {
+        Self::new(url.to_string(), url.host().to_owned(), manner)
+    }
+
+    /// Covers all that can change the answer, so that seeds which share a key can share the answer.
+    pub fn key(&self) -> Key {
+        let variant = self.variant.as_deref().unwrap_or_default();
+        let reach = if self.public_only { "public" } else { "any" };
+        let key = Key::of(&[self.manner.name(), reach, variant, &self.url].join("\n"));
+        if self.withheld.is_some() { key.stand_in() } else { key.fetched() }
+    }
+}

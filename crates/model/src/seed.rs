@@ -1,0 +1,99 @@
+//! One understood line of a source list.
+
+use serde::{Deserialize, Serialize};
+
+use crate::WebUrl;
+
+/// What a seed points at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Target {
+    /// A page, and the pages that it leads to.
+    Crawl {
+        /// The first page.
+        url: WebUrl,
+    },
+    /// The pages that a sitemap lists.
+    Sitemap {
+        /// The sitemap, or a site's root for the sitemaps that its robots.txt names.
+        url: WebUrl,
+        /// What it may list.
+        bounds: SitemapBounds,
+    },
+    /// A crawl behind single sign-on.
+    Sso {
+        /// The first page.
+        url: WebUrl,
+    },
+}
+
+/// What a sitemap is trusted to list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SitemapBounds {
+    /// Hosts beside the sitemap's own.
+    pub allowed_hosts: Vec<String>,
+    /// A sitemap that lists fewer pages is taken to be broken.
+    pub min_pages: u32,
+    /// So is one that lists more.
+    pub max_pages: Option<u32>,
+}
+
+impl Default for SitemapBounds {
+    fn default() -> Self {
+        Self { allowed_hosts: Vec::new(), min_pages: 1, max_pages: None }
+    }
+}
+
+/// Where a seed's host was when the run began, which decides where the seed may lead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    /// It may lead only to public addresses.
+    Public,
+    /// It may lead anywhere.
+    Private,
+    /// The name did not resolve. Its own host may be anywhere; others must be public.
+    #[default]
+    Unresolved,
+}
+
+/// A source with all the rules of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seed {
+    /// The line in its normal form, without a depth.
+    pub name: String,
+    /// What it points at.
+    pub target: Target,
+    /// Levels of pages, the first being 1.
+    pub depth: u32,
+    /// Documents at most.
+    pub max_pages: u32,
+    /// If there are any, a URL must match one of these globs.
+    pub include: Vec<String>,
+    /// A URL must match none of these.
+    pub exclude: Vec<String>,
+    /// Whether pages are fetched through a browser.
+    pub render: bool,
+    /// Where it may lead.
+    pub reach: Reach,
+}
+
+impl Target {
+    /// The host that gets the first request, if it is on the network.
+    pub fn host(&self) -> Option<&str> {
+        match self {
+            Self::Crawl { url } | Self::Sitemap { url, .. } | Self::Sso { url } => Some(url.host()),
+        }
+    }
+}
+
+/// How a seed's walk ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SeedOutcome {
+    /// Documents that it gave.
+    pub documents: u32,
+    /// Whether a limit cut it short.
+    pub limited: bool,
+    /// Why the seed itself gave nothing fresh.
+    pub failure: Option<String>,
+}

@@ -1,0 +1,122 @@
+//! The settings that are stored with a run, so that every worker obeys the same ones.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::is_loopback_host;
+
+/// What shapes the document set, beside the seeds. A run keeps its rules to the end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rules {
+    /// Its first token picks the robots.txt group.
+    pub user_agent: String,
+    /// Lets public seeds lead to private addresses.
+    pub allow_private: bool,
+    /// By host name.
+    pub hosts: BTreeMap<String, HostRules>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        let user_agent = concat!("pgtrawl/", env!("CARGO_PKG_VERSION")).to_owned();
+        Self { user_agent, allow_private: false, hosts: BTreeMap::new() }
+    }
+}
+
+/// The rules for one host.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostRules {
+    /// For a host that the operator owns.
+    pub ignore_robots: bool,
+    /// Sent to this host and no other.
+    pub headers: BTreeMap<String, HeaderValue>,
+}
+
+/// The value of a custom header.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a string, or { env = \"VARIABLE\" } for a secret")]
+pub enum HeaderValue {
+    /// Stored with the run.
+    Literal(String),
+    /// Read by each worker, and never stored.
+    Secret {
+        /// The variable's name.
+        env: String,
+    },
+}
+
+/// How hard a run may press. Resuming a run replaces its limits.
+///
+/// The queue's SQL reads `per_host`, `rate`, `default_rate`, `hosts`, `max_wait_ms`, `max_age_ms` and `refresh`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Requests in flight to one host.
+    pub per_host: u32,
+    /// Requests a second to one host, if the operator chose a figure. 0 is no limit.
+    pub rate: Option<f64>,
+    /// The rate otherwise, for hosts other than loopback.
+    pub default_rate: f64,
+    /// By host name.
+    pub hosts: BTreeMap<String, HostLimits>,
+    /// For one whole answer.
+    pub timeout_ms: u64,
+    /// For one whole answer, after decompression.
+    pub max_bytes: u64,
+    /// A host that asks for a longer wait is given up.
+    pub max_wait_ms: u64,
+    /// Download every page, whatever its validators and `lastmod` say.
+    pub refresh: bool,
+    /// Do so for each page that was last downloaded longer ago than this.
+    pub max_age_ms: u64,
+    /// Requests for this invocation.
+    pub budget: Option<u64>,
+    /// Time for this invocation.
+    pub deadline_ms: Option<u64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            per_host: 4,
+            rate: None,
+            default_rate: 20.0,
+            hosts: BTreeMap::new(),
+            timeout_ms: 30_000,
+            max_bytes: 64 << 20,
+            max_wait_ms: 15 * 60_000,
+            refresh: false,
+            max_age_ms: 30 * 86_400_000,
+            budget: None,
+            deadline_ms: None,
+        }
+    }
+}
+
+impl Limits {
+    /// The least time between two requests to `host`. `pgtrawl.host_terms` computes the same for the fleet.
+    pub fn interval(&self, host: &str) -> Duration {
+        let chosen = self.hosts.get(host).and_then(|limits| limits.rate).or(self.rate);
+        let rate = chosen.unwrap_or(if is_loopback_host(host) { 0.0 } else { self.default_rate });
+        Duration::try_from_secs_f64(rate.recip()).unwrap_or_default()
+    }
+}
+
+/// The limits for one host, which beat the run's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HostLimits {
+    /// Requests in flight.
+    pub cap: Option<u32>,
+    /// Requests a second.
+    pub rate: Option<f64>,
+}
+
+/// All that a fetch needs to know of its run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// What shapes the document set.
+    pub rules: Rules,
+    /// How hard the run may press.
+    pub limits: Limits,
+}

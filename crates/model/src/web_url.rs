@@ -1,0 +1,136 @@
+//! The identity of a page.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// Longer than any server accepts, and short enough to index and print.
+const MAX_LENGTH: usize = 8192;
+
+/// An absolute http(s) URL as a browser would send it: no fragment and no credentials, otherwise untouched.
+///
+/// It is one string, because a crawl holds many and parses few.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct WebUrl(Box<str>);
+
+/// Why a text is no [`WebUrl`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadUrl {
+    /// It does not parse.
+    #[error("it is not a URL ({0})")]
+    Syntax(#[from] url::ParseError),
+    /// It is a URL of another scheme.
+    #[error("its scheme is {0}, not http or https")]
+    Scheme(String),
+    /// No server would take it.
+    #[error("it is longer than {MAX_LENGTH} bytes")]
+    TooLong,
+}
+
+impl WebUrl {
+    /// Parses an absolute URL.
+    pub fn parse(text: &str) -> Result<Self, BadUrl> {
+        Url::parse(text)?.try_into()
+    }
+
+    /// Resolves `reference` against this URL.
+    pub fn join(&self, reference: &str) -> Result<Self, BadUrl> {
+        Url::parse(&self.0)?.join(reference)?.try_into()
+    }
+
+    /// Wraps text that [`WebUrl::as_str`] gave earlier.
+    pub(crate) fn recorded(text: &str) -> Self {
+        Self(text.into())
+    }
+
+    /// The whole URL.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Scheme, host and port, without a final slash.
+    pub fn origin(&self) -> &str {
+        let start = self.0.find("://").map_or(0, |at| at + 3);
+        self.0[start..].find('/').map_or(&self.0, |at| &self.0[..start + at])
+    }
+
+    /// The host, with the port unless that is 80 or 443. A crawl stays on one site.
+    pub fn site(&self) -> &str {
+        let authority = self.authority();
+        authority.strip_suffix(":80").or_else(|| authority.strip_suffix(":443")).unwrap_or(authority)
+    }
+
+    /// The host name or address. Politeness is counted by it, whatever the port.
+    pub fn host(&self) -> &str {
+        let authority = self.authority();
+        let host = match authority.rsplit_once(':') {
+            Some((host, port)) if !port.ends_with(']') => host,
+            _ => authority,
+        };
+        host.strip_suffix('.').unwrap_or(host)
+    }
+
+    /// The path, without the query.
+    pub fn path(&self) -> &str {
+        let target = &self.0[self.origin().len()..];
+        target.split_once('?').map_or(target, |(path, _)| path)
+    }
+
+    /// The query, without its question mark.
+    pub fn query(&self) -> Option<&str> {
+        self.0.split_once('?').map(|(_, query)| query)
+    }
+
+    /// Where this origin keeps its robots.txt.
+    pub fn robots_txt(&self) -> Self {
+        Self(format!("{}/robots.txt", self.origin()).into())
+    }
+
+    fn authority(&self) -> &str {
+        self.origin().split_once("://").map_or("", |(_, authority)| authority)
+    }
+}
+
+impl TryFrom<Url> for WebUrl {
+    type Error = BadUrl;
+
+    fn try_from(mut url: Url) -> Result<Self, BadUrl> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(BadUrl::Scheme(url.scheme().to_owned()));
+        }
+        url.set_fragment(None);
+        // These fail only for URLs without a host, and http(s) URLs have one.
+        let _ = url.set_password(None);
+        let _ = url.set_username("");
+        if url.as_str().len() > MAX_LENGTH { Err(BadUrl::TooLong) } else { Ok(Self(url.as_str().into())) }
+    }
+}
+
+impl fmt::Display for WebUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_fragment_and_credentials_are_dropped() {
+        let url = WebUrl::parse("HTTP://me:secret@Example.org:80/a//b/?z=1&a#top").unwrap();
+        assert_eq!(url.as_str(), "http://example.org/a//b/?z=1&a");
+        assert_eq!((url.path(), url.query()), ("/a//b/", Some("z=1&a")));
+    }
+
+    #[test]
+    fn a_site_keeps_its_port_and_a_host_does_not() {
+        let parts = |text| WebUrl::parse(text).map(|url| (url.host().to_owned(), url.site().to_owned())).unwrap();
+        assert_eq!(parts("http://a.org:8080/"), ("a.org".into(), "a.org:8080".into()));
+        assert_eq!(parts("http://a.org:443/"), ("a.org".into(), "a.org".into()));
+        assert_eq!(parts("http://[::1]/"), ("[::1]".into(), "[::1]".into()));
+        assert_eq!(parts("http://[::1]:81/"), ("[::1]".into(), "[::1]:81".into()));
+    }
+}

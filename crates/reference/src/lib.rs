@@ -1,0 +1,1 @@
+//! The sequential loop that defines the document set.

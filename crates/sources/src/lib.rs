@@ -1,0 +1,1 @@
+//! What each kind of source makes of an answer, without I/O.

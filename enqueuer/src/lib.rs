@@ -1,0 +1,1 @@
+//! Turns source lists into a run and its deduplicated seed rows.

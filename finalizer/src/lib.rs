@@ -1,0 +1,1 @@
+//! Replays a run, compares it and publishes it.

@@ -1,0 +1,1 @@
+//! Claims, fetches, records and admits, under leases.
