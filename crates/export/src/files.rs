@@ -1,0 +1,162 @@
+//! The formats with a file for each document: `raw`, `markdown` and `archi`.
+
+use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow, Media, extension_of};
+
+use crate::batches::for_each_batch;
+use crate::corpus::{all_documents, bodies_of};
+use crate::folder::{Folder, Origin, Tree};
+use crate::layout::{Place, archi, readable};
+use crate::manifest::{Entry, recipe};
+use crate::text::{Conversion, texts_of, to_utf8};
+use crate::{Corpus, ExportError, Format};
+
+/// What a file holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Served,
+    Utf8,
+    Markdown,
+}
+
+/// A document on its way to a file.
+struct Job {
+    document: Document,
+    place: Place,
+    form: Form,
+    recipe: Option<String>,
+    /// Why `form` fell back to the served bytes.
+    unconverted: Option<String>,
+    /// Known once the file is kept or written.
+    content: Option<BodyRef>,
+}
+
+/// Writes the files that are not up to date, and lists them all by URL.
+pub(crate) fn write_files(
+    corpus: &dyn Corpus,
+    format: Format,
+    folder: &Folder,
+    mut list: impl FnMut(Entry) -> Result<(), ExportError>,
+) -> Result<(), ExportError> {
+    let mut registry = archi::Registry::default();
+    let placed = all_documents(corpus).map(|document| {
+        document.map(|document| ((format == Format::Archi).then(|| registry.assign(&document).1), document))
+    });
+    for_each_batch(
+        placed,
+        |(_, document)| document.body.bytes,
+        |batch| {
+            let jobs = batch.into_iter().map(|(place, document)| Job::new(format, document, place));
+            write_batch(corpus, folder, jobs.collect())
+        },
+        |entries| entries.into_iter().try_for_each(&mut list),
+    )
+}
+
+fn write_batch(corpus: &dyn Corpus, folder: &Folder, mut jobs: Vec<Job>) -> Result<Vec<Entry>, ExportError> {
+    let mut tree = folder.tree();
+    jobs.iter_mut().for_each(|job| job.keep_if_current(folder, &mut tree));
+    write_markdown(corpus, folder, &mut tree, &mut jobs)?;
+    write_bodies(corpus, folder, &mut tree, &mut jobs)?;
+    Ok(jobs.into_iter().map(Job::into_entry).collect())
+}
+
+/// Leaves the documents that do not convert to [`write_bodies`].
+fn write_markdown(corpus: &dyn Corpus, folder: &Folder, tree: &mut Tree, jobs: &mut [Job]) -> Result<(), ExportError> {
+    let due: Vec<&mut Job> = jobs.iter_mut().filter(|job| job.is_due() && job.form == Form::Markdown).collect();
+    let conversions: Vec<Conversion> = texts_of(corpus, &due.iter().map(|job| &job.document).collect::<Vec<_>>())?;
+    let mut converted = Vec::new();
+    for (job, conversion) in due.into_iter().zip(conversions) {
+        match conversion {
+            Ok(text) => converted.push((job.path(), job, text.markdown)),
+            Err(reason) => job.fall_back(reason.to_string()),
+        }
+    }
+    folder.announce(converted.iter().map(|(path, ..)| path.as_str()))?;
+    for (path, job, markdown) in converted {
+        folder.write(tree, &path, markdown.as_bytes())?;
+        job.content = Some(describe(markdown.as_bytes()));
+    }
+    Ok(())
+}
+
+fn write_bodies(corpus: &dyn Corpus, folder: &Folder, tree: &mut Tree, jobs: &mut [Job]) -> Result<(), ExportError> {
+    let due: Vec<(String, &mut Job)> =
+        jobs.iter_mut().filter(|job| job.is_due()).map(|job| (job.path(), job)).collect();
+    folder.announce(due.iter().map(|(path, _)| path.as_str()))?;
+    let bodies = bodies_of(corpus, due.iter().map(|(_, job)| job.document.body).collect())?;
+    for ((path, job), body) in due.into_iter().zip(bodies) {
+        let body = body?;
+        job.content = Some(if job.form == Form::Utf8 {
+            let text = to_utf8(&body, &job.document.content_type);
+            folder.write(tree, &path, text.as_bytes())?;
+            describe(text.as_bytes())
+        } else {
+            folder.write(tree, &path, &body)?;
+            job.document.body
+        });
+    }
+    Ok(())
+}
+
+fn describe(bytes: &[u8]) -> BodyRef {
+    BodyRef { sha256: Digest::of(bytes), bytes: bytes.len() as u64 }
+}
+
+impl Job {
+    fn new(format: Format, document: Document, place: Option<Place>) -> Self {
+        let place = place.unwrap_or_else(|| Place::Stem(readable::stem(&document.url)));
+        let form = match (format, Media::of(&document.content_type), &place) {
+            (Format::Raw, ..) => Form::Served,
+            // A file with a fixed name keeps the type that its name promises.
+            (_, Media::Text | Media::Json | Media::Xml, _) | (_, Media::Html, Place::Exact(_)) => Form::Utf8,
+            (Format::Markdown, ..) | (_, Media::Html, _) => Form::Markdown,
+            // archi has loaders of its own.
+            _ => Form::Served,
+        };
+        Self { recipe: recipe(format, &document), document, place, form, unconverted: None, content: None }
+    }
+
+    fn is_due(&self) -> bool {
+        self.content.is_none()
+    }
+
+    fn path(&self) -> String {
+        self.path_as(self.form)
+    }
+
+    fn path_as(&self, form: Form) -> String {
+        self.place.path(match form {
+            Form::Markdown => "md",
+            Form::Served | Form::Utf8 => extension_of(&self.document.content_type, &self.document.url),
+        })
+    }
+
+    fn fall_back(&mut self, reason: String) {
+        self.form = Form::Served;
+        self.unconverted = Some(reason);
+    }
+
+    fn keep_if_current(&mut self, folder: &Folder, tree: &mut Tree) {
+        let Document { url, body, .. } = &self.document;
+        let failure = folder.unconverted(url);
+        let path = self.path_as(if failure.is_some() { Form::Served } else { self.form });
+        self.content = folder.keep(tree, &path, || Origin::default().and(url, body.sha256, self.recipe.as_deref()));
+        if let (Some(_), Some(reason)) = (self.content, failure) {
+            self.fall_back(reason.to_owned());
+        }
+    }
+
+    fn into_entry(self) -> Entry {
+        let path = self.path();
+        let BodyRef { sha256, bytes } = self.content.expect("every file was kept or written");
+        let Document { url, body, content_type, .. } = self.document;
+        let content_type = match self.form {
+            Form::Served => content_type,
+            Form::Utf8 => format!("{}; charset=utf-8", content_type.split(';').next().unwrap_or_default().trim()),
+            Form::Markdown => "text/markdown; charset=utf-8".to_owned(),
+        };
+        let source_sha256 = (sha256 != body.sha256).then_some(body.sha256);
+        let row = ManifestRow { url, sha256, bytes, content_type, path, source_sha256 };
+        Entry { row, recipe: self.recipe, unconverted: self.unconverted }
+    }
+}

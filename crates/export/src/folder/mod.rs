@@ -1,0 +1,139 @@
+//! The output folder, changed so that an export can die at any moment.
+//!
+//! 1. A path goes into the journal before anything is written for it, so the next export can clear it up.
+//! 2. A file at a free path is written in place, since no manifest lists it yet. Any other waits in the workshop.
+//! 3. Committing deletes what is no longer wanted and renames what waited, the manifest last. It writes no data.
+//!
+//! Nothing is synced. A killed process loses no writes, and a file that a power cut left short is written again.
+
+mod draft;
+mod previous;
+mod tree;
+mod workshop;
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use pgtrawl_model::BodyRef;
+
+pub(crate) use draft::Draft;
+use previous::Previous;
+pub(crate) use previous::{Origin, previous_entries};
+pub(crate) use tree::Tree;
+use workshop::Workshop;
+
+use crate::ExportError;
+use crate::layout::{CHANGES, MANIFEST};
+
+/// Fails early, before a crawl, when `out` cannot be created or written. Leaves no manifest.
+pub fn check_writable(out: &Path) -> Result<(), ExportError> {
+    let _lock = lock(out)?;
+    previous_entries(out, drop)?;
+    Workshop::open(out)?.0.close_if_unused()
+}
+
+/// Creates the folder and locks it against other exports. Locking the directory itself leaves no lock file behind.
+pub(crate) fn lock(root: &Path) -> Result<File, ExportError> {
+    let locked = fs::create_dir_all(root).and_then(|()| File::open(root)).and_then(|root| root.lock().map(|()| root));
+    locked.map_err(ExportError::writing(root))
+}
+
+/// A folder that this export has to itself. Any number of threads may write to it.
+pub(crate) struct Folder {
+    root: PathBuf,
+    previous: Previous,
+    workshop: Workshop,
+    /// Finished files in the workshop, and where each belongs.
+    waiting: Mutex<Vec<(PathBuf, String)>>,
+    written: AtomicU64,
+    /// Last, so that it is released last.
+    _lock: File,
+}
+
+/// Counts of files.
+pub(crate) struct Tally {
+    pub(crate) written: u64,
+    pub(crate) removed: u64,
+}
+
+impl Folder {
+    pub(crate) fn open(root: &Path) -> Result<Self, ExportError> {
+        let lock = lock(root)?;
+        let mut previous = Previous::read(root)?;
+        let (workshop, interrupted) = Workshop::open(root)?;
+        previous.distrust(interrupted);
+        let (waiting, written) = Default::default();
+        Ok(Self { root: root.to_owned(), previous, workshop, waiting, written, _lock: lock })
+    }
+
+    /// A way into the folder for one thread.
+    pub(crate) fn tree(&self) -> Tree<'_> {
+        Tree::new(&self.root)
+    }
+
+    /// Keeps the file at `path` if the last export made it from `origin` and it is still as it was.
+    pub(crate) fn keep(&self, tree: &mut Tree, path: &str, origin: impl FnOnce() -> Origin) -> Option<BodyRef> {
+        self.previous.intact(tree, path, origin).inspect(|_| self.previous.retain(path))
+    }
+
+    /// Why the last export found no text in the document at `url`.
+    pub(crate) fn unconverted(&self, url: &str) -> Option<&str> {
+        self.previous.unconverted(url)
+    }
+
+    /// Takes charge of `paths`. This must come before they are written.
+    pub(crate) fn announce<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<(), ExportError> {
+        self.workshop.journal(paths)
+    }
+
+    /// Makes `path` hold `bytes` by the time of the commit.
+    pub(crate) fn write(&self, tree: &mut Tree, path: &str, bytes: &[u8]) -> Result<(), ExportError> {
+        if !self.previous.knows(path) && tree.create(path, bytes)? {
+            self.written.fetch_add(1, Ordering::Relaxed);
+            return Ok(());
+        }
+        let mut draft = self.draft()?;
+        draft.write(bytes)?;
+        self.install(tree, draft, path)
+    }
+
+    /// An empty file in the workshop.
+    pub(crate) fn draft(&self) -> Result<Draft, ExportError> {
+        self.workshop.draft()
+    }
+
+    /// Moves `draft` to `path` at the commit.
+    pub(crate) fn install(&self, tree: &mut Tree, draft: Draft, path: &str) -> Result<(), ExportError> {
+        // A symbolic link is better refused now than halfway through the commit.
+        tree.make_way(path)?;
+        self.previous.retain(path);
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push((draft.finish()?, path.to_owned()));
+        self.written.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    pub(crate) fn commit(self, changes: Draft, manifest: Draft) -> Result<Tally, ExportError> {
+        let (changes, manifest) = (changes.finish()?, manifest.finish()?);
+
+        // Deleting comes first, as an old file may stand where a new directory belongs, or the other way round.
+        let mut removed = 0;
+        let mut emptied = HashSet::new();
+        let mut tree = self.tree();
+        for path in self.previous.unwanted() {
+            removed += u64::from(tree.remove(path)?);
+            emptied.extend(path.rsplit_once('/').map(|(directory, _)| directory));
+        }
+        emptied.into_iter().for_each(|directory| tree.prune(directory));
+
+        for (draft, path) in self.waiting.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            tree.rename(draft, path)?;
+        }
+        tree.rename(&changes, CHANGES)?;
+        tree.rename(&manifest, MANIFEST)?;
+        self.workshop.close()?;
+        Ok(Tally { written: self.written.load(Ordering::Relaxed), removed })
+    }
+}

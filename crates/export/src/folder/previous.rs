@@ -1,0 +1,118 @@
+//! What earlier exports left in the folder.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use pgtrawl_model::{BodyRef, Digest, Key};
+
+use super::Tree;
+use crate::ExportError;
+use crate::layout::{MANIFEST, is_ours};
+use crate::manifest::{Entry, read_rows};
+
+/// A hash of all that went into a file: each of its documents, and the recipe for each.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Origin([u8; 16]);
+
+impl Origin {
+    /// This origin with one more document.
+    pub(crate) fn and(self, url: &str, served: Digest, recipe: Option<&str>) -> Self {
+        Self(Key::of(&format!("{} {served} {} {url}", hex::encode(self.0), recipe.unwrap_or_default())).0)
+    }
+}
+
+/// A file of the last manifest. It is kept small, since all of them are in memory.
+struct Listed {
+    content: BodyRef,
+    origin: Origin,
+}
+
+#[derive(Default)]
+struct Known {
+    /// Absent where an export that never finished may have touched the file.
+    listed: Option<Listed>,
+    retained: AtomicBool,
+}
+
+/// The paths that earlier exports are answerable for.
+pub(super) struct Previous {
+    paths: HashMap<Box<str>, Known>,
+    /// Why documents had no text, by URL.
+    unconverted: HashMap<String, String>,
+    manifest_written: Option<SystemTime>,
+}
+
+impl Previous {
+    pub(super) fn read(root: &Path) -> Result<Self, ExportError> {
+        let mut paths = HashMap::<Box<str>, Known>::new();
+        let mut reasons = HashMap::new();
+        previous_entries(root, |Entry { row, recipe, unconverted }| {
+            if is_ours(&row.path) {
+                let content = BodyRef { sha256: row.sha256, bytes: row.bytes };
+                let known = paths.entry(row.path.as_str().into()).or_default();
+                let listed = known.listed.get_or_insert(Listed { content, origin: Origin::default() });
+                listed.origin = listed.origin.and(&row.url, row.served_sha256(), recipe.as_deref());
+                reasons.extend(unconverted.map(|reason| (row.url, reason)));
+            }
+        })?;
+        let manifest_written = root.join(MANIFEST).metadata().and_then(|manifest| manifest.modified()).ok();
+        Ok(Self { paths, unconverted: reasons, manifest_written })
+    }
+
+    /// Takes on `paths` without believing anything about their content.
+    pub(super) fn distrust(&mut self, paths: Vec<String>) {
+        self.paths.extend(paths.into_iter().filter(|path| is_ours(path)).map(|path| (path.into(), Known::default())));
+    }
+
+    pub(super) fn knows(&self, path: &str) -> bool {
+        self.paths.contains_key(path)
+    }
+
+    pub(super) fn unconverted(&self, url: &str) -> Option<&str> {
+        self.unconverted.get(url).map(String::as_str)
+    }
+
+    /// The file at `path`, if it was made from `origin` and nobody has changed it since.
+    pub(super) fn intact(&self, tree: &mut Tree, path: &str, origin: impl FnOnce() -> Origin) -> Option<BodyRef> {
+        let listed = self.paths.get(path)?.listed.as_ref().filter(|listed| listed.origin == origin())?;
+        let file = tree.file(path).filter(|file| file.len() == listed.content.bytes)?;
+        // Only a file as young as the manifest is worth reading.
+        let untouched = file.modified().ok().zip(self.manifest_written).is_some_and(|(file, manifest)| file < manifest);
+        (untouched || tree.digest(path).ok()? == listed.content.sha256).then_some(listed.content)
+    }
+
+    /// Saves `path` from being [`Previous::unwanted`].
+    pub(super) fn retain(&self, path: &str) {
+        if let Some(known) = self.paths.get(path) {
+            known.retained.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn unwanted(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().filter(|(_, known)| !known.retained.load(Ordering::Relaxed)).map(|(path, _)| &**path)
+    }
+}
+
+/// Visits the rows of the folder's manifest, if it has one. Damaged lines are skipped, unless there are only such.
+pub(crate) fn previous_entries(root: &Path, mut visit: impl FnMut(Entry)) -> Result<(), ExportError> {
+    let path = root.join(MANIFEST);
+    let entries = match read_rows(&path) {
+        Err(ExportError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+        entries => entries?,
+    };
+    let (mut any_good, mut any_bad) = (false, false);
+    for entry in entries {
+        match entry {
+            Ok(entry) => {
+                any_good = true;
+                visit(entry);
+            }
+            Err(ExportError::BadRow { .. }) => any_bad = true,
+            Err(error) => return Err(error),
+        }
+    }
+    if any_bad && !any_good { Err(ExportError::ForeignManifest(path)) } else { Ok(()) }
+}
