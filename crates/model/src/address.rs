@@ -33,8 +33,7 @@ fn is_localhost(host: &str) -> bool {
 }
 
 fn is_private_v4(ip: Ipv4Addr) -> bool {
-    let reserved =
-        matches!(ip.octets(), [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
+    let reserved = matches!(ip.octets(), [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
     reserved || ip.is_private() || ip.is_loopback() || ip.is_link_local()
 }
 

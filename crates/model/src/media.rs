@@ -21,10 +21,10 @@ const TEXT_EXTENSIONS: &[&str] = &[
 ];
 
 const ASSET_EXTENSIONS: &[&str] = &[
-    "png", "jpg", "jpeg", "gif", "bmp", "svg", "svgz", "ico", "webp", "avif", "tif", "tiff", "heic", "eps", "mp3", "mp4",
-    "m4a", "m4v", "mov", "avi", "mkv", "webm", "ogg", "ogv", "wav", "flac", "mpg", "mpeg", "wmv", "woff", "woff2", "ttf",
-    "otf", "eot", "css", "js", "mjs", "wasm", "zip", "gz", "tgz", "bz2", "xz", "zst", "tar", "rar", "7z", "jar", "deb",
-    "rpm", "dmg", "iso", "exe", "msi", "whl", "apk",
+    "png", "jpg", "jpeg", "gif", "bmp", "svg", "svgz", "ico", "webp", "avif", "tif", "tiff", "heic", "eps", "mp3",
+    "mp4", "m4a", "m4v", "mov", "avi", "mkv", "webm", "ogg", "ogv", "wav", "flac", "mpg", "mpeg", "wmv", "woff",
+    "woff2", "ttf", "otf", "eot", "css", "js", "mjs", "wasm", "zip", "gz", "tgz", "bz2", "xz", "zst", "tar", "rar",
+    "7z", "jar", "deb", "rpm", "dmg", "iso", "exe", "msi", "whl", "apk",
 ];
 
 /// The family of a content type.

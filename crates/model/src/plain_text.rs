@@ -5,7 +5,17 @@ use std::error::Error;
 /// Replaces control characters and direction overrides, so that fetched text stays text.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if !steers(c) { c } else if c.is_whitespace() { ' ' } else { '\u{fffd}' }).collect()
+    text.chars()
+        .map(|c| {
+            if !steers(c) {
+                c
+            } else if c.is_whitespace() {
+                ' '
+            } else {
+                '\u{fffd}'
+            }
+        })
+        .collect()
 }
 
 /// An error's message followed by those of its causes, each said once.

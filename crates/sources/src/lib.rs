@@ -1,1 +1,25 @@
-//! What each kind of source makes of an answer, without I/O.
+//! What each kind of source makes of an answer. Nothing here does I/O.
+//!
+//! A [`Source`] turns one [`Entry`] of a seed's frontier into a [`Visit`]. The visit says what it [`Need`]s, its driver
+//! supplies that, and it ends in a [`Step`]: documents, failures and further entries. The same answers always give the
+//! same step, so the fleet, the sequential loop and a replay can all drive it.
+
+mod crawl;
+mod filter;
+mod follow;
+mod line;
+mod links;
+mod refusals;
+mod robots;
+mod sitemap;
+mod source;
+mod step;
+mod visit;
+
+pub use filter::{BadGlob, check_glob};
+pub use line::{BadLine, Line, parse_line, redact};
+pub use links::extract_links;
+pub use refusals::{Observation, Reaction, RefusalWatch, is_probe};
+pub use source::{Guide, Source};
+pub use step::{Entry, Exclusion, Note, Step};
+pub use visit::{Need, Supply, Turn, Visit};

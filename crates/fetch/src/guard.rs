@@ -1,0 +1,70 @@
+//! Keeps a public seed's requests off private addresses, by checking the very addresses that get connected to.
+
+use std::net::SocketAddr;
+
+use pgtrawl_model::{is_private_host, is_private_ip};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::net::lookup_host;
+use url::Url;
+
+const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is a private address, and the seed is public; pass --allow-private if that is intended")]
+pub(crate) struct PrivateAddress(String);
+
+/// A resolver that gives only public addresses, except for the operator's own proxies.
+#[derive(Clone)]
+pub(crate) struct Guard {
+    proxies: Vec<String>,
+}
+
+impl Guard {
+    pub(crate) fn from_env() -> Self {
+        let host = |value: String| {
+            let url = if value.contains("://") { value } else { format!("http://{value}") };
+            Url::parse(&url).ok()?.host_str().map(str::to_owned)
+        };
+        Self { proxies: PROXY_VARIABLES.iter().filter_map(|name| host(std::env::var(name).ok()?)).collect() }
+    }
+
+    /// Checks what never reaches the resolver: a literal address, or a name that a proxy would resolve.
+    pub(crate) async fn check(&self, host: &str) -> Result<(), PrivateAddress> {
+        if is_private_host(host) {
+            return Err(PrivateAddress(host.to_owned()));
+        }
+        if self.proxies.is_empty() {
+            return Ok(());
+        }
+        // A name that only the proxy can resolve is the proxy's to judge.
+        lookup_host((host, 0)).await.map_or(Ok(()), |addresses| public_only(host, addresses).map(drop))
+    }
+}
+
+impl Resolve for Guard {
+    fn resolve(&self, name: Name) -> Resolving {
+        let is_proxy = self.proxies.iter().any(|proxy| proxy == name.as_str());
+        Box::pin(async move {
+            let found: Vec<SocketAddr> = lookup_host((name.as_str(), 0)).await?.collect();
+            let usable = if is_proxy { found } else { public_only(name.as_str(), found)? };
+            Ok(Box::new(usable.into_iter()) as Addrs)
+        })
+    }
+}
+
+fn public_only(host: &str, found: impl IntoIterator<Item = SocketAddr>) -> Result<Vec<SocketAddr>, PrivateAddress> {
+    let public: Vec<SocketAddr> = found.into_iter().filter(|address| !is_private_ip(address.ip())).collect();
+    if public.is_empty() { Err(PrivateAddress(host.to_owned())) } else { Ok(public) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_reached_only_at_its_public_addresses() {
+        let [private, public]: [SocketAddr; 2] = ["10.0.0.1:0", "8.8.8.8:0"].map(|text| text.parse().unwrap());
+        assert_eq!(public_only("a.org", [private, public]).unwrap(), [public]);
+        assert!(public_only("a.org", [private]).is_err());
+    }
+}

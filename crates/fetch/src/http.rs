@@ -1,0 +1,196 @@
+//! One HTTP exchange within the run's limits of time and size. Redirects are answers, never followed here.
+
+use std::error::Error;
+use std::time::Duration;
+
+use pgtrawl_model::{Attempt, HeaderValue as Configured, Media, Retry, Trouble, causes};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
+use reqwest::{Client, Response, StatusCode};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use tokio::time::{Instant, timeout_at};
+
+use crate::allowance::Allowance;
+use crate::guard::{Guard, PrivateAddress};
+use crate::{Order, Reservation, Secret, SetupError};
+
+/// Enough of an error page to read its message, and to keep the connection for the next request.
+const ERROR_BODY_BYTES: usize = 64 << 10;
+const BUNDLE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
+
+pub(crate) struct Http {
+    anywhere: Client,
+    public_only: Client,
+    guard: Guard,
+    allowance: Allowance,
+}
+
+/// What a server said.
+pub(crate) struct Exchange {
+    pub(crate) status: StatusCode,
+    pub(crate) headers: HeaderMap,
+    /// Empty for an image or the like, and cut short for a status other than 2xx.
+    pub(crate) body: Vec<u8>,
+    pub(crate) reservation: Reservation,
+}
+
+impl Exchange {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+impl Http {
+    pub(crate) fn new(allowance: Allowance) -> Result<Self, SetupError> {
+        let (tls, guard) = (tls_config()?, Guard::from_env());
+        let builder = || {
+            Client::builder()
+                .tls_backend_preconfigured(tls.clone())
+                .redirect(reqwest::redirect::Policy::none())
+                .retry(reqwest::retry::never())
+                .pool_idle_timeout(Duration::from_secs(4))
+        };
+        let fail = |error: reqwest::Error| SetupError::Client(causes(&error));
+        let public_only = builder().dns_resolver(guard.clone()).build().map_err(fail)?;
+        Ok(Self { anywhere: builder().build().map_err(fail)?, public_only, guard, allowance })
+    }
+
+    /// Sends a GET with the run's headers and `extra`. An exchange that broke off is the failed attempt.
+    pub(crate) async fn get(&self, order: Order<'_>, extra: HeaderMap) -> Result<Exchange, Box<Attempt>> {
+        let (request, limits) = (order.request, &order.terms.limits);
+        let mut headers = run_headers(order).map_err(Attempt::unsent)?;
+        headers.extend(extra);
+        let timeout = Duration::from_millis(limits.timeout_ms);
+        let mut clock = Clock { timeout, deadline: Instant::now() + timeout };
+        let client = if request.public_only {
+            let checked = clock.within(self.guard.check(&request.host)).await?;
+            checked.map_err(|refusal| Attempt::unsent(Trouble::new(refusal.to_string())))?;
+            &self.public_only
+        } else {
+            &self.anywhere
+        };
+        let mut response = clock.within(client.get(&request.url).headers(headers).send()).await?.map_err(broken)?;
+        let (status, mut body, mut reservation) = (response.status(), Vec::new(), Reservation::default());
+        let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        if !status.is_success() || content_type.is_some_and(|value| Media::of(value) == Media::Asset) {
+            // The status says it all, so a body that stalls or breaks changes nothing.
+            let patience = clock.deadline.min(Instant::now() + Duration::from_secs(2));
+            let _ = timeout_at(patience, skim(&mut response, &mut body)).await;
+            body.truncate(if status.is_success() { 0 } else { ERROR_BODY_BYTES });
+        } else {
+            (body, reservation) = self.download(&mut response, limits.max_bytes, &mut clock).await?;
+        }
+        Ok(Exchange { status, headers: std::mem::take(response.headers_mut()), body, reservation })
+    }
+
+    async fn download(
+        &self,
+        response: &mut Response,
+        max_bytes: u64,
+        clock: &mut Clock,
+    ) -> Result<(Vec<u8>, Reservation), Box<Attempt>> {
+        let too_large = || {
+            let reason = format!("it is larger than {max_bytes} bytes; raise --max-bytes to keep it");
+            Box::new(Attempt::failed(Trouble::new(reason), Retry::Never))
+        };
+        let announced = response.content_length();
+        if announced.is_some_and(|bytes| bytes > max_bytes) {
+            return Err(too_large());
+        }
+        let mut body = Vec::with_capacity((announced.unwrap_or(0) as usize).min(self.allowance.free_bytes));
+        let mut reservation = Reservation::default();
+        while let Some(chunk) = clock.within(response.chunk()).await?.map_err(broken)? {
+            let size = body.len() + chunk.len();
+            if size as u64 > max_bytes {
+                return Err(too_large());
+            }
+            if size > self.allowance.free_bytes && !reservation.is_held() {
+                // Waiting for memory is our delay, not the host's.
+                let began = Instant::now();
+                reservation = self.allowance.reserve(announced.unwrap_or(max_bytes)).await;
+                clock.deadline += began.elapsed();
+                body.reserve_exact(announced.unwrap_or(0).saturating_sub(body.len() as u64) as usize);
+            }
+            body.extend_from_slice(&chunk);
+        }
+        reservation.shrink_to(body.len());
+        Ok((body, reservation))
+    }
+}
+
+/// The time left for one whole answer.
+struct Clock {
+    timeout: Duration,
+    deadline: Instant,
+}
+
+impl Clock {
+    async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, Box<Attempt>> {
+        timeout_at(self.deadline, work).await.map_err(|_| {
+            let reason = format!("timed out: no whole answer within {:?} (--timeout)", self.timeout);
+            Box::new(Attempt { refused: true, ..Attempt::failed(Trouble::new(reason), Retry::Counted) })
+        })
+    }
+}
+
+async fn skim(response: &mut Response, body: &mut Vec<u8>) {
+    while body.len() < ERROR_BODY_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+}
+
+fn broken(error: reqwest::Error) -> Box<Attempt> {
+    let error = error.without_url();
+    let chain = || std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    let root = chain().last().map(ToString::to_string).unwrap_or_default();
+    Box::new(if chain().any(<dyn Error>::is::<PrivateAddress>) {
+        Attempt::unsent(Trouble::new(root))
+    } else if root.contains("certificate") {
+        let reason = format!("{root}; to trust a private authority, set SSL_CERT_FILE");
+        Attempt::failed(Trouble::new(reason), Retry::Never)
+    } else {
+        let stage = if error.is_connect() { "cannot connect" } else { "the answer broke off" };
+        Attempt { refused: true, ..Attempt::failed(Trouble::new(format!("{stage}: {root}")), Retry::Counted) }
+    })
+}
+
+/// Custom headers are looked up by each request's own host, so none can follow a redirect elsewhere.
+fn run_headers(order: Order<'_>) -> Result<HeaderMap, Trouble> {
+    let rules = &order.terms.rules;
+    let unsendable = |name: &str| Trouble::new(format!("the header {name} holds characters that HTTP forbids"));
+    let mut headers = HeaderMap::new();
+    headers.insert(USER_AGENT, rules.user_agent.parse().map_err(|_| unsendable("User-Agent"))?);
+    headers.insert(ACCEPT, HeaderValue::from_static("text/html, application/xhtml+xml, */*;q=0.8"));
+    for (name, configured) in rules.hosts.get(&order.request.host).iter().flat_map(|host| &host.headers) {
+        let text = match configured {
+            Configured::Literal(text) => text.clone(),
+            Configured::Secret { env } => {
+                let secret = Secret::from_env(env).map_err(|error| Trouble::new(error.to_string()))?;
+                let unset = || Trouble::new(format!("the header {name} needs {env}; set it for every worker"));
+                secret.ok_or_else(unset)?.expose().to_owned()
+            }
+        };
+        let mut value = HeaderValue::try_from(text).map_err(|_| unsendable(name))?;
+        value.set_sensitive(true);
+        headers.insert(HeaderName::try_from(name).map_err(|_| unsendable(name))?, value);
+    }
+    Ok(headers)
+}
+
+/// Trusts the system's authorities (or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`), and any bundle named for
+/// Python or curl.
+fn tls_config() -> Result<rustls::ClientConfig, SetupError> {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    for variable in BUNDLE_VARIABLES {
+        let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) else { continue };
+        let bundle = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let bundle = bundle.map_err(|cause| SetupError::Certificates { variable, cause: cause.to_string() })?;
+        roots.add_parsable_certificates(bundle);
+    }
+    let mut config = rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    Ok(config)
+}

@@ -1,0 +1,72 @@
+//! What an error status means: whether to try again, and whether everyone must wait.
+
+use std::time::{Duration, SystemTime};
+
+use pgtrawl_model::{Attempt, Restraint, Retry, Trouble};
+
+use crate::Order;
+use crate::http::Exchange;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(600);
+/// Keeps an absurd `Retry-After` within what clocks can add.
+const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
+
+/// How long to wait before another try, when `spent` attempts came before the failed one.
+pub fn backoff(spent: u8) -> Duration {
+    (FIRST_BACKOFF * (1 << spent.min(4))).mul_f64(0.75 + fastrand::f64() / 2.0)
+}
+
+pub(crate) fn on_error_status(order: Order<'_>, exchange: &Exchange) -> Attempt {
+    let status = exchange.status.as_u16();
+    let reason = format!("HTTP {status} {}", exchange.status.canonical_reason().unwrap_or_default());
+    let reason = reason.trim_end();
+    let retry = if matches!(status, 408 | 429 | 500..) { Retry::Counted } else { Retry::Never };
+    let pause = match (status, retry_after(exchange)) {
+        (429 | 503, Some(wait)) => Some((wait, format!("Retry-After on {reason}"))),
+        (429, None) => Some((backoff(order.spent), reason.to_owned())),
+        // A bare 503 is often one broken page, whose retries should not hold up the rest.
+        (503, None) if order.spent == 0 => Some((backoff(0) / 3, reason.to_owned())),
+        _ => None,
+    };
+    let gate = order.request.host.clone();
+    Attempt {
+        refused: retry == Retry::Counted || status == 403,
+        restraint: pause.map(|(wait, reason)| Restraint::Pause { gate, wait, throttle: true, reason }),
+        ..Attempt::failed(Trouble::with_status(status, reason), retry)
+    }
+}
+
+/// The wait that the server asks for, unless it is over already.
+pub(crate) fn retry_after(exchange: &Exchange) -> Option<Duration> {
+    parse_wait(exchange.header("retry-after")?, exchange.header("date"), SystemTime::now())
+}
+
+/// A date counts from the server's own clock where it gives one, so that skew does not shorten the wait.
+fn parse_wait(value: &str, server_date: Option<&str>, now: SystemTime) -> Option<Duration> {
+    let wait = match value.trim().parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 => Duration::try_from_secs_f64(seconds).unwrap_or(LONGEST_WAIT),
+        _ => {
+            let now = server_date.and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or(now);
+            httpdate::parse_http_date(value.trim()).ok()?.duration_since(now).ok()?
+        }
+    };
+    Some(wait.min(LONGEST_WAIT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_as_seconds_or_as_a_date() {
+        let now = httpdate::parse_http_date("Sun, 01 Mar 2026 12:00:00 GMT").unwrap();
+        let seconds = |value, date| parse_wait(value, date, now).map(|wait| wait.as_secs());
+        assert_eq!(seconds(" 120 ", None), Some(120));
+        assert_eq!(seconds("Sun, 01 Mar 2026 12:00:30 GMT", None), Some(30));
+        assert_eq!(seconds("Sun, 01 Mar 2026 11:00:30 GMT", Some("Sun, 01 Mar 2026 11:00:00 GMT")), Some(30));
+        assert_eq!(seconds("99999999999999999999999", None), Some(LONGEST_WAIT.as_secs()));
+        for useless in ["Sun, 01 Mar 2026 11:00:00 GMT", "-5", "soon", "NaN"] {
+            assert_eq!(seconds(useless, None), None, "{useless}");
+        }
+    }
+}

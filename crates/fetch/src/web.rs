@@ -1,0 +1,88 @@
+//! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
+
+use pgtrawl_model::{Attempt, Links, Media, PackedBody, Reply, Retry, Trouble, WebUrl, printable, sniff_content_type};
+use pgtrawl_sources::extract_links;
+use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION};
+
+use crate::http::{Exchange, Http};
+use crate::{Fetched, Order, verdict};
+
+const MAX_HEADER_CHARS: usize = 512;
+
+pub(crate) async fn fetch(http: &Http, order: Order<'_>) -> Fetched {
+    match http.get(order, validators(order.prior)).await {
+        Ok(exchange) => interpret(order, exchange),
+        Err(attempt) => (*attempt).into(),
+    }
+}
+
+/// The headers that let a server answer 304.
+pub(crate) fn validators(prior: Option<&Reply>) -> HeaderMap {
+    let Some(prior) = prior else { return HeaderMap::new() };
+    [(IF_NONE_MATCH, &prior.etag), (IF_MODIFIED_SINCE, &prior.last_modified)]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value.as_ref()?.parse().ok()?)))
+        .collect()
+}
+
+pub(crate) fn interpret(order: Order<'_>, mut exchange: Exchange) -> Fetched {
+    let url = match WebUrl::parse(&order.request.url) {
+        Ok(url) => url,
+        Err(error) => return Attempt::failed(Trouble::new(error.to_string()), Retry::Never).into(),
+    };
+    match (exchange.status.as_u16(), order.prior) {
+        (200..=299, _) => {
+            let reservation = std::mem::take(&mut exchange.reservation);
+            Fetched::deferred(reservation, move || content(&url, &exchange))
+        }
+        (304, Some(prior)) => Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into(),
+        (301 | 302 | 303 | 307 | 308, _) => redirect(&url, &exchange).into(),
+        _ => verdict::on_error_status(order, &exchange).into(),
+    }
+}
+
+fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
+    let header = |name| exchange.header(name).filter(|value| value.len() <= MAX_HEADER_CHARS).map(printable);
+    let declared = header("content-type").unwrap_or_default();
+    let head = Reply {
+        status: exchange.status.as_u16(),
+        content_type: sniff_content_type(&declared, url.path(), &exchange.body),
+        etag: header("etag"),
+        last_modified: header("last-modified"),
+        ..Reply::default()
+    };
+    with_body(head, url, &exchange.body)
+}
+
+/// Completes a 2xx reply with its hashed and compressed body and, for HTML, its links.
+pub(crate) fn with_body(mut reply: Reply, url: &WebUrl, body: &[u8]) -> Attempt {
+    let media = Media::of(&reply.content_type);
+    // What is no document may still be a sitemap or a robots.txt: gzip, or text under a wrong type.
+    let is_readable = || body.starts_with(&[0x1f, 0x8b]) || !body.iter().take(1024).any(|byte| *byte == 0);
+    if !(media.is_document() || (media == Media::Unknown && is_readable())) {
+        return Attempt::new(reply.into(), Vec::new());
+    }
+    if media == Media::Html {
+        reply.links = Links::pack(&extract_links(url, &reply.content_type, body));
+    }
+    let packed = PackedBody::new(body);
+    reply.body = Some(packed.id);
+    Attempt::new(reply.into(), vec![packed])
+}
+
+fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
+    let status = exchange.status.as_u16();
+    match location(url, exchange) {
+        Some(target) => Attempt::new(Reply { status, location: Some(target), ..Reply::default() }.into(), Vec::new()),
+        None => Attempt::failed(
+            Trouble::with_status(status, format!("HTTP {status} leads to no web address")),
+            Retry::Never,
+        ),
+    }
+}
+
+/// Where a redirect from `url` leads. Servers put raw bytes in `Location`, and browsers send them back escaped.
+pub(crate) fn location(url: &WebUrl, exchange: &Exchange) -> Option<WebUrl> {
+    let escape = |byte: &u8| if byte.is_ascii() { char::from(*byte).to_string() } else { format!("%{byte:02X}") };
+    url.join(&exchange.headers.get(LOCATION)?.as_bytes().iter().map(escape).collect::<String>()).ok()
+}

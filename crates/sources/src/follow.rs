@@ -1,0 +1,90 @@
+//! Gets from a URL to the reply at the end of its redirects, asking robots.txt at every hop.
+
+use pgtrawl_model::{Lane, Manner, Reply, Trouble, WebUrl};
+
+use crate::visit::Visitor;
+use crate::{Exclusion, Note, robots};
+
+const MAX_HOPS: usize = 10;
+
+/// Signed-in requests and logins go one at a time over the whole fleet.
+const SIGNED_IN_LANE: &str = "signed-in requests";
+
+/// Where the redirects ended.
+pub(crate) struct Landing {
+    pub(crate) url: WebUrl,
+    pub(crate) reply: Box<Reply>,
+}
+
+/// Why there is no landing.
+pub(crate) enum Miss {
+    /// The step holds the failure.
+    Failed,
+    Excluded(Exclusion),
+}
+
+/// How to follow.
+#[derive(Clone, Copy)]
+pub(crate) struct Route<'a> {
+    pub(crate) manner: Manner,
+    /// Whether a redirect may lead there.
+    pub(crate) may_hop: &'a (dyn Fn(&WebUrl) -> Result<(), Exclusion> + Sync),
+    pub(crate) lastmod: Option<&'a str>,
+    /// Take the previous run's replies, because this run's are of no use for this reason.
+    pub(crate) withheld: Option<&'a str>,
+}
+
+impl Route<'_> {
+    /// A route on which redirects may lead anywhere.
+    pub(crate) fn open(manner: Manner) -> Self {
+        Self { manner, may_hop: &|_| Ok(()), lastmod: None, withheld: None }
+    }
+}
+
+pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route<'_>) -> Result<Landing, Miss> {
+    const ENDLESS: &str = "its redirects form a loop or take more than ten hops";
+    let (mut url, mut passed) = (start.clone(), Vec::new());
+    loop {
+        let reply = hop(visit, &url, &route).await?;
+        let Some(next) = reply.location.clone() else { return Ok(Landing { url, reply }) };
+        visit.note(&url, || Note::RedirectsTo(next.clone()));
+        (route.may_hop)(&next).map_err(|rule| Miss::Excluded(visit.exclude(&next, rule)))?;
+        passed.push(std::mem::replace(&mut url, next));
+        if passed.len() > MAX_HOPS || passed.contains(&url) {
+            if route.withheld.replace(ENDLESS).is_some() {
+                visit.fail(start.as_str(), &Trouble::new(ENDLESS), false);
+                return Err(Miss::Failed);
+            }
+            (url, passed) = (start.clone(), Vec::new());
+        }
+    }
+}
+
+async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
+    let mut request = visit.source.request(url, route.manner);
+    request.lastmod = route.lastmod.map(str::to_owned);
+    request.withheld = route.withheld.map(str::to_owned);
+    request.lane = (route.manner == Manner::SignedIn).then(|| Lane { name: SIGNED_IN_LANE.to_owned(), cap: Some(1) });
+    if !visit.source.guide.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
+        let robots = robots::of(visit, url).await;
+        if !robots.file.allows(url) {
+            return Err(Miss::Excluded(visit.exclude(url, Exclusion::Robots)));
+        }
+        request.crawl_delay_ms = robots.file.crawl_delay_ms;
+        request.withheld = robots.unreachable.clone().or(request.withheld);
+    }
+    visit.note(url, || Note::Requested);
+    let answer = visit.answer(request).await;
+    if let Some(trouble) = &answer.trouble {
+        visit.fail(url.as_str(), trouble, answer.reply.is_some());
+    }
+    answer.reply.clone().map(Box::new).ok_or(Miss::Failed)
+}
+
+/// Records why a seed gave nothing, where a link would be passed over in silence.
+pub(crate) fn fail_seed(visit: &mut Visitor, url: &WebUrl, miss: Option<Miss>) {
+    if let Some(Miss::Excluded(rule)) = miss {
+        visit.fail(url.as_str(), &Trouble::new(rule.to_string()), false);
+    }
+    visit.fail_seed_if_troubled();
+}

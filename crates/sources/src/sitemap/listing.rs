@@ -1,0 +1,153 @@
+//! Reads one sitemap file: XML, an index, text, RSS or Atom, gzipped or not.
+
+use std::io::Read;
+
+use flate2::read::MultiGzDecoder;
+use pgtrawl_model::{decode, printable};
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
+
+/// The protocol's limit is 50 MB.
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Listing {
+    /// Whether the items are further sitemaps.
+    pub(super) is_index: bool,
+    pub(super) items: Vec<Item>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Item {
+    pub(super) location: String,
+    pub(super) lastmod: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadListing {
+    #[error("its gzip data is broken or unpacks to over 64 MiB")]
+    Gzip,
+    #[error("its XML is broken ({0})")]
+    Xml(#[from] quick_xml::Error),
+    #[error("its XML ends early")]
+    Truncated,
+    #[error("its root element is <{0}>")]
+    Root(String),
+    #[error("it is neither XML nor a list of URLs")]
+    Text,
+}
+
+impl Listing {
+    pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Self, BadListing> {
+        if bytes.starts_with(&[0x1f, 0x8b]) {
+            let mut unpacked = Vec::new();
+            let read = MultiGzDecoder::new(bytes.as_slice()).take(MAX_BYTES).read_to_end(&mut unpacked);
+            bytes = read.is_ok_and(|size| (size as u64) < MAX_BYTES).then_some(unpacked).ok_or(BadListing::Gzip)?;
+        }
+        let text = decode(&bytes, "application/xml");
+        let text = text.trim_start();
+        if text.starts_with('<') { from_xml(text) } else { from_lines(text) }
+    }
+}
+
+fn from_lines(text: &str) -> Result<Listing, BadListing> {
+    let is_url = |line: &&str| line.get(..4).is_some_and(|scheme| scheme.eq_ignore_ascii_case("http"));
+    let urls = text.split(['\n', '\r']).map(str::trim).filter(is_url);
+    let items: Vec<Item> = urls.map(|url| Item { location: url.to_owned(), lastmod: None }).collect();
+    if items.is_empty() { Err(BadListing::Text) } else { Ok(Listing { is_index: false, items }) }
+}
+
+/// Namespaces are ignored, since sites get them wrong. Only an item's own children count, which keeps out the
+/// `loc` of an image or a video.
+fn from_xml(text: &str) -> Result<Listing, BadListing> {
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().allow_dangling_amp = true;
+    reader.config_mut().expand_empty_elements = true;
+    let (mut listing, mut item, mut value) = (Listing::default(), Item::default(), String::new());
+    let (mut depth, mut item_depth) = (0_usize, 2);
+    loop {
+        match reader.read_event()? {
+            Event::Start(element) => {
+                depth += 1;
+                value.clear();
+                match (depth, element.local_name().as_ref()) {
+                    (1, "sitemapindex") => listing.is_index = true,
+                    (1, "rss") => item_depth = 3,
+                    (1, "urlset" | "feed" | "RDF") => {}
+                    (1, other) => return Err(BadListing::Root(printable(other))),
+                    (_, "link") if depth == item_depth + 1 && item.location.is_empty() => {
+                        item.location = alternate_href(&element).unwrap_or_default();
+                    }
+                    _ => {}
+                }
+            }
+            Event::Text(text) => value.push_str(&text.xml10_content()),
+            Event::CData(text) => value.push_str(&text.xml10_content()),
+            Event::GeneralRef(name) => value.push_str(&htmlize::unescape(format!("&{};", name.xml10_content()))),
+            Event::End(element) => {
+                match (depth.checked_sub(item_depth), element.local_name().as_ref()) {
+                    (Some(1), "loc" | "link") if item.location.is_empty() => {
+                        value.trim().clone_into(&mut item.location)
+                    }
+                    (Some(1), "lastmod" | "updated") if !value.trim().is_empty() && value.len() < 256 => {
+                        item.lastmod = Some(printable(value.trim()));
+                    }
+                    (Some(0), "url" | "sitemap" | "item" | "entry") if !item.location.is_empty() => {
+                        listing.items.push(std::mem::take(&mut item));
+                    }
+                    (Some(0), _) => item = Item::default(),
+                    _ if depth <= 1 => return Ok(listing),
+                    _ => {}
+                }
+                depth -= 1;
+            }
+            Event::Eof => return Err(BadListing::Truncated),
+            _ => {}
+        }
+    }
+}
+
+/// Where an Atom link leads, if it is to the entry's own page.
+fn alternate_href(link: &BytesStart<'_>) -> Option<String> {
+    let attribute = |name| Some(htmlize::unescape_attribute(link.try_get_attribute(name).ok()??.value).into_owned());
+    let is_translation = link.name().as_ref().starts_with("xhtml:") || attribute("hreflang").is_some();
+    attribute("href").filter(|_| !is_translation && attribute("rel").is_none_or(|rel| rel == "alternate"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn locations(bytes: impl Into<Vec<u8>>) -> Vec<String> {
+        Listing::parse(bytes.into()).unwrap().items.into_iter().map(|item| item.location).collect()
+    }
+
+    #[test]
+    fn every_format_lists_its_pages() {
+        let forms = [
+            "\u{feff}\n<?xml version='1.0'?><urlset><url><loc>\n http://a/?x&amp;y </loc></url></urlset>",
+            "<s:urlset xmlns:s='odd'><s:url><s:loc><![CDATA[http://a/?x&y]]></s:loc></s:url></s:urlset>",
+            "<urlset><url><image:image><image:loc>i</image:loc></image:image>\
+             <xhtml:link rel='alternate' hreflang='de' href='de'/><loc>http://a/?x&y</loc></url></urlset>",
+            "<rss><channel><link>home</link><image><link>i</link></image>\
+             <item><link>http://a/?x&#38;y</link></item></channel></rss>",
+            "<feed><link href='home'/><entry><link rel='edit' href='e'/><link href='http://a/?x&amp;y'/></entry></feed>",
+            "# pages\r\nhttp://a/?x&y\r\n\r\n",
+        ];
+        for form in forms {
+            assert_eq!(locations(form), ["http://a/?x&y"], "{form}");
+            let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+            gzip.write_all(form.as_bytes()).unwrap();
+            assert_eq!(locations(gzip.finish().unwrap()), ["http://a/?x&y"], "gzipped {form}");
+        }
+    }
+
+    #[test]
+    fn half_a_file_or_an_error_page_is_no_sitemap() {
+        for text in ["<urlset><url><loc>http://a/</loc></url>", "<!doctype html><html>Sorry</html>", "Sorry", ""] {
+            assert!(Listing::parse(text.into()).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! A sitemap source: gathers the listed pages of a sitemap and its children, and checks their number.
+
+mod listing;
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use pgtrawl_model::{Key, Manner, SitemapBounds, Trouble, WebUrl};
+
+use crate::follow::{Miss, Route, fail_seed, follow};
+use crate::step::Role;
+use crate::visit::Visitor;
+use crate::{Entry, Exclusion, crawl, robots};
+use listing::Listing;
+
+/// The protocol forbids an index inside an index, but sites publish them.
+const MAX_NESTING: u32 = 3;
+const MAX_SITEMAPS: usize = 50_000;
+
+pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
+    let Err(reason) = gather(visit, url, bounds, None).await else { return };
+    visit.fail(url.as_str(), &Trouble::new(&reason), false);
+    visit.fail_seed_if_troubled();
+    // A sitemap that is suddenly empty or huge is an outage like any other: the last good one stands in.
+    let failures = std::mem::take(&mut visit.step.failures);
+    let stands_in = gather(visit, url, bounds, Some(&reason)).await.is_ok();
+    visit.step.failures = failures;
+    if let Some(failure) = visit.step.failures.last_mut() {
+        failure.stale = stands_in;
+    }
+}
+
+/// A page that a sitemap on one of `hosts` listed.
+pub(crate) async fn listed(visit: &mut Visitor, url: WebUrl, hosts: &[String], lastmod: Option<&str>) {
+    let source = Arc::clone(&visit.source);
+    let may_hop = |to: &WebUrl| crawl::admit(&source, to, is_among(to, hosts));
+    let route = Route { may_hop: &may_hop, lastmod, ..Route::open(crawl::manner(&source)) };
+    // The step already holds whatever went wrong.
+    let _ = crawl::page(visit, &url, 1, route).await;
+}
+
+/// Queues every listed page, or none if their number is out of bounds.
+async fn gather(
+    visit: &mut Visitor,
+    seed: &WebUrl,
+    bounds: &SitemapBounds,
+    withheld: Option<&str>,
+) -> Result<(), String> {
+    let source = Arc::clone(&visit.source);
+    let mut hosts = bounds.allowed_hosts.clone();
+    hosts.push(seed.host().to_owned());
+    let mut queue: VecDeque<(WebUrl, u32)> = roots(visit, seed).await.into_iter().map(|url| (url, 0)).collect();
+    let mut sitemaps: HashSet<WebUrl> = queue.iter().map(|(url, _)| url.clone()).collect();
+    let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
+    while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
+        let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
+        let read = read(visit, &url, Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) }).await;
+        let (landed, listing) = match read {
+            Ok(read) => read,
+            Err(miss) => {
+                if nesting == 0 {
+                    fail_seed(visit, &url, Some(miss));
+                }
+                continue;
+            }
+        };
+        if nesting == 0 {
+            visit.fail_seed_if_troubled();
+            hosts.extend([url.host().to_owned(), landed.host().to_owned()]);
+        }
+        let scope: Arc<[String]> = hosts.as_slice().into();
+        for item in listing.items {
+            let Ok(url) = landed.join(&item.location) else { continue };
+            if !is_among(&url, &hosts) {
+                visit.exclude(&url, Exclusion::Scope);
+                foreign.get_or_insert(url);
+            } else if listing.is_index {
+                let is_wanted = nesting < MAX_NESTING && !source.filter.excludes(url.as_str());
+                if is_wanted && sitemaps.len() < MAX_SITEMAPS && sitemaps.insert(url.clone()) {
+                    queue.push_back((url, nesting + 1));
+                }
+            } else if let Err(rule) = crawl::admit(&source, &url, true) {
+                visit.exclude(&url, rule);
+            } else if distinct.insert(Key::of(url.as_str())) {
+                let role = Role::Listed { hosts: Arc::clone(&scope), lastmod: item.lastmod.map(Into::into) };
+                pages.push(Entry::new(url, role));
+            }
+        }
+    }
+    // A seed that has failed already needs no second reason.
+    if visit.step.seed_failure.is_none() || !pages.is_empty() || withheld.is_some() {
+        check_count(pages.len(), bounds, foreign)?;
+    }
+    visit.step.next = pages;
+    Ok(())
+}
+
+fn check_count(count: usize, bounds: &SitemapBounds, foreign: Option<WebUrl>) -> Result<(), String> {
+    let SitemapBounds { min_pages: least, max_pages: most, .. } = bounds;
+    if count < *least as usize {
+        let hint = foreign.map(|url| format!("; it lists {url}, so --allowed-host {} may be missing", url.host()));
+        Err(format!("it gives {count} pages, and --sitemap-min-pages is {least}{}", hint.unwrap_or_default()))
+    } else if let Some(most) = most.filter(|most| count > *most as usize) {
+        Err(format!("it gives {count} pages, and --sitemap-max-pages is {most}"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The seed itself; or for a site's root, the sitemaps that robots.txt names, or else the usual one.
+async fn roots(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
+    if seed.path() != "/" || seed.query().is_some() {
+        return vec![seed.clone()];
+    }
+    let robots = robots::of(visit, seed).await;
+    let named: Vec<WebUrl> = robots.file.sitemaps.iter().filter_map(|url| seed.join(url).ok()).collect();
+    if named.is_empty() { seed.join("/sitemap.xml").into_iter().collect() } else { named }
+}
+
+/// Reads one sitemap. When the reply is none (a maintenance page, half a file), the last good one stands in.
+async fn read(visit: &mut Visitor, url: &WebUrl, route: Route<'_>) -> Result<(WebUrl, Listing), Miss> {
+    let mut fault: Option<String> = None;
+    loop {
+        let landing = follow(visit, url, Route { withheld: fault.as_deref().or(route.withheld), ..route }).await?;
+        match Listing::parse(visit.body(&landing.reply).await) {
+            Ok(listing) => return Ok((landing.url, listing)),
+            Err(_) if fault.is_some() => return Err(Miss::Failed),
+            Err(error) => fault = Some(format!("it is no sitemap: {error}")),
+        }
+    }
+}
+
+fn is_among(url: &WebUrl, hosts: &[String]) -> bool {
+    hosts.iter().any(|host| host == url.host())
+}

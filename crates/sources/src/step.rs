@@ -1,0 +1,101 @@
+//! A place in a seed's frontier, and what visiting it gives.
+
+use std::fmt;
+use std::sync::Arc;
+
+use pgtrawl_model::{Document, Failure, Key, PackedBody, WebUrl};
+
+/// A place in a seed's frontier.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub(crate) url: Option<WebUrl>,
+    pub(crate) role: Role,
+}
+
+/// What an entry is to its source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Seed,
+    Link { level: u32 },
+    Listed { hosts: Arc<[String]>, lastmod: Option<Box<str>> },
+}
+
+impl Entry {
+    /// Where every walk starts.
+    pub const SEED: Self = Self { url: None, role: Role::Seed };
+
+    pub(crate) fn new(url: WebUrl, role: Role) -> Self {
+        Self { url: Some(url), role }
+    }
+
+    /// Its URL, or "" for the seed.
+    pub fn url(&self) -> &str {
+        self.url.as_ref().map_or("", WebUrl::as_str)
+    }
+
+    /// A walk admits each key once.
+    pub fn key(&self) -> Key {
+        Key::of(self.url())
+    }
+}
+
+/// What one visit gives.
+#[derive(Debug, Default)]
+pub struct Step {
+    /// In order, as a page limit cuts them.
+    pub documents: Vec<Document>,
+    /// The bodies of documents that were made from an answer rather than served.
+    pub derived: Vec<PackedBody>,
+    /// Further entries, in order.
+    pub next: Vec<Entry>,
+    /// URLs that gave no fresh answer.
+    pub failures: Vec<Failure>,
+    /// Why the seed as a whole failed.
+    pub seed_failure: Option<String>,
+    /// What became of the URL that the guide was told to trace.
+    pub notes: Vec<Note>,
+}
+
+/// A turn in the story of a traced URL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// A rule kept it out.
+    Excluded(Exclusion),
+    /// It redirects there.
+    RedirectsTo(WebUrl),
+    /// It was asked for.
+    Requested,
+}
+
+/// The rule that keeps a URL out of the corpus.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exclusion {
+    /// The host's robots.txt forbids it.
+    Robots,
+    /// The page that links to it is on the last level.
+    Depth(u32),
+    /// It is on another site.
+    Scope,
+    /// It matches an exclude glob, or no include glob.
+    Glob,
+    /// Its name says that it is no document.
+    Asset,
+    /// It was fetched, and has this content type.
+    Type(String),
+    /// Following it could change something or end a login.
+    Action,
+}
+
+impl fmt::Display for Exclusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Robots => f.write_str("robots.txt disallows it"),
+            Self::Depth(depth) => write!(f, "it lies beyond the depth limit of {depth}"),
+            Self::Scope => f.write_str("it is out of the seed's scope (another host or port)"),
+            Self::Glob => f.write_str("--include or --exclude leaves it out"),
+            Self::Asset => f.write_str("its file type is no document (an image, media, a script or an archive)"),
+            Self::Type(content_type) => write!(f, "its type, {content_type}, is no document"),
+            Self::Action => f.write_str("it looks like a logout, edit or delete link"),
+        }
+    }
+}
