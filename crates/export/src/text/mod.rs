@@ -33,6 +33,9 @@ pub enum Unconvertible {
     /// It holds only images or scripts, or nothing.
     #[error("it holds no text")]
     Blank,
+    /// Its Markdown would be out of all proportion.
+    #[error("its text would be too large")]
+    Oversized,
     /// The PDF reader gave up.
     #[error("the PDF cannot be read: {0}")]
     BadPdf(String),
@@ -54,7 +57,7 @@ pub(crate) fn converter(content_type: &str) -> &'static str {
 pub fn extract_text(url: &str, content_type: &str, body: &[u8]) -> Result<Result<Text, Unconvertible>, ExportError> {
     let unless_blank = |text: Text| if text.markdown.trim().is_empty() { Err(Unconvertible::Blank) } else { Ok(text) };
     Ok(match Media::of(content_type) {
-        Media::Html => unless_blank(html::convert(&decode(body, content_type), url)),
+        Media::Html => html::convert(&decode(body, content_type), url).and_then(unless_blank),
         Media::Pdf => pdf::convert(body).map_err(ExportError::PdfProcess)?.and_then(unless_blank),
         Media::Text | Media::Json | Media::Xml => {
             Ok(Text { title: String::new(), markdown: to_utf8(body, content_type).into_owned() })

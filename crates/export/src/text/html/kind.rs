@@ -1,0 +1,76 @@
+//! What each element means for the text.
+
+/// The classes of node that parsing and rendering tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Text,
+    /// Holds nothing that a reader sees as text.
+    Unseen,
+    Title,
+
+    Block,
+    Paragraph,
+    Heading(u8),
+    Preformatted,
+    Quote,
+    Rule,
+    List,
+    Item,
+    Definitions,
+    Term,
+    Definition,
+    Table,
+    Row,
+    Cell,
+
+    Inline,
+    Strong,
+    Emphasis,
+    Struck,
+    Superscript,
+    Code,
+    Link,
+    Image,
+    Break,
+}
+
+impl Kind {
+    pub(super) fn of(name: &str) -> Self {
+        match name {
+            "a" => Self::Link,
+            "p" => Self::Paragraph,
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => Self::Heading(name.as_bytes()[1] - b'0'),
+            "pre" | "listing" | "xmp" | "plaintext" => Self::Preformatted,
+            "blockquote" => Self::Quote,
+            "hr" => Self::Rule,
+            "ul" | "ol" | "menu" | "dir" => Self::List,
+            "li" => Self::Item,
+            "dl" => Self::Definitions,
+            "dt" => Self::Term,
+            "dd" => Self::Definition,
+            "table" => Self::Table,
+            "tr" => Self::Row,
+            "td" | "th" => Self::Cell,
+            "b" | "strong" => Self::Strong,
+            "i" | "em" | "var" | "dfn" | "cite" => Self::Emphasis,
+            "s" | "del" | "strike" => Self::Struck,
+            "sup" => Self::Superscript,
+            "code" | "tt" | "kbd" | "samp" => Self::Code,
+            "img" => Self::Image,
+            "br" => Self::Break,
+            "title" => Self::Title,
+            "address" | "article" | "aside" | "caption" | "center" | "details" | "dialog" | "div" | "fieldset"
+            | "figcaption" | "figure" | "footer" | "form" | "header" | "hgroup" | "legend" | "main" | "nav"
+            | "section" | "summary" => Self::Block,
+            "annotation" | "audio" | "canvas" | "datalist" | "iframe" | "noembed" | "noscript" | "rp" | "script"
+            | "select" | "style" | "svg" | "template" | "textarea" | "video" => Self::Unseen,
+            _ => Self::Inline,
+        }
+    }
+
+    pub(super) fn is_block(self) -> bool {
+        use Kind::*;
+        matches!(self, Block | Paragraph | Heading(_) | Preformatted | Quote | Rule)
+            || matches!(self, List | Item | Definitions | Term | Definition | Table | Row | Cell)
+    }
+}
