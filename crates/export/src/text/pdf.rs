@@ -95,7 +95,7 @@ fn title(document: &pdf_extract::Document) -> Option<String> {
     Some(printable(title.trim()))
 }
 
-/// Single spaces, single blank lines, no control characters, and ligatures as the letters that a search looks for.
+/// Undoes typesetting that would hide words from a search: ligatures, hyphenation and runs of white space.
 fn tidy(text: &str) -> String {
     const LIGATURES: [(char, &str); 5] = [('ﬀ', "ff"), ('ﬁ', "fi"), ('ﬂ', "fl"), ('ﬃ', "ffi"), ('ﬄ', "ffl")];
     let text = LIGATURES.into_iter().fold(text.to_owned(), |text, (ligature, letters)| text.replace(ligature, letters));
@@ -103,7 +103,15 @@ fn tidy(text: &str) -> String {
     let words = |line: &str| line.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     let mut lines: Vec<String> = text.lines().map(words).collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
-    lines.join("\n").trim().to_owned() + "\n"
+    let mut tidy = String::new();
+    for line in lines.iter().skip_while(|line| line.is_empty()) {
+        let is_hyphenated = tidy.strip_suffix("-\n").is_some_and(|start| start.ends_with(char::is_lowercase));
+        if is_hyphenated && line.starts_with(char::is_lowercase) {
+            tidy.truncate(tidy.len() - "-\n".len());
+        }
+        tidy.extend([line, "\n"]);
+    }
+    tidy
 }
 
 fn bad_pdf(reason: impl ToString) -> Unconvertible {

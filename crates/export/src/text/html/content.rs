@@ -47,6 +47,12 @@ const NAVIGATION_WORDS: &[&str] = &[
     "toc",
 ];
 
+/// Headings above a list of a page's own sections.
+const CONTENTS_HEADINGS: &[&str] = &["contents", "in this article", "index", "on this page", "table of contents"];
+
+/// Less prose than this is no page's body, however little else there is.
+const MIN_BODY_BYTES: usize = 500;
+
 /// What a link to its own place in the page shows.
 const PERMALINK_SIGNS: &[char] = &['¶', '#', '§', '🔗', '⚓', '↩', '↑', '\u{fe0e}', '\u{fe0f}', '\u{200b}'];
 
@@ -55,6 +61,8 @@ pub(super) struct Content<'a> {
     pub(super) root: Node<'a>,
     /// Absent if furniture is kept.
     volumes: Option<Volumes>,
+    /// The positions of a table of contents and of its heading.
+    contents: Option<[usize; 2]>,
 }
 
 impl<'a> Content<'a> {
@@ -68,11 +76,12 @@ impl<'a> Content<'a> {
         // A page with several articles, or with much beside its one, is not that article.
         let is_nearly_all = |article: &Node| 10 * volumes.prose(*article) > 9 * volumes.prose(page);
         let article = || largest(|node| node.name() == "article").filter(is_nearly_all);
-        Self { root: main.or_else(article).unwrap_or(page), volumes: Some(volumes) }
+        let root = main.or_else(article).unwrap_or(page);
+        Self { root, contents: table_of_contents(root, &volumes), volumes: Some(volumes) }
     }
 
     pub(super) fn everything(page: Node<'a>) -> Self {
-        Self { root: page, volumes: None }
+        Self { root: page, volumes: None, contents: None }
     }
 
     pub(super) fn omits(&self, node: Node) -> bool {
@@ -99,12 +108,13 @@ impl<'a> Content<'a> {
 
     fn is_furniture(&self, node: Node, volumes: &Volumes) -> bool {
         let is_marked = is_hidden(node)
+            || self.contents.is_some_and(|contents| contents.contains(&node.index()))
             || is_landmark_of_the_site(node)
             || node.attribute("role").is_some_and(|role| FURNITURE_ROLES.contains(&role))
             || names(node).any(|name| FURNITURE_NAMES.contains(&name));
         if is_marked {
             // An unclosed or misnamed wrapper must not take the page with it.
-            return !node.kind().is_block() || 4 * volumes.prose(node) <= 3 * volumes.prose(self.root);
+            return volumes.prose(node) < MIN_BODY_BYTES.max(volumes.prose(self.root) * 3 / 4);
         }
         node.kind().is_block()
             && volumes.prose(node) < volumes.linked(node)
@@ -116,6 +126,15 @@ impl<'a> Content<'a> {
 /// The words of `node` on one line.
 pub(super) fn label(node: Node) -> String {
     Content::everything(node).verbatim(node).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Finds a table of contents that no class names: a heading that says so, and then only links within the page.
+fn table_of_contents(root: Node, volumes: &Volumes) -> Option<[usize; 2]> {
+    let mut headings = root.descendants().filter(|node| matches!(node.kind(), Kind::Heading(2..)));
+    let heading = headings.find(|heading| CONTENTS_HEADINGS.contains(&label(*heading).to_lowercase().as_str()))?;
+    let list = heading.next_element().filter(|list| 4 * volumes.prose(*list) < volumes.linked(*list))?;
+    let stays_within = list.descendants().filter_map(|node| node.attribute("href")).all(|href| href.starts_with('#'));
+    stays_within.then_some([heading.index(), list.index()])
 }
 
 fn is_main(node: Node) -> bool {

@@ -11,7 +11,11 @@ use super::tree::{Slot, Span, Tree};
 /// Deeper elements become siblings. This bounds both the search for an open element and the renderer's recursion.
 const MAX_DEPTH: usize = 128;
 
-/// Keeps every offset within a `u32`, even if decoding triples the size.
+/// What is read of a start tag. Its attributes are looked at again for each of many descendants.
+const MAX_ATTRIBUTES: u32 = 64;
+const MAX_VALUE_BYTES: usize = 4096;
+
+/// Keeps every offset within a `u32`.
 const MAX_PAGE_BYTES: usize = 1 << 30;
 
 /// `None` if the page is too large.
@@ -55,7 +59,7 @@ impl Builder {
                 let name = self.store(name);
                 self.tree.attributes.push((name, Span::default()));
             }
-            CallbackEvent::AttributeValue { value } if self.tag.is_some() => {
+            CallbackEvent::AttributeValue { value } if self.tag.is_some() && value.len() <= MAX_VALUE_BYTES => {
                 self.tree.attributes.last_mut()?.1 = self.store(value);
             }
             CallbackEvent::CloseStartTag { self_closing } => return self.start_tag(self_closing),
@@ -71,7 +75,8 @@ impl Builder {
 
     fn start_tag(&mut self, self_closing: bool) -> Option<State> {
         let (string, first_attribute) = self.tag.take()?;
-        let attributes = Span { start: first_attribute, end: self.tree.attributes.len() as u32 };
+        let end = (self.tree.attributes.len() as u32).min(first_attribute + MAX_ATTRIBUTES);
+        let attributes = Span { start: first_attribute, end };
         let name = self.tree.string(string);
         // Authors omit and repeat these, and they add nothing to the text.
         if matches!(name, "html" | "head" | "body" | "thead" | "tbody" | "tfoot" | "colgroup") {

@@ -12,6 +12,9 @@ use super::writer::{Flow, Gap, Writer};
 /// How highlighters name a language in a class.
 const LANGUAGE_PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-", "src-"];
 
+/// Classes of a box that is set off from the text.
+const ADMONITIONS: [&str; 6] = ["admonition", "caution", "important", "note", "tip", "warning"];
+
 pub(super) struct Renderer<'a> {
     content: &'a Content<'a>,
     base: Option<&'a Url>,
@@ -66,6 +69,8 @@ impl<'a> Renderer<'a> {
 
     fn block(&mut self, node: Node) {
         match (node.kind(), self.writer.flow()) {
+            // As a heading, "Note" would claim the rest of its section.
+            (Kind::Heading(_) | Kind::Paragraph, _) if is_admonition_title(node) => self.styled(node, "**"),
             (Kind::Heading(level), Flow::Blocks) => self.heading(node, level),
             (Kind::Preformatted, Flow::Blocks) => self.writer.code_block(language(node), &self.content.verbatim(node)),
             (Kind::Preformatted, _) => self.code_span(node),
@@ -74,6 +79,7 @@ impl<'a> Renderer<'a> {
             (Kind::Item, Flow::Blocks) => self.contained("- ".to_owned(), node),
             (Kind::Definitions, Flow::Blocks) => self.definitions(node),
             (Kind::Table, Flow::Blocks) => match Grid::of(node, self.content) {
+                Some(grid) if grid.columns == 1 => self.column(&grid),
                 Some(grid) => self.table(&grid),
                 None => self.children(node),
             },
@@ -115,13 +121,8 @@ impl<'a> Renderer<'a> {
         let mut item_start = None;
         for child in list.children().filter(|child| !self.content.omits(*child)) {
             if child.kind() == Kind::Item && !self.writer.is_full() {
-                if let Some(start) = item_start.replace(self.writer.position()) {
-                    self.writer.close_container();
-                    self.writer.gap(Gap::Paragraph);
-                    self.writer.tighten_since(start);
-                }
                 let number = numbers.as_mut().and_then(Iterator::next);
-                self.writer.open_container(number.map_or_else(|| "- ".to_owned(), |number| format!("{number}. ")));
+                self.next_item(number.map_or_else(|| "- ".to_owned(), |number| format!("{number}. ")), &mut item_start);
                 self.item(child);
             } else {
                 // What strays between items belongs to the one before.
@@ -131,6 +132,16 @@ impl<'a> Renderer<'a> {
         if item_start.is_some() {
             self.writer.close_container();
         }
+    }
+
+    /// Ends the item that began at `start`, if any, and begins another. A blank line follows only a long one.
+    fn next_item(&mut self, marker: String, start: &mut Option<usize>) {
+        if let Some(start) = start.replace(self.writer.position()) {
+            self.writer.close_container();
+            self.writer.gap(Gap::Paragraph);
+            self.writer.tighten_since(start);
+        }
+        self.writer.open_container(marker);
     }
 
     fn item(&mut self, item: Node) {
@@ -149,23 +160,22 @@ impl<'a> Renderer<'a> {
 
     /// GFM has no definition lists, so each term becomes a list item that holds its definitions.
     fn definitions(&mut self, list: Node) {
-        let mut in_term = false;
-        self.terms(list, &mut in_term);
-        if in_term {
+        let mut term_start = None;
+        self.terms(list, &mut term_start);
+        if term_start.is_some() {
             self.writer.close_container();
         }
     }
 
-    fn terms(&mut self, parent: Node, in_term: &mut bool) {
+    fn terms(&mut self, parent: Node, term_start: &mut Option<usize>) {
         for child in parent.children().filter(|child| !self.content.omits(*child)) {
             match child.kind() {
-                Kind::Block => self.terms(child, in_term),
+                Kind::Block => self.terms(child, term_start),
                 Kind::Term if child.descendants().any(|node| !node.text().trim().is_empty()) => {
-                    if std::mem::replace(in_term, true) {
-                        self.writer.close_container();
+                    if term_start.is_none() {
+                        self.writer.gap(Gap::Paragraph);
                     }
-                    self.writer.gap(Gap::Paragraph);
-                    self.writer.open_container("- ".to_owned());
+                    self.next_item("- ".to_owned(), term_start);
                     // API references set signatures as code through their style sheet.
                     let is_signature = child.classes().any(|class| matches!(class, "sig" | "signature"));
                     if is_signature { self.code_span(child) } else { self.children(child) }
@@ -186,6 +196,15 @@ impl<'a> Renderer<'a> {
         for row in rows {
             self.writer.gap(Gap::Line);
             self.row(row, grid.columns);
+        }
+    }
+
+    /// A table of one column is a list, whose items can hold paragraphs and code.
+    fn column(&mut self, grid: &Grid) {
+        grid.captions.iter().for_each(|caption| self.node(*caption));
+        for cell in grid.rows.iter().flatten().flatten() {
+            self.writer.gap(Gap::Paragraph);
+            if cell.name() == "th" { self.styled(*cell, "**") } else { self.contained("- ".to_owned(), *cell) }
         }
     }
 
@@ -238,8 +257,14 @@ impl<'a> Renderer<'a> {
     }
 
     fn link(&mut self, node: Node) {
-        let is_own_heading = |href: &&str| href.starts_with('#') && self.writer.flow() == Flow::Heading;
-        match node.attribute("href").filter(|href| !is_own_heading(href)).and_then(|href| self.address(href)) {
+        // A heading links to itself, and a footnote back to its mention.
+        let is_label = self.writer.flow() == Flow::Heading || node.attribute("role") == Some("doc-backlink");
+        match node
+            .attribute("href")
+            .filter(|href| !(is_label && href.starts_with('#')))
+            .and_then(|href| self.address(href))
+        {
+            Some(url) if only_child(node).is_some_and(|only| only.text() == url) => self.writer.autolink(&url),
             Some(url) => self.marked("[", format!("]({url})"), |this| this.children(node)),
             None => self.children(node),
         }
@@ -260,6 +285,12 @@ impl<'a> Renderer<'a> {
         let leads_nowhere = reference == "#" || matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob");
         (!leads_nowhere).then(|| destination(url.into()))
     }
+}
+
+fn is_admonition_title(node: Node) -> bool {
+    let mut box_classes = node.ancestors().take(1).flat_map(Node::classes);
+    node.classes().any(|class| matches!(class, "title" | "admonition-title"))
+        && box_classes.any(|class| ADMONITIONS.contains(&class))
 }
 
 /// The one child that is not white space.

@@ -7,6 +7,9 @@ use super::tree::Node;
 /// A wider table is written cell after cell.
 const MAX_COLUMNS: usize = 64;
 
+/// Bounds how often one cell is rendered.
+const MAX_SPAN: usize = 100;
+
 /// A table of data.
 pub(super) struct Grid<'a> {
     /// The caption, and anything else that is in no cell.
@@ -30,11 +33,10 @@ impl<'a> Grid<'a> {
             if child.kind() == Kind::Row { grid.add_row(child, &mut spans)? } else { grid.captions.push(child) }
         }
 
-        let is_heading = |cell: &Node| cell.name() == "th" || cell.children().any(|node| node.kind() == Kind::Strong);
-        let is_blank = |cell: &Node| cell.descendants().all(|node| node.text().trim().is_empty());
-        grid.has_header = grid.rows.first()?.iter().flatten().all(|cell| is_heading(cell) || is_blank(cell));
+        let is_heading = |cell: &Node| cell.name() == "th" || is_bold(*cell);
+        grid.has_header = grid.rows.first()?.iter().flatten().all(is_heading);
         let is_data = grid.has_header || !holds(|kind| matches!(kind, Kind::Preformatted | Kind::List));
-        (is_data && grid.columns > 1 && grid.rows.len() > 1).then_some(grid)
+        (is_data && (grid.columns > 1 || grid.has_header) && grid.rows.len() > 1).then_some(grid)
     }
 
     /// `spans` has, for each column, the cell that reaches down from above and how many rows it still covers.
@@ -44,7 +46,8 @@ impl<'a> Grid<'a> {
         let mut column = 0;
         for cell in row.children().filter(|node| !is_stray(node)) {
             column += spans.get(column..)?.iter().position(Option::is_none)?;
-            let extent = |name| cell.attribute(name).and_then(|count| count.trim().parse().ok()).unwrap_or(1).max(1);
+            let extent =
+                |name| cell.attribute(name).and_then(|count| count.trim().parse().ok()).unwrap_or(1).clamp(1, MAX_SPAN);
             for (offset, span) in spans[column..].iter_mut().take(extent("colspan")).enumerate() {
                 *span = Some(((offset == 0).then_some(cell), extent("rowspan")));
             }
@@ -60,4 +63,9 @@ impl<'a> Grid<'a> {
         }
         Some(())
     }
+}
+
+/// Whether all text in `node` is bold, as in the header of a table without `th`.
+fn is_bold(node: Node) -> bool {
+    node.kind() == Kind::Strong || node.text().trim().is_empty() && node.children().all(is_bold)
 }

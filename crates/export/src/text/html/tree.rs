@@ -86,6 +86,13 @@ impl<'a> Node<'a> {
         iter::successors(within(self.index + 1), move |child| within(child.slot().end))
     }
 
+    /// The next sibling that is an element.
+    pub(super) fn next_element(self) -> Option<Self> {
+        let end = self.ancestors().next()?.slot().end;
+        let next = |node: &Self| (node.slot().end < end).then(|| Self { index: node.slot().end, ..self });
+        iter::successors(next(&self), next).find(|node| node.kind() != Kind::Text)
+    }
+
     pub(super) fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index + 1..self.slot().end).map(move |index| Self { index, ..self })
     }

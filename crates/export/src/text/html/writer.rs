@@ -129,7 +129,7 @@ impl Writer {
             let space_follows = words.peek().is_some();
             if !word.is_empty() {
                 let context = Context {
-                    starts_line: self.flow == Flow::Blocks && (self.gap > Gap::Space || self.out.is_empty()),
+                    starts_line: self.flow == Flow::Blocks && self.marks.is_empty() && self.is_at_line_start(),
                     stands_alone: self.gap != Gap::None && space_follows && self.marks.is_empty(),
                     in_link: self.marks.iter().any(|mark| mark.opener.ends_with('[')),
                     in_cell: self.flow == Flow::Cell,
@@ -141,6 +141,12 @@ impl Writer {
                 self.gap(Gap::Space);
             }
         }
+    }
+
+    /// A link that shows its own address.
+    pub(super) fn autolink(&mut self, url: &str) {
+        self.begin_text();
+        self.out.extend(["<", url, ">"]);
     }
 
     pub(super) fn code_span(&mut self, code: &str) {
@@ -188,6 +194,10 @@ impl Writer {
         self.suspend_marks();
         self.write_gap();
         self.out.push_str(markdown);
+    }
+
+    fn is_at_line_start(&self) -> bool {
+        self.gap > Gap::Space || self.out.is_empty()
     }
 
     fn begin_text(&mut self) {

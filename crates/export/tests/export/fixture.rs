@@ -1,0 +1,124 @@
+//! A corpus in memory, and a folder to look into.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use pgtrawl_export::{Corpus, CorpusError, Exported, Format, TextKey, export, read_manifest};
+use pgtrawl_model::{BodyRef, Change, Digest, Document, ManifestRow, PackedBody, SourceKind};
+use tempfile::TempDir;
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    pub(crate) documents: BTreeMap<String, Document>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) bodies: HashMap<BodyRef, PackedBody>,
+    pub(crate) texts: Mutex<HashMap<TextKey, PackedBody>>,
+    loaded: AtomicUsize,
+}
+
+impl Memory {
+    /// Pages of HTML, by their path at `https://a.org`.
+    pub(crate) fn of(pages: &[(&str, &str)]) -> Self {
+        let mut corpus = Self::default();
+        for (path, html) in pages {
+            corpus.add(&format!("https://a.org{path}"), "text/html", html.as_bytes());
+        }
+        corpus
+    }
+
+    pub(crate) fn add(&mut self, url: &str, content_type: &str, body: &[u8]) -> &mut Document {
+        let packed = PackedBody::new(body);
+        let (url, content_type) = (url.to_owned(), content_type.to_owned());
+        let document = Document { url, body: packed.id, content_type, source: SourceKind::Web, metadata: [].into() };
+        self.bodies.insert(packed.id, packed);
+        self.documents.entry(document.url.clone()).or_insert(document)
+    }
+
+    /// Bodies that were asked for since the last call.
+    pub(crate) fn take_loaded(&self) -> usize {
+        self.loaded.swap(0, Ordering::Relaxed)
+    }
+}
+
+impl Corpus for Memory {
+    fn documents(&self, after: &str, limit: usize) -> Result<Vec<Document>, CorpusError> {
+        Ok(self.documents.values().filter(|document| *document.url > *after).take(limit).cloned().collect())
+    }
+
+    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError> {
+        Ok(self.changes.iter().filter(|change| *change.url > *after).take(limit).cloned().collect())
+    }
+
+    fn bodies(&self, ids: &[BodyRef]) -> Result<Vec<PackedBody>, CorpusError> {
+        self.loaded.fetch_add(ids.len(), Ordering::Relaxed);
+        Ok(ids.iter().map_while(|id| self.bodies.get(id).cloned()).collect())
+    }
+
+    fn texts(&self, keys: &[TextKey]) -> Result<Vec<Option<PackedBody>>, CorpusError> {
+        let texts = self.texts.lock().expect("no thread panicked");
+        Ok(keys.iter().map(|key| texts.get(key).cloned()).collect())
+    }
+
+    fn keep_texts(&self, texts: &[(TextKey, PackedBody)]) -> Result<(), CorpusError> {
+        self.texts.lock().expect("no thread panicked").extend(texts.iter().cloned());
+        Ok(())
+    }
+}
+
+pub(crate) struct Out(TempDir);
+
+impl Out {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().expect("a temporary directory"))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Exports, and checks that each row describes its file.
+    pub(crate) fn export(&self, corpus: &Memory, format: Format) -> Exported {
+        let exported = export(corpus, format, self.path()).expect("the export succeeds");
+        self.assert_manifest_is_true();
+        assert!(self.rows().iter().map(|row| &row.url).eq(corpus.documents.keys()));
+        exported
+    }
+
+    pub(crate) fn assert_manifest_is_true(&self) {
+        for row in self.rows() {
+            let bytes = fs::read(self.path().join(&row.path)).expect("the file exists");
+            assert_eq!((row.sha256, row.bytes), (Digest::of(&bytes), bytes.len() as u64), "{}", row.url);
+        }
+    }
+
+    pub(crate) fn rows(&self) -> Vec<ManifestRow> {
+        read_manifest(&self.path().join("manifest.jsonl")).and_then(Iterator::collect).expect("a manifest")
+    }
+
+    /// The file of the document whose URL ends in `suffix`.
+    pub(crate) fn file(&self, suffix: &str) -> PathBuf {
+        self.path().join(self.rows().into_iter().find(|row| row.url.ends_with(suffix)).expect("a row").path)
+    }
+
+    /// Everything below the folder, hidden files and directories included. A directory has no bytes.
+    pub(crate) fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let (mut found, mut pending) = (BTreeMap::new(), vec![self.path().to_owned()]);
+        while let Some(directory) = pending.pop() {
+            for path in fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()) {
+                found.insert(path.strip_prefix(self.path()).expect("it is below").to_owned(), fs::read(&path).ok());
+                pending.push(path);
+            }
+        }
+        found
+    }
+
+    /// Asserts that nothing tells this folder from one that `corpus` was exported to just once.
+    pub(crate) fn assert_as_new(&self, corpus: &Memory, format: Format) {
+        let fresh = Self::new();
+        fresh.export(corpus, format);
+        assert_eq!(self.snapshot(), fresh.snapshot());
+    }
+}
