@@ -1,6 +1,6 @@
 //! What earlier exports left in the folder.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -91,8 +91,10 @@ impl Previous {
         }
     }
 
-    pub(super) fn unwanted(&self) -> impl Iterator<Item = &str> {
-        self.paths.iter().filter(|(_, known)| !known.retained.load(Ordering::Relaxed)).map(|(path, _)| &**path)
+    /// Sorted, so that each directory is visited once.
+    pub(super) fn unwanted(&self) -> BTreeSet<&str> {
+        let unwanted = self.paths.iter().filter(|(_, known)| !known.retained.load(Ordering::Relaxed));
+        unwanted.map(|(path, _)| &**path).collect()
     }
 }
 

@@ -1,5 +1,8 @@
 //! Which parts of a page are its content, and which are furniture.
 
+use std::iter;
+use std::ops::Range;
+
 use super::kind::Kind;
 use super::tree::Node;
 
@@ -62,7 +65,7 @@ pub(super) struct Content<'a> {
     /// Absent if furniture is kept.
     volumes: Option<Volumes>,
     /// The positions of a table of contents and of its heading.
-    contents: Option<[usize; 2]>,
+    contents: Range<usize>,
 }
 
 impl<'a> Content<'a> {
@@ -77,11 +80,11 @@ impl<'a> Content<'a> {
         let is_nearly_all = |article: &Node| 10 * volumes.prose(*article) > 9 * volumes.prose(page);
         let article = || largest(|node| node.name() == "article").filter(is_nearly_all);
         let root = main.or_else(article).unwrap_or(page);
-        Self { root, contents: table_of_contents(root, &volumes), volumes: Some(volumes) }
+        Self { root, contents: table_of_contents(root, &volumes).unwrap_or_default(), volumes: Some(volumes) }
     }
 
     pub(super) fn everything(page: Node<'a>) -> Self {
-        Self { root: page, volumes: None, contents: None }
+        Self { root: page, volumes: None, contents: 0..0 }
     }
 
     pub(super) fn omits(&self, node: Node) -> bool {
@@ -108,7 +111,7 @@ impl<'a> Content<'a> {
 
     fn is_furniture(&self, node: Node, volumes: &Volumes) -> bool {
         let is_marked = is_hidden(node)
-            || self.contents.is_some_and(|contents| contents.contains(&node.index()))
+            || self.contents.contains(&node.index())
             || is_landmark_of_the_site(node)
             || node.attribute("role").is_some_and(|role| FURNITURE_ROLES.contains(&role))
             || names(node).any(|name| FURNITURE_NAMES.contains(&name));
@@ -129,12 +132,17 @@ pub(super) fn label(node: Node) -> String {
 }
 
 /// Finds a table of contents that no class names: a heading that says so, and then only links within the page.
-fn table_of_contents(root: Node, volumes: &Volumes) -> Option<[usize; 2]> {
+fn table_of_contents(root: Node, volumes: &Volumes) -> Option<Range<usize>> {
     let mut headings = root.descendants().filter(|node| matches!(node.kind(), Kind::Heading(2..)));
     let heading = headings.find(|heading| CONTENTS_HEADINGS.contains(&label(*heading).to_lowercase().as_str()))?;
-    let list = heading.next_element().filter(|list| 4 * volumes.prose(*list) < volumes.linked(*list))?;
-    let stays_within = list.descendants().filter_map(|node| node.attribute("href")).all(|href| href.starts_with('#'));
-    stays_within.then_some([heading.index(), list.index()])
+    let is_entry = |node: &Node| {
+        let mut links = iter::once(*node).chain(node.descendants()).filter_map(|node| node.attribute("href"));
+        !matches!(node.kind(), Kind::Heading(_))
+            && 4 * volumes.prose(*node) <= volumes.linked(*node)
+            && links.all(|href| href.starts_with('#'))
+    };
+    let last = heading.following_siblings().take_while(is_entry).filter(|node| volumes.linked(*node) > 0).last()?;
+    Some(heading.index()..last.end())
 }
 
 fn is_main(node: Node) -> bool {

@@ -36,6 +36,13 @@ fn furniture_is_dropped_from_a_page_without_a_main_part() {
 }
 
 #[test]
+fn a_contents_heading_goes_only_with_links_within_the_page() {
+    assert_eq!(markdown("<h2>Contents</h2><a href=#a>A</a><br> <a href=#b>B</a><h2>A</h2>"), "## A");
+    assert_eq!(markdown("<h2>Contents</h2><a href=/a>A</a>"), "## Contents\n\n[A](https://example.org/a)");
+    assert_eq!(markdown("<h2>Index</h2><p>A B-tree."), "## Index\n\nA B-tree.");
+}
+
+#[test]
 fn content_that_is_named_like_furniture_is_kept() {
     assert_eq!(markdown("<p>a<div class='has-sidebar'>Prose, not links.</div>"), "a\n\nProse, not links.");
     assert_eq!(markdown("<p>a<section id=footer><h2>Footer</h2></section>"), "a\n\n## Footer");

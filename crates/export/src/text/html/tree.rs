@@ -86,11 +86,8 @@ impl<'a> Node<'a> {
         iter::successors(within(self.index + 1), move |child| within(child.slot().end))
     }
 
-    /// The next sibling that is an element.
-    pub(super) fn next_element(self) -> Option<Self> {
-        let end = self.ancestors().next()?.slot().end;
-        let next = |node: &Self| (node.slot().end < end).then(|| Self { index: node.slot().end, ..self });
-        iter::successors(next(&self), next).find(|node| node.kind() != Kind::Text)
+    pub(super) fn following_siblings(self) -> impl Iterator<Item = Self> {
+        self.ancestors().take(1).flat_map(Self::children).skip_while(move |sibling| sibling.index <= self.index)
     }
 
     pub(super) fn descendants(self) -> impl Iterator<Item = Self> {
