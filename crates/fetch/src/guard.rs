@@ -7,7 +7,8 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::net::lookup_host;
 use url::Url;
 
-const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
+pub(crate) const PROXY_VARIABLES: [&str; 6] =
+    ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is a private address, and the seed is public; pass --allow-private if that is intended")]
@@ -38,6 +39,15 @@ impl Guard {
         }
         // A name that only the proxy can resolve is the proxy's to judge.
         lookup_host((host, 0)).await.map_or(Ok(()), |addresses| public_only(host, addresses).map(drop))
+    }
+
+    /// The addresses at which another program may reach `host`. None if it is for a proxy to resolve.
+    pub(crate) async fn addresses(&self, host: &str) -> Result<Vec<SocketAddr>, String> {
+        match lookup_host((host, 0)).await {
+            Ok(found) => public_only(host, found).map_err(|refusal| refusal.to_string()),
+            Err(_) if !self.proxies.is_empty() => Ok(Vec::new()),
+            Err(error) => Err(format!("cannot resolve {host}: {error}")),
+        }
     }
 }
 

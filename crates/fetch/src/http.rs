@@ -3,26 +3,36 @@
 use std::error::Error;
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, HeaderValue as Configured, Media, Retry, Trouble, causes};
+use pgtrawl_model::{Attempt, HeaderValue as Configured, Media, Retry, Trouble, causes, sniff_content_type};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, Method, Response, StatusCode};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::time::{Instant, timeout_at};
 
 use crate::allowance::Allowance;
 use crate::guard::{Guard, PrivateAddress};
-use crate::{Order, Reservation, Secret, SetupError};
+use crate::{Order, Reservation, Secret, SetupError, final_failure};
 
 /// Enough of an error page to read its message, and to keep the connection for the next request.
 const ERROR_BODY_BYTES: usize = 64 << 10;
-const BUNDLE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
+pub(crate) const BUNDLE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
 pub(crate) struct Http {
     anywhere: Client,
     public_only: Client,
-    guard: Guard,
-    allowance: Allowance,
+    pub(crate) guard: Guard,
+    pub(crate) allowance: Allowance,
+}
+
+/// What to send, beside the URL and the run's headers. The default is a bare GET.
+#[derive(Default)]
+pub(crate) struct Message {
+    pub(crate) method: Method,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Option<Vec<u8>>,
+    /// Download the answer whatever its status and type, as a browser needs it.
+    pub(crate) wants_any_body: bool,
 }
 
 /// What a server said.
@@ -37,6 +47,12 @@ pub(crate) struct Exchange {
 impl Exchange {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Whether the body is a whole HTML page.
+    pub(crate) fn is_html(&self) -> bool {
+        let content_type = sniff_content_type(self.header("content-type").unwrap_or_default(), "", &self.body);
+        self.status.is_success() && Media::of(&content_type) == Media::Html
     }
 }
 
@@ -57,11 +73,14 @@ impl Http {
 
     /// Sends a GET with the run's headers and `extra`. An exchange that broke off is the failed attempt.
     pub(crate) async fn get(&self, order: Order<'_>, extra: HeaderMap) -> Result<Exchange, Box<Attempt>> {
+        self.send(order, Message { headers: extra, ..Message::default() }).await
+    }
+
+    pub(crate) async fn send(&self, order: Order<'_>, message: Message) -> Result<Exchange, Box<Attempt>> {
         let (request, limits) = (order.request, &order.terms.limits);
         let mut headers = run_headers(order).map_err(Attempt::unsent)?;
-        headers.extend(extra);
-        let timeout = Duration::from_millis(limits.timeout_ms);
-        let mut clock = Clock { timeout, deadline: Instant::now() + timeout };
+        headers.extend(message.headers);
+        let mut clock = Clock::start(Duration::from_millis(limits.timeout_ms));
         let client = if request.public_only {
             let checked = clock.within(self.guard.check(&request.host)).await?;
             checked.map_err(|refusal| Attempt::unsent(Trouble::new(refusal.to_string())))?;
@@ -69,10 +88,15 @@ impl Http {
         } else {
             &self.anywhere
         };
-        let mut response = clock.within(client.get(&request.url).headers(headers).send()).await?.map_err(broken)?;
+        let mut outgoing = client.request(message.method, &request.url).headers(headers);
+        if let Some(body) = message.body {
+            outgoing = outgoing.body(body);
+        }
+        let mut response = clock.within(outgoing.send()).await?.map_err(broken)?;
         let (status, mut body, mut reservation) = (response.status(), Vec::new(), Reservation::default());
         let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        if !status.is_success() || content_type.is_some_and(|value| Media::of(value) == Media::Asset) {
+        let is_useless = !status.is_success() || content_type.is_some_and(|value| Media::of(value) == Media::Asset);
+        if is_useless && !message.wants_any_body {
             // The status says it all, so a body that stalls or breaks changes nothing.
             let patience = clock.deadline.min(Instant::now() + Duration::from_secs(2));
             let _ = timeout_at(patience, skim(&mut response, &mut body)).await;
@@ -89,20 +113,16 @@ impl Http {
         max_bytes: u64,
         clock: &mut Clock,
     ) -> Result<(Vec<u8>, Reservation), Box<Attempt>> {
-        let too_large = || {
-            let reason = format!("it is larger than {max_bytes} bytes; raise --max-bytes to keep it");
-            Box::new(Attempt::failed(Trouble::new(reason), Retry::Never))
-        };
         let announced = response.content_length();
         if announced.is_some_and(|bytes| bytes > max_bytes) {
-            return Err(too_large());
+            return Err(too_large(max_bytes));
         }
         let mut body = Vec::with_capacity((announced.unwrap_or(0) as usize).min(self.allowance.free_bytes));
         let mut reservation = Reservation::default();
         while let Some(chunk) = clock.within(response.chunk()).await?.map_err(broken)? {
             let size = body.len() + chunk.len();
             if size as u64 > max_bytes {
-                return Err(too_large());
+                return Err(too_large(max_bytes));
             }
             if size > self.allowance.free_bytes && !reservation.is_held() {
                 // Waiting for memory is our delay, not the host's.
@@ -119,18 +139,26 @@ impl Http {
 }
 
 /// The time left for one whole answer.
-struct Clock {
+pub(crate) struct Clock {
     timeout: Duration,
     deadline: Instant,
 }
 
 impl Clock {
-    async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, Box<Attempt>> {
+    pub(crate) fn start(timeout: Duration) -> Self {
+        Self { timeout, deadline: Instant::now() + timeout }
+    }
+
+    pub(crate) async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, Box<Attempt>> {
         timeout_at(self.deadline, work).await.map_err(|_| {
             let reason = format!("timed out: no whole answer within {:?} (--timeout)", self.timeout);
             Box::new(Attempt { refused: true, ..Attempt::failed(Trouble::new(reason), Retry::Counted) })
         })
     }
+}
+
+pub(crate) fn too_large(max_bytes: u64) -> Box<Attempt> {
+    final_failure(format!("it is larger than {max_bytes} bytes; raise --max-bytes to keep it"))
 }
 
 async fn skim(response: &mut Response, body: &mut Vec<u8>) {
@@ -157,7 +185,7 @@ fn broken(error: reqwest::Error) -> Box<Attempt> {
 }
 
 /// Custom headers are looked up by each request's own host, so none can follow a redirect elsewhere.
-fn run_headers(order: Order<'_>) -> Result<HeaderMap, Trouble> {
+pub(crate) fn run_headers(order: Order<'_>) -> Result<HeaderMap, Trouble> {
     let rules = &order.terms.rules;
     let unsendable = |name: &str| Trouble::new(format!("the header {name} holds characters that HTTP forbids"));
     let mut headers = HeaderMap::new();

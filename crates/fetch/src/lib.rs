@@ -1,9 +1,15 @@
 //! Makes one attempt at one request. Queues, limits and retries belong to the drivers that call it.
 
 mod allowance;
+mod browser;
+mod git;
 mod guard;
 mod http;
+mod relay;
+mod render;
 mod secret;
+mod sso;
+mod tether;
 mod verdict;
 mod web;
 
@@ -14,8 +20,13 @@ use pgtrawl_model::{Attempt, Manner, Reply, Request, Retry, Terms, Trouble};
 
 use allowance::Allowance;
 pub use allowance::Reservation;
+use browser::Browser;
+pub use browser::BrowserSettings;
+use git::Git;
 use http::Http;
 pub use secret::{Secret, SecretError};
+use sso::Sso;
+pub use sso::{CookieFileError, Selectors, SsoSettings};
 pub use verdict::backoff;
 
 /// One try at a request.
@@ -32,10 +43,14 @@ pub struct Order<'a> {
 }
 
 /// What belongs to one process rather than to a run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct FetchSettings {
     /// The most fetches that run at once.
     pub concurrency: usize,
+    /// For logins and rendering.
+    pub browser: BrowserSettings,
+    /// For sites behind single sign-on.
+    pub sso: SsoSettings,
 }
 
 /// Why a process cannot fetch at all.
@@ -55,6 +70,12 @@ pub enum SetupError {
     /// A secret cannot be read.
     #[error(transparent)]
     Secret(#[from] SecretError),
+    /// The browser that the operator named is not there.
+    #[error("the browser {} is no program; correct --browser, or leave it out to use Chromium from PATH", .0.display())]
+    Browser(std::path::PathBuf),
+    /// The cookie file is of no use.
+    #[error(transparent)]
+    Cookies(#[from] CookieFileError),
 }
 
 /// A finished exchange. The host is free again, and the work on its bytes is still to do.
@@ -68,6 +89,12 @@ impl Fetched {
     /// For an ordinary reply whose bytes still need hashing, parsing and compressing.
     fn deferred(reservation: Reservation, work: impl FnOnce() -> Attempt + Send + 'static) -> Self {
         Self { work: Box::new(work), is_routine: true, reservation }
+    }
+
+    /// For a job that sent some other number of requests than one.
+    fn after_requests(self, requests: u32) -> Self {
+        let work = self.work;
+        Self { work: Box::new(move || Attempt { requests, ..work() }), ..self }
     }
 
     /// False if the attempt is a refusal or restrains other requests, which must then wait until it is recorded.
@@ -91,30 +118,58 @@ impl From<Attempt> for Fetched {
 /// Fetches in every manner that this process is equipped for.
 pub struct Fetcher {
     http: Http,
+    git: Option<Git>,
+    browser: Option<Browser>,
+    sso: Option<Sso>,
 }
 
 impl Fetcher {
     /// Reads proxies, certificates and credentials from the environment.
     pub fn new(settings: &FetchSettings) -> Result<Self, SetupError> {
-        Ok(Self { http: Http::new(Allowance::new(settings.concurrency))? })
+        let browser = Browser::find(&settings.browser)?;
+        let sso = Sso::new(&settings.sso, browser.is_some())?;
+        Ok(Self { http: Http::new(Allowance::new(settings.concurrency))?, git: Git::find(), browser, sso })
     }
 
     /// The manners that this process can fetch in.
     pub fn manners(&self) -> Vec<Manner> {
-        vec![Manner::Anonymous]
+        let equipped = [
+            Some(Manner::Anonymous),
+            self.git.as_ref().map(|_| Manner::Git),
+            self.browser.as_ref().map(|_| Manner::Rendered),
+            self.sso.as_ref().map(|_| Manner::SignedIn),
+        ];
+        equipped.into_iter().flatten().collect()
     }
 
-    /// Makes one attempt. Dropping the future drops its sockets. A panic fails this attempt alone.
+    /// Makes one attempt. Dropping the future drops its sockets and ends its programs.
+    ///
+    /// A panic fails this attempt alone.
     pub async fn fetch(&self, order: Order<'_>) -> Fetched {
         AssertUnwindSafe(self.dispatch(order)).catch_unwind().await.unwrap_or_else(|_| panicked().into())
     }
 
     async fn dispatch(&self, order: Order<'_>) -> Fetched {
+        let Self { http, git, browser, sso } = self;
+        // Boxed, so that the many plain fetches are not as large as the few others.
         match order.request.manner {
-            Manner::Anonymous => web::fetch(&self.http, order).await,
+            Manner::Anonymous => web::fetch(http, order).await,
+            Manner::Git if let Some(git) = git => Box::pin(git.fetch(http, order)).await,
+            Manner::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, order)).await,
+            Manner::SignedIn if let Some(sso) = sso => Box::pin(sso.fetch(browser.as_ref(), http, order)).await,
             other => Attempt::unsent(Trouble::new(format!("it needs {}", other.needs()))).into(),
         }
     }
+}
+
+/// A failure that another try would only repeat.
+fn final_failure(reason: impl AsRef<str>) -> Box<Attempt> {
+    Box::new(Attempt::failed(Trouble::new(reason), Retry::Never))
+}
+
+/// A failure that may pass.
+fn passing_failure(reason: impl AsRef<str>) -> Box<Attempt> {
+    Box::new(Attempt::failed(Trouble::new(reason), Retry::Counted))
 }
 
 fn panicked() -> Attempt {

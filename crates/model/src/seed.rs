@@ -25,6 +25,30 @@ pub enum Target {
         /// The first page.
         url: WebUrl,
     },
+    /// The documentation and code of one commit.
+    Git(Repository),
+    /// The entries of an ELOG logbook.
+    Elog {
+        /// The logbook, with a final slash.
+        url: WebUrl,
+        /// The one entry that is wanted, with its thread, if not all are.
+        entry: Option<u64>,
+    },
+}
+
+/// A git repository at a branch or tag.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repository {
+    /// The address that git is given. It holds no password.
+    pub remote: String,
+    /// None for a repository on disk.
+    pub host: Option<String>,
+    /// What the URLs of its files begin with.
+    pub home: String,
+    /// The last part of its path.
+    pub name: String,
+    /// None for the default branch.
+    pub reference: Option<String>,
 }
 
 /// What a sitemap is trusted to list.
@@ -82,7 +106,10 @@ impl Target {
     /// The host that gets the first request, if it is on the network.
     pub fn host(&self) -> Option<&str> {
         match self {
-            Self::Crawl { url } | Self::Sitemap { url, .. } | Self::Sso { url } => Some(url.host()),
+            Self::Crawl { url } | Self::Sitemap { url, .. } | Self::Sso { url } | Self::Elog { url, .. } => {
+                Some(url.host())
+            }
+            Self::Git(repository) => repository.host.as_deref(),
         }
     }
 }

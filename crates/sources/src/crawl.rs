@@ -7,7 +7,7 @@ use pgtrawl_model::{Manner, SourceKind, Target, WebUrl, names_an_asset};
 use crate::follow::{Miss, Route, fail_seed, follow};
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, Source};
+use crate::{Entry, Exclusion, Source, is_action};
 
 pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl) {
     let route = Route::open(manner(&visit.source));
@@ -52,6 +52,8 @@ pub(crate) fn admit(source: &Source, url: &WebUrl, in_scope: bool) -> Result<(),
         Err(Exclusion::Scope)
     } else if names_an_asset(url.path()) {
         Err(Exclusion::Asset)
+    } else if manner(source) == Manner::SignedIn && is_action(url) {
+        Err(Exclusion::Action)
     } else if !source.filter.admits(url.as_str()) {
         Err(Exclusion::Glob)
     } else {

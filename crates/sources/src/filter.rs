@@ -31,6 +31,10 @@ impl Filter {
         Self { include: compile(include), exclude: compile(exclude) }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.include.is_none() && self.exclude.is_none()
+    }
+
     pub(crate) fn admits(&self, url: &str) -> bool {
         self.include.as_ref().is_none_or(|globs| matches(globs, url)) && !self.excludes(url)
     }

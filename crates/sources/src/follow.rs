@@ -1,14 +1,11 @@
 //! Gets from a URL to the reply at the end of its redirects, asking robots.txt at every hop.
 
-use pgtrawl_model::{Lane, Manner, Reply, Trouble, WebUrl};
+use pgtrawl_model::{Manner, Reply, Trouble, WebUrl};
 
 use crate::visit::Visitor;
-use crate::{Exclusion, Note, robots};
+use crate::{Exclusion, Note, robots, sign_in};
 
 const MAX_HOPS: usize = 10;
-
-/// Signed-in requests and logins go one at a time over the whole fleet.
-const SIGNED_IN_LANE: &str = "signed-in requests";
 
 /// Where the redirects ended.
 pub(crate) struct Landing {
@@ -60,11 +57,33 @@ pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route
     }
 }
 
+/// Follows `url` and parses what is there. When that is of no use (a maintenance page, half a file), the last good
+/// reply stands in, with the parser's complaint as the reason.
+pub(crate) async fn read<T>(
+    visit: &mut Visitor,
+    url: &WebUrl,
+    route: Route<'_>,
+    parse: impl Fn(&Landing, Vec<u8>) -> Result<T, String>,
+) -> Result<(WebUrl, T), Miss> {
+    let mut fault: Option<String> = None;
+    loop {
+        let landing = follow(visit, url, Route { withheld: fault.as_deref().or(route.withheld), ..route }).await?;
+        let body = visit.body(&landing.reply).await;
+        match parse(&landing, body) {
+            Ok(parsed) => return Ok((landing.url, parsed)),
+            Err(_) if fault.is_some() => return Err(Miss::Failed),
+            Err(complaint) => fault = Some(complaint),
+        }
+    }
+}
+
 async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
     let mut request = visit.source.request(url, route.manner);
     request.lastmod = route.lastmod.map(str::to_owned);
     request.withheld = route.withheld.map(str::to_owned);
-    request.lane = (route.manner == Manner::SignedIn).then(|| Lane { name: SIGNED_IN_LANE.to_owned(), cap: Some(1) });
+    if route.manner == Manner::SignedIn {
+        sign_in::mark(&mut request, &visit.source.seed);
+    }
     if !visit.source.guide.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
         let robots = robots::of(visit, url).await;
         if !robots.file.allows(url) {

@@ -3,6 +3,8 @@
 use pgtrawl_model::{BadUrl, SitemapBounds, Target, WebUrl, printable};
 use url::Url;
 
+use crate::{elog, git};
+
 /// An understood line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
@@ -26,6 +28,15 @@ pub enum BadLine {
     /// It has a password in it.
     #[error("it holds credentials, which would be stored; give them as a secret header in pgtrawl.toml instead")]
     Credentials,
+    /// It has a token in the address of a repository.
+    #[error("it holds credentials, which would be stored; set GIT_USERNAME and GIT_TOKEN instead")]
+    GitCredentials,
+    /// It names no repository.
+    #[error("it names no repository; write git-https://host/group/name, git-git@host:group/name or git-/local/path")]
+    Repository,
+    /// What follows `/tree/` cannot be a ref.
+    #[error("what follows /tree/ is no branch or tag name; name one, or leave it out for the default branch")]
+    Reference,
     /// Its `,N` is unusable.
     #[error("its depth must be from 1, the page alone, to {}", u32::MAX)]
     Depth,
@@ -47,13 +58,24 @@ pub fn parse_line(text: &str) -> Result<Option<Line>, BadLine> {
     } else if let Some(rest) = after(text, "sso-") {
         let url = web_url(rest)?;
         (format!("sso-{url}"), Target::Sso { url })
+    } else if let Some(rest) = after(text, "git-") {
+        let repository = git::parse_address(rest)?;
+        let tree = repository.reference.as_ref().map(|name| format!("/tree/{name}")).unwrap_or_default();
+        (format!("git-{}{tree}", repository.remote), Target::Git(repository))
+    } else if let Some(rest) = after(text, "elog-") {
+        logbook(&web_url(rest)?)?
     } else if after(text, "indico-").is_some() {
         return Err(BadLine::Unsupported("Indico"));
     } else {
         let url = web_url(text)?;
-        (url.to_string(), Target::Crawl { url })
+        if elog::is_logbook(&url) { logbook(&url)? } else { (url.to_string(), Target::Crawl { url }) }
     };
     Ok(Some(Line { name, target, depth }))
+}
+
+fn logbook(url: &WebUrl) -> Result<(String, Target), BadLine> {
+    let (url, entry) = elog::locate(url)?;
+    Ok((format!("elog-{url}{}", entry.map(|id| id.to_string()).unwrap_or_default()), Target::Elog { url, entry }))
 }
 
 /// A line as it may be shown: printable, of bounded length, and without credentials.
@@ -86,7 +108,7 @@ fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
         .map(|(_, rest)| rest.trim())
 }
 
-fn web_url(text: &str) -> Result<WebUrl, BadLine> {
+pub(crate) fn web_url(text: &str) -> Result<WebUrl, BadLine> {
     let is_scheme = |head: &str| head.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-".contains(&b));
     let has_scheme = text.split_once("://").is_some_and(|(head, _)| is_scheme(head));
     // A space may be part of a file's name, but not of a host's, and not before a second URL.
@@ -126,6 +148,12 @@ mod tests {
             ("https://a.org/user guide.pdf", "https://a.org/user%20guide.pdf", None),
             ("a.org/go?to=http://b.org", "https://a.org/go?to=http://b.org", None),
             ("SITEMAP-https://a.org/s.xml,2", "sitemap-https://a.org/s.xml", Some(2)),
+            ("git-github.com/a/b/tree/v1/", "git-https://github.com/a/b/tree/v1", None),
+            ("https://a.org/ELOGS/ops/page3?mode=full", "elog-https://a.org/ELOGS/ops/", None),
+            ("elog-a.org:8080/ops", "elog-https://a.org:8080/ops/", None),
+            ("https://a.org/elog/ops/17", "elog-https://a.org/elog/ops/17", None),
+            ("https://a.org/elog/2024", "elog-https://a.org/elog/2024/", None),
+            ("https://a.org/elog/manual.pdf", "https://a.org/elog/manual.pdf", None),
         ];
         for (text, name, depth) in cases {
             let line = parse_line(text).unwrap().unwrap();

@@ -8,7 +8,7 @@ use crate::filter::Filter;
 use crate::robots::RobotsMemo;
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Step, Visit, crawl, sitemap};
+use crate::{Entry, Step, Visit, crawl, elog, git, sitemap};
 
 /// What the seeds of one run have in common.
 pub struct Guide {
@@ -70,6 +70,8 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     match (entry.role, entry.url) {
         (Role::Link { level }, Some(url)) => crawl::link(visit, url, level).await,
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
+        (Role::LogbookEntry, Some(url)) => Box::pin(elog::entry(visit, &url)).await,
+        (Role::Attachment, Some(url)) => elog::attachment(visit, &url).await,
         // Boxed, so that the many visits to pages are not as large as the few to seeds.
         (Role::Seed, _) | (_, None) => Box::pin(begin(visit, &source.seed.target)).await,
     }
@@ -80,6 +82,8 @@ async fn begin(visit: &mut Visitor, target: &Target) {
     match target {
         Target::Crawl { url } | Target::Sso { url } => crawl::seed(visit, url).await,
         Target::Sitemap { url, bounds } => sitemap::seed(visit, url, bounds).await,
+        Target::Git(repository) => git::seed(visit, repository).await,
+        Target::Elog { url, entry } => elog::seed(visit, url, *entry).await,
     }
 }
 

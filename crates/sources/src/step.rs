@@ -18,6 +18,8 @@ pub(crate) enum Role {
     Seed,
     Link { level: u32 },
     Listed { hosts: Arc<[String]>, lastmod: Option<Box<str>> },
+    LogbookEntry,
+    Attachment,
 }
 
 impl Entry {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{Answer, Key, Manner, WebUrl};
 
+use crate::leads_to_login;
 use crate::visit::Visitor;
 use file::RobotsFile;
 
@@ -65,6 +66,8 @@ async fn last_hop(visit: &Visitor, mut url: WebUrl) -> (Option<Arc<Answer>>, Opt
             None => {}
         }
         match answer.reply.as_ref().and_then(|reply| reply.location.clone()) {
+            // A site that hides even this file behind its login has none, and its authenticator is left in peace.
+            Some(next) if next.path() != "/robots.txt" && leads_to_login(&url, &next) => break,
             Some(next) => url = next,
             None => return (Some(answer), unreachable),
         }

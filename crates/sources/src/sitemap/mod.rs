@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pgtrawl_model::{Key, Manner, SitemapBounds, Trouble, WebUrl};
 
-use crate::follow::{Miss, Route, fail_seed, follow};
+use crate::follow::{Landing, Route, fail_seed, read};
 use crate::step::Role;
 use crate::visit::Visitor;
 use crate::{Entry, Exclusion, crawl, robots};
@@ -54,8 +54,8 @@ async fn gather(
     let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
     while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
         let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
-        let read = read(visit, &url, Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) }).await;
-        let (landed, listing) = match read {
+        let route = Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) };
+        let (landed, listing) = match read(visit, &url, route, parse).await {
             Ok(read) => read,
             Err(miss) => {
                 if nesting == 0 {
@@ -117,17 +117,8 @@ async fn roots(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
     if named.is_empty() { seed.join("/sitemap.xml").into_iter().collect() } else { named }
 }
 
-/// Reads one sitemap. When the reply is none (a maintenance page, half a file), the last good one stands in.
-async fn read(visit: &mut Visitor, url: &WebUrl, route: Route<'_>) -> Result<(WebUrl, Listing), Miss> {
-    let mut fault: Option<String> = None;
-    loop {
-        let landing = follow(visit, url, Route { withheld: fault.as_deref().or(route.withheld), ..route }).await?;
-        match Listing::parse(visit.body(&landing.reply).await) {
-            Ok(listing) => return Ok((landing.url, listing)),
-            Err(_) if fault.is_some() => return Err(Miss::Failed),
-            Err(error) => fault = Some(format!("it is no sitemap: {error}")),
-        }
-    }
+fn parse(_: &Landing, body: Vec<u8>) -> Result<Listing, String> {
+    Listing::parse(body).map_err(|error| format!("it is no sitemap: {error}"))
 }
 
 fn is_among(url: &WebUrl, hosts: &[String]) -> bool {

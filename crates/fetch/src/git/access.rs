@@ -1,0 +1,137 @@
+//! Settles how git may reach an http(s) repository: at which address, with which headers and with which token.
+//!
+//! One small request of our own comes first, and git follows no redirect. So a repository gets the same address guard,
+//! retries and pauses as a page, and a token goes to no host that has not asked for one.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use pgtrawl_model::{Attempt, Reply, Retry, Trouble, WebUrl};
+use reqwest::StatusCode;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use url::{Host, Url};
+
+use crate::http::{BUNDLE_VARIABLES, Exchange, Message, run_headers};
+use crate::relay::Relay;
+use crate::{Order, Secret, SecretError, final_failure, web};
+
+/// GitHub and GitLab take any name with a token.
+const ANY_USERNAME: &str = "git";
+
+pub(super) enum Access {
+    /// With these settings of git's, which may hold secrets.
+    Granted(Vec<(&'static str, String)>),
+    /// The repository is elsewhere.
+    Moved(Box<Reply>),
+}
+
+pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
+    let order = relay.order;
+    let door = WebUrl::parse(&format!("{remote}/info/refs?service=git-upload-pack"));
+    let door = door.map_err(|error| final_failure(error.to_string()))?;
+    let mut headers = run_headers(order).map_err(Attempt::unsent)?;
+    let mut exchange = knock(relay, &door, &headers).await?;
+    if exchange.status == StatusCode::UNAUTHORIZED {
+        let unauthorized = |advice: String| Attempt::failed(Trouble::with_status(401, advice), Retry::Never);
+        let (host, suffix) = (remote.host(), variable_suffix(remote.host()));
+        let token = authorization(order, &suffix).map_err(|error| final_failure(error.to_string()))?;
+        let absent = || format!("{host} wants a login, or has no such repository; set GIT_TOKEN_{suffix}");
+        headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);
+        exchange = knock(relay, &door, &headers).await?;
+        if exchange.status == StatusCode::UNAUTHORIZED {
+            return Err(unauthorized(format!("{host} refuses the git token; check it and its user name")).into());
+        }
+    }
+    if exchange.status.is_redirection() {
+        let location = Some(new_home(&door, &exchange).ok_or_else(|| final_failure(NO_REPOSITORY))?);
+        return Ok(Access::Moved(Box::new(Reply { status: exchange.status.as_u16(), location, ..Reply::default() })));
+    } else if !exchange.status.is_success() {
+        return Err(relay.verdict(&door, &exchange));
+    } else if !exchange.header("content-type").is_some_and(|value| value.starts_with("application/x-git")) {
+        return Err(final_failure(NO_REPOSITORY));
+    }
+    let mut config = vec![("http.followRedirects", "false".to_owned())];
+    config.extend(headers.iter().filter(|(name, _)| *name != "accept").map(|(name, value)| {
+        let value = String::from_utf8_lossy(value.as_bytes());
+        if name == "user-agent" {
+            ("http.userAgent", value.into())
+        } else {
+            ("http.extraHeader", format!("{name}: {value}"))
+        }
+    }));
+    let bundle = BUNDLE_VARIABLES.iter().find_map(|name| std::path::absolute(std::env::var_os(name)?).ok());
+    config.extend(bundle.map(|path| ("http.sslCAInfo", path.display().to_string())));
+    if order.request.public_only {
+        config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
+    }
+    Ok(Access::Granted(config))
+}
+
+const NO_REPOSITORY: &str = "it does not answer as a git repository; give the address that `git clone` takes";
+
+/// In version 2 of the protocol, the answer is a few lines of capabilities.
+async fn knock(relay: &mut Relay<'_>, door: &WebUrl, headers: &HeaderMap) -> Result<Exchange, Box<Attempt>> {
+    let mut headers = headers.clone();
+    headers.insert("git-protocol", HeaderValue::from_static("version=2"));
+    relay.send(door, Message { headers, ..Message::default() }).await
+}
+
+/// None for a redirect to a login page, or from https to http, where a token could be overheard.
+fn new_home(door: &WebUrl, exchange: &Exchange) -> Option<WebUrl> {
+    let is_secure = |url: &WebUrl| url.origin().starts_with("https:");
+    let target = web::location(door, exchange).filter(|target| is_secure(target) || !is_secure(door))?;
+    WebUrl::parse(&format!("{}{}", target.origin(), target.path().strip_suffix("/info/refs")?)).ok()
+}
+
+/// The host's own token, or else the general one if it is meant for this host.
+fn authorization(order: Order<'_>, suffix: &str) -> Result<Option<HeaderValue>, SecretError> {
+    let host = &order.request.host;
+    let named = std::env::var("GIT_HOST").ok().filter(|name| !name.is_empty());
+    let is_general = named
+        .as_ref()
+        .or(order.terms.rules.sole_git_host.as_ref())
+        .is_some_and(|meant| meant.eq_ignore_ascii_case(host));
+    for suffix in [Some(format!("_{suffix}")), is_general.then(String::new)].into_iter().flatten() {
+        if let Some(token) = Secret::from_env(&format!("GIT_TOKEN{suffix}"))? {
+            let username = Secret::from_env(&format!("GIT_USERNAME{suffix}"))?;
+            let pair = format!("{}:{}", username.as_ref().map_or(ANY_USERNAME, Secret::expose), token.expose());
+            let mut value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(pair))).expect("base64 is ASCII");
+            value.set_sensitive(true);
+            return Ok(Some(value));
+        }
+    }
+    Ok(None)
+}
+
+/// A dot is one underscore and a dash two, so that `git.a.org` and `git-a.org` do not share a token.
+fn variable_suffix(host: &str) -> String {
+    let spell = |c: char| match c {
+        '.' => "_".to_owned(),
+        '-' => "__".to_owned(),
+        c if c.is_ascii_alphanumeric() => c.to_ascii_uppercase().to_string(),
+        c => format!("x{:02X}", u32::from(c)),
+    };
+    host.chars().map(spell).collect()
+}
+
+/// Keeps git to the addresses that the guard allows, in curl's `HOST:PORT:ADDRESS,...` form.
+async fn pinned_addresses(relay: &Relay<'_>, remote: &WebUrl) -> Result<Option<String>, Box<Attempt>> {
+    let Ok(url) = Url::parse(remote.as_str()) else { return Ok(None) };
+    let (Some(Host::Domain(name)), Some(port)) = (url.host(), url.port_or_known_default()) else { return Ok(None) };
+    let addresses = relay.http.guard.addresses(name).await.map_err(final_failure)?;
+    let spell = |address: &std::net::SocketAddr| address.to_string().trim_end_matches(":0").to_owned();
+    let list: Vec<String> = addresses.iter().map(spell).collect();
+    Ok((!list.is_empty()).then(|| format!("{name}:{port}:{}", list.join(","))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hosts_that_look_alike_have_different_variables() {
+        assert_eq!(
+            ["git.a.org", "git-a.org", "git_a.org"].map(variable_suffix),
+            ["GIT_A_ORG", "GIT__A_ORG", "GITx5FA_ORG"]
+        );
+    }
+}

@@ -1,0 +1,54 @@
+//! Sends the several requests of one job. They go one at a time, so that the job's one slot covers them all.
+
+use std::collections::HashMap;
+
+use pgtrawl_model::{Attempt, Request, WebUrl};
+use tokio::time::{Instant, sleep_until};
+
+use crate::http::{Exchange, Http, Message};
+use crate::{Fetched, Order, final_failure, verdict};
+
+pub(crate) struct Relay<'a> {
+    pub(crate) http: &'a Http,
+    pub(crate) order: Order<'a>,
+    sent: u32,
+    /// When each host may be asked again.
+    next_turns: HashMap<String, Instant>,
+}
+
+impl<'a> Relay<'a> {
+    pub(crate) fn new(http: &'a Http, order: Order<'a>) -> Self {
+        Self { http, order, sent: 0, next_turns: HashMap::new() }
+    }
+
+    /// The job's own URL.
+    pub(crate) fn url(&self) -> Result<WebUrl, Box<Attempt>> {
+        WebUrl::parse(&self.order.request.url).map_err(|error| final_failure(error.to_string()))
+    }
+
+    /// Sends `message` at the pace of its host, and only where the job itself may go.
+    pub(crate) async fn send(&mut self, url: &WebUrl, message: Message) -> Result<Exchange, Box<Attempt>> {
+        if let Some(turn) = self.next_turns.get(url.host()) {
+            sleep_until(*turn).await;
+        }
+        self.next_turns.insert(url.host().to_owned(), Instant::now() + self.order.terms.limits.interval(url.host()));
+        let request = self.request(url);
+        let result = self.http.send(Order { request: &request, ..self.order }, message).await;
+        self.sent += result.as_ref().map_or_else(|attempt| attempt.requests, |_| 1);
+        result
+    }
+
+    /// What an error status from `url` means for the job. A pause falls on the host that asked for it.
+    pub(crate) fn verdict(&self, url: &WebUrl, exchange: &Exchange) -> Box<Attempt> {
+        Box::new(verdict::on_error_status(Order { request: &self.request(url), ..self.order }, exchange))
+    }
+
+    /// Ends the job, with every request counted.
+    pub(crate) fn finish(self, result: Result<Fetched, Box<Attempt>>) -> Fetched {
+        result.unwrap_or_else(|attempt| (*attempt).into()).after_requests(self.sent)
+    }
+
+    fn request(&self, url: &WebUrl) -> Request {
+        Request { public_only: self.order.request.public_only, ..Request::get(url, self.order.request.manner) }
+    }
+}

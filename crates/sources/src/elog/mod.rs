@@ -1,0 +1,184 @@
+//! An ELOG logbook: its list pages give the entries, and each entry gives a text and its attachments.
+
+mod address;
+mod page;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use pgtrawl_model::{Document, Manner, PackedBody, SourceKind, Trouble, WebUrl, decode};
+
+use crate::follow::{Landing, Miss, Route, fail_seed, follow, read};
+use crate::step::Role;
+use crate::visit::Visitor;
+use crate::{Entry, Exclusion, Source, crawl};
+pub(crate) use address::{is_logbook, locate};
+use page::EntryPage;
+
+/// Metadata that an attribute of the same name must not replace.
+const RESERVED_KEYS: [&str; 6] = ["url", "entry_id", "elog_entry", "scraper", "file_name", "content_type"];
+
+/// The entries found so far, and the list page that their addresses are relative to.
+struct Index {
+    page: WebUrl,
+    ids: BTreeSet<u64>,
+}
+
+pub(crate) async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64>) {
+    if let Some(url) = only.and_then(|id| logbook.join(&id.to_string()).ok()) {
+        let miss = keep_entry(visit, &url).await.err();
+        return fail_seed(visit, &url, miss);
+    }
+    let mut index = Index { page: logbook.clone(), ids: BTreeSet::new() };
+    let miss = index.read(visit, logbook, None).await.err();
+    fail_seed(visit, logbook, miss);
+    let is_gone =
+        index.ids.is_empty() && visit.step.failures.iter().any(|failure| matches!(failure.status, Some(404 | 410)));
+    if let Some(reason) = visit.step.seed_failure.clone().filter(|_| !is_gone) {
+        // New entries shift all pages, so one old page among new ones would leave a gap. The whole old list stands in.
+        let failures = std::mem::take(&mut visit.step.failures);
+        let mut earlier = Index { page: logbook.clone(), ids: BTreeSet::new() };
+        let _ = earlier.read(visit, logbook, Some(&reason)).await;
+        index.ids.append(&mut earlier.ids);
+        visit.step.failures = failures;
+    }
+    for id in index.ids.iter().rev() {
+        queue(visit, &index.page, &id.to_string(), Role::LogbookEntry);
+    }
+}
+
+impl Index {
+    /// Reads from `page1` on. Past the last page the server shows the first again, which adds no entry.
+    async fn read(&mut self, visit: &mut Visitor, logbook: &WebUrl, withheld: Option<&str>) -> Result<(), Miss> {
+        let may_hop = |to: &WebUrl| if address::is_command(to) { Err(Exclusion::Action) } else { Ok(()) };
+        let route = Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) };
+        let mut is_promised = true;
+        for number in 1_u64.. {
+            let Ok(url) = logbook.join(&format!("page{number}")) else { break };
+            let parse = |landing: &Landing, _| {
+                let links = landing.reply.links.unpack();
+                let ids: BTreeSet<u64> =
+                    links.iter().filter_map(|link| address::entry_id(&landing.url, link)).collect();
+                if ids.is_empty() && is_promised {
+                    return Err("it lists no entries; check that it is a logbook that needs no login".to_owned());
+                }
+                let next = format!("page{}", number + 1);
+                Ok((ids, links.iter().any(|link| address::within(&landing.url, link) == Some(&next))))
+            };
+            let (landed, (ids, links_on)) = read(visit, &url, route, parse).await?;
+            if ids.is_subset(&self.ids) {
+                break;
+            }
+            let is_newest_first = ids.last() < self.ids.first();
+            (self.page, is_promised) = (landed, links_on);
+            self.ids.extend(ids);
+            let source = &visit.source;
+            let is_enough =
+                is_newest_first && source.filter.is_empty() && self.ids.len() > source.seed.max_pages as usize;
+            if is_enough || self.ids.len() >= source.entry_limit() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) async fn entry(visit: &mut Visitor, url: &WebUrl) {
+    // The step already holds whatever went wrong.
+    let _ = keep_entry(visit, url).await;
+}
+
+pub(crate) async fn attachment(visit: &mut Visitor, url: &WebUrl) {
+    let source = Arc::clone(&visit.source);
+    let may_hop = |to: &WebUrl| admit(&source, url, to);
+    if let Ok(landing) = follow(visit, url, Route { may_hop: &may_hop, ..Route::open(Manner::Anonymous) }).await {
+        let _ = visit.keep(&landing.url, &landing.reply, SourceKind::Elog);
+    }
+}
+
+async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
+    let source = Arc::clone(&visit.source);
+    let may_hop = |to: &WebUrl| admit(&source, url, to);
+    let parse = |landing: &Landing, body: Vec<u8>| {
+        let page = EntryPage::parse(&decode(&body, &landing.reply.content_type));
+        let id =
+            address::entry_id(&landing.url, &landing.url).filter(|_| page.shows_an_entry() || page.notice.is_some());
+        Ok((id.ok_or("it shows no logbook entry")?, page, landing.reply.links.unpack()))
+    };
+    let route = Route { may_hop: &may_hop, ..Route::open(Manner::Anonymous) };
+    let (url, (id, page, links)) = read(visit, url, route, parse).await?;
+    if !page.shows_an_entry() {
+        visit.fail(
+            url.as_str(),
+            &Trouble::new(format!("the logbook says: {}", page.notice.unwrap_or_default())),
+            false,
+        );
+        return Err(Miss::Failed);
+    }
+    let body = PackedBody::new(text(&url, id, &page).as_bytes());
+    visit.step.documents.push(Document {
+        url: url.to_string(),
+        body: body.id,
+        content_type: "text/plain; charset=utf-8".to_owned(),
+        source: SourceKind::Elog,
+        metadata: metadata(id, &page),
+    });
+    visit.step.derived.push(body);
+    // A list of collapsed threads shows no replies.
+    for id in page.thread.iter().filter_map(|link| address::entry_id(&url, &url.join(link).ok()?)) {
+        queue(visit, &url, &id.to_string(), Role::LogbookEntry);
+    }
+    for link in links.iter().filter(|link| address::is_attachment(&url, link)) {
+        queue(visit, &url, link.path(), Role::Attachment);
+    }
+    Ok(())
+}
+
+fn queue(visit: &mut Visitor, page: &WebUrl, reference: &str, role: Role) {
+    let Ok(url) = page.join(reference) else { return };
+    match admit(&visit.source, page, &url) {
+        Ok(()) => visit.step.next.push(Entry::new(url, role)),
+        Err(rule) => drop(visit.exclude(&url, rule)),
+    }
+}
+
+fn admit(source: &Source, from: &WebUrl, to: &WebUrl) -> Result<(), Exclusion> {
+    if address::is_command(to) { Err(Exclusion::Action) } else { crawl::admit(source, to, to.site() == from.site()) }
+}
+
+fn text(url: &WebUrl, id: u64, page: &EntryPage) -> String {
+    let logbook = url.join("./").unwrap_or_else(|_| url.clone());
+    let fields: String = page.fields.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+    format!("ELOG entry {id} of {logbook}\nScraper: elog\n{fields}\n{}\n", page.message.as_deref().unwrap_or_default())
+}
+
+fn metadata(id: u64, page: &EntryPage) -> BTreeMap<String, String> {
+    let key = |name: &str| match name.to_lowercase().replace(' ', "_") {
+        key if RESERVED_KEYS.contains(&key.as_str()) => format!("attribute_{key}"),
+        key => key,
+    };
+    let mut metadata: BTreeMap<_, _> = page.fields.iter().map(|(name, value)| (key(name), value.clone())).collect();
+    if let Some(subject) = metadata.get("subject").cloned() {
+        metadata.entry("title".to_owned()).or_insert(subject);
+    }
+    let own = [("entry_id", id.to_string()), ("elog_entry", "True".to_owned()), ("scraper", "elog".to_owned())];
+    metadata.extend(own.map(|(key, value)| (key.to_owned(), value)));
+    metadata
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_attribute_cannot_replace_the_url_or_the_id() {
+        let fields =
+            [("URL", "x"), ("Entry ID", "y"), ("Subject", "z")].map(|(name, value)| (name.into(), value.into()));
+        let metadata = metadata(7, &EntryPage { fields: fields.into(), ..EntryPage::default() });
+        assert_eq!(
+            ["attribute_url", "attribute_entry_id", "entry_id", "title"].map(|key| &*metadata[key]),
+            ["x", "y", "7", "z"]
+        );
+        assert!(!metadata.contains_key("url"));
+    }
+}

@@ -1,0 +1,149 @@
+//! A git source: one request gives a snapshot of a commit, whose files are the documents.
+
+mod address;
+mod layout;
+
+use std::collections::BTreeMap;
+
+use pgtrawl_model::{BodyRef, Document, Manner, Reply, Repository, Request, Seed, SourceKind, Target, Trouble, WebUrl};
+use serde::{Deserialize, Serialize};
+
+use crate::visit::Visitor;
+pub(crate) use address::parse_address;
+pub use layout::{Layout, MKDOCS_FILES};
+
+/// A git request's variant is its ref, or else this.
+pub const DEFAULT_BRANCH: &str = "HEAD";
+/// Gives repositories on disk their slots. As a loopback name, it has no default rate.
+const DISK: &str = "git.localhost";
+const MAX_HOPS: usize = 10;
+
+/// The body of a git reply.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The branch or tag, by its short name.
+    pub reference: String,
+    /// Where the documentation is.
+    pub layout: Layout,
+    /// The files that are documents, in the tree's order.
+    pub files: Vec<CommittedFile>,
+}
+
+/// A file of a [`Snapshot`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CommittedFile {
+    /// From the repository's root.
+    pub path: String,
+    /// Its bytes as committed.
+    pub body: BodyRef,
+}
+
+/// The host of the seeds' http(s) repositories, if there is exactly one.
+pub fn sole_git_host<'a>(seeds: impl IntoIterator<Item = &'a Seed>) -> Option<String> {
+    let mut hosts = seeds.into_iter().filter_map(|seed| match &seed.target {
+        Target::Git(repository) if WebUrl::parse(&repository.remote).is_ok() => repository.host.as_ref(),
+        _ => None,
+    });
+    let first = hosts.next()?;
+    hosts.all(|host| host == first).then(|| first.clone())
+}
+
+pub(crate) async fn seed(visit: &mut Visitor, repository: &Repository) {
+    if let Some(reply) = last_hop(visit, repository).await {
+        match serde_json::from_slice::<Snapshot>(&visit.body(&reply).await) {
+            Ok(snapshot) => {
+                let documents = snapshot.files.iter().map(|file| document(repository, &snapshot, file));
+                visit.step.documents.extend(documents.filter(|document| visit.source.filter.admits(&document.url)));
+            }
+            Err(error) => {
+                let reason = format!("its stored snapshot is unreadable ({error}); ingest again with --refresh");
+                visit.fail(&repository.remote, &Trouble::new(reason), false);
+            }
+        }
+    }
+    visit.fail_seed_if_troubled();
+}
+
+/// Follows a repository that has moved, each hop under its own host's limits. Its files keep the listed address.
+async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply> {
+    let mut request = match WebUrl::parse(&repository.remote) {
+        Ok(url) => visit.source.request(&url, Manner::Git),
+        Err(_) => {
+            let host = repository.host.as_deref().unwrap_or(DISK);
+            Box::new(Request::new(repository.remote.clone(), host.to_owned(), Manner::Git))
+        }
+    };
+    for _ in 0..=MAX_HOPS {
+        request.variant = Some(repository.reference.as_deref().unwrap_or(DEFAULT_BRANCH).to_owned());
+        let url = request.url.clone();
+        let answer = visit.answer(request).await;
+        if let Some(trouble) = &answer.trouble {
+            visit.fail(&url, trouble, answer.reply.is_some());
+        }
+        match &answer.reply.as_ref()?.location {
+            Some(next) => request = visit.source.request(next, Manner::Git),
+            None => return answer.reply.clone(),
+        }
+    }
+    visit.fail(&repository.remote, &Trouble::new("its redirects form a loop or take more than ten hops"), false);
+    None
+}
+
+fn document(repository: &Repository, snapshot: &Snapshot, file: &CommittedFile) -> Document {
+    let (Snapshot { reference, layout, .. }, CommittedFile { path, body }) = (snapshot, file);
+    let blob = if repository.home.contains("gitlab") { "-/blob" } else { "blob" };
+    let url = layout.published_url(path).unwrap_or_else(|| format!("{}/{blob}/{reference}/{path}", repository.home));
+    let fields = [("parent", &repository.name), ("repo_path", path), ("ref", reference)];
+    let mut metadata: BTreeMap<_, _> = fields.map(|(key, value)| (key.to_owned(), value.clone())).into();
+    metadata.extend(layout.page(path).map(|page| ("title".to_owned(), title(page))));
+    let content_type = match layout::suffix(path).as_str() {
+        "md" => "text/markdown",
+        "json" => "application/json",
+        _ => "text/plain",
+    };
+    Document { url, body: *body, content_type: content_type.to_owned(), source: SourceKind::Git, metadata }
+}
+
+/// `guide/getting_started` is "Getting Started".
+fn title(page: &str) -> String {
+    let mut title = String::new();
+    for c in page.rsplit('/').next().unwrap_or(page).replace(['_', '-'], " ").chars() {
+        if title.ends_with(char::is_alphabetic) {
+            title.extend(c.to_lowercase());
+        } else {
+            title.extend(c.to_uppercase());
+        }
+    }
+    title
+}
+
+#[cfg(test)]
+mod tests {
+    use pgtrawl_model::PackedBody;
+
+    use super::*;
+    use crate::source::tests::source;
+
+    #[test]
+    fn a_page_has_its_published_url_and_a_title_and_code_has_a_blob_url() {
+        let repository = parse_address("https://gitlab.a.org/g/sub/r.git").unwrap();
+        let snapshot =
+            Snapshot { reference: "main".into(), layout: Layout::new(b"site_url: http://d.org"), files: vec![] };
+        let [page, code] = ["docs/a/first_STEPS.md", "src/a b.rs"].map(|path| {
+            document(&repository, &snapshot, &CommittedFile { path: path.into(), body: PackedBody::new(b"x").id })
+        });
+        assert_eq!((&*page.url, &*page.metadata["title"]), ("http://d.org/a/first_STEPS", "First Steps"));
+        assert_eq!(
+            (&*code.url, &*code.metadata["parent"]),
+            ("https://gitlab.a.org/g/sub/r/-/blob/main/src/a b.rs", "r.git")
+        );
+    }
+
+    #[test]
+    fn a_second_forge_leaves_no_sole_host() {
+        let sole =
+            |lines: &[&str]| sole_git_host(&lines.iter().map(|line| source(line).seed.clone()).collect::<Vec<_>>());
+        assert_eq!(sole(&["git-a.org/x", "git-a.org/y", "git-git@b.org:z", "git-/srv/r", "c.org"]).unwrap(), "a.org");
+        assert_eq!(sole(&["git-a.org/x", "git-b.org/y"]), None);
+    }
+}
