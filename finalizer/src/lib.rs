@@ -1,1 +1,26 @@
-//! Replays a run, compares it and publishes it.
+//! Replays a run through the sequential loop, compares the two document sets, and only then publishes.
+
+mod changes;
+mod compare;
+mod deliver;
+mod publish;
+mod replay;
+mod stored_corpus;
+
+use pgtrawl_export::ExportError;
+use pgtrawl_store::StoreError;
+
+pub use deliver::{Delivery, deliver};
+pub use publish::{Checks, Verdict, finalize};
+pub use replay::Replay;
+
+/// Why a run could not be finalized or written out.
+#[derive(Debug, thiserror::Error)]
+pub enum FinalizeError {
+    /// The database failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The files could not be written.
+    #[error(transparent)]
+    Export(#[from] ExportError),
+}

@@ -218,6 +218,7 @@ fn tls_config() -> Result<rustls::ClientConfig, SetupError> {
         let bundle = bundle.map_err(|cause| SetupError::Certificates { variable, cause: cause.to_string() })?;
         roots.add_parsable_certificates(bundle);
     }
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in a fraction of the time")]
     let mut config = rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)

@@ -103,6 +103,17 @@ pub struct Seed {
 }
 
 impl Target {
+    /// What it is, for people.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Crawl { .. } => "link crawl",
+            Self::Sitemap { .. } => "sitemap",
+            Self::Sso { .. } => "link crawl behind single sign-on",
+            Self::Git(_) => "git repository",
+            Self::Elog { .. } => "ELOG logbook",
+        }
+    }
+
     /// The host that gets the first request, if it is on the network.
     pub fn host(&self) -> Option<&str> {
         match self {

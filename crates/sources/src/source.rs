@@ -8,7 +8,7 @@ use crate::filter::Filter;
 use crate::robots::RobotsMemo;
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Step, Visit, crawl, elog, git, sitemap};
+use crate::{Entry, Need, Step, Turn, Visit, crawl, elog, git, sitemap};
 
 /// What the seeds of one run have in common.
 pub struct Guide {
@@ -51,6 +51,14 @@ impl Source {
     pub fn visit(self: &Arc<Self>, entry: Entry) -> Visit {
         let subject = entry.url.as_ref().map_or(self.seed.name.as_str(), WebUrl::as_str).to_owned();
         Visit::new(Arc::clone(self), &subject, |visitor| understand(visitor, entry))
+    }
+
+    /// The first request of a visit to `entry`, for a driver that wants to ask early.
+    pub fn first_request(self: &Arc<Self>, entry: Entry) -> Option<Request> {
+        match self.visit(entry).advance(None) {
+            Turn::Needs(Need::Answer(request)) => Some(*request),
+            _ => None,
+        }
     }
 
     /// A request that may go only where this seed may lead.

@@ -1,1 +1,26 @@
-//! All SQL, and the private local Postgres.
+//! All of pgtrawl's SQL, and the private Postgres that it starts when it is given no other.
+//!
+//! Every operation is one unnamed autocommit statement, most of them a call to a function in `migrations/`. So nothing
+//! depends on session state, and PgBouncer's transaction mode works.
+
+mod answers;
+mod archi;
+mod bodies;
+mod connection;
+mod documents;
+mod error;
+mod leases;
+mod local;
+mod migrate;
+mod planning;
+mod runs;
+
+pub use answers::{Logged, Outcome};
+pub use archi::ArchiCatalog;
+pub use connection::{Endpoint, Store};
+pub use documents::ChangeCounts;
+pub use error::StoreError;
+pub use leases::{Allotment, Claim, ClaimedJob, Grant, Holding, OpenRun, QueueId, Token, WorkerProfile};
+pub use local::{LocalError, LocalPostgres};
+pub use planning::{Admission, Ask};
+pub use runs::{NewRun, Opening, Progress, Run, RunNo, RunState, RunTotals};

@@ -1,0 +1,170 @@
+//! Answers from the network, one request at a time, as polite as the fleet.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pgtrawl_fetch::{Fetcher, Order, backoff};
+use pgtrawl_model::{Answer, Attempt, BodyRef, Key, PackedBody, Request, Restraint, Retry, Terms, Trouble};
+use pgtrawl_sources::{Observation, Reaction, RefusalWatch};
+use tokio::time::sleep_until;
+
+use crate::{Answers, Spool};
+
+/// Why a sequential run ended early.
+#[derive(Debug, thiserror::Error)]
+pub enum NetworkError {
+    /// A guardrail stopped it.
+    #[error("{0}")]
+    Stopped(String),
+    /// The bodies have nowhere to go.
+    #[error(
+        "cannot keep the bodies in a temporary file: {0}; free some space, or point TMPDIR at a folder that has it"
+    )]
+    Spool(#[from] io::Error),
+}
+
+/// Fetches each request once and remembers the answer.
+pub struct Network<'a> {
+    fetcher: &'a Fetcher,
+    terms: &'a Terms,
+    began: Instant,
+    answers: HashMap<Key, Arc<Answer>>,
+    /// By host or lane.
+    not_before: HashMap<String, Instant>,
+    refusals: RefusalWatch,
+    probe: Option<Box<Request>>,
+    /// The hosts and lanes that were given up, with the reasons.
+    pub given_up: BTreeMap<String, String>,
+    /// Requests sent.
+    pub requests: u64,
+    /// Every body.
+    pub spool: Spool,
+}
+
+impl<'a> Network<'a> {
+    /// Starts the clock for the deadline.
+    pub fn new(fetcher: &'a Fetcher, terms: &'a Terms) -> Result<Self, NetworkError> {
+        Ok(Self {
+            fetcher,
+            terms,
+            began: Instant::now(),
+            answers: HashMap::new(),
+            not_before: HashMap::new(),
+            refusals: RefusalWatch::default(),
+            probe: None,
+            given_up: BTreeMap::new(),
+            requests: 0,
+            spool: Spool::new()?,
+        })
+    }
+
+    /// Tries until the answer is final.
+    async fn settle(&mut self, request: &Request) -> Result<Answer, NetworkError> {
+        let (mut spent, mut due) = (0, Instant::now());
+        loop {
+            if let Some(reason) = self.wait_for_turn(request, due).await? {
+                return Ok(Answer::failed(Trouble::new(reason)));
+            }
+            let order = Order { request, terms: self.terms, prior: None, spent };
+            let (attempt, _) = self.fetcher.fetch(order).await.digest();
+            self.requests += u64::from(attempt.requests);
+            attempt.bodies.iter().try_for_each(|body| self.spool.add(body))?;
+            self.heed(request, &attempt, spent)?;
+            if !attempt.is_retried(request, spent) {
+                return Ok(attempt.answer);
+            }
+            (due, spent) = (Instant::now() + backoff(spent), spent + u8::from(attempt.retry == Retry::Counted));
+        }
+    }
+
+    /// Waits until the request may go out, or returns why it never will.
+    async fn wait_for_turn(&mut self, request: &Request, mut due: Instant) -> Result<Option<String>, NetworkError> {
+        let limits = &self.terms.limits;
+        for gate in std::iter::once(&request.host).chain(request.lane.as_ref().map(|lane| &lane.name)) {
+            due = self.not_before.get(gate).map_or(due, |opens| due.max(*opens));
+            let wait = due.saturating_duration_since(Instant::now());
+            if wait > Duration::from_millis(limits.max_wait_ms) {
+                let minutes = wait.as_secs() / 60;
+                let reason = format!("it asks for a wait of {minutes} minutes, which is longer than --max-wait");
+                self.given_up.entry(gate.clone()).or_insert(format!("{gate} was given up for this run: {reason}"));
+            }
+            if let Some(reason) = self.given_up.get(gate) {
+                return Ok(Some(reason.clone()));
+            }
+        }
+        if limits.deadline_ms.is_some_and(|ms| due.max(Instant::now()) >= self.began + Duration::from_millis(ms)) {
+            return Err(NetworkError::Stopped("its deadline passed".to_owned()));
+        }
+        if let Some(budget) = limits.budget.filter(|budget| self.requests >= *budget) {
+            return Err(NetworkError::Stopped(format!("its budget of {budget} requests is spent")));
+        }
+        if due > Instant::now() {
+            sleep_until(due.into()).await;
+        }
+        let interval = limits.interval(&request.host).max(Duration::from_millis(request.crawl_delay_ms.unwrap_or(0)));
+        self.not_before.insert(request.host.clone(), Instant::now() + interval);
+        Ok(None)
+    }
+
+    /// Acts on what an attempt means for later requests.
+    fn heed(&mut self, request: &Request, attempt: &Attempt, spent: u8) -> Result<(), NetworkError> {
+        match attempt.restraint.clone() {
+            Some(Restraint::Pause { gate, wait, .. }) => {
+                let until = Instant::now() + wait;
+                self.not_before.entry(gate).and_modify(|opens| *opens = until.max(*opens)).or_insert(until);
+            }
+            Some(Restraint::Close { gate, reason }) => drop(self.given_up.insert(gate, reason)),
+            Some(Restraint::Stop { reason, .. }) => return Err(NetworkError::Stopped(reason)),
+            None => {}
+        }
+        let trouble = attempt.answer.trouble.as_ref();
+        let seen = Observation {
+            request,
+            served: trouble.is_none(),
+            refusal: trouble.filter(|_| attempt.refused).map(|trouble| trouble.reason.as_str()),
+            served_before: false,
+            is_first: spent == 0,
+            is_last: !attempt.is_retried(request, spent),
+        };
+        match self.refusals.observe(&seen) {
+            Some(Reaction::Probe(probe)) => self.probe = Some(probe),
+            Some(Reaction::GiveUp(reason)) => drop(self.given_up.insert(request.host.clone(), reason)),
+            Some(Reaction::Resume) | None => {}
+        }
+        Ok(())
+    }
+}
+
+impl Answers for Network<'_> {
+    type Error = NetworkError;
+
+    async fn answer(
+        &mut self,
+        request: &Request,
+        _: impl Iterator<Item = Request> + Send,
+    ) -> Result<Arc<Answer>, NetworkError> {
+        if let Some(answer) = self.answers.get(&request.key()) {
+            return Ok(Arc::clone(answer));
+        }
+        let answer = Arc::new(match &request.withheld {
+            // Without a database there is no earlier answer to stand in.
+            Some(reason) => Answer::failed(Trouble::new(reason)),
+            None => self.settle(request).await?,
+        });
+        if let Some(probe) = self.probe.take() {
+            self.settle(&probe).await?;
+        }
+        self.answers.insert(request.key(), Arc::clone(&answer));
+        Ok(answer)
+    }
+
+    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, NetworkError> {
+        Ok(self.spool.get(id)?.unpack().map_err(io::Error::other)?)
+    }
+
+    fn keep(&mut self, body: PackedBody) -> Result<(), NetworkError> {
+        Ok(self.spool.add(&body)?)
+    }
+}

@@ -1,0 +1,46 @@
+//! Parameters that know their SQL type, which an unnamed statement must be told.
+
+use pgtrawl_model::Key;
+use serde::Serialize;
+use tokio_postgres::types::{ToSql, Type};
+use uuid::Uuid;
+
+pub(crate) trait Param: Sync {
+    fn typed(&self) -> (&(dyn ToSql + Sync), Type);
+}
+
+macro_rules! params {
+    ($($rust:ty => $sql:ident),* $(,)?) => {$(
+        impl Param for $rust {
+            fn typed(&self) -> (&(dyn ToSql + Sync), Type) {
+                (self, Type::$sql)
+            }
+        }
+    )*};
+}
+
+params! {
+    bool => BOOL,
+    i32 => INT4,
+    Option<i32> => INT4,
+    i64 => INT8,
+    &str => TEXT,
+    String => TEXT,
+    Option<&str> => TEXT,
+    Uuid => UUID,
+    Vec<bool> => BOOL_ARRAY,
+    Vec<i64> => INT8_ARRAY,
+    Vec<Uuid> => UUID_ARRAY,
+    Vec<&str> => TEXT_ARRAY,
+    Option<Vec<String>> => TEXT_ARRAY,
+    Vec<&[u8]> => BYTEA_ARRAY,
+}
+
+/// A value as JSON text, for a parameter that the statement casts.
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("these types have only string keys")
+}
+
+pub(crate) fn uuid_of(key: Key) -> Uuid {
+    Uuid::from_bytes(key.0)
+}

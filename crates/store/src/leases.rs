@@ -1,0 +1,191 @@
+//! A worker's lease, its slots and its claims.
+
+use std::time::{Duration, Instant};
+
+use pgtrawl_model::{Key, Manner, Reply, Request, Restraint};
+use serde::{Deserialize, Serialize, Serializer};
+use tokio_postgres::types::Json;
+
+use crate::connection::{json, send, uuid_of};
+use crate::{RunNo, Store, StoreError, migrate};
+
+/// A fencing token: one life of one worker. Once it expires, it can write nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Token(pub i64);
+
+/// Names the jobs of one run that share a host, manner, lane and shard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct QueueId(i64);
+
+/// What a worker tells the fleet about itself.
+#[derive(Clone, Debug)]
+pub struct WorkerProfile {
+    /// For people.
+    pub name: String,
+    /// What it can fetch.
+    pub manners: Vec<Manner>,
+    /// If set, it takes only jobs with one of these labels.
+    pub shards: Option<Vec<String>>,
+    /// If set, it works for this run alone.
+    pub only_run: Option<RunNo>,
+    /// The most slots that it holds.
+    pub concurrency: usize,
+}
+
+/// A run that has work left.
+#[derive(Debug, Deserialize)]
+pub struct OpenRun {
+    /// Which.
+    pub no: RunNo,
+    /// Who admits its links.
+    pub planner: Option<Token>,
+}
+
+/// What a worker says about a queue of which it holds slots or jobs.
+#[derive(Debug, Serialize)]
+pub struct Holding {
+    /// Which.
+    pub queue: QueueId,
+    /// Its run.
+    pub run: RunNo,
+    /// Its host.
+    pub host: String,
+    /// As the last allotment gave it.
+    pub cursor: i64,
+    /// Slots that it gives up.
+    pub released: Vec<i32>,
+    /// Jobs that it gives back unstarted.
+    #[serde(serialize_with = "as_uuids")]
+    pub returned: Vec<Key>,
+    /// How many more jobs it wants for the slots that it keeps.
+    pub wants: usize,
+}
+
+fn as_uuids<S: Serializer>(keys: &[Key], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(keys.iter().map(|key| uuid_of(*key)))
+}
+
+/// The answer to a claim.
+#[derive(Debug, Deserialize)]
+pub struct Claim {
+    /// Jobs, some with new slots.
+    pub allotments: Vec<Allotment>,
+    /// Queues whose slots must not start another job.
+    pub revoked: Vec<QueueId>,
+    /// When a queue will next be worth a look, if the worker has room left.
+    pub next_ms: Option<f64>,
+}
+
+/// Jobs of one queue.
+#[derive(Debug, Deserialize)]
+pub struct Allotment {
+    /// Which.
+    pub queue: QueueId,
+    /// Its run.
+    pub run: RunNo,
+    /// Of the run's settings.
+    pub revision: i32,
+    /// To be sent with the next claim.
+    pub cursor: i64,
+    /// In the order in which they were queued.
+    #[serde(default)]
+    pub jobs: Vec<ClaimedJob>,
+    /// New slots, one for each job.
+    pub grant: Option<Grant>,
+}
+
+/// Slots of one host.
+#[derive(Debug, Deserialize)]
+pub struct Grant {
+    /// The host.
+    pub host: String,
+    /// Their numbers.
+    pub slots: Vec<i32>,
+    /// When the first may start, counted from the claim.
+    pub start_ms: f64,
+    /// The time between starts. If it is above 0, each slot is good for one job.
+    pub interval_ms: f64,
+}
+
+/// A job that one worker holds.
+#[derive(Debug, Deserialize)]
+pub struct ClaimedJob {
+    /// What to fetch.
+    pub request: Request,
+    /// Attempts spent.
+    pub attempts: u8,
+    /// Workers that died holding it.
+    pub losses: u16,
+    /// The previous run's reply, without its links, if that may be confirmed.
+    pub prior: Option<Reply>,
+}
+
+impl Store {
+    /// Takes out a lease.
+    pub async fn join(&self, profile: &WorkerProfile, lease: Duration) -> Result<Token, StoreError> {
+        let manners: Vec<&str> = profile.manners.iter().map(|manner| manner.name()).collect();
+        let sql = "insert into pgtrawl.workers (name, manners, shards, only_run, concurrency, expires_at)
+                   values ($1, $2, $3, $4, $5, clock_timestamp() + pgtrawl.milliseconds($6)) returning token";
+        let (run, concurrency) = (profile.only_run.map(|run| run.0), profile.concurrency as i32);
+        self.value(sql, &[&profile.name, &manners, &profile.shards, &run, &concurrency, &millis(lease)])
+            .await
+            .map(Token)
+    }
+
+    /// Extends the lease, and with it every slot and job that the worker holds.
+    pub async fn renew(&self, token: Token, lease: Duration) -> Result<(), StoreError> {
+        let sql = "update pgtrawl.workers set expires_at = clock_timestamp() + pgtrawl.milliseconds($2)
+                   where token = $1 and expires_at > clock_timestamp() returning token";
+        self.rows(sql, &[&token.0, &millis(lease)]).await?.first().map(drop).ok_or(StoreError::LeaseLost)
+    }
+
+    /// Ends the lease, and frees all that it held.
+    pub async fn leave(&self, token: Token) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.retire($1, false)", &[&token.0]).await.map(drop)
+    }
+
+    /// Reaps a dead worker, offers to plan a run, and lists the runs that have work left.
+    pub async fn survey(&self, token: Token) -> Result<Vec<OpenRun>, StoreError> {
+        #[derive(Deserialize)]
+        struct Survey {
+            schema: i32,
+            runs: Vec<OpenRun>,
+        }
+        let survey: Survey = self.parsed("select pgtrawl.survey($1)", &[&token.0]).await?;
+        migrate::check_version(survey.schema).map(|()| survey.runs)
+    }
+
+    /// Gives back, tops up and takes slots and jobs. Also returns the instant that the claim's times count from.
+    pub async fn claim(
+        &self,
+        token: Token,
+        holdings: &[Holding],
+        free_slots: usize,
+        takes_suspect: bool,
+    ) -> Result<(Claim, Instant), StoreError> {
+        let connection = self.connection().await?;
+        let (sql, sent) = ("select pgtrawl.claim($1, $2::jsonb, $3, $4)", Instant::now());
+        let rows = send(&connection, sql, &[&token.0, &json(&holdings), &(free_slots as i32), &takes_suspect]).await?;
+        let Json(claim) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
+        Ok((claim, sent))
+    }
+
+    /// Makes an answer's restraint bind the whole fleet.
+    pub async fn restrain(&self, token: Token, run: RunNo, restraint: &Restraint) -> Result<(), StoreError> {
+        let (gate, wait, throttle, reason) = match restraint {
+            Restraint::Close { gate, reason } => return self.close_gate(run, gate, reason).await,
+            Restraint::Pause { gate, wait, throttle, reason } => (gate, wait, *throttle, reason),
+            Restraint::Stop { gate, wait, reason } => (gate, wait, false, reason),
+        };
+        let sql = "select pgtrawl.pause_gate($1, $2, $3, $4, $5, $6)";
+        self.rows(sql, &[&token.0, &run.0, gate, &millis(*wait), &throttle, reason]).await?;
+        if matches!(restraint, Restraint::Stop { .. }) {
+            self.stop_run(run, reason).await?;
+        }
+        Ok(())
+    }
+}
+
+fn millis(duration: Duration) -> i64 {
+    i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)
+}

@@ -1,0 +1,71 @@
+//! Opens a run, or joins the same one.
+
+use pgtrawl_model::{Digest, Reach, Rules, Seed, Terms};
+use pgtrawl_sources::{Entry, Guide, Source};
+use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
+
+/// Which corpus a run is for, and what it may do to it.
+#[derive(Clone, Copy, Debug)]
+pub struct Enrolment<'a> {
+    /// The corpus.
+    pub corpus: &'a str,
+    /// Cancel its unfinished run, if it has one.
+    pub restart: bool,
+    /// The run may remove most of it.
+    pub allow_removals: bool,
+    /// The command ends by writing the run's files.
+    pub writes_files: bool,
+}
+
+/// Why no run was opened.
+#[derive(Debug, thiserror::Error)]
+pub enum EnqueueError {
+    /// The corpus is busy with something else.
+    #[error(
+        "the corpus '{corpus}' has an unfinished ({state}) run with other sources or crawl rules; repeat that run's \
+         command to finish it, pass --restart to drop it, or choose another --corpus"
+    )]
+    Differs {
+        /// The corpus.
+        corpus: String,
+        /// Open or stopped.
+        state: RunState,
+    },
+    /// The run would replace the whole corpus.
+    #[error(
+        "these sources have no host in common with those of the corpus '{0}', so this run would remove all its \
+         documents; choose another --corpus, or pass --allow-removals"
+    )]
+    Unrelated(String),
+    /// The database failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Writes the seed rows and each seed's first job, in one transaction. Saying it twice, or at once, adds nothing.
+pub async fn enqueue(
+    store: &Store,
+    seeds: &[Seed],
+    terms: &Terms,
+    enrolment: Enrolment<'_>,
+) -> Result<(Opening, Run), EnqueueError> {
+    let Enrolment { corpus, restart, allow_removals, writes_files } = enrolment;
+    let guide = Guide::new(terms.rules.clone(), None);
+    let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &guide).first_request(Entry::SEED));
+    let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
+    let fingerprint = fingerprint(seeds, &terms.rules);
+    match store
+        .open_run(&NewRun { corpus, fingerprint, terms, seeds, asks, restart, allow_removals, writes_files })
+        .await?
+    {
+        (Opening::Differs, run) => Err(EnqueueError::Differs { corpus: run.corpus, state: run.state }),
+        (Opening::Unrelated, run) => Err(EnqueueError::Unrelated(run.corpus)),
+        opened => Ok(opened),
+    }
+}
+
+/// Covers what the user asked for. What DNS happened to say is left out.
+fn fingerprint(seeds: &[Seed], rules: &Rules) -> String {
+    let asked: Vec<Seed> = seeds.iter().map(|seed| Seed { reach: Reach::default(), ..seed.clone() }).collect();
+    Digest::of(serde_json::json!([asked, rules]).to_string().as_bytes()).to_string()
+}

@@ -1,0 +1,57 @@
+//! The commands.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{enqueue, export, finalize, ingest, sequential, worker};
+use crate::exit::Error;
+use crate::interrupt::Interrupt;
+use crate::logging::LogFlags;
+use crate::settings::SettingsFile;
+
+/// Turns a list of sources into a verified document corpus, fast and politely
+#[derive(Debug, Parser)]
+#[command(name = "pgtrawl", version, max_term_width = 110)]
+#[command(
+    after_help = "Any flag can also be set as a variable (PGTRAWL_PER_HOST=2) or in pgtrawl.toml (per-host = 2)."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// The settings file [default: pgtrawl.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Everywhere")]
+    pub(crate) settings: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) logging: LogFlags,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Fetch, verify and publish in one process; other workers on the same database join in
+    Ingest(ingest::Args),
+    /// Open a run and write its seed rows, for workers to take
+    Enqueue(enqueue::Args),
+    /// Claim and fetch the jobs of every open run
+    Worker(worker::Args),
+    /// Verify the corpus's latest run against a sequential replay, then publish it
+    Finalize(finalize::Args),
+    /// Fetch one request at a time, without a database: the reference for `ingest`
+    Sequential(sequential::Args),
+    /// Write the published corpus to a folder
+    Export(export::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
+        match self {
+            // These two hand back their jobs when interrupted. The others can be dropped at any point.
+            Self::Ingest(args) => ingest::run(args, file, interrupt).await,
+            Self::Worker(args) => worker::run(args, interrupt).await,
+            Self::Enqueue(args) => interrupt.or(enqueue::run(args, file)).await,
+            Self::Finalize(args) => interrupt.or(finalize::run(args)).await,
+            Self::Sequential(args) => interrupt.or(sequential::run(args, file)).await,
+            Self::Export(args) => interrupt.or(export::run(args)).await,
+        }
+    }
+}

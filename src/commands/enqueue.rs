@@ -1,0 +1,52 @@
+//! `pgtrawl enqueue`.
+
+use pgtrawl_enqueuer::enqueue;
+use pgtrawl_model::Terms;
+use pgtrawl_store::Opening;
+
+use crate::exit::Error;
+use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, RestartFlags, SourceFlags};
+use crate::report;
+use crate::settings::SettingsFile;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sources: SourceFlags,
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    restart: RestartFlags,
+    /// Open the run even if its sources have no host in common with the corpus's
+    #[arg(long)]
+    allow_removals: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
+    if args.sources.dry_run {
+        return args.sources.explain(file);
+    }
+    let seeds = args.sources.seeds(file).await?;
+    let terms = Terms { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+    let store = args.database.open().await?;
+    let enrolment = args.restart.enrolment(&args.corpus, args.allow_removals, false);
+    let (opening, run) = enqueue(&store, &seeds, &terms, enrolment).await?;
+    let is_new = opening == Opening::Started;
+    if args.json {
+        let per_host = terms.limits.per_host;
+        report::say(
+            serde_json::json!({"run_id": run.id, "corpus": run.corpus, "seeds": seeds.len(), "per_host": per_host, "new": is_new}),
+        );
+    } else {
+        let (verb, seeds) = (if is_new { "opened" } else { "joined" }, report::count(seeds.len() as u64, "seed"));
+        report::say(format_args!("{verb} the run {} of the corpus '{}' with {seeds}", run.id, run.corpus));
+    }
+    Ok(())
+}

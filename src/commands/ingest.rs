@@ -1,0 +1,103 @@
+//! `pgtrawl ingest`: the enqueuer, a worker and the finalizer in one process.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use pgtrawl_enqueuer::enqueue;
+use pgtrawl_fetch::Fetcher;
+use pgtrawl_finalizer::Checks;
+use pgtrawl_model::Terms;
+use pgtrawl_store::{Opening, Run, RunState, Store};
+use pgtrawl_worker::{Ending, WorkerOptions, work};
+
+use crate::conclusion::Conclusion;
+use crate::exit::Error;
+use crate::flags::{
+    ArchiFlag, CorpusFlag, DatabaseFlags, LimitFlags, OutputFlags, PublishFlags, RestartFlags, SourceFlags,
+    SummaryFlags, WorkerFlags,
+};
+use crate::interrupt::Interrupt;
+use crate::report;
+use crate::settings::SettingsFile;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    sources: SourceFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    archi: ArchiFlag,
+    #[command(flatten)]
+    summary: SummaryFlags,
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    restart: RestartFlags,
+    #[command(flatten)]
+    publish: PublishFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    worker: WorkerFlags,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
+    if args.sources.dry_run {
+        return args.sources.explain(file);
+    }
+    let (began, allow_removals) = (Instant::now(), args.publish.allow_removals);
+    let opening = async {
+        let seeds = args.sources.seeds(file).await?;
+        let fetcher = args.worker.fetcher()?;
+        args.output.check()?;
+        let archi = args.archi.open(&args.output, &args.corpus.name).await?;
+        let store = args.database.open().await?;
+        let terms = Terms { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+        let enrolment = args.restart.enrolment(&args.corpus, allow_removals, args.output.out.is_some());
+        let (opening, run) = enqueue(&store, &seeds, &terms, enrolment).await?;
+        if opening != Opening::Started {
+            report::tell(format_args!("carrying on with the run {}", run.id));
+        }
+        Ok((fetcher, archi, store, run))
+    };
+    let (fetcher, archi, store, run) = interrupt.or(opening).await?;
+    let run = work_on(&store, &run, fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
+    let conclusion = Conclusion {
+        checks: Checks { against: None, allow_removals },
+        output: &args.output,
+        archi: archi.as_ref(),
+        keep_runs: args.publish.keep_runs,
+        summary: &args.summary,
+        began: Some(began),
+    };
+    interrupt.or(conclusion.reach(&store, &run)).await
+}
+
+/// Works until `run` has no work left or is no longer open, and returns it as it is then.
+pub(crate) async fn work_on(
+    store: &Store,
+    run: &Run,
+    fetcher: Arc<Fetcher>,
+    options: &WorkerOptions,
+    interrupt: &Interrupt,
+) -> Result<Run, Error> {
+    loop {
+        let working = work(store, Arc::clone(&fetcher), options, &interrupt.token);
+        match report::with_progress(working, async || store.progress(run.id).await.ok()).await? {
+            Ending::Stopped => return Err(interrupt.error()),
+            Ending::Stranded(manners) => {
+                for manner in manners {
+                    store.close_manner(run.no, manner, &format!("no live worker has {}", manner.needs())).await?;
+                }
+            }
+            Ending::Idle => {}
+        }
+        let run = store.run(run.no).await?;
+        if run.is_walked || run.state != RunState::Open {
+            return Ok(run);
+        }
+    }
+}

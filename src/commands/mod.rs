@@ -1,0 +1,8 @@
+//! A file for each command.
+
+pub(crate) mod enqueue;
+pub(crate) mod export;
+pub(crate) mod finalize;
+pub(crate) mod ingest;
+pub(crate) mod sequential;
+pub(crate) mod worker;

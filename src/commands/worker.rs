@@ -1,0 +1,34 @@
+//! `pgtrawl worker`.
+
+use pgtrawl_worker::{Ending, work};
+
+use crate::exit::Error;
+use crate::flags::{DatabaseFlags, WorkerFlags};
+use crate::interrupt::Interrupt;
+use crate::report;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Exit once no open run has work left
+    #[arg(long)]
+    until_idle: bool,
+    #[command(flatten)]
+    worker: WorkerFlags,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> {
+    let fetcher = args.worker.fetcher()?;
+    let store = interrupt.or(args.database.open()).await?;
+    let ending = work(&store, fetcher, &args.worker.options(args.until_idle, None), &interrupt.token).await?;
+    if let Ending::Stranded(manners) = ending {
+        for manner in manners {
+            let (name, needs) = (manner.name(), manner.needs());
+            report::tell(format_args!(
+                "warning: {name} jobs are left, and no live worker has {needs}; start one that has"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! Which corpus a command is about, and what a run may do to it.
+
+use pgtrawl_enqueuer::Enrolment;
+use pgtrawl_store::{Run, Store};
+
+use crate::exit::Error;
+use crate::settings::units;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Corpus")]
+pub(crate) struct CorpusFlag {
+    /// The name of the document set that is ingested again and again
+    #[arg(long = "corpus", value_name = "NAME", default_value = "default", value_parser = units::label)]
+    pub(crate) name: String,
+}
+
+impl CorpusFlag {
+    pub(crate) async fn latest_run(&self, store: &Store) -> Result<Run, Error> {
+        if let Some(run) = store.latest_run(&self.name).await? {
+            return Ok(run);
+        }
+        let advice = match &store.corpora().await?[..] {
+            [] => "start one with `pgtrawl ingest` or `pgtrawl enqueue`".to_owned(),
+            names => format!("choose one of these with --corpus: {}", names.join(", ")),
+        };
+        Err(Error::Failed(format!("the corpus '{}' has no run; {advice}", self.name)))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Corpus")]
+pub(crate) struct RestartFlags {
+    /// Drop the corpus's unfinished run, if it has one, and start anew
+    #[arg(long)]
+    restart: bool,
+}
+
+impl RestartFlags {
+    pub(crate) fn enrolment<'a>(
+        &self,
+        corpus: &'a CorpusFlag,
+        allow_removals: bool,
+        writes_files: bool,
+    ) -> Enrolment<'a> {
+        Enrolment { corpus: &corpus.name, restart: self.restart, allow_removals, writes_files }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Corpus")]
+pub(crate) struct PublishFlags {
+    /// Publish even if that removes over half of the corpus
+    #[arg(long)]
+    pub(crate) allow_removals: bool,
+    /// How many published runs to keep; older ones are pruned
+    #[arg(long, value_name = "N", default_value_t = 7, value_parser = units::positive)]
+    pub(crate) keep_runs: u32,
+}

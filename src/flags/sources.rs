@@ -1,0 +1,142 @@
+//! The sources, and the rules that shape their document set.
+
+use std::ffi::OsString;
+
+use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
+use pgtrawl_model::{Rules, Seed, SitemapBounds};
+
+use crate::exit::Error;
+use crate::report;
+use crate::settings::{SettingsFile, units};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Sources")]
+pub(crate) struct SourceFlags {
+    /// A URL (also as sitemap-URL, git-URL, elog-URL or sso-URL), a list file of such lines, or - for standard input
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<OsString>,
+    /// Levels to crawl, the seed being 1; a line's own ",N" beats it [default: 5 for a URL, 1 for a line of a list]
+    #[arg(long, value_name = "N", value_parser = units::positive)]
+    depth: Option<u32>,
+    /// Documents for each seed
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = units::positive)]
+    max_pages: u32,
+    /// Request only URLs that match, such as '*/docs/*'; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = units::glob)]
+    include: Vec<String>,
+    /// Request no URL that matches; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = units::glob)]
+    exclude: Vec<String>,
+    /// Store pages as a browser shows them after their scripts have run
+    #[arg(long)]
+    render: bool,
+    /// A host beside its own whose pages a sitemap may list; may be repeated
+    #[arg(long, value_name = "HOST", value_parser = units::host)]
+    allowed_host: Vec<String>,
+    /// Take a sitemap with fewer pages to be broken
+    #[arg(long, value_name = "N", default_value_t = SitemapBounds::default().min_pages)]
+    sitemap_min_pages: u32,
+    /// Take a sitemap with more pages to be broken
+    #[arg(long, value_name = "N", value_parser = units::positive)]
+    sitemap_max_pages: Option<u32>,
+    /// Its first token picks the robots.txt group
+    #[arg(long, value_name = "TEXT", default_value_t = Rules::default().user_agent, value_parser = units::label)]
+    user_agent: String,
+    /// Let seeds on public addresses lead to private, loopback and link-local ones
+    #[arg(long)]
+    allow_private: bool,
+    /// Show how each line is understood, and fetch nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+}
+
+impl SourceFlags {
+    /// The distinct seeds. Bad lines are named and skipped.
+    pub(crate) async fn seeds(&self, file: &SettingsFile) -> Result<Vec<Seed>, Error> {
+        let lines = read_sources(&self.sources)?;
+        for SourceLine { origin, text, meaning } in &lines {
+            if let Err(fault) = meaning {
+                report::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
+            }
+        }
+        let mut seeds = seeds_of(&lines, &self.defaults(file));
+        if seeds.is_empty() {
+            return Err(no_usable_source());
+        }
+        locate(&mut seeds).await;
+        Ok(seeds)
+    }
+
+    pub(crate) fn rules(&self, file: &SettingsFile, seeds: &[Seed]) -> Rules {
+        Rules {
+            user_agent: self.user_agent.clone(),
+            allow_private: self.allow_private,
+            hosts: file.host_rules.clone(),
+            sole_git_host: pgtrawl_sources::sole_git_host(seeds),
+        }
+    }
+
+    /// Does what `--dry-run` says.
+    pub(crate) fn explain(&self, file: &SettingsFile) -> Result<(), Error> {
+        let (lines, defaults) = (read_sources(&self.sources)?, self.defaults(file));
+        for SourceLine { origin, text, meaning } in &lines {
+            match meaning {
+                Ok(line) => report::say(format_args!("{origin}: {}", describe(&defaults.seed(origin, line)))),
+                Err(fault) => report::say(format_args!("{origin}: skipped '{text}': {fault}")),
+            }
+        }
+        let seeds = seeds_of(&lines, &defaults).len() as u64;
+        report::say(format_args!(
+            "{} from {}",
+            report::count(seeds, "distinct seed"),
+            report::count(lines.len() as u64, "line")
+        ));
+        if seeds == 0 { Err(no_usable_source()) } else { Ok(()) }
+    }
+
+    fn defaults(&self, file: &SettingsFile) -> SeedDefaults {
+        let all = SeedRules {
+            depth: self.depth,
+            max_pages: self.max_pages,
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            render: self.render,
+            bounds: SitemapBounds {
+                allowed_hosts: self.allowed_host.clone(),
+                min_pages: self.sitemap_min_pages,
+                max_pages: self.sitemap_max_pages,
+            },
+        };
+        let by_name = file.sources.iter().map(|(name, own)| {
+            let rules = SeedRules {
+                depth: own.depth.or(all.depth),
+                max_pages: own.max_pages.unwrap_or(all.max_pages),
+                include: own.include.as_ref().unwrap_or(&all.include).clone(),
+                exclude: own.exclude.as_ref().unwrap_or(&all.exclude).clone(),
+                render: own.render.unwrap_or(all.render),
+                bounds: SitemapBounds {
+                    allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
+                    min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),
+                    max_pages: own.sitemap_max_pages.or(self.sitemap_max_pages),
+                },
+            };
+            (name.clone(), rules)
+        });
+        SeedDefaults { by_name: by_name.collect(), all }
+    }
+}
+
+fn describe(seed: &Seed) -> String {
+    let mut parts = vec![seed.target.kind().to_owned(), format!("depth {}", seed.depth)];
+    parts.push(format!("at most {}", report::count(seed.max_pages.into(), "document")));
+    parts.extend(seed.include.iter().map(|glob| format!("include {glob}")));
+    parts.extend(seed.exclude.iter().map(|glob| format!("exclude {glob}")));
+    parts.extend(seed.render.then(|| "rendered".to_owned()));
+    pgtrawl_model::printable(&format!("{} ({})", seed.name, parts.join(", ")))
+}
+
+fn no_usable_source() -> Error {
+    Error::Usage(
+        "there is no usable source; give a URL such as https://example.org/docs/, or a list with one a line".into(),
+    )
+}

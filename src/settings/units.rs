@@ -1,0 +1,116 @@
+//! Values as people type them. Each error finishes the sentence "this value will not do: ...".
+
+use std::time::Duration;
+
+const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
+
+fn number_and_unit(text: &str) -> Option<(f64, String)> {
+    let text = text.trim();
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != '_').unwrap_or(text.len()));
+    Some((number.replace('_', "").parse().ok()?, unit.trim().to_ascii_lowercase()))
+}
+
+/// `30`, `30s`, `500ms`, `2m`, `1.5h` or `7d`.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = number_and_unit(text).and_then(|(number, unit)| match unit.as_str() {
+        "ms" => Some(number / 1000.0),
+        "" | "s" | "sec" => Some(number),
+        "m" | "min" => Some(number * 60.0),
+        "h" => Some(number * 3600.0),
+        "d" => Some(number * 86_400.0),
+        _ => None,
+    });
+    let seconds = seconds.ok_or("write a time such as 30s, 500ms, 2m, 6h or 7d")?;
+    Ok(Duration::try_from_secs_f64(seconds).map_or(LONGEST, |duration| duration.min(LONGEST)))
+}
+
+pub(crate) fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|duration| duration.as_millis() > 0).ok_or_else(|| "it must be above 0".to_owned())
+}
+
+pub(crate) fn lease(text: &str) -> Result<Duration, String> {
+    let lease = duration(text)?;
+    if lease.as_millis() < 500 {
+        Err("a lease must last 500ms or more, so that it can be renewed".into())
+    } else {
+        Ok(lease)
+    }
+}
+
+/// `1000`, `500kB` or `64MiB`, up to what one Postgres value can hold.
+pub(crate) fn size(text: &str) -> Result<u64, String> {
+    let bytes = number_and_unit(text).and_then(|(number, unit)| match unit.as_str() {
+        "" | "b" => Some(number),
+        "kb" => Some(number * 1e3),
+        "mb" => Some(number * 1e6),
+        "gb" => Some(number * 1e9),
+        "k" | "kib" => Some(number * f64::from(1 << 10)),
+        "m" | "mib" => Some(number * f64::from(1 << 20)),
+        "g" | "gib" => Some(number * f64::from(1 << 30)),
+        _ => None,
+    });
+    let bytes = bytes.ok_or("write a size such as 500kB or 64MiB")? as u64;
+    if (1..=512 << 20).contains(&bytes) { Ok(bytes) } else { Err("it must be from 1 byte to 512MiB".to_owned()) }
+}
+
+/// A whole number from 1.
+pub(crate) fn positive(text: &str) -> Result<u32, String> {
+    let number = text.trim().replace('_', "").parse::<i32>().ok().filter(|number| *number > 0);
+    number.map(i32::cast_unsigned).ok_or_else(|| format!("write a whole number from 1 to {}", i32::MAX))
+}
+
+pub(crate) fn rate(text: &str) -> Result<f64, String> {
+    let rate =
+        text.trim().trim_end_matches("/s").parse().ok().filter(|rate| *rate == 0.0 || (1e-6..=1e9).contains(rate));
+    rate.ok_or_else(|| "write requests a second, such as 5 or 0.5, or 0 for no limit".to_owned())
+}
+
+pub(crate) fn boolean(text: &str) -> Result<bool, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Ok(true),
+        "false" | "no" | "off" | "0" => Ok(false),
+        _ => Err(format!("'{text}' will not do: write true or false")),
+    }
+}
+
+pub(crate) fn glob(text: &str) -> Result<String, String> {
+    pgtrawl_sources::check_glob(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
+}
+
+/// A host as politeness counts it: lower case, and without scheme, port or path.
+pub(crate) fn host(text: &str) -> Result<String, String> {
+    let url = if text.contains("://") { text.trim().to_owned() } else { format!("https://{}", text.trim()) };
+    let host = pgtrawl_model::WebUrl::parse(&url).ok().map(|url| url.host().to_owned());
+    host.filter(|host| !host.contains('*')).ok_or_else(|| "write one host name, such as docs.example.org".to_owned())
+}
+
+/// Text that can be a header's value, a corpus's name or the like.
+pub(crate) fn label(text: &str) -> Result<String, String> {
+    let is_plain = !text.trim().is_empty() && text.len() <= 500 && !text.contains(char::is_control);
+    if is_plain { Ok(text.trim().to_owned()) } else { Err("write one short line of text".to_owned()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_in_every_unit() {
+        let millis = ["30", "30s", "500ms", "2m", "1.5 H", "1d"].map(|text| duration(text).unwrap().as_millis());
+        assert_eq!(millis, [30_000, 30_000, 500, 120_000, 5_400_000, 86_400_000]);
+        assert!(["", "-1", "1x", "1,5s", "nan"].iter().all(|text| duration(text).is_err()));
+    }
+
+    #[test]
+    fn sizes_read_in_decimal_and_binary_units() {
+        assert_eq!(["1000", "2kB", "2K", "64MiB"].map(|text| size(text).unwrap()), [1000, 2000, 2048, 64 << 20]);
+        assert!(size("0").is_err() && size("2GiB").is_err());
+    }
+
+    #[test]
+    fn a_host_loses_its_case_scheme_and_port() {
+        assert_eq!(host("https://Docs.Example.org:8443/a").unwrap(), "docs.example.org");
+        assert!(host("*.example.org").is_err());
+    }
+}

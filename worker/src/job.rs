@@ -1,0 +1,99 @@
+//! One job, from its start time to the recorder's inbox.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pgtrawl_fetch::{Fetched, Order, backoff};
+use pgtrawl_model::{Attempt, Trouble};
+use pgtrawl_store::{Outcome, StoreError};
+use tokio::sync::{Semaphore, mpsc};
+use tokio::time::{sleep, sleep_until};
+use tracing::Instrument;
+
+use crate::holdings::{Freed, Start, is_suspect};
+use crate::recorder::Inbox;
+use crate::session::Session;
+
+/// A job that this many workers died holding is failed without being fetched.
+const MOST_LOSSES: u16 = 4;
+/// A slot rests after a refusal, so that the planner sees a streak of them before it grows long.
+const REST: Duration = Duration::from_millis(50);
+
+pub(crate) struct Runner {
+    session: Arc<Session>,
+    inbox: Inbox,
+    freed: mpsc::UnboundedSender<Freed>,
+    /// Bounds the bodies that are fetched and not yet compressed.
+    digesters: Semaphore,
+    /// Each running suspect holds a clone.
+    suspects: Arc<()>,
+}
+
+impl Runner {
+    pub(crate) fn new(session: Arc<Session>, inbox: Inbox, freed: mpsc::UnboundedSender<Freed>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self { session, inbox, freed, digesters: Semaphore::new(2 * cores), suspects: Arc::new(()) }
+    }
+
+    pub(crate) fn is_running_suspect(&self) -> bool {
+        Arc::strong_count(&self.suspects) > 1
+    }
+
+    pub(crate) fn run(self: Arc<Self>, start: Start) -> impl Future<Output = Result<(), StoreError>> {
+        let suspect = is_suspect(&start.job).then(|| Arc::clone(&self.suspects));
+        let span = tracing::info_span!("job", url = start.job.request.url, attempt = start.job.attempts + 1);
+        async move {
+            let _suspect = suspect;
+            self.attempt(start).await
+        }
+        .instrument(span)
+    }
+
+    async fn attempt(&self, start: Start) -> Result<(), StoreError> {
+        if start.at > Instant::now() {
+            sleep_until(start.at.into()).await;
+        }
+        if !self.session.lease.is_live() {
+            return Err(StoreError::LeaseLost);
+        }
+        let started = Instant::now();
+        let fetched = self.fetch(&start).await;
+        let (Start { slot, run, job, .. }, elapsed, is_routine) = (start, started.elapsed(), fetched.is_routine());
+        // The dispatcher outlives every job.
+        let free_slot = || drop(self.freed.send(Freed { slot, took: elapsed, is_reusable: is_routine }));
+
+        let digester = self.digesters.acquire().await;
+        if is_routine {
+            free_slot();
+        }
+        let Ok((attempt, reservation)) = tokio::task::spawn_blocking(|| fetched.digest()).await else {
+            return Err(StoreError::LeaseLost);
+        };
+        match &attempt.answer.trouble {
+            Some(trouble) => tracing::info!(?elapsed, status = trouble.status, reason = trouble.reason, "failed"),
+            None => tracing::info!(?elapsed, unchanged = attempt.unchanged, "fetched"),
+        }
+        if let Some(restraint) = &attempt.restraint {
+            self.session.store.restrain(self.session.identity.token, run, restraint).await?;
+        }
+        let retry_in = attempt.is_retried(&job.request, job.attempts).then(|| backoff(job.attempts));
+        let outcome = Outcome { request: job.request, spent: job.attempts, attempt, retry_in, started, elapsed };
+        self.inbox.send(run, outcome, reservation).await;
+        drop(digester);
+        if !is_routine {
+            sleep(REST).await;
+            free_slot();
+        }
+        Ok(())
+    }
+
+    async fn fetch(&self, Start { job, terms, .. }: &Start) -> Fetched {
+        if job.losses >= MOST_LOSSES {
+            let reason = format!("{} workers died while holding it; see their logs, or --exclude it", job.losses);
+            return Attempt::unsent(Trouble::new(reason)).into();
+        }
+        let order = Order { request: &job.request, terms, prior: job.prior.as_ref(), spent: job.attempts };
+        self.session.fetcher.fetch(order).await
+    }
+}

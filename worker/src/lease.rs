@@ -1,0 +1,56 @@
+//! The worker's own view of its lease: a deadline on the monotonic clock that falls before the database's.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use pgtrawl_store::{Store, StoreError, Token};
+use tokio::time::{sleep, sleep_until, timeout};
+
+pub(crate) struct Lease {
+    length: Duration,
+    deadline: Mutex<Instant>,
+}
+
+impl Lease {
+    /// `asked` must be read before the request for the lease is sent, so that no delay can lengthen it.
+    pub(crate) fn new(length: Duration, asked: Instant) -> Self {
+        Self { length, deadline: Mutex::new(deadline_of(length, asked)) }
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        Instant::now() < self.deadline()
+    }
+
+    /// Ends when the lease does, whether or not the database answers.
+    pub(crate) async fn expired(&self) {
+        while self.is_live() {
+            sleep_until(self.deadline().into()).await;
+        }
+    }
+
+    /// Renews on a timer, over a connection of its own so that no batch can hold it up. Ends only if it is refused.
+    pub(crate) async fn renew(&self, store: &Store, token: Token) -> StoreError {
+        let (mut own, mut pause) = (store.with_fresh_pool(1), self.length / 4);
+        loop {
+            sleep(pause).await;
+            let asked = Instant::now();
+            match timeout(self.length / 2, own.renew(token, self.length)).await {
+                Ok(Ok(())) if self.is_live() => {
+                    *self.deadline.lock().unwrap_or_else(PoisonError::into_inner) = deadline_of(self.length, asked);
+                    pause = self.length / 4;
+                }
+                Ok(Ok(()) | Err(StoreError::LeaseLost)) => return StoreError::LeaseLost,
+                Ok(Err(_)) | Err(_) => (own, pause) = (store.with_fresh_pool(1), self.length / 20),
+            }
+        }
+    }
+
+    fn deadline(&self) -> Instant {
+        *self.deadline.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The margin gives dropped sockets time to close before another worker may take their slots.
+fn deadline_of(length: Duration, asked: Instant) -> Instant {
+    asked + length - (length / 10).min(Duration::from_secs(1))
+}

@@ -1,0 +1,233 @@
+//! Plans one run: follows its log of answers, advances each seed's walk, and queues what the walks need next.
+//!
+//! One worker at a time plans a run. The frontiers live in its memory, because they follow from the log alone: a worker
+//! that takes over walks again from the seeds, and finds its requests answered up to where the last one stopped.
+
+mod walk;
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pgtrawl_model::{Answer, Key, Request};
+use pgtrawl_sources::{Guide, Need, Observation, Reaction, RefusalWatch, Source, Supply, Turn, Visit, is_probe};
+use pgtrawl_store::{Admission, Ask, Logged, RunNo, StoreError};
+use tokio::task::block_in_place;
+use tokio::time::timeout;
+
+use crate::session::Session;
+use walk::{Purpose, Walk};
+
+/// Bounds how late the planner learns of other workers' answers.
+const POLL: Duration = Duration::from_millis(15);
+const CHORE_PERIOD: Duration = Duration::from_millis(100);
+/// Rows in one call, either way.
+const BATCH: usize = 512;
+/// Visits in flight over all seeds. Each is a job, and about a kilobyte here.
+const VISITS: usize = 4096;
+const LEAST_VISITS_PER_SEED: usize = 32;
+
+/// A visit, and whose it is.
+struct Errand {
+    seed: usize,
+    purpose: Purpose,
+    visit: Visit,
+}
+
+/// A request that has been asked, and who waits for it.
+struct Wait {
+    request: Request,
+    errands: Vec<Errand>,
+}
+
+struct Planner {
+    session: Arc<Session>,
+    run: RunNo,
+    /// By the seed's position, until they end.
+    walks: HashMap<usize, Walk>,
+    /// Walks that may have something to release.
+    stirred: VecDeque<usize>,
+    waits: HashMap<Key, Wait>,
+    admission: Admission,
+    refusals: RefusalWatch,
+    /// How far the log has been read.
+    ordinal: i64,
+}
+
+/// Plans until every walk has ended, or the run is stopped.
+pub(crate) async fn plan(session: Arc<Session>, run: RunNo) -> Result<(), StoreError> {
+    match async { Planner::new(session, run).await?.run().await }.await {
+        Err(StoreError::NotPlanner | StoreError::Pruned) => Ok(()),
+        result => result,
+    }
+}
+
+impl Planner {
+    async fn new(session: Arc<Session>, run: RunNo) -> Result<Self, StoreError> {
+        let ordinal = session.store.begin_planning(session.identity.token, run).await?;
+        let guide = Guide::new(session.store.run(run).await?.terms.rules, None);
+        let seeds = session.store.seeds(run).await?.into_iter().enumerate();
+        let walks: HashMap<_, _> = seeds.map(|(at, seed)| (at, Walk::new(at, Source::new(seed, &guide)))).collect();
+        Ok(Self {
+            stirred: (0..walks.len()).collect(),
+            walks,
+            waits: HashMap::new(),
+            admission: Admission::default(),
+            // Every earlier probe that was answered has a row in the log.
+            refusals: RefusalWatch::new(ordinal.cast_unsigned()),
+            ordinal,
+            session,
+            run,
+        })
+    }
+
+    async fn run(mut self) -> Result<(), StoreError> {
+        let (session, mut last_chores) = (Arc::clone(&self.session), Instant::now());
+        let mut recorded = session.recorded.subscribe();
+        loop {
+            self.release().await?;
+            let has_chores = last_chores.elapsed() > CHORE_PERIOD;
+            // Nothing waits for documents, so they travel with the next jobs where they can.
+            if !self.admission.asks.is_empty() || self.admission.len() >= BATCH || self.walks.is_empty() || has_chores {
+                self.admit().await?;
+            }
+            if self.walks.is_empty() && self.admission.is_empty() {
+                return session.store.finish_walk(session.identity.token, self.run).await;
+            }
+            if has_chores {
+                self.do_chores().await?;
+                last_chores = Instant::now();
+            }
+            recorded.mark_unchanged();
+            let is_caught_up = self.read_log().await?;
+            if is_caught_up && self.stirred.is_empty() && self.admission.asks.is_empty() && !self.walks.is_empty() {
+                let _ = timeout(POLL, recorded.changed()).await;
+            }
+        }
+    }
+
+    /// Begins the visits that the walks allow, until there is a batch to write.
+    async fn release(&mut self) -> Result<(), StoreError> {
+        let most_in_flight = (VISITS / self.walks.len().max(1)).max(LEAST_VISITS_PER_SEED);
+        while self.admission.len() < BATCH
+            && let Some(&seed) = self.stirred.front()
+        {
+            match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight)) {
+                Some((purpose, visit)) => self.advance(Errand { seed, purpose, visit }, None).await?,
+                None => drop(self.stirred.pop_front()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a visit on until it waits for an answer or ends.
+    async fn advance(&mut self, mut errand: Errand, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
+        let mut turn = errand.visit.advance(answer.map(Supply::Answer));
+        loop {
+            let Some(walk) = self.walks.get_mut(&errand.seed) else { return Ok(()) };
+            match turn {
+                Turn::Needs(Need::Body(id)) => {
+                    let body = self.session.store.body(id).await?;
+                    turn = block_in_place(|| errand.visit.advance(Some(Supply::Body(body))));
+                }
+                Turn::Needs(Need::Answer(request)) => {
+                    self.ask(*request).errands.push(errand);
+                    return Ok(());
+                }
+                Turn::Done(step) => {
+                    if walk.settle(errand.purpose, step, &mut self.admission) {
+                        self.walks.remove(&errand.seed);
+                    } else if self.stirred.back() != Some(&errand.seed) {
+                        self.stirred.push_back(errand.seed);
+                    }
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    fn ask(&mut self, request: Request) -> &mut Wait {
+        match self.waits.entry(request.key()) {
+            Entry::Occupied(wait) => wait.into_mut(),
+            Entry::Vacant(wait) => {
+                self.admission.asks.push(Ask { is_probe: is_probe(&request), request: request.clone() });
+                wait.insert(Wait { request, errands: Vec::with_capacity(1) })
+            }
+        }
+    }
+
+    /// Writes the admission, and delivers the answers that the run had already.
+    async fn admit(&mut self) -> Result<(), StoreError> {
+        if self.admission.is_empty() {
+            return Ok(());
+        }
+        let admission = std::mem::take(&mut self.admission);
+        let answered = self.session.store.admit(self.session.identity.token, self.run, &admission).await?;
+        if answered.len() < admission.asks.len() {
+            self.session.jobs_added.notify_one();
+        }
+        for keys in answered.chunks(BATCH) {
+            for logged in self.session.store.answers_to(self.run, keys).await? {
+                self.deliver(logged, false).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Delivers new answers. True if there are no more for now.
+    async fn read_log(&mut self) -> Result<bool, StoreError> {
+        let page = self.session.store.answers_after(self.run, self.ordinal, BATCH).await?;
+        let is_last = page.len() < BATCH;
+        for logged in page {
+            self.ordinal = logged.ordinal;
+            self.deliver(logged, true).await?;
+        }
+        Ok(is_last)
+    }
+
+    async fn deliver(&mut self, logged: Logged, is_news: bool) -> Result<(), StoreError> {
+        let Some(wait) = self.waits.get(&logged.key) else { return Ok(()) };
+        let Answer { reply, trouble } = &logged.answer;
+        let seen = Observation {
+            request: &wait.request,
+            served: trouble.is_none(),
+            refusal: trouble.as_ref().filter(|_| logged.is_refusal).map(|trouble| trouble.reason.as_str()),
+            served_before: reply.is_some(),
+            is_first: logged.attempt == 1 && is_news,
+            is_last: logged.is_final,
+        };
+        if let Some(reaction) = (logged.attempt > 0).then(|| self.refusals.observe(&seen)).flatten() {
+            let host = wait.request.host.clone();
+            self.react(&host, reaction).await?;
+        }
+        if logged.is_final
+            && let Some(wait) = self.waits.remove(&logged.key)
+        {
+            let answer = Arc::new(logged.answer);
+            for errand in wait.errands {
+                self.advance(errand, Some(Arc::clone(&answer))).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn react(&mut self, host: &str, reaction: Reaction) -> Result<(), StoreError> {
+        let (store, token) = (&self.session.store, self.session.identity.token);
+        match reaction {
+            Reaction::Probe(probe) => {
+                store.set_probing(token, self.run, host, true).await?;
+                self.ask(*probe);
+            }
+            Reaction::Resume => store.set_probing(token, self.run, host, false).await?,
+            Reaction::GiveUp(reason) => store.close_gate(self.run, host, &reason).await?,
+        }
+        Ok(())
+    }
+
+    async fn do_chores(&mut self) -> Result<(), StoreError> {
+        self.stirred.extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.scout_if_stalled().then_some(*seed)));
+        let backlog = self.walks.values().map(Walk::backlog).sum();
+        self.session.store.tend(self.session.identity.token, self.run, backlog).await
+    }
+}

@@ -1,0 +1,178 @@
+//! One seed's frontier: visits finish in any order, and a cursor takes them in the sequential one.
+//!
+//! ```text
+//!   passed | window: released, some of them settled | waiting: admitted, not yet released
+//!          ^ cursor
+//! ```
+//!
+//! An entry is released only while the window could not fill the page limit, so the sequential loop would visit it too.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pgtrawl_model::{Key, SeedOutcome};
+use pgtrawl_sources::{Entry, Source, Step, Visit};
+use pgtrawl_store::Admission;
+
+/// A cursor that has stood this long is stalled by a slow page.
+const STALL: Duration = Duration::from_millis(300);
+/// A walk with fewer visits in flight is running out of work.
+const FEW_VISITS: usize = 64;
+
+/// Why a visit is made.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Purpose {
+    /// It is this entry of the frontier.
+    Entry(usize),
+    /// Only to have its page fetched early. Nothing that it finds is admitted.
+    Scout,
+}
+
+/// While the cursor is stalled, the links of the pages behind it are fetched ahead.
+#[derive(Default)]
+struct Scouting {
+    known: HashSet<Key>,
+    leads: VecDeque<Entry>,
+}
+
+pub(super) struct Walk {
+    position: usize,
+    source: Arc<Source>,
+    admitted: HashSet<Key>,
+    kept: HashSet<Key>,
+    cursor: usize,
+    window: VecDeque<Option<Box<Step>>>,
+    waiting: VecDeque<Entry>,
+    /// The most documents that the window can give.
+    promised: usize,
+    in_flight: usize,
+    moved_at: Instant,
+    scouting: Option<Box<Scouting>>,
+    outcome: SeedOutcome,
+}
+
+impl Walk {
+    pub(super) fn new(position: usize, source: Arc<Source>) -> Self {
+        Self {
+            position,
+            source,
+            admitted: HashSet::new(),
+            kept: HashSet::new(),
+            cursor: 0,
+            window: VecDeque::new(),
+            waiting: VecDeque::from([Entry::SEED]),
+            promised: 0,
+            in_flight: 0,
+            moved_at: Instant::now(),
+            scouting: None,
+            outcome: SeedOutcome::default(),
+        }
+    }
+
+    pub(super) fn backlog(&self) -> usize {
+        self.waiting.len().min(self.room().saturating_sub(self.promised))
+    }
+
+    /// The next visit to begin, if fewer than `most_in_flight` are under way.
+    pub(super) fn release(&mut self, most_in_flight: usize) -> Option<(Purpose, Visit)> {
+        if self.in_flight >= most_in_flight || self.promised >= self.room() {
+            return None;
+        }
+        let (purpose, entry) = match self.waiting.pop_front() {
+            Some(entry) => {
+                self.window.push_back(None);
+                self.promised += 1;
+                (Purpose::Entry(self.cursor + self.window.len() - 1), entry)
+            }
+            None => (Purpose::Scout, self.scouting.as_mut()?.leads.pop_front()?),
+        };
+        self.in_flight += 1;
+        Some((purpose, self.source.visit(entry)))
+    }
+
+    /// Takes a finished visit, and moves the cursor as far as it can go. True once the walk has ended.
+    pub(super) fn settle(&mut self, purpose: Purpose, mut step: Box<Step>, admission: &mut Admission) -> bool {
+        self.in_flight -= 1;
+        // What is admitted stays so. Dropping such links now keeps a long window small.
+        step.next.retain(|entry| !self.admitted.contains(&entry.key()));
+        let spare = self.spare();
+        if let Some(scouting) = &mut self.scouting {
+            scouting.add_leads(&step, spare);
+        }
+        let Purpose::Entry(number) = purpose else { return false };
+        step.next.shrink_to_fit();
+        self.promised = self.promised - 1 + step.documents.len();
+        self.window[number - self.cursor] = Some(step);
+        while self.room() > 0
+            && let Some(Some(step)) = self.window.pop_front_if(|step| step.is_some())
+        {
+            self.pass(*step, admission);
+        }
+        let is_exhausted = self.window.is_empty() && self.waiting.is_empty();
+        if is_exhausted || self.room() == 0 {
+            self.outcome.limited |= !is_exhausted;
+            admission.outcomes.push((self.position, std::mem::take(&mut self.outcome)));
+            return true;
+        }
+        false
+    }
+
+    /// Begins scouting if a slow page has left the walk short of work. True if that gave it something to release.
+    pub(super) fn scout_if_stalled(&mut self) -> bool {
+        let is_starving = self.waiting.is_empty() && self.in_flight < FEW_VISITS.min(self.window.len());
+        if !is_starving || self.scouting.is_some() || self.moved_at.elapsed() < STALL {
+            return false;
+        }
+        let spare = self.spare();
+        let scouting = self.scouting.insert(Box::default());
+        for step in self.window.iter_mut().flatten() {
+            step.next.retain(|entry| !self.admitted.contains(&entry.key()));
+            scouting.add_leads(step, spare);
+        }
+        !scouting.leads.is_empty()
+    }
+
+    fn pass(&mut self, step: Step, admission: &mut Admission) {
+        (self.cursor, self.moved_at, self.scouting) = (self.cursor + 1, Instant::now(), None);
+        self.promised -= step.documents.len();
+        self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
+        admission.failures.extend(step.failures);
+        admission.bodies.extend(step.derived);
+        for document in step.documents {
+            if self.room() == 0 {
+                self.outcome.limited = true;
+            } else if self.kept.insert(Key::of(&document.url)) {
+                self.outcome.documents += 1;
+                admission.documents.push((self.position, document));
+            }
+        }
+        for entry in step.next {
+            if self.admitted.len() >= self.source.entry_limit() {
+                self.outcome.limited |= !self.admitted.contains(&entry.key());
+            } else if self.admitted.insert(entry.key()) {
+                self.waiting.push_back(entry);
+            }
+        }
+    }
+
+    /// Documents that the page limit still allows.
+    fn room(&self) -> usize {
+        (self.source.seed().max_pages - self.outcome.documents) as usize
+    }
+
+    /// How many of those nothing has a claim on yet.
+    fn spare(&self) -> usize {
+        self.room().saturating_sub(self.promised + self.waiting.len())
+    }
+}
+
+impl Scouting {
+    fn add_leads(&mut self, step: &Step, most: usize) {
+        for entry in &step.next {
+            if self.known.len() < most && self.known.insert(entry.key()) {
+                self.leads.push_back(entry.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Stores answers while the next requests run. A batch is whatever finished while the last one was being committed.
+
+use std::sync::Arc;
+
+use pgtrawl_fetch::Reservation;
+use pgtrawl_store::{Outcome, RunNo, StoreError};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+
+use crate::session::Session;
+
+/// Bounds what waits to be stored. When it is full, requests wait.
+const ROOM_KIB: u32 = 16 << 10;
+/// Even a small answer takes this much room, which bounds how many a kill can lose.
+const LEAST_KIB: u32 = 32;
+
+pub(crate) struct Record {
+    run: RunNo,
+    outcome: Outcome,
+    _memory: (Option<OwnedSemaphorePermit>, Reservation),
+}
+
+pub(crate) struct Inbox {
+    records: mpsc::UnboundedSender<Record>,
+    room: Arc<Semaphore>,
+}
+
+pub(crate) fn channel() -> (Inbox, mpsc::UnboundedReceiver<Record>) {
+    let (records, receiver) = mpsc::unbounded_channel();
+    (Inbox { records, room: Arc::new(Semaphore::new(ROOM_KIB as usize)) }, receiver)
+}
+
+impl Inbox {
+    pub(crate) async fn send(&self, run: RunNo, outcome: Outcome, reservation: Reservation) {
+        let bytes: usize = outcome.attempt.bodies.iter().map(|body| body.zstd.len()).sum();
+        let kib = u32::try_from(bytes >> 10).unwrap_or(ROOM_KIB).clamp(LEAST_KIB, ROOM_KIB);
+        let room = Arc::clone(&self.room).acquire_many_owned(kib).await.ok();
+        // If the recorder has failed, the session is ending and the job goes back on the queue.
+        let _ = self.records.send(Record { run, outcome, _memory: (room, reservation) });
+    }
+}
+
+/// Runs until the last job has sent its outcome.
+pub(crate) async fn record(
+    session: Arc<Session>,
+    mut records: mpsc::UnboundedReceiver<Record>,
+) -> Result<(), StoreError> {
+    let _ends_session = session.draining.clone().drop_guard();
+    let mut batch = Vec::new();
+    while records.recv_many(&mut batch, usize::MAX).await > 0 {
+        batch.sort_by_key(|record| record.run);
+        for of_one_run in batch.chunk_by(|a, b| a.run == b.run) {
+            let outcomes: Vec<&Outcome> = of_one_run.iter().map(|record| &record.outcome).collect();
+            session.store.record(session.identity.token, session.identity.first, of_one_run[0].run, &outcomes).await?;
+        }
+        batch.clear();
+        session.recorded.send_replace(());
+    }
+    Ok(())
+}
