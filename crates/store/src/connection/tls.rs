@@ -24,7 +24,9 @@ pub(super) fn connector(settings: &Settings) -> Result<(SslMode, MakeRustlsConne
         "require" => (SslMode::Require, root_file.is_some()),
         "verify-ca" | "verify-full" => (SslMode::Require, true),
         _ => {
-            return Err(StoreError::Url("its sslmode is not disable, prefer, require, verify-ca or verify-full".into()));
+            return Err(StoreError::Url(
+                "its sslmode is not disable, prefer, require, verify-ca or verify-full".into(),
+            ));
         }
     };
     let mut roots = RootCertStore::empty();
