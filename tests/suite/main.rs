@@ -2,7 +2,18 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod archi;
+mod crawl_rules;
+mod faults;
 mod fleet;
+mod guardrails;
+mod politeness;
+mod private_postgres;
+mod reingest;
+mod same_set;
+mod tls;
+mod usage;
+mod verification;
 
 use pgtrawl_testkit::{Database, Sandbox};
 

@@ -77,4 +77,13 @@ mod tests {
         assert_eq!(public_only("a.org", [private, public]).unwrap(), [public]);
         assert!(public_only("a.org", [private]).is_err());
     }
+
+    #[test]
+    fn a_private_literal_is_refused_without_any_lookup() {
+        let guard = Guard { proxies: Vec::new() };
+        let verdict =
+            |host| futures_util::FutureExt::now_or_never(guard.check(host)).unwrap().map_err(|error| error.to_string());
+        assert!(verdict("192.168.0.1").unwrap_err().contains("--allow-private") && verdict("localhost").is_err());
+        assert_eq!(verdict("example.org"), Ok(()));
+    }
 }

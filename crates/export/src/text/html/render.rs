@@ -77,7 +77,7 @@ impl<'a> Renderer<'a> {
             (Kind::Quote, Flow::Blocks) => self.quote(node),
             (Kind::List, Flow::Blocks) => self.list(node),
             (Kind::Item, Flow::Blocks) => self.contained("- ".to_owned(), node),
-            (Kind::Definitions, Flow::Blocks) => self.definitions(node),
+            (Kind::Term, Flow::Blocks) => self.term(node),
             (Kind::Table, Flow::Blocks) => match Grid::of(node, self.content) {
                 Some(grid) if grid.columns == 1 => self.column(&grid),
                 Some(grid) => self.table(&grid),
@@ -158,31 +158,16 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// GFM has no definition lists, so each term becomes a list item that holds its definitions.
-    fn definitions(&mut self, list: Node) {
-        let mut term_start = None;
-        self.terms(list, &mut term_start);
-        if term_start.is_some() {
-            self.writer.close_container();
-        }
-    }
-
-    fn terms(&mut self, parent: Node, term_start: &mut Option<usize>) {
-        for child in parent.children().filter(|child| !self.content.omits(*child)) {
-            match child.kind() {
-                Kind::Block => self.terms(child, term_start),
-                Kind::Term if child.descendants().any(|node| !node.text().trim().is_empty()) => {
-                    if term_start.is_none() {
-                        self.writer.gap(Gap::Paragraph);
-                    }
-                    self.next_item("- ".to_owned(), term_start);
-                    // API references set signatures as code through their style sheet.
-                    let is_signature = child.classes().any(|class| matches!(class, "sig" | "signature"));
-                    if is_signature { self.code_span(child) } else { self.children(child) }
-                }
-                _ => self.node(child),
-            }
-        }
+    /// GFM has no definition lists, so a term is a line that stands out. Its definition is not indented, because
+    /// chunkers look for tables and code fences at the margin.
+    fn term(&mut self, term: Node) {
+        // API references set signatures as code through their style sheet.
+        let is_signature = term.classes().any(|class| matches!(class, "sig" | "signature"));
+        self.marked(
+            "**",
+            "**".to_owned(),
+            |this| if is_signature { this.code_span(term) } else { this.children(term) },
+        );
     }
 
     fn table(&mut self, grid: &Grid) {

@@ -87,9 +87,9 @@ fn lists_nest_and_count_without_end_tags() {
 }
 
 #[test]
-fn a_term_is_a_list_item_that_holds_its_definition() {
+fn a_term_stands_out_and_its_definition_stays_at_the_margin() {
     let html = "<dl><dt>-a<dt>--all<dd>Everything.<dt><dd>More.<dt class=sig>f(<em>*x</em>)<dd>Calls.</dl>";
-    assert_eq!(markdown(html), "- -a\n- --all\n\n  Everything.\n\n  More.\n\n- `f(*x)`\n\n  Calls.");
+    assert_eq!(markdown(html), "**-a**\n\n**--all**\n\nEverything.\n\nMore.\n\n**`f(*x)`**\n\nCalls.");
 }
 
 #[test]

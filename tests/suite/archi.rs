@@ -1,0 +1,59 @@
+//! archi's `documents` table, in real Postgres.
+
+use pgtrawl_testkit::{Database, Pages, Response, page};
+
+use crate::sandbox;
+
+const TABLES: &str = "
+    create table documents (
+        id serial primary key, resource_hash varchar(64) not null unique, file_path text not null, display_name text not null,
+        source_type varchar(50) not null check (source_type in ('web', 'sso', 'git', 'local_files', 'ticket', 'unknown')),
+        url text, suffix varchar(20), size_bytes bigint, extra_json jsonb, extra_text text, ingested_at timestamp,
+        ingestion_status varchar(20) not null, is_deleted boolean not null default false, deleted_at timestamp);
+    create table document_chunks (metadata jsonb);
+    insert into documents (resource_hash, file_path, display_name, source_type, ingestion_status)
+    values ('1', 'tickets/1.txt', 'ticket', 'ticket', 'embedded'), ('2', 'websites/2.md', 'upload', 'web', 'embedded');";
+
+const EMBED: &str = "
+    insert into document_chunks select jsonb_build_object('resource_hash', resource_hash) from documents;
+    update documents set ingestion_status = 'embedded'";
+
+const STATE: &str = "
+    select regexp_replace(display_name, '.*/', ''), is_deleted,
+           exists (select from document_chunks where metadata ->> 'resource_hash' = resource_hash)
+    from documents order by 1";
+
+#[test]
+fn a_changed_document_is_embedded_again_a_removed_one_is_soft_deleted_and_other_rows_stay() {
+    let (mut sandbox, archi) = (sandbox(), Database::shared());
+    archi.sql(TABLES);
+    sandbox.set("ARCHI_DATABASE_URL", &archi.url);
+    let pages = Pages::from([
+        ("/home", page("home", &["/edited", "/gone"])),
+        ("/edited", page("one", &[])),
+        ("/gone", page("gone", &[])),
+    ]);
+    let site = pages.serve(0);
+    let command = format!("ingest {} --format archi --out data", site.url("/home"));
+    sandbox.ok(&command);
+    let file = archi.sql("select file_path from documents where url like '%/edited' and ingestion_status = 'pending'");
+    assert!(file.starts_with("websites/") && sandbox.read(&format!("data/{file}")).contains("About one."));
+    archi.sql(EMBED);
+
+    pages.set("/edited", page("two", &[])).set("/gone", Response::status(404));
+    sandbox.ok(&command);
+    assert_eq!(archi.sql(STATE), "edited|f|f\ngone|t|t\nhome|f|t\nticket|f|t\nupload|f|t");
+    assert!(sandbox.read(&format!("data/{file}")).contains("About two."));
+
+    pages.set("/gone", page("back", &[]));
+    sandbox.ok(&command);
+    assert!(archi.sql(STATE).contains("gone|f|f"));
+}
+
+#[test]
+fn a_database_without_archis_table_is_refused_before_any_request() {
+    let (sandbox, empty, site) = (sandbox(), Database::shared(), Pages::default().serve(0));
+    let command = format!("ingest {} --format archi --out data --archi-database-url {}", site.url("/"), empty.url);
+    sandbox.run(&command).exits(1).tells("no table named documents");
+    assert_eq!(site.hits().len(), 0);
+}

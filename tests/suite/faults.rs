@@ -1,0 +1,164 @@
+//! Each fault ends in a verified run with nothing lost or doubled.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use pgtrawl_testkit::{Cable, Cluster, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
+
+use crate::{BINARY, sandbox};
+
+const PAGES: usize = 250;
+const LEASE: &str = "--lease 2s";
+
+fn enqueued(sandbox: &Sandbox) -> Site {
+    let site = mesh(PAGES, 1).serve(30);
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    site
+}
+
+#[track_caller]
+fn assert_whole(sandbox: &Sandbox, workers: Vec<Process>) {
+    assert_eq!(sandbox.finish(workers)["verified"], true);
+    assert_eq!(sandbox.documents("out").len(), PAGES);
+}
+
+#[test]
+fn a_killed_worker_costs_only_what_it_had_not_stored() {
+    let sandbox = sandbox();
+    let (site, mut victim) = (enqueued(&sandbox), sandbox.start(&format!("worker {LEASE}")));
+    site.wait_for(80);
+    victim.signal(Signal::KILL);
+    assert_whole(&sandbox, sandbox.workers(2, LEASE));
+    assert!(site.peak() <= 4 && site.repeats() < 40, "peak {}, {} repeats", site.peak(), site.repeats());
+}
+
+#[test]
+fn a_frozen_worker_writes_nothing_stale_when_it_thaws() {
+    let sandbox = sandbox();
+    let (site, mut workers) = (enqueued(&sandbox), sandbox.workers(1, LEASE));
+    site.wait_for(40);
+    workers[0].signal(Signal::STOP);
+    workers.extend(sandbox.workers(1, LEASE));
+    site.wait_for(150);
+    assert!(site.peak() <= 4);
+    workers[0].signal(Signal::CONT);
+    assert_whole(&sandbox, workers);
+    assert_eq!(sandbox.database().sql("select count(*), count(distinct url) from pgtrawl.attempts"), "251|251");
+}
+
+#[test]
+fn a_worker_cut_off_from_the_database_drops_its_sockets_before_others_take_its_slots() {
+    let (sandbox, pages) = (sandbox(), mesh(PAGES, 1));
+    let site =
+        Site::new(move |hit| pages.get(&hit.target).after(if (40..44).contains(&hit.number) { 25_000 } else { 20 }));
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    let cable = Cable::to(sandbox.database());
+    let mut workers = sandbox.workers(1, &format!("{LEASE} --database-url {}", cable.url));
+    site.wait_for(44);
+    cable.set_cut(true);
+    workers.extend(sandbox.workers(1, LEASE));
+    site.wait_for(120);
+    cable.set_cut(false);
+    assert_whole(&sandbox, workers);
+    assert_eq!((site.peak(), site.hits()[40].answered), (4, None));
+}
+
+#[test]
+fn workers_wait_out_a_crash_of_postgres_and_carry_on() {
+    let cluster = Cluster::start();
+    let sandbox = Sandbox::on(BINARY, cluster.database());
+    let (site, workers) = (enqueued(&sandbox), sandbox.workers(2, LEASE));
+    site.wait_for(80);
+    cluster.crash();
+    wait_until("the workers noticed", || {
+        workers.iter().all(|worker| worker.stderr().contains("waiting for the database"))
+    });
+    cluster.restart();
+    assert_whole(&sandbox, workers);
+    assert!(site.peak() <= 4);
+}
+
+#[test]
+fn sigterm_makes_a_worker_finish_or_hand_back_its_jobs() {
+    let (sandbox, pages) = (sandbox(), mesh(PAGES, 1));
+    let site = Site::new(move |hit| pages.get(&hit.target).after(if hit.number == 30 { 25_000 } else { 20 }));
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    let mut worker = sandbox.start("worker --lease 10m");
+    site.wait_for(60);
+    worker.signal(Signal::TERM);
+    worker.finish().exits(0);
+    assert_eq!(sandbox.database().sql("select running from pgtrawl.progress"), "0");
+    assert_whole(&sandbox, sandbox.workers(1, ""));
+    assert_eq!(site.repeats(), 1, "only the request that outlasted the grace is made again");
+}
+
+#[test]
+fn ctrl_c_ends_an_ingest_that_the_same_command_carries_on() {
+    let (sandbox, site) = (sandbox(), mesh(PAGES, 1).serve(20));
+    let command = format!("ingest {} --out out", site.url("/0"));
+    let mut ingest = sandbox.start(&command);
+    site.wait_for(60);
+    ingest.signal(Signal::INT);
+    ingest.finish().exits(130).tells("same command");
+    sandbox.ok(&command);
+    assert_eq!((sandbox.documents("out").len(), site.repeats()), (PAGES, 0));
+}
+
+#[test]
+fn a_page_that_kills_every_worker_fails_after_a_few_claims_and_alone() {
+    let (sandbox, pages, blows) = (sandbox(), mesh(60, 1), Arc::new(AtomicU32::new(0)));
+    let struck = Arc::clone(&blows);
+    let site = Site::new(move |hit| match hit.target.as_str() {
+        "/25" => {
+            struck.fetch_add(1, Ordering::SeqCst);
+            Response::status(200).after(60_000)
+        }
+        target => pages.get(target).after(20),
+    });
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    for deaths in 0.. {
+        let mut worker = sandbox.start(&format!("worker --until-idle {LEASE}"));
+        wait_until("the worker took the page or finished", || {
+            blows.load(Ordering::SeqCst) > deaths || !worker.is_running()
+        });
+        if !worker.is_running() {
+            break;
+        }
+        assert!(deaths < 4, "the page is still being claimed");
+    }
+    assert_eq!(sandbox.finish(Vec::new())["documents"], 59);
+    assert!(sandbox.database().sql("select url, reason from pgtrawl.failures").contains("/25|4 workers died"));
+}
+
+#[test]
+fn a_kill_at_any_point_of_finalize_or_its_export_loses_nothing() {
+    let (sandbox, site) = (sandbox(), mesh(1500, 1).serve(0));
+    sandbox.ok(&format!("enqueue {} --per-host 16", site.url("/0")));
+    sandbox.ok("worker --until-idle");
+    for step in 0..12 {
+        let _killed = sandbox.start("finalize --out out");
+        std::thread::sleep(std::time::Duration::from_millis(20 + 60 * step));
+    }
+    sandbox.ok("finalize --out out");
+    assert_eq!((sandbox.documents("out").len(), sandbox.rows("out/changes.jsonl").len()), (1500, 1500));
+}
+
+/// A limit on file size makes writes fail as a full disk does, without needing to mount one.
+#[test]
+fn a_full_disk_under_out_keeps_the_old_files_and_the_same_command_finishes_the_export() {
+    let (sandbox, pages) = (sandbox(), mesh(5, 1));
+    let site = pages.serve(0);
+    let command = format!("ingest {} --out out", site.url("/0"));
+    sandbox.ok(&command);
+    let before = sandbox.documents("out");
+    pages.set("/3", Response::html(vec![b'x'; 200_000]));
+    let script = format!("trap '' XFSZ; ulimit -f 50; exec {BINARY} {command}");
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", &script]).current_dir(sandbox.path("")).envs(&sandbox.env);
+    Process::spawn(&mut limited).finish().exits(1).tells("cannot write");
+    assert_eq!(sandbox.documents("out"), before);
+    site.forget();
+    sandbox.ok(&command);
+    assert_eq!((sandbox.documents("out")[&site.url("/3")].len(), site.hits().len()), (200_000, 0));
+    assert_eq!(sandbox.rows("out/changes.jsonl")[0]["change"], "changed");
+}

@@ -1,0 +1,55 @@
+//! The server that starts by itself.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use pgtrawl_testkit::{Sandbox, Signal, mesh};
+
+use crate::BINARY;
+
+const PID_FILE: &str = ".pgtrawl/postgres/data/postmaster.pid";
+
+#[test]
+fn it_starts_with_an_empty_environment_deep_under_a_closed_folder_and_stops_after() {
+    let (mut sandbox, site) = (Sandbox::bare(BINARY), mesh(10, 1).serve(0));
+    sandbox.env.clear();
+    fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o700)).unwrap();
+    let state = format!("{}/it's,é", "long".repeat(40));
+    let command = format!("ingest {} --state-dir {state} --json", site.url("/0"));
+    assert_eq!(sandbox.ok(&command).json()["added"], 10);
+    assert_eq!(sandbox.ok(&command).json()["unchanged"], 10);
+    assert!(sandbox.path(&state).join("postgres/data/PG_VERSION").exists());
+    assert!(!sandbox.path(&state).join("postgres/data/postmaster.pid").exists());
+}
+
+#[test]
+fn several_commands_share_it_and_the_last_one_stops_it() {
+    let (sandbox, site) = (Sandbox::bare(BINARY), mesh(40, 1).serve(10));
+    let mut workers = [sandbox.start("worker"), sandbox.start("worker")];
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    assert_eq!(sandbox.ok("finalize --wait --json").json()["documents"], 40);
+    assert!(sandbox.path(PID_FILE).exists());
+    workers.iter_mut().for_each(|worker| worker.signal(Signal::TERM));
+    workers.into_iter().for_each(|worker| drop(worker.finish().exits(0)));
+    assert!(!sandbox.path(PID_FILE).exists());
+}
+
+#[test]
+fn after_kill_9_the_same_command_adopts_the_server_and_carries_on() {
+    let (sandbox, site) = (Sandbox::bare(BINARY), mesh(200, 1).serve(20));
+    let command = format!("ingest {} --lease 2s --out out", site.url("/0"));
+    let mut victim = sandbox.start(&command);
+    site.wait_for(100);
+    victim.signal(Signal::KILL);
+    sandbox.ok(&command).tells("carrying on");
+    assert!(sandbox.documents("out").len() == 200 && site.repeats() < 40, "{} repeats", site.repeats());
+    assert!(!sandbox.path(PID_FILE).exists());
+}
+
+#[test]
+fn data_of_another_major_version_is_left_alone() {
+    let sandbox = Sandbox::bare(BINARY);
+    sandbox.write(".pgtrawl/postgres/data/PG_VERSION", "99\n");
+    sandbox.run("worker --until-idle").exits(1).tells("Postgres 99");
+    assert_eq!(sandbox.read(".pgtrawl/postgres/data/PG_VERSION"), "99\n");
+}
