@@ -63,7 +63,13 @@ fn very_long_and_hostile_urls_are_stored_in_order_and_inside_the_folder() {
     leaves(&pages, &targets);
     let site = pages.serve(0);
     assert_eq!(ingested(&sandbox, &site.url("/"), &site.origin).len(), 8);
-    assert!(sandbox.rows("out/manifest.jsonl").iter().all(|row| !row["path"].as_str().unwrap().contains("..")));
+    assert!(
+        sandbox.rows("out/manifest.jsonl").iter().all(|row| row["path"]
+            .as_str()
+            .unwrap()
+            .split('/')
+            .all(|name| name != ".."))
+    );
 }
 
 #[test]

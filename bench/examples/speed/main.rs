@@ -1,0 +1,75 @@
+//! The benchmarks behind `bench/run`: `speed PGTRAWL [CASE]...`. Durable commits, the cap and verification stay on.
+
+#![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should say so and stop")]
+
+mod chart;
+mod claim;
+mod nightly;
+mod peers;
+mod scale;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use pgtrawl_bench::{Cost, measure};
+use pgtrawl_testkit::{Cluster, Sandbox};
+
+type Case = (&'static str, fn(&Bench));
+
+const CASES: [Case; 10] = [
+    ("latency", peers::with_latency),
+    ("peers", peers::without_latency),
+    ("wget", peers::against_wget),
+    ("scale", scale::many_pages),
+    ("fleet", scale::many_workers),
+    ("claim", claim::buffers),
+    ("straggler", scale::one_slow_page),
+    ("start", scale::one_page),
+    ("reingest", nightly::unchanged),
+    ("markdown", nightly::markdown),
+];
+
+/// The binary, and a Postgres with stock settings.
+struct Bench {
+    binary: PathBuf,
+    postgres: Arc<Cluster>,
+}
+
+impl Bench {
+    /// A scratch folder and a database that has the schema and nothing else.
+    fn sandbox(&self) -> Sandbox {
+        let sandbox = Sandbox::on(&self.binary, self.postgres.database());
+        sandbox.ok("worker --until-idle");
+        // What the last run left unwritten should not be this one's cost.
+        sandbox.database().sql("checkpoint");
+        Command::new("sync").status().unwrap();
+        sandbox
+    }
+
+    /// Measures a pgtrawl command that must succeed.
+    fn pgtrawl(&self, sandbox: &Sandbox, arguments: &str) -> Cost {
+        let cost = measure(&mut sandbox.command(arguments), &self.postgres);
+        Cost { output: cost.output.exits(0), ..cost }
+    }
+}
+
+/// A file of the benchmark's own.
+fn own_file(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+fn table(title: &str, columns: &[&str]) {
+    println!("\n### {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+fn main() {
+    let mut arguments = std::env::args().skip(1);
+    let binary = std::fs::canonicalize(arguments.next().expect("the first argument is the pgtrawl binary")).unwrap();
+    let chosen: Vec<String> = arguments.collect();
+    let known = CASES.map(|(name, _)| name);
+    assert!(chosen.iter().all(|name| known.contains(&name.as_str())), "the cases are {}", known.join(", "));
+    for (_, case) in CASES.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name)) {
+        case(&Bench { binary: binary.clone(), postgres: Cluster::start() });
+    }
+}
