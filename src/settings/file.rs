@@ -164,7 +164,7 @@ fn texts(value: Value) -> Result<Vec<String>, String> {
 }
 
 fn toml_message(error: toml::de::Error) -> String {
-    error.message().to_owned()
+    error.to_string().trim().replace('\n', " ").replace("f64", "a number").replace("u32", "a whole number")
 }
 
 #[cfg(test)]

@@ -83,7 +83,7 @@ pub struct PackedBody {
 
 /// Stored bytes that are not what was fetched.
 #[derive(Debug, thiserror::Error)]
-#[error("the stored body {0} is missing or damaged; ingest again with --refresh")]
+#[error("the stored body {0} is missing or damaged; restore the database, or ingest into a new one")]
 pub struct CorruptBody(pub Digest);
 
 impl PackedBody {
