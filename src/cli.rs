@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{enqueue, export, finalize, ingest, sequential, worker};
+use crate::commands::{completions, enqueue, export, finalize, ingest, man, sequential, worker};
 use crate::exit::Error;
 use crate::interrupt::Interrupt;
 use crate::logging::LogFlags;
@@ -40,6 +40,10 @@ pub(crate) enum Command {
     Sequential(sequential::Args),
     /// Write the published corpus to a folder
     Export(export::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Print a man page
+    Man(man::Args),
 }
 
 impl Command {
@@ -52,6 +56,8 @@ impl Command {
             Self::Finalize(args) => interrupt.or(finalize::run(args)).await,
             Self::Sequential(args) => interrupt.or(sequential::run(args, file)).await,
             Self::Export(args) => interrupt.or(export::run(args)).await,
+            Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => man::run(&args),
         }
     }
 }
