@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use crate::{Response, Site};
+use crate::{Hit, Response, Site};
 
 /// Responses by target, which a test may change while they are served. Anything else is a 404.
 #[derive(Clone, Default)]
@@ -23,12 +23,17 @@ impl Pages {
 
     /// Serves them, each after this many milliseconds beside its own delay.
     pub fn serve(&self, latency_ms: u64) -> Site {
+        Site::new(self.handler(latency_ms))
+    }
+
+    /// The same as a handler, for a site on an address of the caller's choice.
+    pub fn handler(&self, latency_ms: u64) -> impl Fn(&Hit) -> Response + use<> {
         let pages = self.clone();
-        Site::new(move |hit| {
+        move |hit| {
             let response = pages.get(&hit.target);
             let own = response.delay.as_millis() as u64;
             response.after(own + latency_ms)
-        })
+        }
     }
 }
 

@@ -72,6 +72,8 @@ impl Response {
 pub struct Hit {
     /// How many came before it.
     pub number: usize,
+    /// How many others the site was holding when it came.
+    pub beside: usize,
     /// GET, POST and so on.
     pub method: String,
     /// The path and query; for a request to a proxy, the whole URL.
@@ -139,6 +141,11 @@ impl Site {
         self.shared.record.lock().unwrap().hits.clone()
     }
 
+    /// How many requests it has had.
+    pub fn requests(&self) -> usize {
+        self.shared.record.lock().unwrap().hits.len()
+    }
+
     /// The targets of all requests but those for robots.txt, in order.
     pub fn page_targets(&self) -> Vec<String> {
         self.hits().into_iter().map(|hit| hit.target).filter(|target| target != "/robots.txt").collect()
@@ -163,7 +170,7 @@ impl Site {
 
     /// Waits until it has had this many requests.
     pub fn wait_for(&self, count: usize) {
-        wait_until(&format!("{count} requests came"), || self.shared.record.lock().unwrap().hits.len() >= count);
+        wait_until(&format!("{count} requests came"), || self.requests() >= count);
     }
 }
 
@@ -187,6 +194,7 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> axum::re
     let text = |value: &axum::http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
     let mut hit = Hit {
         number: 0,
+        beside: 0,
         method: head.method.to_string(),
         target: head.uri.to_string(),
         headers: head.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),
@@ -196,7 +204,7 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> axum::re
     };
     let _in_flight = {
         let mut record = shared.record.lock().unwrap();
-        hit.number = record.hits.len();
+        (hit.number, hit.beside) = (record.hits.len(), record.in_flight);
         record.hits.push(hit.clone());
         record.in_flight += 1;
         record.peak = record.peak.max(record.in_flight);

@@ -1,0 +1,71 @@
+//! `docker-compose.yml`, run as its first lines say.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::process::Command;
+
+use pgtrawl_testkit::{Output, Process, Sandbox, Site, free_port, mesh, page};
+
+use crate::BINARY;
+use crate::docker::{gateway, unique_name};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docker-compose.yml");
+const INGEST: &str = "up --scale worker=3 --exit-code-from finalizer finalizer";
+
+/// Removed when dropped, with its volume and images.
+struct Project {
+    name: String,
+    sandbox: Sandbox,
+    dashboard_port: u16,
+}
+
+impl Project {
+    fn compose(&self, arguments: &str) -> Output {
+        let has_plugin = Process::spawn(Command::new("docker").args(["compose", "version"])).finish().code == Some(0);
+        let mut command = Command::new(if has_plugin { "docker" } else { "docker-compose" });
+        command.args(has_plugin.then_some("compose")).args(["--file", FILE, "--project-name", &self.name]);
+        for (variable, name) in [("SOURCES", "sources.list"), ("SETTINGS", "pgtrawl.toml"), ("OUT", "corpus")] {
+            command.env(variable, self.sandbox.path(name));
+        }
+        command.env("DASHBOARD_PORT", self.dashboard_port.to_string()).args(arguments.split_whitespace());
+        // Compose may have images to build, which takes longer than a `Process` is given.
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Output { code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        self.compose("down --volumes --rmi local");
+    }
+}
+
+#[test]
+fn one_command_ingests_a_list_night_after_night_into_files_of_the_lists_owner() {
+    let project = Project { name: unique_name(), sandbox: Sandbox::bare(BINARY), dashboard_port: free_port() };
+    let (sandbox, pages) = (&project.sandbox, mesh(100, 1));
+    project.compose("up --detach postgres").exits(0);
+    let site = Site::at(gateway(&format!("{}_default", project.name)), pages.handler(50));
+    sandbox.write("pgtrawl.toml", "per-host = 3\nrate = 0\n");
+    sandbox.write("sources.list", format!("{},5\n", site.url("/0")));
+    let list = sandbox.path("sources.list");
+    fs::set_permissions(&list, fs::Permissions::from_mode(0o600)).unwrap();
+    if list.metadata().unwrap().uid() == 0 {
+        chown(&list, Some(4321), Some(4321)).unwrap();
+    }
+
+    project.compose(INGEST).exits(0);
+    assert_eq!((sandbox.documents("corpus").len(), site.peak()), (100, 3));
+    let owner = |name| sandbox.path(name).metadata().unwrap().uid();
+    assert_eq!([owner("corpus"), owner("corpus/manifest.jsonl")], [owner("sources.list"); 2]);
+
+    pages.set("/99", page("news", &[]));
+    project.compose(INGEST).exits(0);
+    let changes = sandbox.rows("corpus/changes.jsonl");
+    assert!(changes.len() == 1 && changes[0]["url"] == site.url("/99"), "{changes:?}");
+
+    sandbox.write("sources.list", site.url("/gone"));
+    project.compose(INGEST).exits(1);
+    assert_eq!(sandbox.documents("corpus").len(), 100, "a failed night leaves the files alone");
+}
