@@ -1,0 +1,55 @@
+# An example that the project's tests do not run. Beside what workers.yaml needs, it takes a ConfigMap named
+# pgtrawl-sources with sources.list, and a PersistentVolumeClaim named pgtrawl-corpus.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: pgtrawl-nightly
+spec:
+  schedule: "17 2 * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      # A second pod joins the run that the first left open.
+      backoffLimit: 2
+      # A difference or a guardrail is for a person to look at.
+      podFailurePolicy:
+        rules:
+          - action: FailJob
+            onExitCodes:
+              operator: In
+              values: [2, 3, 4]
+      template:
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            fsGroup: 10001
+          initContainers:
+            - name: enqueuer
+              image: registry.example.org/pgtrawl:0.1.0
+              args: [enqueue, /in/sources.list, --deadline, 6h]
+              envFrom:
+                - secretRef:
+                    name: pgtrawl
+              volumeMounts:
+                - name: sources
+                  mountPath: /in
+          containers:
+            - name: finalizer
+              image: registry.example.org/pgtrawl:0.1.0
+              args: [finalize, --wait, --out, /out/corpus]
+              envFrom:
+                - secretRef:
+                    name: pgtrawl
+              volumeMounts:
+                - name: corpus
+                  mountPath: /out
+          volumes:
+            - name: sources
+              configMap:
+                name: pgtrawl-sources
+            - name: corpus
+              persistentVolumeClaim:
+                claimName: pgtrawl-corpus
