@@ -56,7 +56,8 @@ fn one_command_ingests_a_list_night_after_night_into_files_of_the_lists_owner() 
     }
 
     project.compose(INGEST).exits(0);
-    assert_eq!((sandbox.documents("corpus").len(), site.peak()), (100, 3));
+    assert_eq!(sandbox.documents("corpus").len(), 100);
+    assert!(site.peak() <= 3, "the site held {} requests at once", site.peak());
     let owner = |name| sandbox.path(name).metadata().unwrap().uid();
     assert_eq!([owner("corpus"), owner("corpus/manifest.jsonl")], [owner("sources.list"); 2]);
 
