@@ -1,0 +1,221 @@
+//! `soak BINARY SEED`: random faults strike a fleet throughout one run, which must still end whole and polite.
+//!
+//! The seed fixes the sites and the order, victims and lengths of the faults. Their timing is the machine's.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how the soak fails")]
+
+use std::collections::{BTreeMap, HashMap};
+use std::process::ExitCode;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use pgtrawl_testkit::{Cable, Cluster, Pages, Process, Sandbox, Signal, Site, mesh, wait_until};
+
+const HOSTS: usize = 20;
+const PAGES_PER_HOST: usize = 500;
+const FAULTS: usize = 100;
+const WORKERS: usize = 6;
+const CAP: usize = 2;
+const LATENCY_MS: u64 = 200;
+const LEASE: Duration = Duration::from_secs(3);
+/// The faults are spread over the first nine tenths of the run.
+const REQUESTS_PER_FAULT: usize = HOSTS * PAGES_PER_HOST * 9 / 10 / FAULTS;
+/// How long a request that a thawed worker had ready may take to arrive and be answered.
+const AFTERMATH: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(1200);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    Kill,
+    Terminate,
+    Freeze,
+    Cut,
+    PostgresCrash,
+}
+
+impl Fault {
+    /// A crash strikes every worker, so it comes half as often as the others.
+    fn random(random: &mut Rng) -> Self {
+        [Self::Kill, Self::Terminate, Self::Freeze, Self::Cut, Self::PostgresCrash][random.usize(..9) / 2]
+    }
+}
+
+struct Worker {
+    process: Process,
+    cable: Cable,
+    /// A freeze or a cut that is in force.
+    outage: Option<Outage>,
+}
+
+struct Outage {
+    fault: Fault,
+    since: Instant,
+    until: Instant,
+    /// The slots that a frozen worker holds, by host.
+    slots: HashMap<String, usize>,
+}
+
+struct Fleet<'a> {
+    sandbox: &'a Sandbox,
+    workers: Vec<Worker>,
+    /// Those that got SIGTERM.
+    leaving: Vec<Worker>,
+    /// Each excuses its slots above the cap, from its start until just after its end.
+    past_freezes: Vec<Outage>,
+}
+
+impl<'a> Fleet<'a> {
+    fn start(sandbox: &'a Sandbox) -> Self {
+        let workers = (0..WORKERS).map(|_| Worker::start(sandbox)).collect();
+        Self { sandbox, workers, leaving: Vec::new(), past_freezes: Vec::new() }
+    }
+
+    fn strike(&mut self, fault: Fault, victim: usize, length: Duration) {
+        if fault == Fault::PostgresCrash {
+            let cluster = &self.sandbox.database().cluster;
+            cluster.crash();
+            sleep(length / 2);
+            return cluster.restart();
+        }
+        let worker = &mut self.workers[victim];
+        self.past_freezes.extend(worker.mend());
+        let since = Instant::now();
+        let mut outage = Outage { fault, since, until: since + length, slots: HashMap::new() };
+        match fault {
+            Fault::Kill => {
+                worker.process.signal(Signal::KILL);
+                *worker = Worker::start(self.sandbox);
+            }
+            Fault::Terminate => {
+                worker.process.signal(Signal::TERM);
+                self.leaving.push(std::mem::replace(worker, Worker::start(self.sandbox)));
+            }
+            Fault::Freeze => {
+                worker.process.signal(Signal::STOP);
+                outage.slots = worker.slots(self.sandbox);
+                worker.outage = Some(outage);
+            }
+            Fault::Cut => {
+                worker.cable.set_cut(true);
+                worker.outage = Some(outage);
+            }
+            Fault::PostgresCrash => unreachable!("it has no single victim"),
+        }
+    }
+
+    /// Ends the outages that are due. No worker may end by itself.
+    fn tend(&mut self) {
+        for worker in &mut self.workers {
+            assert!(worker.process.is_running(), "a worker ended by itself: {}", worker.process.stderr());
+            if worker.outage.as_ref().is_some_and(|outage| outage.until <= Instant::now()) {
+                self.past_freezes.extend(worker.mend());
+            }
+        }
+    }
+
+    fn tend_until(&mut self, deadline: Instant, mut is_done: impl FnMut(&Self) -> bool) {
+        while !is_done(self) {
+            assert!(Instant::now() < deadline, "the run stalled: {}", progress(self.sandbox));
+            self.tend();
+            sleep(Duration::from_millis(50));
+        }
+    }
+
+    /// The most requests that `host` may hold at `moment`.
+    fn allowance(&self, host: &str, moment: Instant) -> usize {
+        let is_excuse = |freeze: &&Outage| (freeze.since..freeze.until + AFTERMATH).contains(&moment);
+        CAP + self.past_freezes.iter().filter(is_excuse).filter_map(|freeze| freeze.slots.get(host)).sum::<usize>()
+    }
+}
+
+impl Worker {
+    /// Waits until it has joined, since a worker that finds no database at its start exits.
+    fn start(sandbox: &Sandbox) -> Self {
+        let cable = Cable::to(sandbox.database());
+        let mut command = sandbox.command(&format!("worker --concurrency 10 --lease {}", LEASE.as_secs()));
+        let process = Process::spawn(command.env("DATABASE_URL", &cable.url));
+        let rows = format!("select count(*) from pgtrawl.workers where name like '%:{}'", process.id());
+        wait_until("a worker joined", || sandbox.database().count(&rows) > 0);
+        Self { process, cable, outage: None }
+    }
+
+    fn slots(&self, sandbox: &Sandbox) -> HashMap<String, usize> {
+        let id = self.process.id();
+        let hosts = sandbox.database().sql(&format!("select host from pgtrawl.live_leases where worker like '%:{id}'"));
+        let mut slots = HashMap::new();
+        hosts.lines().for_each(|host| *slots.entry(host.to_owned()).or_default() += 1);
+        slots
+    }
+
+    /// Ends its outage, and returns that if it was a freeze.
+    fn mend(&mut self) -> Option<Outage> {
+        let outage = self.outage.take()?;
+        self.cable.set_cut(false);
+        self.process.signal(Signal::CONT);
+        (outage.fault == Fault::Freeze).then(|| Outage { until: Instant::now(), ..outage })
+    }
+}
+
+fn progress(sandbox: &Sandbox) -> String {
+    sandbox.database().sql("select to_json(progress) from pgtrawl.progress")
+}
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args().skip(1);
+    let binary = arguments.next().and_then(|path| std::fs::canonicalize(path).ok());
+    let (Some(binary), Some(seed)) = (binary, arguments.next().and_then(|seed| seed.parse().ok())) else {
+        eprintln!("usage: soak BINARY SEED, with the path of pgtrawl and a number");
+        return ExitCode::from(2);
+    };
+    let mut random = Rng::with_seed(seed);
+    let contents: Vec<Pages> = (0..HOSTS).map(|_| mesh(PAGES_PER_HOST, random.u64(..))).collect();
+    let sites: Vec<Site> = contents.iter().map(|pages| pages.serve(LATENCY_MS)).collect();
+    let requests = || sites.iter().map(Site::requests).sum::<usize>();
+    let sandbox = Sandbox::on(binary, Cluster::start().database());
+    let seeds: Vec<String> = sites.iter().map(|site| site.url("/0")).collect();
+    sandbox.ok(&format!("enqueue {} --per-host {CAP}", seeds.join(" ")));
+
+    let (began, mut fleet, mut tally) = (Instant::now(), Fleet::start(&sandbox), BTreeMap::<Fault, usize>::new());
+    for number in 1..=FAULTS {
+        fleet.tend_until(began + PATIENCE, |_| requests() >= number * REQUESTS_PER_FAULT);
+        let (fault, victim) = (Fault::random(&mut random), random.usize(..WORKERS));
+        // Half of the outages outlast the lease.
+        fleet.strike(fault, victim, LEASE.mul_f64(2.0 * random.f64()));
+        *tally.entry(fault).or_default() += 1;
+    }
+    let left = sandbox.database().count("select queued + running from pgtrawl.progress");
+    assert!(left > 0, "the run ended before its faults did");
+    let mut finalizer = sandbox.start("finalize --wait --out out --json");
+    fleet.tend_until(began + PATIENCE, |fleet| {
+        !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none())
+    });
+    let summary = finalizer.finish().exits(0).json();
+
+    let stored = sandbox.documents("out");
+    let served = sites.iter().zip(&contents).flat_map(|(site, pages)| {
+        (0..PAGES_PER_HOST).map(|page| format!("/{page}")).map(|target| (site.url(&target), pages.get(&target).body))
+    });
+    let lost = served.filter(|(url, body)| stored.get(url).is_none_or(|bytes| bytes != body)).count();
+    let doubled = sandbox.database().count("select count(*) - count(distinct url) from pgtrawl.answers where is_final");
+    let above_cap: Vec<bool> = sites
+        .iter()
+        .flat_map(|site| site.hits().into_iter().map(move |hit| (site, hit)))
+        .filter(|(_, hit)| hit.beside >= CAP)
+        .map(|(site, hit)| hit.beside < fleet.allowance(&site.host, hit.started))
+        .collect();
+    let unexcused = above_cap.iter().filter(|is_excused| !**is_excused).count();
+    let lingering = fleet.leaving.iter_mut().filter_map(|worker| worker.process.is_running().then_some(())).count();
+
+    println!("seed {seed}: {FAULTS} faults in {:.0} s: {tally:?}", began.elapsed().as_secs_f64());
+    println!("documents: {} on {HOSTS} hosts, {lost} lost, {doubled} doubled", stored.len());
+    println!("requests: {}, of which {} repeated", requests(), sites.iter().map(Site::repeats).sum::<usize>());
+    println!("above the cap of {CAP}: {} requests, {unexcused} beyond a frozen worker's slots", above_cap.len());
+    println!("workers that outlived SIGTERM: {lingering}; verified: {}", summary["verified"]);
+    let is_whole = stored.len() == HOSTS * PAGES_PER_HOST && summary["verified"] == true;
+    if is_whole && (lost, doubled, unexcused, lingering) == (0, 0, 0, 0) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
