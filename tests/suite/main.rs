@@ -4,6 +4,7 @@
 
 mod archi;
 mod crawl_rules;
+mod documentation;
 mod faults;
 mod fleet;
 mod guardrails;

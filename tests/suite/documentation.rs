@@ -1,0 +1,79 @@
+//! The docs are held to the code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::process::Command;
+
+use pgtrawl_testkit::{Process, Sandbox};
+
+use crate::BINARY;
+
+const GENERATED: &str = "<!-- From here on, this page is `pgtrawl --help`. UPDATE_DOCS=1 cargo test rewrites it. -->\n";
+
+fn page(name: &str) -> String {
+    format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Each command's help. A section of flags that an earlier command has too is named instead of repeated.
+fn reference() -> String {
+    let sandbox = Sandbox::bare(BINARY);
+    let overview = sandbox.ok("--help").stdout;
+    let listing = overview.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let commands =
+        listing.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let (mut text, mut first_seen) = (format!("\n```text\n{overview}```\n"), BTreeMap::new());
+    for command in commands.filter(|command| *command != "help") {
+        let (help, mut own, mut shared) = (sandbox.ok(&format!("{command} -h")).stdout, Vec::new(), Vec::new());
+        for section in help.trim_end().split("\n\n").filter(|section| !section.starts_with("Everywhere:")) {
+            let words = section.split_whitespace().collect::<Vec<_>>().join(" ");
+            match (*first_seen.entry(words).or_insert(command), section.split_once(":\n")) {
+                (_, Some(("Options", flags))) if flags.lines().count() == 1 => {}
+                (earlier, Some((heading, _))) if earlier != command => {
+                    shared.push(format!("{heading}: as for `{earlier}`."))
+                }
+                _ => own.push(section.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")),
+            }
+        }
+        text += &format!("\n### {command}\n\n```text\n{}\n```\n", own.join("\n\n"));
+        text.extend((!shared.is_empty()).then(|| format!("\n{}\n", shared.join(" "))));
+    }
+    text
+}
+
+#[test]
+fn the_command_reference_is_what_help_prints() {
+    let written = fs::read_to_string(page("commands.md")).unwrap();
+    let wanted = format!("{}{GENERATED}{}", written.split(GENERATED).next().unwrap(), reference());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(page("commands.md"), &wanted).unwrap();
+    } else {
+        assert!(written == wanted, "docs/commands.md has drifted from --help; run UPDATE_DOCS=1 cargo test");
+    }
+}
+
+#[test]
+fn the_crates_depend_on_each_other_as_the_architecture_page_says() {
+    let architecture = fs::read_to_string(page("architecture.md")).unwrap();
+    let table = architecture.split("## Crates").nth(1).unwrap().split("\n## ").next().unwrap();
+    let names = |cell: &str| cell.split('`').skip(1).step_by(2).map(str::to_owned).collect::<BTreeSet<String>>();
+    let row = |line: &str| {
+        let cells: Vec<&str> = line.split('|').collect();
+        Some((names(cells.get(1)?).pop_first()?, names(cells.get(4)?)))
+    };
+    let documented: BTreeMap<String, BTreeSet<String>> = table.lines().filter_map(row).collect();
+
+    let mut cargo = Command::new(env!("CARGO"));
+    let metadata = Process::spawn(cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]))
+        .finish()
+        .exits(0)
+        .json();
+    let own_name = |item: &serde_json::Value| Some(item["name"].as_str()?.strip_prefix("pgtrawl-")?.to_owned());
+    let package = |package: &serde_json::Value| {
+        let dependencies = package["dependencies"].as_array()?.iter().filter(|dependency| dependency["kind"].is_null());
+        Some((own_name(package)?, dependencies.filter_map(own_name).collect()))
+    };
+    assert_eq!(
+        metadata["packages"].as_array().unwrap().iter().filter_map(package).collect::<BTreeMap<_, _>>(),
+        documented
+    );
+}
