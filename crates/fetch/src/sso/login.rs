@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pgtrawl_model::{Attempt, WebUrl};
-use pgtrawl_sources::leads_to_login;
+use pgtrawl_sources::{is_action, leads_to_login};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -159,6 +159,11 @@ struct LoginGateway<'r, 'a> {
 
 impl Gateway for LoginGateway<'_, '_> {
     async fn answer(&mut self, Asked { url, purpose, message }: Asked) -> Result<Option<Response>, Box<Attempt>> {
+        // Only the path can make it an action here: a login's query often says where to go after a logout.
+        let start = self.relay.url()?;
+        if url != start && url.site() == start.site() && url.join("?").is_ok_and(|path| is_action(&path)) {
+            return Ok(Some(Response::empty("text/html")));
+        }
         let result = self.relay.send(&url, message).await;
         if purpose != Purpose::Page {
             return Ok(result.ok().map(Response::from));

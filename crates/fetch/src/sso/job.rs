@@ -1,0 +1,225 @@
+//! One signed-in fetch: ask, and if the site wants a login, log in and ask again.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use pgtrawl_model::{Attempt, Restraint, Retry, WebUrl};
+use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
+use reqwest::header::{COOKIE, HeaderMap};
+
+use super::Sso;
+use super::jar::Jar;
+use super::login::{Login, Outcome};
+use super::scrub::scrub;
+use crate::browser::Browser;
+use crate::http::{Exchange, Message};
+use crate::relay::Relay;
+use crate::render::render;
+use crate::{Fetched, Order, Reservation, final_failure, web};
+
+/// How long a login that cannot be done is not begun again, so that a thousand pages do not each start a browser.
+const OBSTACLE_MEMORY: Duration = Duration::from_secs(60);
+
+const NO_FORM: &str = "it asks for a login, but shows no form that is recognised; set the selectors, or use --cookies";
+
+/// What a process's logins have left behind.
+pub(super) struct Session {
+    jar: Jar,
+    /// By origin, the sites at which the browser has been.
+    sites: HashMap<String, Standing>,
+    /// The origin and path of every page that has led to a login form.
+    gates: HashSet<String>,
+}
+
+/// What the browser's visits to a site have shown.
+#[derive(Clone)]
+enum Standing {
+    /// No password has been needed yet.
+    Visited,
+    /// A login opened this page. While it is served, the login holds.
+    Entered(WebUrl),
+    /// No login could be done then, for this reason.
+    Barred(Instant, Box<Attempt>),
+}
+
+/// How an answer asks for a login.
+#[derive(Clone, Copy, PartialEq)]
+enum Challenge {
+    /// A redirect to one.
+    Redirect,
+    /// A login form, which a page may also show to those who have signed in.
+    Form,
+    /// A 401 or 403, which may also mean that this one page is closed to us.
+    Denial,
+}
+
+impl Session {
+    pub(super) fn new(jar: Jar) -> Self {
+        Self { jar, sites: HashMap::new(), gates: HashSet::new() }
+    }
+
+    /// Where a login has worked, one page's trouble says nothing about the site.
+    fn note(&mut self, url: &WebUrl, standing: Standing) {
+        let known = self.sites.entry(url.origin().to_owned()).or_insert(Standing::Visited);
+        if matches!(standing, Standing::Entered(_)) || !matches!(known, Standing::Entered(_)) {
+            *known = standing;
+        }
+    }
+}
+
+pub(super) struct Job<'j, 'a> {
+    pub(super) sso: &'j Sso,
+    pub(super) browser: Option<&'j Browser>,
+    pub(super) session: &'j mut Session,
+    pub(super) relay: &'j mut Relay<'a>,
+}
+
+impl Job<'_, '_> {
+    pub(super) async fn run(mut self) -> Result<Fetched, Box<Attempt>> {
+        let url = self.relay.url()?;
+        let mut secrets = self.session.jar.secrets(&url);
+        let mut exchange = self.ask(&url).await?;
+        let challenge = self.challenge(&url, &exchange);
+        // Until the browser has seen where a site keeps its login, any redirect may lead there.
+        let is_unknown = !self.session.sites.contains_key(url.origin());
+        let is_suspect = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
+        if is_suspect && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
+            // The next downloads may need this memory, and nobody waits while holding some.
+            exchange.reservation = Reservation::default();
+            if self.needs_login(&url, challenge).await? {
+                let seed_host = SignedIn::of(self.relay.order.request).seed_host;
+                let login = Login { account, selectors: &self.sso.selectors, seed_host, url: &url };
+                let outcome = self.log_in(&login, browser, challenge).await?;
+                exchange = self.ask_again(&url, challenge, outcome).await?;
+            }
+        }
+        if matches!(self.challenge(&url, &exchange), Some(Challenge::Redirect | Challenge::Form)) {
+            return Err(final_failure(match self.sso.account {
+                Some(_) => "it gives a login page even after a login; leave it out with --exclude, or use --cookies",
+                None => "it gives a login page, so the cookies have expired or are another site's; export them again",
+            }));
+        }
+        secrets.extend(self.session.jar.secrets(&url));
+        scrub(&url, &mut exchange, &secrets)?;
+        Ok(web::interpret(self.relay.order, exchange))
+    }
+
+    /// The job's page, rendered if the seed wants that.
+    async fn ask(&mut self, url: &WebUrl) -> Result<Exchange, Box<Attempt>> {
+        let Order { request, prior, .. } = self.relay.order;
+        if !SignedIn::of(request).render {
+            return self.get(url, web::validators(prior)).await;
+        }
+        let absent = || final_failure("rendering it needs Chromium; install it for every worker that has cookies");
+        let browser = self.browser.ok_or_else(absent)?;
+        let served = self.get(url, HeaderMap::new()).await?;
+        let mut cookies = self.session.jar.all();
+        let rendered = render(browser, self.relay, served, &mut cookies).await;
+        self.session.jar.add(cookies);
+        rendered
+    }
+
+    async fn get(&mut self, url: &WebUrl, mut headers: HeaderMap) -> Result<Exchange, Box<Attempt>> {
+        headers.extend(self.session.jar.header(url).map(|cookies| (COOKIE, cookies)));
+        let exchange = self.relay.send(url, Message { headers, ..Message::default() }).await?;
+        self.session.jar.update(url, &exchange.headers);
+        Ok(exchange)
+    }
+
+    fn challenge(&self, url: &WebUrl, exchange: &Exchange) -> Option<Challenge> {
+        let is_gate = |to: &WebUrl| {
+            let is_login_host = self.sso.account.as_ref().is_some_and(|account| account.is_login_host(to.host()));
+            leads_to_login(url, to)
+                || self.session.gates.contains(&gate(to))
+                || (is_login_host && to.site() != url.site())
+        };
+        match exchange.status.as_u16() {
+            401 | 403 => Some(Challenge::Denial),
+            300..=399 => web::location(url, exchange).filter(is_gate).map(|_| Challenge::Redirect),
+            _ => (exchange.is_html() && is_login_page(&exchange.body)).then_some(Challenge::Form),
+        }
+    }
+
+    /// Whether a login could change the answer. A host may hold several applications, so a redirect is always heeded.
+    async fn needs_login(&mut self, url: &WebUrl, challenge: Option<Challenge>) -> Result<bool, Box<Attempt>> {
+        match self.session.sites.get(url.origin()) {
+            Some(Standing::Barred(since, obstacle)) if since.elapsed() < OBSTACLE_MEMORY => Err(obstacle.clone()),
+            _ => Ok(challenge == Some(Challenge::Redirect) || !self.is_signed_in(url).await?),
+        }
+    }
+
+    /// Whether another page of `url`'s site, which once needed a login, is served now.
+    async fn is_signed_in(&mut self, url: &WebUrl) -> Result<bool, Box<Attempt>> {
+        match self.session.sites.get(url.origin()).cloned() {
+            Some(Standing::Entered(proof)) if proof != *url => {
+                let exchange = self.get(&proof, HeaderMap::new()).await?;
+                Ok(self.challenge(&proof, &exchange).is_none())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    async fn log_in(
+        &mut self,
+        login: &Login<'_>,
+        browser: &Browser,
+        cause: Option<Challenge>,
+    ) -> Result<Outcome, Box<Attempt>> {
+        tracing::debug!(site = login.url.origin(), "logging in");
+        let result = login.run(browser, self.relay, &mut self.session.jar).await;
+        match &result {
+            Ok(outcome) => {
+                self.session.gates.extend(outcome.gates.iter().map(gate).filter(|page| *page != gate(login.url)));
+                self.session.note(login.url, Standing::Visited);
+            }
+            Err(obstacle) if obstacle.retry == Retry::Never && cause.is_some() => {
+                self.session.note(login.url, Standing::Barred(Instant::now(), obstacle.clone()));
+            }
+            Err(_) => {}
+        }
+        result
+    }
+
+    /// Finds out whether the login worked, and stops all signed-in requests of the run if a password was spent in vain.
+    async fn ask_again(
+        &mut self,
+        url: &WebUrl,
+        before: Option<Challenge>,
+        outcome: Outcome,
+    ) -> Result<Exchange, Box<Attempt>> {
+        let answer = self.ask(url).await;
+        let after = answer.as_ref().ok().map(|exchange| self.challenge(url, exchange));
+        let reason = match (outcome.tried_at, after) {
+            (None, Some(Some(Challenge::Redirect | Challenge::Form))) => {
+                self.session.note(url, Standing::Barred(Instant::now(), final_failure(NO_FORM)));
+                return Err(final_failure(NO_FORM));
+            }
+            (None, _) => return answer,
+            (Some(_), Some(None)) => {
+                self.session.note(url, Standing::Entered(url.clone()));
+                return answer;
+            }
+            (Some(host), _) if outcome.was_refused => {
+                format!("the login at {host} was refused; check SSO_USERNAME and SSO_PASSWORD")
+            }
+            // The site is down, or has let us in and closes this one page.
+            (Some(_), None) => return answer,
+            (Some(_), Some(Some(Challenge::Denial))) if before != Some(Challenge::Denial) => return answer,
+            (Some(host), _) => {
+                format!("the login at {host} did not finish; if it needs a second factor, use --cookies")
+            }
+        };
+        drop(answer);
+        if !outcome.was_refused && self.is_signed_in(url).await.unwrap_or(false) {
+            return Err(final_failure(reason));
+        }
+        // Another try could lock the account.
+        let lane = self.relay.order.request.lane.as_ref();
+        let restraint = lane.map(|lane| Restraint::Close { gate: lane.name.clone(), reason: reason.clone() });
+        Err(Box::new(Attempt { restraint, ..*final_failure(reason) }))
+    }
+}
+
+fn gate(url: &WebUrl) -> String {
+    format!("{}{}", url.origin(), url.path())
+}
