@@ -1,9 +1,10 @@
 //! What belongs to one process rather than to a run.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pgtrawl_fetch::{FetchSettings, Fetcher};
+use pgtrawl_fetch::{BrowserSettings, FetchSettings, Fetcher, Selectors, SsoSettings};
 use pgtrawl_store::RunNo;
 use pgtrawl_worker::WorkerOptions;
 
@@ -12,11 +13,37 @@ use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Worker")]
-pub(crate) struct FetchFlags {}
+pub(crate) struct FetchFlags {
+    /// The browser for logins and rendering [default: Chromium or Chrome on PATH]
+    #[arg(long, value_name = "PATH")]
+    browser: Option<PathBuf>,
+    /// Run the browser without its sandbox, where a container cannot provide one
+    #[arg(long)]
+    browser_no_sandbox: bool,
+    /// Sign in to sso- sources with the cookies in this Netscape file
+    #[arg(long, value_name = "FILE")]
+    cookies: Option<PathBuf>,
+    /// The login form's field for the user name, if it is not recognised
+    #[arg(long, value_name = "CSS")]
+    sso_username_selector: Option<String>,
+    /// The login form's field for the password
+    #[arg(long, value_name = "CSS")]
+    sso_password_selector: Option<String>,
+    /// The login form's button
+    #[arg(long, value_name = "CSS")]
+    sso_submit_selector: Option<String>,
+}
 
 impl FetchFlags {
     pub(crate) fn fetcher(&self, concurrency: usize) -> Result<Fetcher, Error> {
-        Ok(Fetcher::new(&FetchSettings { concurrency, ..FetchSettings::default() })?)
+        let browser = BrowserSettings { program: self.browser.clone(), no_sandbox: self.browser_no_sandbox };
+        let selectors = Selectors {
+            username: self.sso_username_selector.clone(),
+            password: self.sso_password_selector.clone(),
+            submit: self.sso_submit_selector.clone(),
+        };
+        let sso = SsoSettings { cookies: self.cookies.clone(), selectors };
+        Ok(Fetcher::new(&FetchSettings { concurrency, browser, sso })?)
     }
 }
 
