@@ -5,21 +5,29 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a fixture fails its test")]
 
 mod cable;
+mod forge;
+mod intranet;
+mod logbook;
 mod pages;
 mod postgres;
 mod process;
 mod sandbox;
+mod scratch;
 mod site;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use cable::Cable;
+pub use forge::Forge;
+pub use intranet::{Intranet, LoginForm};
+pub use logbook::Logbook;
 pub use pages::{Pages, mesh, page, urlset};
 pub use postgres::{Cluster, Database, PgBouncer};
 pub use process::{Output, Process};
 pub use rustix::process::Signal;
 pub use sandbox::Sandbox;
+pub use scratch::Scratch;
 pub use site::{Hit, Response, Site};
 
 /// How long anything may take before its test fails. It is generous, since no test is about speed.

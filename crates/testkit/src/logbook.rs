@@ -1,0 +1,55 @@
+//! An ELOG logbook at `/elog/ops/`, with the markup and the paging of the real server.
+
+use std::sync::{Arc, Mutex};
+
+use crate::{Pages, Response, Site, page};
+
+const PAGE_SIZE: usize = 20;
+
+/// A logbook that a test may change while it is served.
+#[derive(Clone, Default)]
+pub struct Logbook {
+    listed: Arc<Mutex<Vec<u32>>>,
+    /// Responses that replace the logbook's own.
+    pub overrides: Pages,
+}
+
+impl Logbook {
+    /// Lists these entries, in this order. An entry is shown whether or not it is listed.
+    pub fn list(&self, ids: impl IntoIterator<Item = u32>) -> &Self {
+        *self.listed.lock().unwrap() = ids.into_iter().collect();
+        self
+    }
+
+    /// Serves it, each answer after this many milliseconds.
+    pub fn serve(&self, latency_ms: u64) -> Site {
+        let logbook = self.clone();
+        Site::new(move |hit| logbook.answer(&hit.target).after(latency_ms))
+    }
+
+    /// The page of an entry, with this HTML as its message and more of it in the head and after the message.
+    pub fn entry(id: u32, head: &str, message: &str, tail: &str) -> Response {
+        Response::html(format!(
+            "<a href='{id}?cmd=Delete'>Delete</a><table class=listframe><tr><td class=attribhead>\
+             Entry time:&nbsp;<b>3 March, 09:{id:02}</b>{head}</td></tr><tr><td><table><tr>\
+             <td class=attribname>Subject:</td><td class=attribvalue>Shift {id}&nbsp;</td></tr></table></td></tr>\
+             <tr><td class=messageframe>{message}</td></tr>{tail}</table>"
+        ))
+    }
+
+    fn answer(&self, target: &str) -> Response {
+        let replaced = self.overrides.get(target);
+        let Some(name) = target.strip_prefix("/elog/ops/").filter(|_| replaced.status == 404) else { return replaced };
+        if let Ok(id) = name.parse() {
+            return Self::entry(id, "", &format!("<pre class=messagepre>Note {id}.</pre>"), "");
+        }
+        let Some(Ok(number)) = name.strip_prefix("page").map(str::parse::<usize>) else { return replaced };
+        let listed = self.listed.lock().unwrap();
+        let pages: Vec<&[u32]> = listed.chunks(PAGE_SIZE).collect();
+        let entries = pages.get(number - 1).or(pages.first()).copied().unwrap_or_default();
+        let mut links = vec!["?cmd=Logout".to_owned(), "../other/7".to_owned()];
+        links.extend((1..=pages.len()).map(|number| format!("page{number}")));
+        links.extend(entries.iter().flat_map(|id| [format!("../ops/{id}"), format!("{id}?cmd=Edit")]));
+        page("ops", &links.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+}
