@@ -1,6 +1,6 @@
 //! Sites behind single sign-on, with real Chromium.
 
-use pgtrawl_testkit::{Intranet, LoginForm, Pages, Response, mesh, page};
+use pgtrawl_testkit::{Intranet, LoginForm, Pages, Response, Site, mesh, page};
 
 use crate::sandbox;
 
@@ -110,6 +110,24 @@ fn a_second_factor_stops_the_login_and_a_cookie_file_serves_instead() {
     intranet.equip(&mut sandbox, Intranet::PASSWORD);
     sandbox.run(&format!("{command} sso-{}", intranet.site.url("/1"))).exits(1).tells("second factor");
     assert_eq!(intranet.passwords_sent(), 1);
+}
+
+#[test]
+fn a_page_that_forwards_to_the_login_by_script_is_followed_and_not_stored() {
+    let (mut sandbox, site) = (
+        sandbox(),
+        Site::new(|hit| match (hit.method.as_str(), hit.target.as_str()) {
+            ("POST", _) => Response::redirect("/").header("set-cookie", "in=1"),
+            (_, "/login") => Response::html("<form method=post><input name=who><input name=word type=password></form>"),
+            (_, "/") if hit.headers.contains_key("cookie") => Response::ok("application/pdf", "%PDF-1.4"),
+            (_, "/") => Response::html("<script>window.location.href = '/login'</script>"),
+            _ => Response::status(404),
+        }),
+    );
+    sandbox.set("SSO_USERNAME", "reader");
+    sandbox.set("SSO_PASSWORD", "anything");
+    sandbox.ok(&format!("sequential sso-{} --out out", site.url("/")));
+    assert_eq!(sandbox.documents("out")[&site.url("/")], b"%PDF-1.4");
 }
 
 #[test]

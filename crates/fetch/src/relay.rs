@@ -52,3 +52,23 @@ impl<'a> Relay<'a> {
         Request { public_only: self.order.request.public_only, ..Request::get(url, self.order.request.manner) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pgtrawl_model::{Manner, Terms};
+
+    use super::*;
+    use crate::allowance::Allowance;
+
+    #[test]
+    fn what_a_public_page_asks_for_is_kept_off_private_addresses_too() {
+        let [page, script] = ["https://a.org/", "https://b.org/a.js"].map(|url| WebUrl::parse(url).unwrap());
+        let (http, terms) = (Http::new(Allowance::new(1)).unwrap(), Terms::default());
+        for public_only in [true, false] {
+            let request = Request { public_only, ..Request::get(&page, Manner::Rendered) };
+            let sent =
+                Relay::new(&http, Order { request: &request, terms: &terms, prior: None, spent: 0 }).request(&script);
+            assert_eq!((sent.host.as_str(), sent.public_only), ("b.org", public_only));
+        }
+    }
+}

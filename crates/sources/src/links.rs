@@ -83,7 +83,7 @@ impl Found {
 }
 
 /// The URL in `5; url='next.html'`.
-fn refresh_target(content: &str) -> Option<&str> {
+pub(crate) fn refresh_target(content: &str) -> Option<&str> {
     let rest = content.trim_start().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let rest = rest.strip_prefix([';', ',', ' '])?.trim_start_matches([';', ',', ' ']);
     let target = match rest.split_once('=') {

@@ -1,6 +1,5 @@
-//! What is particular to a signed-in request, and how to tell that a site wants a login instead of answering.
+//! What is particular to a signed-in request, and which redirects are part of a login.
 
-use html5gum::{DefaultEmitter, Token, Tokenizer};
 use pgtrawl_model::{Lane, Request, Seed, WebUrl};
 use url::form_urlencoded;
 
@@ -80,32 +79,6 @@ fn login_words(url: &WebUrl) -> Vec<&'static str> {
     segments.chain(parameters).collect()
 }
 
-/// Whether a page asks for a user name and one password, is the first of two such steps, or forwards to SAML.
-pub fn is_login_page(html: &[u8]) -> bool {
-    let mut emitter = DefaultEmitter::default();
-    emitter.naively_switch_states(true);
-    let (mut names, mut passwords, mut is_first_step) = (0, 0, false);
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
-        let Token::StartTag(tag) = token else { continue };
-        if tag.name.as_slice() != b"input" {
-            continue;
-        }
-        let attribute = |name: &str| tag.attributes.get(name.as_bytes()).map(|value| value.to_ascii_lowercase());
-        let purpose = attribute("autocomplete").unwrap_or_default();
-        match attribute("type").as_deref().unwrap_or(b"text") {
-            b"hidden" if attribute("name").is_some_and(|name| name == b"samlrequest") => return true,
-            b"password" if purpose == b"new-password" => return false,
-            b"password" => passwords += 1,
-            b"text" | b"email" => {
-                names += 1;
-                is_first_step |= purpose.starts_with(b"username");
-            }
-            _ => {}
-        }
-    }
-    matches!((names, passwords, is_first_step), (1.., 1, _) | (1, 0, true))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,22 +93,5 @@ mod tests {
             assert!(leads("/p?q", to), "{to}");
         }
         assert!(!leads("/docs/auth", "/docs/auth/") && !leads("/p", "/login-help") && !leads("/p", "/p?lang=en"));
-    }
-
-    #[test]
-    fn only_a_form_that_signs_in_makes_a_login_page() {
-        let logins = [
-            "<input name=u><INPUT TYPE=Password>",
-            "<input autocomplete=username>",
-            "<input type=hidden name=SAMLRequest>",
-        ];
-        let others = [
-            "<input name=q>",
-            "<input type=password name=confirm>",
-            "<input name=q><input type=password><input type=password>",
-            "<textarea><input name=u><input type=password></textarea>",
-        ];
-        assert!(logins.iter().all(|html| is_login_page(html.as_bytes())));
-        assert!(!others.iter().any(|html| is_login_page(html.as_bytes())));
     }
 }

@@ -47,7 +47,7 @@ enum Standing {
 enum Challenge {
     /// A redirect to one.
     Redirect,
-    /// A login form, which a page may also show to those who have signed in.
+    /// A login form or a way to one, which a page may also show to those who have signed in.
     Form,
     /// A 401 or 403, which may also mean that this one page is closed to us.
     Denial,
@@ -136,7 +136,7 @@ impl Job<'_, '_> {
         match exchange.status.as_u16() {
             401 | 403 => Some(Challenge::Denial),
             300..=399 => web::location(url, exchange).filter(is_gate).map(|_| Challenge::Redirect),
-            _ => (exchange.is_html() && is_login_page(&exchange.body)).then_some(Challenge::Form),
+            _ => (exchange.is_html() && is_login_page(url, &exchange.body)).then_some(Challenge::Form),
         }
     }
 
