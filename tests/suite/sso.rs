@@ -78,6 +78,17 @@ fn a_wrong_password_is_tried_once_by_the_whole_fleet_and_removes_nothing() {
 }
 
 #[test]
+fn an_ordinary_redirect_before_the_login_is_taken_neither_for_the_login_nor_for_its_success() {
+    let (mut sandbox, intranet) = (sandbox(), Intranet::serve(&mesh(3, 1), LoginForm::OneStep, LONG));
+    let command = format!("sequential sso-{} --out out", intranet.site.url(Intranet::FRONT_DOOR));
+    intranet.equip(&mut sandbox, "mistyped");
+    sandbox.run(&command).exits(1).tells("SSO_PASSWORD");
+    intranet.equip(&mut sandbox, Intranet::PASSWORD);
+    sandbox.ok(&command);
+    assert_eq!((sandbox.documents("out").len(), intranet.passwords_sent()), (3, 2));
+}
+
+#[test]
 fn the_password_is_not_typed_on_a_host_that_was_not_named() {
     let (mut sandbox, intranet) = (sandbox(), Intranet::serve(&mesh(1, 1), LoginForm::OneStep, LONG));
     intranet.equip(&mut sandbox, Intranet::PASSWORD);

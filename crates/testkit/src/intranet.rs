@@ -21,7 +21,7 @@ pub enum LoginForm {
     Unusual,
 }
 
-/// Both hosts. Every page but robots.txt needs a ticket, which becomes the cookie `id`.
+/// Both hosts. Every page but robots.txt and the front door needs a ticket, which becomes the cookie `id`.
 pub struct Intranet {
     /// The protected site.
     pub site: Site,
@@ -37,6 +37,8 @@ struct Tickets(Arc<Mutex<HashMap<String, u32>>>);
 impl Intranet {
     /// The account's password.
     pub const PASSWORD: &str = "correct-horse";
+    /// Redirects everyone to `/0`.
+    pub const FRONT_DOOR: &str = "/start";
     /// What every ticket begins with.
     pub const TICKET: &str = "ticket-of-entry-";
 
@@ -89,6 +91,8 @@ fn protect(hit: &Hit, pages: &Pages, tickets: &Tickets, login: &str) -> Response
         Response::redirect(back).header("set-cookie", &format!("id={ticket}; Path=/; HttpOnly"))
     } else if hit.target == "/robots.txt" {
         Response::status(404)
+    } else if hit.target == Intranet::FRONT_DOOR {
+        Response::redirect("/0")
     } else if tickets.spend(ticket) {
         let response = pages.get(&hit.target);
         Response { body: String::from_utf8_lossy(&response.body).replace("{cookie}", ticket).into(), ..response }

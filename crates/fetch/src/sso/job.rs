@@ -169,7 +169,7 @@ impl Job<'_, '_> {
         let result = login.run(browser, self.relay, &mut self.session.jar).await;
         match &result {
             Ok(outcome) => {
-                self.session.gates.extend(outcome.gates.iter().map(gate).filter(|page| *page != gate(login.url)));
+                self.session.gates.extend(outcome.gates().iter().map(gate).filter(|page| *page != gate(login.url)));
                 self.session.note(login.url, Standing::Visited);
             }
             Err(obstacle) if obstacle.retry == Retry::Never && cause.is_some() => {
@@ -189,18 +189,25 @@ impl Job<'_, '_> {
     ) -> Result<Exchange, Box<Attempt>> {
         let answer = self.ask(url).await;
         let after = answer.as_ref().ok().map(|exchange| self.challenge(url, exchange));
-        let reason = match (outcome.tried_at, after) {
+        let is_redirect =
+            answer.as_ref().is_ok_and(|exchange| exchange.status != 304 && exchange.status.is_redirection());
+        let reason = match (&outcome.tried_at, after) {
             (None, Some(Some(Challenge::Redirect | Challenge::Form))) => {
                 self.session.note(url, Standing::Barred(Instant::now(), final_failure(NO_FORM)));
                 return Err(final_failure(NO_FORM));
             }
             (None, _) => return answer,
-            (Some(_), Some(None)) => {
+            (Some(_), Some(None)) if !is_redirect => {
                 self.session.note(url, Standing::Entered(url.clone()));
                 return answer;
             }
             (Some(host), _) if outcome.was_refused => {
                 format!("the login at {host} was refused; check SSO_USERNAME and SSO_PASSWORD")
+            }
+            // An ordinary redirect is given with or without a login, so it proves nothing itself.
+            (Some(_), Some(None)) => {
+                self.session.note(url, outcome.opened().cloned().map_or(Standing::Visited, Standing::Entered));
+                return answer;
             }
             // The site is down, or has let us in and closes this one page.
             (Some(_), None) => return answer,

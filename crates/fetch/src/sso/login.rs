@@ -31,8 +31,22 @@ pub(super) struct Outcome {
     pub(super) tried_at: Option<String>,
     /// Whether it showed its form again.
     pub(super) was_refused: bool,
-    /// The pages that led to the form, and those that held it.
-    pub(super) gates: Vec<WebUrl>,
+    /// The pages up to the last one that held a form.
+    trail: Vec<WebUrl>,
+    /// Where on that trail the browser ended, if it came back to it.
+    resumed_at: Option<usize>,
+}
+
+impl Outcome {
+    /// The page that sent the browser to the login, and that it came back to.
+    pub(super) fn opened(&self) -> Option<&WebUrl> {
+        self.trail.get(self.resumed_at?)
+    }
+
+    /// The pages that are known to be part of the login. The trail may begin with the site's ordinary redirects.
+    pub(super) fn gates(&self) -> &[WebUrl] {
+        &self.trail[self.resumed_at.map_or(self.trail.len().saturating_sub(1), |at| at + 1)..]
+    }
 }
 
 pub(super) struct Login<'a> {
@@ -108,7 +122,7 @@ impl Login<'_> {
                 Stage::Username | Stage::Password => {
                     self.check_trust(&form.url)?;
                     self.check_trust(&form.action)?;
-                    outcome.gates.append(&mut tab.gateway.pages);
+                    outcome.trail.append(&mut tab.gateway.pages);
                     // Noted first: if the page goes away in mid-call, the password must count as tried.
                     outcome.tried_at = (stage == Stage::Password).then(|| page.host().to_owned());
                     has_given_name = true;
@@ -126,6 +140,8 @@ impl Login<'_> {
                     };
                     if tab.quiet_for() >= patience {
                         outcome.was_refused = stage == Stage::Submitted;
+                        let is_back = stage == Stage::None && page.site() == self.url.site();
+                        outcome.resumed_at = outcome.trail.iter().position(|passed| is_back && *passed == page);
                         return Ok(());
                     }
                 }
