@@ -216,6 +216,8 @@ create table run_events (
     kind text not null,
     gate text,
     message text not null,
-    wait_ms bigint
+    wait_ms bigint,
+    -- The name of the worker that met a pause.
+    worker text
 );
 create index run_events_by_run on run_events (run, id);

@@ -423,7 +423,8 @@ begin
     if coalesce(g.paused_until < v_until, true) then
         update gates set paused_until = v_until, pause_reason = p_reason where name = p_gate;
     end if;
-    insert into run_events (run, kind, gate, message, wait_ms)
-    select no, 'pause', p_gate, format('%s paused for %s s by %s', p_gate, round(p_wait_ms / 1000.0, 1), p_reason), p_wait_ms
+    insert into run_events (run, kind, gate, message, wait_ms, worker)
+    select no, 'pause', p_gate, format('%s paused for %s s by %s', p_gate, round(p_wait_ms / 1000.0, 1), p_reason), p_wait_ms,
+           (select name from workers where token = p_token)
     from runs where no = p_run;
 end $$;

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{completions, enqueue, export, finalize, ingest, man, sequential, worker};
+use crate::commands::{
+    completions, enqueue, experiment, export, finalize, github, ingest, man, sequential, worker,
+};
 use crate::exit::Error;
 use crate::interrupt::Interrupt;
 use crate::logging::LogFlags;
@@ -40,6 +42,10 @@ pub(crate) enum Command {
     Sequential(sequential::Args),
     /// Write the published corpus to a folder
     Export(export::Args),
+    /// Find the week's new and trending GitHub repositories
+    Github(github::Args),
+    /// Measure what the fleet gains over one request at a time, on the GitHub crawl or on your sources
+    Experiment(experiment::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Print a man page
@@ -49,9 +55,11 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
         match self {
-            // These two hand back their jobs when interrupted. The others can be dropped at any point.
+            // These hand back their jobs when interrupted. The others can be dropped at any point.
             Self::Ingest(args) => ingest::run(args, file, interrupt).await,
             Self::Worker(args) => worker::run(args, interrupt).await,
+            Self::Github(args) => github::run(args, file, interrupt).await,
+            Self::Experiment(args) => experiment::run(args, file, interrupt).await,
             Self::Enqueue(args) => interrupt.or(enqueue::run(args, file)).await,
             Self::Finalize(args) => interrupt.or(finalize::run(args)).await,
             Self::Sequential(args) => interrupt.or(sequential::run(args, file)).await,

@@ -80,7 +80,7 @@ fn unpublishable(run: &Run) -> Error {
     }
 }
 
-fn differs(differences: &[Difference]) -> Error {
+pub(crate) fn differs(differences: &[Difference]) -> Error {
     differences.iter().take(MOST_LISTED_DIFFERENCES).for_each(report::tell);
     Error::Differs(format!(
         "verification failed: the run and the sequential manifest differ at {}, and nothing is published. \

@@ -4,11 +4,15 @@ mod cli;
 mod commands;
 mod conclusion;
 mod exit;
+mod experiment;
 mod flags;
 mod interrupt;
 mod logging;
 mod report;
 mod settings;
+mod shards;
+mod trend;
+mod whole_file;
 
 use std::num::NonZero;
 use std::process::ExitCode;

@@ -12,7 +12,7 @@ use crate::Replay;
 const PAGE: usize = 2000;
 
 /// Against the sequential loop over the run's own recordings.
-pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Vec<Difference>, StoreError> {
+pub async fn with_replay(store: &Store, run: &Run) -> Result<Vec<Difference>, StoreError> {
     let (guide, mut replay) = (Guide::new(run.terms.rules.clone(), None), Replay::new(store, run.no));
     let replaying = async { walk(store.seeds(run.no).await?, &guide, &mut replay, |_| {}).await };
     let (harvest, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;

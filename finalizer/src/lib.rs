@@ -10,6 +10,7 @@ mod stored_corpus;
 use pgtrawl_export::ExportError;
 use pgtrawl_store::StoreError;
 
+pub use compare::with_replay as compare_with_replay;
 pub use deliver::{Delivery, deliver};
 pub use publish::{Checks, Verdict, finalize};
 pub use replay::Replay;

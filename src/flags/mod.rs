@@ -5,6 +5,7 @@ mod limits;
 mod output;
 mod run;
 mod sources;
+mod trend;
 mod worker;
 
 pub(crate) use database::DatabaseFlags;
@@ -12,4 +13,5 @@ pub(crate) use limits::LimitFlags;
 pub(crate) use output::{ArchiFlag, OutputFlags, SummaryFlags};
 pub(crate) use run::{CorpusFlag, PublishFlags, RestartFlags};
 pub(crate) use sources::SourceFlags;
+pub(crate) use trend::{LONGEST_QUOTA_WAIT, RATE_HELP, TrendFlags};
 pub(crate) use worker::{FetchFlags, WorkerFlags};

@@ -51,6 +51,11 @@ pub(crate) struct SourceFlags {
 }
 
 impl SourceFlags {
+    /// For a command whose sources are optional.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
     /// The distinct seeds. Bad lines are named and skipped.
     pub(crate) async fn seeds(&self, file: &SettingsFile) -> Result<Vec<Seed>, Error> {
         let lines = read_sources(&self.sources)?;
@@ -73,6 +78,7 @@ impl SourceFlags {
             allow_private: self.allow_private,
             hosts: file.host_rules.clone(),
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
+            github_origin: None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod allowance;
 mod browser;
 mod git;
+mod github;
 mod guard;
 mod http;
 mod relay;
@@ -23,6 +24,8 @@ pub use allowance::Reservation;
 use browser::Browser;
 pub use browser::BrowserSettings;
 use git::Git;
+use github::Github;
+pub use github::SECONDARY_LIMIT;
 use http::Http;
 pub use secret::{Secret, SecretError};
 use sso::Sso;
@@ -119,6 +122,7 @@ impl From<Attempt> for Fetched {
 pub struct Fetcher {
     http: Http,
     git: Option<Git>,
+    github: Option<Github>,
     browser: Option<Browser>,
     sso: Option<Sso>,
 }
@@ -128,7 +132,13 @@ impl Fetcher {
     pub fn new(settings: &FetchSettings) -> Result<Self, SetupError> {
         let browser = Browser::find(&settings.browser)?;
         let sso = Sso::new(&settings.sso, browser.is_some())?;
-        Ok(Self { http: Http::new(Allowance::new(settings.concurrency))?, git: Git::find(), browser, sso })
+        Ok(Self {
+            http: Http::new(Allowance::new(settings.concurrency))?,
+            git: Git::find(),
+            github: Github::from_env()?,
+            browser,
+            sso,
+        })
     }
 
     /// The manners that this process can fetch in.
@@ -136,6 +146,7 @@ impl Fetcher {
         let equipped = [
             Some(Manner::Anonymous),
             self.git.as_ref().map(|_| Manner::Git),
+            self.github.as_ref().map(|_| Manner::Github),
             self.browser.as_ref().map(|_| Manner::Rendered),
             self.sso.as_ref().map(|_| Manner::SignedIn),
         ];
@@ -150,11 +161,12 @@ impl Fetcher {
     }
 
     async fn dispatch(&self, order: Order<'_>) -> Fetched {
-        let Self { http, git, browser, sso } = self;
+        let Self { http, git, github, browser, sso } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
         match order.request.manner {
             Manner::Anonymous => web::fetch(http, order).await,
             Manner::Git if let Some(git) = git => Box::pin(git.fetch(http, order)).await,
+            Manner::Github if let Some(github) = github => Box::pin(github.fetch(http, order)).await,
             Manner::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, order)).await,
             Manner::SignedIn if let Some(sso) = sso => Box::pin(sso.fetch(browser.as_ref(), http, order)).await,
             other => Attempt::unsent(Trouble::new(format!("it needs {}", other.needs()))).into(),

@@ -9,7 +9,7 @@ use crate::http::Exchange;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(600);
 /// Keeps an absurd `Retry-After` within what clocks can add.
-const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 
 /// How long to wait before another try, when `spent` attempts came before the failed one.
 pub fn backoff(spent: u8) -> Duration {

@@ -70,7 +70,7 @@ pub(crate) fn with_body(mut reply: Reply, url: &WebUrl, body: &[u8]) -> Attempt 
     Attempt::new(reply.into(), vec![packed])
 }
 
-fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
+pub(crate) fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
     let status = exchange.status.as_u16();
     match location(url, exchange) {
         Some(target) => Attempt::new(Reply { status, location: Some(target), ..Reply::default() }.into(), Vec::new()),

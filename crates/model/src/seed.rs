@@ -34,6 +34,25 @@ pub enum Target {
         /// The one entry that is wanted, with its thread, if not all are.
         entry: Option<u64>,
     },
+    /// The repositories that GitHub's search finds, and whether each has a README.
+    Github(GithubSearch),
+}
+
+/// The queries of a trend crawl.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GithubSearch {
+    /// The root of the REST API, with a final slash.
+    pub api: WebUrl,
+    /// These find the new repositories.
+    pub primary: Vec<String>,
+    /// So do these, if the primary ones give fewer than `min_results`.
+    pub secondary: Vec<String>,
+    /// Counted before any filter, repeats included.
+    pub min_results: u32,
+    /// This finds the trending ones, if they are wanted.
+    pub trending: Option<String>,
+    /// For each query.
+    pub max_results: u32,
 }
 
 /// A git repository at a branch or tag.
@@ -111,6 +130,7 @@ impl Target {
             Self::Sso { .. } => "link crawl behind single sign-on",
             Self::Git(_) => "git repository",
             Self::Elog { .. } => "ELOG logbook",
+            Self::Github(_) => "GitHub trend crawl",
         }
     }
 
@@ -121,6 +141,7 @@ impl Target {
                 Some(url.host())
             }
             Self::Git(repository) => repository.host.as_deref(),
+            Self::Github(search) => Some(search.api.host()),
         }
     }
 }

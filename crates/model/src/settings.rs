@@ -19,12 +19,15 @@ pub struct Rules {
     /// The host of the run's http(s) repositories, if all are on one. A token that names no host is meant for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sole_git_host: Option<String>,
+    /// The one origin to which a worker may send its `GITHUB_TOKEN` in an API call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub github_origin: Option<String>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
         let user_agent = concat!("pgtrawl/", env!("CARGO_PKG_VERSION")).to_owned();
-        Self { user_agent, allow_private: false, hosts: BTreeMap::new(), sole_git_host: None }
+        Self { user_agent, allow_private: false, hosts: BTreeMap::new(), sole_git_host: None, github_origin: None }
     }
 }
 

@@ -10,6 +10,7 @@ mod elog;
 mod filter;
 mod follow;
 mod git;
+pub mod github;
 mod line;
 mod links;
 mod login_page;

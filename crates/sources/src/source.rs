@@ -8,7 +8,7 @@ use crate::filter::Filter;
 use crate::robots::RobotsMemo;
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Need, Step, Turn, Visit, crawl, elog, git, sitemap};
+use crate::{Entry, Need, Step, Turn, Visit, crawl, elog, git, github, sitemap};
 
 /// What the seeds of one run have in common.
 pub struct Guide {
@@ -80,6 +80,8 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
         (Role::LogbookEntry, Some(url)) => Box::pin(elog::entry(visit, &url)).await,
         (Role::Attachment, Some(url)) => elog::attachment(visit, &url).await,
+        (Role::Search(bucket), Some(url)) => Box::pin(github::search(visit, &url, bucket)).await,
+        (Role::Readme, Some(url)) => github::readme(visit, &url).await,
         // Boxed, so that the many visits to pages are not as large as the few to seeds.
         (Role::Seed, _) | (_, None) => Box::pin(begin(visit, &source.seed.target)).await,
     }
@@ -92,6 +94,7 @@ async fn begin(visit: &mut Visitor, target: &Target) {
         Target::Sitemap { url, bounds } => sitemap::seed(visit, url, bounds).await,
         Target::Git(repository) => git::seed(visit, repository).await,
         Target::Elog { url, entry } => elog::seed(visit, url, *entry).await,
+        Target::Github(search) => github::seed(visit, search),
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use pgtrawl_model::{Document, Failure, Key, PackedBody, WebUrl};
 
+use crate::github::Bucket;
+
 /// A place in a seed's frontier.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -20,6 +22,8 @@ pub(crate) enum Role {
     Listed { hosts: Arc<[String]>, lastmod: Option<Box<str>> },
     LogbookEntry,
     Attachment,
+    Search(Bucket),
+    Readme,
 }
 
 impl Entry {

@@ -6,6 +6,7 @@
 mod answers;
 mod archi;
 mod bodies;
+mod calls;
 mod connection;
 mod documents;
 mod error;
@@ -17,6 +18,7 @@ mod runs;
 
 pub use answers::{Logged, Outcome};
 pub use archi::ArchiCatalog;
+pub use calls::{Calls, Pause};
 pub use connection::{Endpoint, Store};
 pub use documents::ChangeCounts;
 pub use error::StoreError;

@@ -256,6 +256,12 @@ impl Store {
         self.rows(sql, &[&run.0, &owes]).await.map(drop)
     }
 
+    /// Cancels the one run of a scratch corpus, and deletes all that it stored.
+    pub async fn discard(&self, run: &Run) -> Result<(), StoreError> {
+        self.end_run(run.no, RunState::Cancelled, None).await?;
+        self.rows("select pgtrawl.prune($1, 0)", &[&run.corpus]).await.map(drop)
+    }
+
     /// Deletes all but a corpus's newest runs, and the bodies that no run names any more.
     pub async fn prune(&self, corpus: &str, keep: u32) -> Result<(), StoreError> {
         let keep = i32::try_from(keep).unwrap_or(i32::MAX).max(1);

@@ -1,0 +1,130 @@
+//! One call to GitHub's REST API.
+
+mod limits;
+
+use pgtrawl_model::{Attempt, PackedBody, Reply, Restraint, Retry, Trouble, WebUrl, printable};
+use pgtrawl_sources::github::{SAML_REFUSAL, SEARCH_PATH};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
+use serde::Deserialize;
+
+use crate::http::{Exchange, Http};
+use crate::{Fetched, Order, Secret, SecretError, web};
+pub use limits::SECONDARY_LIMIT;
+
+const API_VERSION: &str = "2022-11-28";
+const KEPT_HEADERS: [&str; 5] =
+    ["link", "x-ratelimit-limit", "x-ratelimit-remaining", "x-ratelimit-reset", "x-ratelimit-resource"];
+const MAX_MESSAGE_CHARS: usize = 200;
+
+pub(crate) struct Github {
+    token: Secret,
+}
+
+impl Github {
+    /// None without a token.
+    pub(crate) fn from_env() -> Result<Option<Self>, SecretError> {
+        Ok(Secret::from_env("GITHUB_TOKEN")?
+            .filter(|token| !token.expose().trim().is_empty())
+            .map(|token| Self { token }))
+    }
+
+    pub(crate) async fn fetch(&self, http: &Http, order: Order<'_>) -> Fetched {
+        let origin = order.terms.rules.github_origin.as_deref();
+        let Some(url) = WebUrl::parse(&order.request.url).ok().filter(|url| Some(url.origin()) == origin) else {
+            return Attempt::unsent(Trouble::new("it is not on the run's API, so the token may not go there")).into();
+        };
+        let Ok(mut bearer) = HeaderValue::try_from(format!("Bearer {}", self.token.expose().trim())) else {
+            return Attempt::unsent(Trouble::new("GITHUB_TOKEN holds characters that HTTP forbids; set it anew"))
+                .into();
+        };
+        bearer.set_sensitive(true);
+        let mut headers = web::validators(order.prior);
+        headers.insert(AUTHORIZATION, bearer);
+        headers.insert(ACCEPT, HeaderValue::from_static("application/vnd.github+json"));
+        headers.insert("x-github-api-version", HeaderValue::from_static(API_VERSION));
+        match http.get(order, headers).await {
+            Ok(exchange) => self.interpret(order, &url, exchange),
+            Err(attempt) => (*attempt).into(),
+        }
+    }
+
+    fn interpret(&self, order: Order<'_>, url: &WebUrl, mut exchange: Exchange) -> Fetched {
+        // The answer that takes the last of a quota starts the pause, so that no call has to be refused first.
+        let restraint = limits::spent_quota(order.request, &exchange);
+        match (exchange.status.as_u16(), order.prior) {
+            (200..=299, _) => {
+                let (is_routine, is_search) = (restraint.is_none(), url.path().ends_with(SEARCH_PATH));
+                let reservation = std::mem::take(&mut exchange.reservation);
+                let work = move || Attempt { restraint, ..content(&exchange, is_search) };
+                Fetched { is_routine, ..Fetched::deferred(reservation, work) }
+            }
+            (304, Some(prior)) => {
+                // A 304 need not repeat `Link`, and without it the next page could be asked for under another URL.
+                let mut headers = kept_headers(&exchange);
+                headers.extend(
+                    prior
+                        .headers
+                        .iter()
+                        .find(|(name, _)| name == "link")
+                        .filter(|_| exchange.header("link").is_none())
+                        .cloned(),
+                );
+                let reply = Reply { headers, ..prior.clone() };
+                Attempt { unchanged: true, restraint, ..Attempt::new(reply.into(), Vec::new()) }.into()
+            }
+            (301 | 302 | 303 | 307 | 308, _) => Attempt { restraint, ..web::redirect(url, &exchange) }.into(),
+            (401, _) => {
+                // Repeating bad credentials gets their owner locked out.
+                let reason = format!("{}; set a valid GITHUB_TOKEN for every worker", self.trouble(&exchange).reason);
+                let restraint = Some(Restraint::Close { gate: order.request.host.clone(), reason: reason.clone() });
+                Attempt { restraint, ..Attempt::failed(Trouble::with_status(401, reason), Retry::Never) }.into()
+            }
+            _ => {
+                let (retry, restraint) = limits::on_error(order, &exchange, restraint);
+                Attempt { restraint, refused: retry != Retry::Never, ..Attempt::failed(self.trouble(&exchange), retry) }
+                    .into()
+            }
+        }
+    }
+
+    /// The status, with GitHub's own words for it.
+    fn trouble(&self, exchange: &Exchange) -> Trouble {
+        let body: serde_json::Value = serde_json::from_slice(&exchange.body).unwrap_or_default();
+        let is_saml = exchange.status == 403 && exchange.header("x-github-sso").is_some();
+        let message = if is_saml || String::from_utf8_lossy(&exchange.body).contains(SAML_REFUSAL) {
+            SAML_REFUSAL
+        } else {
+            body["message"].as_str().or(exchange.status.canonical_reason()).unwrap_or_default()
+        };
+        let message: String =
+            message.replace(self.token.expose().trim(), "***").chars().take(MAX_MESSAGE_CHARS).collect();
+        let status = exchange.status.as_u16();
+        Trouble::with_status(status, format!("HTTP {status} {message}").trim_end())
+    }
+}
+
+/// Only a search's body is kept: of a README it is enough that it exists.
+fn content(exchange: &Exchange, is_search: bool) -> Attempt {
+    #[derive(Deserialize)]
+    struct Page {
+        incomplete_results: bool,
+    }
+    let is_incomplete =
+        is_search && serde_json::from_slice(&exchange.body).is_ok_and(|page: Page| page.incomplete_results);
+    let body = is_search.then(|| PackedBody::new(&exchange.body));
+    let reply = Reply {
+        status: exchange.status.as_u16(),
+        content_type: "application/json".to_owned(),
+        // A later run must not have an incomplete page confirmed.
+        etag: exchange.header("etag").filter(|_| !is_incomplete).map(printable),
+        headers: kept_headers(exchange),
+        body: body.as_ref().map(|body| body.id),
+        ..Reply::default()
+    };
+    let retry = if is_incomplete { Retry::Counted } else { Retry::Never };
+    Attempt { retry, ..Attempt::new(reply.into(), body.into_iter().collect()) }
+}
+
+fn kept_headers(exchange: &Exchange) -> Vec<(String, String)> {
+    KEPT_HEADERS.into_iter().filter_map(|name| Some((name.to_owned(), printable(exchange.header(name)?)))).collect()
+}
