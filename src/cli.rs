@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    completions, enqueue, experiment, export, finalize, github, ingest, man, sequential, worker,
+    cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, resume, retry,
+    sequential, serve, sql, status, why, worker,
 };
 use crate::exit::Error;
 use crate::interrupt::Interrupt;
@@ -42,6 +43,24 @@ pub(crate) enum Command {
     Sequential(sequential::Args),
     /// Write the published corpus to a folder
     Export(export::Args),
+    /// Show runs, hosts and workers, and what each run is waiting for
+    Status(status::Args),
+    /// Tell how the latest run came to a URL and what became of it, or what kept it out
+    Why(why::Args),
+    /// Stop the corpus's open run, so that it can be resumed
+    Pause(pause::Args),
+    /// Open the corpus's stopped run again, for workers to take
+    Resume(resume::Args),
+    /// Abandon the corpus's unfinished run; what is published stays
+    Cancel(cancel::Args),
+    /// Request only the pages that failed in the latest run, then verify and publish
+    Retry(retry::Args),
+    /// Change one host's cap in the unfinished runs
+    Cap(cap::Args),
+    /// Run a read-only query over the views
+    Sql(sql::Args),
+    /// Serve a read-only dashboard, /api/runs, /healthz and /metrics
+    Serve(serve::Args),
     /// Find the week's new and trending GitHub repositories
     Github(github::Args),
     /// Measure what the fleet gains over one request at a time, on the GitHub crawl or on your sources
@@ -57,6 +76,7 @@ impl Command {
         match self {
             // These hand back their jobs when interrupted. The others can be dropped at any point.
             Self::Ingest(args) => ingest::run(args, file, interrupt).await,
+            Self::Retry(args) => retry::run(args, interrupt).await,
             Self::Worker(args) => worker::run(args, interrupt).await,
             Self::Github(args) => github::run(args, file, interrupt).await,
             Self::Experiment(args) => experiment::run(args, file, interrupt).await,
@@ -64,6 +84,14 @@ impl Command {
             Self::Finalize(args) => interrupt.or(finalize::run(args)).await,
             Self::Sequential(args) => interrupt.or(sequential::run(args, file)).await,
             Self::Export(args) => interrupt.or(export::run(args)).await,
+            Self::Status(args) => status::run(args, interrupt).await,
+            Self::Serve(args) => serve::run(args, interrupt).await,
+            Self::Why(args) => interrupt.or(why::run(args)).await,
+            Self::Pause(args) => interrupt.or(pause::run(args)).await,
+            Self::Resume(args) => interrupt.or(resume::run(args)).await,
+            Self::Cancel(args) => interrupt.or(cancel::run(args)).await,
+            Self::Cap(args) => interrupt.or(cap::run(args)).await,
+            Self::Sql(args) => interrupt.or(sql::run(args)).await,
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
         }

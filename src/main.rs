@@ -3,14 +3,17 @@
 mod cli;
 mod commands;
 mod conclusion;
+mod dashboard;
 mod exit;
 mod experiment;
 mod flags;
 mod interrupt;
 mod logging;
+mod overview;
 mod report;
 mod settings;
 mod shards;
+mod story;
 mod trend;
 mod whole_file;
 

@@ -14,7 +14,8 @@ const READ_AHEAD: usize = 512;
 pub struct Replay<'a> {
     store: &'a Store,
     run: RunNo,
-    at_hand: HashMap<Key, Arc<Answer>>,
+    /// Gaps are remembered too, since an unfinished run has many.
+    at_hand: HashMap<Key, Option<Arc<Answer>>>,
     /// The URLs that the loop asked for and the run never answered.
     pub unrecorded: BTreeSet<String>,
 }
@@ -46,9 +47,10 @@ impl Answers for Replay<'_> {
                 .take_while(|key| !self.at_hand.contains_key(key));
             let keys: Vec<Key> = std::iter::once(key).chain(ahead).collect();
             let found = self.store.answers_to(self.run, &keys).await?;
-            self.at_hand.extend(found.into_iter().map(|logged| (logged.key, Arc::new(logged.answer))));
+            self.at_hand.extend(keys.into_iter().map(|key| (key, None)));
+            self.at_hand.extend(found.into_iter().map(|logged| (logged.key, Some(Arc::new(logged.answer)))));
         }
-        Ok(self.at_hand.get(&key).cloned().unwrap_or_else(|| {
+        Ok(self.at_hand.get(&key).cloned().flatten().unwrap_or_else(|| {
             self.unrecorded.insert(request.url.clone());
             Arc::new(Answer::failed(Trouble::new("it has not been fetched")))
         }))

@@ -1,5 +1,7 @@
 //! A file for each command.
 
+pub(crate) mod cancel;
+pub(crate) mod cap;
 pub(crate) mod completions;
 pub(crate) mod enqueue;
 pub(crate) mod experiment;
@@ -8,5 +10,12 @@ pub(crate) mod finalize;
 pub(crate) mod github;
 pub(crate) mod ingest;
 pub(crate) mod man;
+pub(crate) mod pause;
+pub(crate) mod resume;
+pub(crate) mod retry;
 pub(crate) mod sequential;
+pub(crate) mod serve;
+pub(crate) mod sql;
+pub(crate) mod status;
+pub(crate) mod why;
 pub(crate) mod worker;

@@ -15,12 +15,8 @@ pub(crate) struct LimitFlags {
     /// Requests a second to one host, over the whole fleet; 0 is no limit [default: 20, and none for loopback]
     #[arg(long, value_name = "N", value_parser = units::rate)]
     rate: Option<f64>,
-    /// Stop, resumably, after this many requests
-    #[arg(long, value_name = "N", value_parser = units::positive)]
-    budget: Option<u32>,
-    /// Stop, resumably, after this long
-    #[arg(long, value_name = "TIME", value_parser = units::positive_duration)]
-    deadline: Option<Duration>,
+    #[command(flatten)]
+    stop: StopFlags,
     /// For one whole answer
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = units::positive_duration)]
     timeout: Duration,
@@ -50,9 +46,29 @@ impl LimitFlags {
             max_wait_ms: millis(self.max_wait),
             refresh: self.refresh,
             max_age_ms: millis(self.max_age),
-            budget: self.budget.map(u64::from),
-            deadline_ms: self.deadline.map(millis),
-            ..Limits::default()
+            ..self.stop.over(Limits::default())
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct StopFlags {
+    /// Stop, resumably, after this many requests
+    #[arg(long, value_name = "N", value_parser = units::positive)]
+    budget: Option<u32>,
+    /// Stop, resumably, after this long
+    #[arg(long, value_name = "TIME", value_parser = units::positive_duration)]
+    deadline: Option<Duration>,
+}
+
+impl StopFlags {
+    /// `limits`, with whichever of these were given.
+    pub(crate) fn over(&self, limits: Limits) -> Limits {
+        Limits {
+            budget: self.budget.map(u64::from).or(limits.budget),
+            deadline_ms: self.deadline.map(|deadline| deadline.as_millis() as u64).or(limits.deadline_ms),
+            ..limits
         }
     }
 }

@@ -9,7 +9,7 @@ mod trend;
 mod worker;
 
 pub(crate) use database::DatabaseFlags;
-pub(crate) use limits::LimitFlags;
+pub(crate) use limits::{LimitFlags, StopFlags};
 pub(crate) use output::{ArchiFlag, OutputFlags, SummaryFlags};
 pub(crate) use run::{CorpusFlag, PublishFlags, RestartFlags};
 pub(crate) use sources::SourceFlags;

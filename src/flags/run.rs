@@ -1,7 +1,7 @@
 //! Which corpus a command is about, and what a run may do to it.
 
 use pgtrawl_enqueuer::Enrolment;
-use pgtrawl_store::{Run, Store};
+use pgtrawl_store::{Run, RunState, Store};
 
 use crate::exit::Error;
 use crate::settings::units;
@@ -24,6 +24,14 @@ impl CorpusFlag {
             names => format!("choose one of these with --corpus: {}", names.join(", ")),
         };
         Err(Error::Failed(format!("the corpus '{}' has no run; {advice}", self.name)))
+    }
+
+    /// For a command that does not apply to a latest run in this state.
+    pub(crate) fn has_nothing_to(&self, verb: &str, state: RunState) -> Error {
+        Error::Failed(format!(
+            "there is nothing to {verb}: the latest run of the corpus '{}' is {state}; `pgtrawl status` shows every corpus",
+            self.name
+        ))
     }
 }
 

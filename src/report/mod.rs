@@ -1,7 +1,11 @@
 //! What commands print. Results go to standard output, and everything else to standard error.
 
 mod progress;
+pub(crate) mod status;
+pub(crate) mod story;
 mod summary;
+pub(crate) mod table;
+pub(crate) mod time;
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -2,29 +2,6 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
-mod archi;
-mod crawl_rules;
-mod documentation;
-mod elog;
-mod faults;
-mod fleet;
-mod git;
-mod experiment;
-mod faults;
-mod fleet;
-mod github;
-mod guardrails;
-mod mixed_list;
-mod politeness;
-mod private_postgres;
-mod reingest;
-mod render;
-mod same_set;
-mod sso;
-mod tls;
-mod usage;
-mod verification;
-
 use pgtrawl_testkit::{Database, Sandbox};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_pgtrawl");
@@ -33,3 +10,28 @@ const BINARY: &str = env!("CARGO_BIN_EXE_pgtrawl");
 fn sandbox() -> Sandbox {
     Sandbox::on(BINARY, Database::shared())
 }
+mod archi;
+mod crawl_rules;
+mod dashboard;
+mod documentation;
+mod elog;
+mod experiment;
+mod faults;
+mod fleet;
+mod git;
+mod github;
+mod guardrails;
+mod mixed_list;
+mod politeness;
+mod private_postgres;
+mod reingest;
+mod render;
+mod same_set;
+mod sql;
+mod sso;
+mod status;
+mod steering;
+mod tls;
+mod usage;
+mod verification;
+mod why;

@@ -41,6 +41,9 @@ pub enum StoreError {
     /// The server is set up in a way that would break a guarantee.
     #[error("{0}")]
     Unsuitable(String),
+    /// A user's own query is at fault.
+    #[error("the query failed: {0}")]
+    Query(String),
     /// A run went away while it was being read.
     #[error("the run was pruned while it was being read; run the command again, or raise --keep-runs")]
     Pruned,

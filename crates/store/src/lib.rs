@@ -3,6 +3,7 @@
 //! Every operation is one unnamed autocommit statement, most of them a call to a function in `migrations/`. So nothing
 //! depends on session state, and PgBouncer's transaction mode works.
 
+mod activity;
 mod answers;
 mod archi;
 mod bodies;
@@ -10,19 +11,26 @@ mod calls;
 mod connection;
 mod documents;
 mod error;
+mod history;
 mod leases;
 mod local;
 mod migrate;
 mod planning;
+mod query;
 mod runs;
+mod steering;
 
+pub use activity::{Activity, HostActivity, RunActivity, Tally, Work, WorkerActivity};
 pub use answers::{Logged, Outcome};
 pub use archi::ArchiCatalog;
 pub use calls::{Calls, Pause};
 pub use connection::{Endpoint, Store};
 pub use documents::ChangeCounts;
 pub use error::StoreError;
+pub use history::{Cause, ChangedDocument, Event, Findings, HostTraffic, PastAttempt, Traffic};
 pub use leases::{Allotment, Claim, ClaimedJob, Grant, Holding, OpenRun, QueueId, Token, WorkerProfile};
 pub use local::{LocalError, LocalPostgres};
 pub use planning::{Admission, Ask};
+pub use query::{ColumnKind, QueryResult};
 pub use runs::{NewRun, Opening, Progress, Run, RunNo, RunState, RunTotals};
+pub use steering::Capped;

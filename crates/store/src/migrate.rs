@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0003_answer_log.sql"),
     include_str!("../../../migrations/0004_runs.sql"),
     include_str!("../../../migrations/0005_views.sql"),
+    include_str!("../../../migrations/0006_operating.sql"),
 ];
 
 const LEAST_SERVER_VERSION: i32 = 140_000;

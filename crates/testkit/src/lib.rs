@@ -6,9 +6,9 @@
 
 mod cable;
 mod forge;
+mod github;
 mod intranet;
 mod logbook;
-mod github;
 mod pages;
 mod postgres;
 mod process;
@@ -21,9 +21,9 @@ use std::time::{Duration, Instant};
 
 pub use cable::Cable;
 pub use forge::Forge;
+pub use github::{GithubApi, Quota, github_error, repositories, repository};
 pub use intranet::{Intranet, LoginForm};
 pub use logbook::Logbook;
-pub use github::{GithubApi, Quota, github_error, repositories, repository};
 pub use pages::{Pages, mesh, page, urlset};
 pub use postgres::{Cluster, Database, PgBouncer};
 pub use process::{Output, Process};

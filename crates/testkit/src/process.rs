@@ -51,6 +51,11 @@ impl Process {
         self.child.try_wait().unwrap().is_none()
     }
 
+    /// Its standard output so far.
+    pub fn stdout(&self) -> String {
+        contents(&self.logs[0])
+    }
+
     /// Its standard error so far.
     pub fn stderr(&self) -> String {
         contents(&self.logs[1])

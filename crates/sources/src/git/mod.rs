@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use pgtrawl_model::{BodyRef, Document, Manner, Reply, Repository, Request, Seed, SourceKind, Target, Trouble, WebUrl};
 use serde::{Deserialize, Serialize};
 
+use crate::Exclusion;
 use crate::visit::Visitor;
 pub(crate) use address::parse_address;
 pub use layout::{Layout, MKDOCS_FILES};
@@ -52,8 +53,13 @@ pub(crate) async fn seed(visit: &mut Visitor, repository: &Repository) {
     if let Some(reply) = last_hop(visit, repository).await {
         match serde_json::from_slice::<Snapshot>(&visit.body(&reply).await) {
             Ok(snapshot) => {
-                let documents = snapshot.files.iter().map(|file| document(repository, &snapshot, file));
-                visit.step.documents.extend(documents.filter(|document| visit.source.filter.admits(&document.url)));
+                for document in snapshot.files.iter().map(|file| document(repository, &snapshot, file)) {
+                    if visit.source.filter.admits(&document.url) {
+                        visit.step.documents.push(document);
+                    } else if let Ok(url) = WebUrl::parse(&document.url) {
+                        visit.exclude(&url, Exclusion::Glob);
+                    }
+                }
             }
             Err(error) => {
                 let reason = format!("its stored snapshot is unreadable ({error}); ingest again with --refresh");

@@ -1,0 +1,28 @@
+//! `pgtrawl cancel`.
+
+use pgtrawl_store::RunState;
+
+use crate::exit::Error;
+use crate::flags::{CorpusFlag, DatabaseFlags};
+use crate::report;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args) -> Result<(), Error> {
+    let store = args.database.open_existing().await?;
+    let run = args.corpus.latest_run(&store).await?;
+    store.end_run(run.no, RunState::Cancelled, Some("`pgtrawl cancel` ended it")).await?;
+    match store.run(run.no).await?.state {
+        RunState::Cancelled => {
+            report::say(format_args!("the run {} is cancelled; what was published before it stays", run.id));
+            Ok(())
+        }
+        state => Err(args.corpus.has_nothing_to("cancel", state)),
+    }
+}

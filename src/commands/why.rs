@@ -1,0 +1,39 @@
+//! `pgtrawl why`.
+
+use pgtrawl_model::WebUrl;
+use pgtrawl_sources::redact;
+
+use crate::exit::Error;
+use crate::flags::{CorpusFlag, DatabaseFlags};
+use crate::report;
+use crate::story::{Fate, Story};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// A page, a document's URL as the manifest has it, or a seed; without a scheme, https is meant
+    url: String,
+    /// Print the story as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args) -> Result<(), Error> {
+    let store = args.database.open_existing().await?;
+    let run = args.corpus.latest_run(&store).await?;
+    let asked = args.url.trim();
+    let has_scheme = asked.contains("://") || asked.starts_with('/');
+    let address = if has_scheme { WebUrl::parse(asked) } else { WebUrl::parse(&format!("https://{asked}")) };
+    let story = Story::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
+    if let (Fate::Unlinked, None, Err(fault)) = (&story.fate, story.change, address) {
+        return Err(Error::Usage(format!(
+            "'{}' is no document or seed of this run, and {fault}; give a whole URL, such as https://example.org/page",
+            redact(asked)
+        )));
+    }
+    report::say(if args.json { serde_json::json!(story).to_string() } else { report::story::lines(&story).join("\n") });
+    Ok(())
+}
