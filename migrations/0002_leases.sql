@@ -404,6 +404,25 @@ begin
         'allotments', v_allotments, 'revoked', v_revoked, 'next_ms', extract(epoch from v_next - now()) * 1000);
 end $$;
 
+-- Pays for requests that a job sends beyond its first. A budget that falls short is emptied, so that the run stops.
+create function charge(p_token bigint, p_run int, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean
+language plpgsql set search_path = pgtrawl as $$
+declare
+    v_left bigint;
+begin
+    perform fence(p_token);
+    if p_delay_ms > 0 then
+        perform pg_advisory_xact_lock(lock_class('gate'), hashtext(p_host));
+        insert into gates as known (name, next_start) values (p_host, now() + milliseconds(p_delay_ms))
+        on conflict (name) do update set next_start = greatest(known.next_start, now()) + milliseconds(p_delay_ms);
+    end if;
+    select budget_left into v_left from runs where no = p_run and budget_left is not null for no key update;
+    if found then
+        update runs set budget_left = greatest(0, v_left - p_requests) where no = p_run;
+    end if;
+    return coalesce(v_left >= p_requests, true);
+end $$;
+
 -- Pauses a host or lane for every worker and run.
 create function pause_gate(p_token bigint, p_run int, p_gate text, p_wait_ms bigint, p_throttle boolean, p_reason text)
 returns void language plpgsql set search_path = pgtrawl as $$

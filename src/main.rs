@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod conclusion;
+mod crew;
 mod dashboard;
 mod exit;
 mod experiment;
@@ -12,7 +13,6 @@ mod logging;
 mod overview;
 mod report;
 mod settings;
-mod shards;
 mod story;
 mod trend;
 mod whole_file;

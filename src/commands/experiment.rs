@@ -7,12 +7,12 @@ use std::time::Duration;
 use pgtrawl_model::Terms;
 use serde_json::json;
 
+use crate::crew::Crew;
 use crate::exit::Error;
 use crate::experiment::{Bench, Report, Round, Subject, Verdict};
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, SourceFlags, TrendFlags, WorkerFlags};
 use crate::interrupt::Interrupt;
 use crate::settings::{SettingsFile, units};
-use crate::shards::Crew;
 use crate::trend::{Crawl, require_token};
 use crate::{report, whole_file};
 

@@ -14,12 +14,12 @@ use pgtrawl_store::{Opening, Run, RunState, Store};
 use serde_json::{Value, json};
 
 use crate::conclusion::differs;
+use crate::crew::Crew;
 use crate::exit::Error;
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, TrendFlags, WorkerFlags};
 use crate::interrupt::Interrupt;
 use crate::report;
 use crate::settings::{SettingsFile, units};
-use crate::shards::Crew;
 use crate::trend::{Crawl, Provenance, RefreshPolicy, require_token, reusable};
 use crate::whole_file::{self, pretty_json};
 

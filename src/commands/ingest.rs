@@ -1,16 +1,14 @@
 //! `pgtrawl ingest`: the enqueuer, a worker and the finalizer in one process.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use pgtrawl_enqueuer::enqueue;
-use pgtrawl_fetch::Fetcher;
 use pgtrawl_finalizer::Checks;
 use pgtrawl_model::Terms;
-use pgtrawl_store::{Opening, Run, RunState, Store};
-use pgtrawl_worker::{Ending, WorkerOptions, work};
+use pgtrawl_store::Opening;
 
 use crate::conclusion::Conclusion;
+use crate::crew::work_on;
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, LimitFlags, OutputFlags, PublishFlags, RestartFlags, SourceFlags,
@@ -64,7 +62,7 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
         Ok((fetcher, archi, store, run))
     };
     let (fetcher, archi, store, run) = interrupt.or(opening).await?;
-    let run = work_on(&store, &run, fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
+    let run = work_on(&store, &run, &fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
     let conclusion = Conclusion {
         checks: Checks { against: None, allow_removals },
         output: &args.output,
@@ -74,30 +72,4 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
         began: Some(began),
     };
     interrupt.or(conclusion.reach(&store, &run)).await
-}
-
-/// Works until `run` has no work left or is no longer open, and returns it as it is then.
-pub(crate) async fn work_on(
-    store: &Store,
-    run: &Run,
-    fetcher: Arc<Fetcher>,
-    options: &WorkerOptions,
-    interrupt: &Interrupt,
-) -> Result<Run, Error> {
-    loop {
-        let working = work(store, Arc::clone(&fetcher), options, &interrupt.token);
-        match report::with_progress(working, async || store.progress(run.id).await.ok()).await? {
-            Ending::Stopped => return Err(interrupt.error()),
-            Ending::Stranded(manners) => {
-                for manner in manners {
-                    store.close_manner(run.no, manner, &format!("no live worker has {}", manner.needs())).await?;
-                }
-            }
-            Ending::Idle => {}
-        }
-        let run = store.run(run.no).await?;
-        if run.is_walked || run.state != RunState::Open {
-            return Ok(run);
-        }
-    }
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 use pgtrawl_finalizer::Checks;
 use pgtrawl_store::{Run, RunState, Store};
 
-use super::ingest::work_on;
 use crate::conclusion::Conclusion;
+use crate::crew::work_on;
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, StopFlags, SummaryFlags, WorkerFlags,
@@ -56,7 +56,7 @@ pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> 
         return Ok(());
     }
     if is_open {
-        run = work_on(&store, &run, fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
+        run = work_on(&store, &run, &fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
     }
     let conclusion = Conclusion {
         checks: Checks { against: None, allow_removals: args.publish.allow_removals },

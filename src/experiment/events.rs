@@ -6,8 +6,8 @@ use pgtrawl_store::{Calls, Pause, Run, RunState};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::crew::Overrun;
 use crate::report;
-use crate::shards::Overrun;
 use crate::trend::stamp;
 
 /// The shard of an event that binds every shard and comes from none.

@@ -14,10 +14,10 @@ use uuid::Uuid;
 
 use super::events::{Event, Kind, events_of};
 use super::subject::{Output, Size, Subject};
+use crate::crew::Crew;
 use crate::exit::Error;
 use crate::flags::WorkerFlags;
 use crate::interrupt::Interrupt;
-use crate::shards::Crew;
 use crate::{report, whole_file};
 
 /// What all runs of an experiment share.

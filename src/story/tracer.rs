@@ -175,5 +175,6 @@ fn first_url(seed: &Seed) -> &str {
             url.as_str()
         }
         Target::Git(repository) => &repository.remote,
+        Target::Github(search) => search.api.as_str(),
     }
 }

@@ -63,11 +63,23 @@ fn an_unchanged_commit_is_not_downloaded_and_a_new_one_gives_its_changes() {
     let ingest = || sandbox.ok(&format!("ingest git-{} --out out --json", site.url("/tool"))).json();
     let counts =
         [ingest(), ingest(), ingest()].map(|summary| (summary["documents"].as_u64(), summary["requests"].as_u64()));
-    assert_eq!((counts, downloads(), sandbox.documents("out").len()), ([(Some(3), Some(1)); 3], 1, 3));
+    assert_eq!((counts, downloads()), ([6, 3, 3].map(|requests| (Some(3), Some(requests))), 1));
+    assert_eq!((site.requests(), sandbox.documents("out").len()), (12, 3));
     forge.git("tool", "rm old.py");
     forge.commit("tool", &[("README.md", b"# New\n")]);
     let summary = ingest();
     assert_eq!(["added", "changed", "removed"].map(|key| summary[key].as_u64().unwrap()), [0, 1, 1]);
+}
+
+#[test]
+fn the_requests_of_git_itself_stay_within_the_budget() {
+    let (sandbox, site) = (sandbox(), with_readme("tool").serve());
+    for command in ["sequential", "ingest"] {
+        site.forget();
+        sandbox.run(&format!("{command} git-{} --budget 5", site.url("/tool"))).exits(4).tells("budget");
+        assert_eq!(site.requests(), 3, "{command}");
+        sandbox.ok(&format!("{command} git-{} --budget 6", site.url("/tool")));
+    }
 }
 
 #[test]

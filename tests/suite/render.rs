@@ -33,6 +33,16 @@ fn the_dom_is_stored_and_gives_the_links_and_every_request_is_counted() {
 }
 
 #[test]
+fn a_pages_own_requests_stay_within_the_budget_and_no_hollow_page_is_kept() {
+    let (sandbox, site) = (sandbox(), application().serve(0));
+    let command = format!("ingest {} --render --out out", site.url("/"));
+    sandbox.run(&format!("{command} --budget 3")).exits(4).tells("budget");
+    assert_eq!(site.page_targets(), ["/", "/app.js"]);
+    sandbox.ok(&command);
+    assert_eq!(sandbox.paths("out", &site.origin), ["/", "/a.pdf", "/new"]);
+}
+
+#[test]
 fn only_the_source_that_is_marked_is_rendered() {
     let (sandbox, [marked, plain]) = (sandbox(), [(); 2].map(|()| application().serve(0)));
     sandbox.write("pgtrawl.toml", format!("[sources.\"{}\"]\nrender = true\n", marked.url("/")));

@@ -4,9 +4,9 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_fetch::{Fetched, Order, backoff};
+use pgtrawl_fetch::{Charge, Fetched, Meter, Order, Payment, backoff};
 use pgtrawl_model::{Attempt, Trouble};
-use pgtrawl_store::{Outcome, StoreError};
+use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{sleep, sleep_until};
 use tracing::Instrument;
@@ -88,12 +88,27 @@ impl Runner {
         Ok(())
     }
 
-    async fn fetch(&self, Start { job, terms, .. }: &Start) -> Fetched {
+    async fn fetch(&self, Start { job, run, terms, .. }: &Start) -> Fetched {
         if job.losses >= MOST_LOSSES {
             let reason = format!("{} workers died while holding it; see their logs, or --exclude it", job.losses);
             return Attempt::unsent(Trouble::new(reason)).into();
         }
-        let order = Order { request: &job.request, terms, prior: job.prior.as_ref(), spent: job.attempts };
+        let meter = &RunMeter { session: &self.session, run: *run };
+        let order = Order { request: &job.request, terms, prior: job.prior.as_ref(), spent: job.attempts, meter };
         self.session.fetcher.fetch(order).await
+    }
+}
+
+/// The budget and the pace that the whole fleet shares.
+struct RunMeter<'a> {
+    session: &'a Session,
+    run: RunNo,
+}
+
+impl Meter for RunMeter<'_> {
+    /// Without the database nothing is paid, and the job goes back on the queue.
+    fn pay<'a>(&'a self, Charge { host, requests, delay }: Charge<'a>) -> Payment<'a> {
+        let Session { store, identity, .. } = self.session;
+        Box::pin(async move { store.charge(identity.token, self.run, host, requests, delay).await.unwrap_or(false) })
     }
 }

@@ -6,6 +6,7 @@ mod git;
 mod github;
 mod guard;
 mod http;
+mod meter;
 mod relay;
 mod render;
 mod secret;
@@ -27,13 +28,14 @@ use git::Git;
 use github::Github;
 pub use github::SECONDARY_LIMIT;
 use http::Http;
+pub use meter::{Charge, Meter, Payment};
 pub use secret::{Secret, SecretError};
 use sso::Sso;
 pub use sso::{CookieFileError, Selectors, SsoSettings};
 pub use verdict::backoff;
 
 /// One try at a request.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Order<'a> {
     /// What to fetch.
     pub request: &'a Request,
@@ -43,6 +45,8 @@ pub struct Order<'a> {
     pub prior: Option<&'a Reply>,
     /// Attempts spent before this one.
     pub spent: u8,
+    /// Pays for any request after the first.
+    pub meter: &'a dyn Meter,
 }
 
 /// What belongs to one process rather than to a run.

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Attempt, Request, WebUrl};
+use pgtrawl_model::{Attempt, Request, Retry, Trouble, WebUrl};
 use tokio::time::{Instant, sleep_until};
 
 use crate::http::{Exchange, Http, Message};
-use crate::{Fetched, Order, final_failure, verdict};
+use crate::{Charge, Fetched, Order, final_failure, verdict};
 
 pub(crate) struct Relay<'a> {
     pub(crate) http: &'a Http,
@@ -31,11 +31,27 @@ impl<'a> Relay<'a> {
         if let Some(turn) = self.next_turns.get(url.host()) {
             sleep_until(*turn).await;
         }
+        self.pay(url.host(), 1).await?;
         self.next_turns.insert(url.host().to_owned(), Instant::now() + self.order.terms.limits.interval(url.host()));
         let request = self.request(url);
         let result = self.http.send(Order { request: &request, ..self.order }, message).await;
-        self.sent += result.as_ref().map_or_else(|attempt| attempt.requests, |_| 1);
+        self.sent -= u32::from(result.as_ref().is_err_and(|attempt| attempt.requests == 0));
         result
+    }
+
+    /// Counts requests that are about to go to `host`, and pays for all but the job's first.
+    pub(crate) async fn pay(&mut self, host: &str, count: u32) -> Result<(), Box<Attempt>> {
+        let (limits, requests) = (&self.order.terms.limits, count - u32::from(self.sent == 0));
+        let charge = Charge { host, requests, delay: limits.interval(host) * requests };
+        let is_free = requests == 0 || (limits.budget.is_none() && charge.delay.is_zero());
+        if !is_free && !self.order.meter.pay(charge).await {
+            return Err(Box::new(Attempt::failed(
+                Trouble::new("the budget ran out before it was done"),
+                Retry::Uncounted,
+            )));
+        }
+        self.sent += count;
+        Ok(())
     }
 
     /// What an error status from `url` means for the job. A pause falls on the host that asked for it.
@@ -49,25 +65,26 @@ impl<'a> Relay<'a> {
     }
 
     fn request(&self, url: &WebUrl) -> Request {
-        Request { public_only: self.order.request.public_only, ..Request::get(url, self.order.request.manner) }
+        on_behalf_of(self.order.request, url)
     }
+}
+
+fn on_behalf_of(job: &Request, url: &WebUrl) -> Request {
+    Request { public_only: job.public_only, ..Request::get(url, job.manner) }
 }
 
 #[cfg(test)]
 mod tests {
-    use pgtrawl_model::{Manner, Terms};
+    use pgtrawl_model::Manner;
 
     use super::*;
-    use crate::allowance::Allowance;
 
     #[test]
     fn what_a_public_page_asks_for_is_kept_off_private_addresses_too() {
         let [page, script] = ["https://a.org/", "https://b.org/a.js"].map(|url| WebUrl::parse(url).unwrap());
-        let (http, terms) = (Http::new(Allowance::new(1)).unwrap(), Terms::default());
         for public_only in [true, false] {
             let request = Request { public_only, ..Request::get(&page, Manner::Rendered) };
-            let sent =
-                Relay::new(&http, Order { request: &request, terms: &terms, prior: None, spent: 0 }).request(&script);
+            let sent = on_behalf_of(&request, &script);
             assert_eq!((sent.host.as_str(), sent.public_only), ("b.org", public_only));
         }
     }

@@ -133,6 +133,6 @@ impl PageGateway<'_, '_> {
         let has_alternative = failure.is_retried(request, spent) || prior.is_some();
         let is_outage = is_needed && failure.retry == Retry::Counted && has_alternative;
         let must_pause = url.host() == self.url.host() && failure.restraint.is_some();
-        if is_outage || must_pause { Err(failure) } else { Ok(response) }
+        if is_outage || must_pause || failure.retry == Retry::Uncounted { Err(failure) } else { Ok(response) }
     }
 }

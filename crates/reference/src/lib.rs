@@ -3,6 +3,7 @@
 //! [`walk`] visits one entry after another. It takes its answers from the [`Network`], which is `pgtrawl sequential`,
 //! or from a run's recordings, which is how the finalizer checks the fleet.
 
+mod ledger;
 mod network;
 mod spool;
 mod walk;

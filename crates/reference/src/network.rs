@@ -10,6 +10,7 @@ use pgtrawl_model::{Answer, Attempt, BodyRef, Key, PackedBody, Request, Restrain
 use pgtrawl_sources::{Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
 
+use crate::ledger::Ledger;
 use crate::{Answers, Spool};
 
 /// Why a sequential run ended early.
@@ -31,8 +32,7 @@ pub struct Network<'a> {
     terms: &'a Terms,
     began: Instant,
     answers: HashMap<Key, Arc<Answer>>,
-    /// By host or lane.
-    not_before: HashMap<String, Instant>,
+    ledger: Ledger,
     refusals: RefusalWatch,
     probe: Option<Box<Request>>,
     /// The hosts and lanes that were given up, with the reasons.
@@ -51,7 +51,7 @@ impl<'a> Network<'a> {
             terms,
             began: Instant::now(),
             answers: HashMap::new(),
-            not_before: HashMap::new(),
+            ledger: Ledger::new(terms.limits.budget),
             refusals: RefusalWatch::default(),
             probe: None,
             given_up: BTreeMap::new(),
@@ -67,7 +67,7 @@ impl<'a> Network<'a> {
             if let Some(reason) = self.wait_for_turn(request, due).await? {
                 return Ok(Answer::failed(Trouble::new(reason)));
             }
-            let order = Order { request, terms: self.terms, prior: None, spent };
+            let order = Order { request, terms: self.terms, prior: None, spent, meter: &self.ledger };
             let (attempt, _) = self.fetcher.fetch(order).await.digest();
             self.requests += u64::from(attempt.requests);
             attempt.bodies.iter().try_for_each(|body| self.spool.add(body))?;
@@ -83,7 +83,7 @@ impl<'a> Network<'a> {
     async fn wait_for_turn(&mut self, request: &Request, mut due: Instant) -> Result<Option<String>, NetworkError> {
         let limits = &self.terms.limits;
         for gate in std::iter::once(&request.host).chain(request.lane.as_ref().map(|lane| &lane.name)) {
-            due = self.not_before.get(gate).map_or(due, |opens| due.max(*opens));
+            due = due.max(self.ledger.opens_at(gate));
             let wait = due.saturating_duration_since(Instant::now());
             if wait > Duration::from_millis(limits.max_wait_ms) {
                 let minutes = wait.as_secs() / 60;
@@ -97,24 +97,21 @@ impl<'a> Network<'a> {
         if limits.deadline_ms.is_some_and(|ms| due.max(Instant::now()) >= self.began + Duration::from_millis(ms)) {
             return Err(NetworkError::Stopped("its deadline passed".to_owned()));
         }
-        if let Some(budget) = limits.budget.filter(|budget| self.requests >= *budget) {
+        if let Some(budget) = limits.budget.filter(|_| !self.ledger.spend(1)) {
             return Err(NetworkError::Stopped(format!("its budget of {budget} requests is spent")));
         }
         if due > Instant::now() {
             sleep_until(due.into()).await;
         }
         let interval = limits.interval(&request.host).max(Duration::from_millis(request.crawl_delay_ms.unwrap_or(0)));
-        self.not_before.insert(request.host.clone(), Instant::now() + interval);
+        self.ledger.close_until(&request.host, Instant::now() + interval);
         Ok(None)
     }
 
     /// Acts on what an attempt means for later requests.
     fn heed(&mut self, request: &Request, attempt: &Attempt, spent: u8) -> Result<(), NetworkError> {
         match attempt.restraint.clone() {
-            Some(Restraint::Pause { gate, wait, .. }) => {
-                let until = Instant::now() + wait;
-                self.not_before.entry(gate).and_modify(|opens| *opens = until.max(*opens)).or_insert(until);
-            }
+            Some(Restraint::Pause { gate, wait, .. }) => self.ledger.close_until(&gate, Instant::now() + wait),
             Some(Restraint::Close { gate, reason }) => drop(self.given_up.insert(gate, reason)),
             Some(Restraint::Stop { reason, .. }) => return Err(NetworkError::Stopped(reason)),
             None => {}

@@ -170,6 +170,20 @@ impl Store {
         Ok((claim, sent))
     }
 
+    /// Takes a job's further requests out of the run's budget, and puts off the host's next job. False if the budget
+    /// falls short.
+    pub async fn charge(
+        &self,
+        token: Token,
+        run: RunNo,
+        host: &str,
+        requests: u32,
+        delay: Duration,
+    ) -> Result<bool, StoreError> {
+        let sql = "select pgtrawl.charge($1, $2, $3, $4, $5)";
+        self.value(sql, &[&token.0, &run.0, &host, &i64::from(requests), &millis(delay)]).await
+    }
+
     /// Makes an answer's restraint bind the whole fleet.
     pub async fn restrain(&self, token: Token, run: RunNo, restraint: &Restraint) -> Result<(), StoreError> {
         let (gate, wait, throttle, reason) = match restraint {

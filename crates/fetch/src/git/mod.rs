@@ -23,6 +23,17 @@ use scratch::Scratch;
 const REF: &str = "ref";
 const MAX_MKDOCS_BYTES: u64 = 1 << 20;
 
+/// The requests that git sends for each step.
+struct Cost {
+    lookup: u32,
+    download: u32,
+}
+
+/// Each step asks for the capabilities and then the refs, and a download for the pack too.
+const OVER_HTTP: Cost = Cost { lookup: 2, download: 3 };
+/// Over SSH, a step is one connection.
+const OTHERWISE: Cost = Cost { lookup: 1, download: 1 };
+
 pub(crate) struct Git {
     program: PathBuf,
 }
@@ -39,26 +50,31 @@ impl Git {
     }
 
     pub(crate) async fn fetch(&self, http: &Http, order: Order<'_>) -> Fetched {
-        self.snapshot(http, order).await.unwrap_or_else(|attempt| (*attempt).into())
+        let mut relay = Relay::new(http, order);
+        let result = self.snapshot(&mut relay).await;
+        relay.finish(result)
     }
 
-    async fn snapshot(&self, http: &Http, order: Order<'_>) -> Result<Fetched, Box<Attempt>> {
+    async fn snapshot(&self, relay: &mut Relay<'_>) -> Result<Fetched, Box<Attempt>> {
+        let Relay { http, order, .. } = *relay;
         let (remote, limits) = (order.request.url.as_str(), &order.terms.limits);
         let timeout = Duration::from_millis(limits.timeout_ms);
-        let config = match WebUrl::parse(remote) {
-            Ok(url) => match access::negotiate(&mut Relay::new(http, order), &url).await? {
-                Access::Granted(config) => config,
+        let (config, cost) = match WebUrl::parse(remote) {
+            Ok(url) => match access::negotiate(relay, &url).await? {
+                Access::Granted(config) => (config, OVER_HTTP),
                 Access::Moved(reply) => return Ok(Attempt::new((*reply).into(), Vec::new()).into()),
             },
-            Err(_) => Vec::new(),
+            Err(_) => (Vec::new(), OTHERWISE),
         };
         let (scratch, clock) = (Scratch::new(&self.program, config, limits.max_bytes)?, Clock::start(timeout));
         let wanted = order.request.variant.as_deref().unwrap_or(DEFAULT_BRANCH);
+        relay.pay(&order.request.host, cost.lookup).await?;
         let mut tip = clock.within(look_up(&scratch, remote, wanted)).await??;
         let is_current = |prior: &&Reply| (&prior.etag, &prior.headers) == (&head(&tip).etag, &head(&tip).headers);
         if let Some(prior) = order.prior.filter(is_current) {
             return Ok(Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into());
         }
+        relay.pay(&order.request.host, cost.download).await?;
         // The ref may have moved since the lookup.
         tip.commit = clock.within(scratch.download(remote, &tip.full_name, &tip.commit)).await??;
         let selection = clock.within(select(&scratch, &tip.commit)).await??;

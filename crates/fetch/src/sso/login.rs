@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, WebUrl};
+use pgtrawl_model::{Attempt, Retry, WebUrl};
 use pgtrawl_sources::{is_action, leads_to_login};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -180,11 +180,12 @@ impl Gateway for LoginGateway<'_, '_> {
         if url != start && url.site() == start.site() && url.join("?").is_ok_and(|path| is_action(&path)) {
             return Ok(Some(Response::empty("text/html")));
         }
-        let result = self.relay.send(&url, message).await;
-        if purpose != Purpose::Page {
-            return Ok(result.ok().map(Response::from));
-        }
-        let exchange = result?;
+        let exchange = match self.relay.send(&url, message).await {
+            Ok(exchange) if purpose != Purpose::Page => return Ok(Some(exchange.into())),
+            Ok(exchange) => exchange,
+            Err(failure) if purpose != Purpose::Page && failure.retry != Retry::Uncounted => return Ok(None),
+            Err(failure) => return Err(failure),
+        };
         if exchange.status.is_server_error() || exchange.status.as_u16() == 429 {
             return Err(self.relay.verdict(&url, &exchange));
         }

@@ -8,11 +8,11 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_sources::github::Bucket;
-use pgtrawl_store::{Run, RunState, Store};
-use pgtrawl_worker::{Ending, WorkerOptions, work};
+use pgtrawl_store::{Run, Store};
+use pgtrawl_worker::WorkerOptions;
 use tokio::time::sleep;
-use tokio_util::sync::CancellationToken;
 
+use super::work_through;
 use crate::exit::Error;
 use crate::flags::WorkerFlags;
 use crate::interrupt::Interrupt;
@@ -158,30 +158,5 @@ impl Shift<'_> {
         let Some((at, time_limit)) = expired else { return Ok(Vec::new()) };
         let jobs_left = self.store.progress(self.run.id).await?.queued;
         Ok(stopped.into_iter().flatten().map(|shard| Overrun { shard, at, time_limit, jobs_left }).collect())
-    }
-}
-
-/// Works until `run` has no work left or is no longer open, and returns it as it is then. None if `stop` came first.
-pub(crate) async fn work_through(
-    store: &Store,
-    run: &Run,
-    fetcher: &Arc<Fetcher>,
-    options: &WorkerOptions,
-    stop: &CancellationToken,
-) -> Result<Option<Run>, Error> {
-    loop {
-        match work(store, Arc::clone(fetcher), options, stop).await? {
-            Ending::Stopped => return Ok(None),
-            Ending::Stranded(manners) => {
-                for manner in manners {
-                    store.close_manner(run.no, manner, &format!("no live worker has {}", manner.needs())).await?;
-                }
-            }
-            Ending::Idle => {}
-        }
-        let run = store.run(run.no).await?;
-        if run.is_walked || run.state != RunState::Open {
-            return Ok(Some(run));
-        }
     }
 }
