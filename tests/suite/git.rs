@@ -73,7 +73,8 @@ fn an_unchanged_commit_is_not_downloaded_and_a_new_one_gives_its_changes() {
 
 #[test]
 fn the_requests_of_git_itself_stay_within_the_budget() {
-    let (sandbox, site) = (sandbox(), with_readme("tool").serve());
+    let (sandbox, forge) = (sandbox(), with_readme("tool"));
+    let site = forge.serve();
     for command in ["sequential", "ingest"] {
         site.forget();
         sandbox.run(&format!("{command} git-{} --budget 5", site.url("/tool"))).exits(4).tells("budget");

@@ -4,6 +4,7 @@
 
 mod chart;
 mod claim;
+mod github;
 mod nightly;
 mod peers;
 mod scale;
@@ -17,7 +18,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 10] = [
+const CASES: [Case; 11] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -28,6 +29,7 @@ const CASES: [Case; 10] = [
     ("start", scale::one_page),
     ("reingest", nightly::unchanged),
     ("markdown", nightly::markdown),
+    ("github", github::experiment),
 ];
 
 /// The binary, and a Postgres with stock settings.
