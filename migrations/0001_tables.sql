@@ -72,6 +72,8 @@ create table queues (
     cursor bigint not null default 0,
     -- When a claim should next look here; null while there is no job.
     ready_at timestamptz,
+    -- It waits for a slot, so a new job is no reason to look sooner.
+    is_saturated boolean not null default false,
     unique (host, run, manner, lane, shard)
 ) with (fillfactor = 70);
 create index queues_ready on queues (run, ready_at) where ready_at is not null;

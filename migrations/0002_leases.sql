@@ -47,7 +47,9 @@ return array[q.host, q.lane, q.manner || ' requests'];
 create function wake(p_queues bigint[]) returns void language plpgsql as $$
 begin
     perform from queues where id = any (p_queues) order by id for no key update;
-    update queues set ready_at = now() where id = any (p_queues) and (ready_at is null or ready_at > now());
+    update queues set ready_at = now()
+    where id = any (p_queues)
+      and (ready_at is null or ready_at > now() + case when is_saturated then interval '250 milliseconds' else '0' end);
 end $$;
 
 -- Ends a worker's lease and frees all that it held. A worker that died is a loss to its jobs, and their budget
@@ -281,7 +283,8 @@ begin
     if v_is_closed or v_free <= 0 or v_ready > now() then
         update queues set ready_at = case when v_is_closed then null
                                           when v_free <= 0 then greatest(v_ready, now() + interval '250 milliseconds')
-                                          else v_ready end
+                                          else v_ready end,
+                          is_saturated = v_free <= 0
         where id = q.id;
         return;
     end if;
@@ -320,7 +323,7 @@ begin
         select greatest(due_at, now() + interval '10 milliseconds') into v_ready
         from jobs where queue = q.id and due_at is not null order by due_at limit 1;
     end if;
-    update queues set cursor = v_jobs.cursor, ready_at = v_ready where id = q.id;
+    update queues set cursor = v_jobs.cursor, ready_at = v_ready, is_saturated = granted = v_free where id = q.id;
     if granted > 0 then
         allotment := json_build_object(
             'queue', q.id, 'run', q.run, 'revision', r.revision, 'cursor', v_jobs.cursor, 'jobs', v_jobs.taken,

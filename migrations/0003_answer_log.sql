@@ -260,8 +260,9 @@ begin
     end loop;
     for c in select q.id, q.host, closed.reason
              from closures closed join queues q on q.run = closed.run and closed.gate = any (gates_of(q))
-             where closed.run = p_run and closed.reason is not null and exists (select from jobs where queue = q.id)
+             where closed.run = p_run and closed.reason is not null
     loop
+        continue when not exists (select from jobs where queue = c.id);
         perform lock_log(p_run);
         with dropped as (delete from jobs where queue = c.id and holder is null returning key, url)
         select array_agg(key), array_agg(c.host), array_agg(url) into v_keys, v_hosts, v_urls from dropped;

@@ -70,6 +70,8 @@ impl Dispatcher {
         let session = Arc::clone(&self.session);
         let mut has_work = session.has_work.subscribe();
         loop {
+            let is_supplied = self.give_up_at.is_none() && self.holdings.has_jobs_ahead();
+            session.is_supplied.send_if_modified(|was| std::mem::replace(was, is_supplied) != is_supplied);
             let is_polling = self.claims.is_empty() && self.give_up_at.is_none() && *has_work.borrow();
             let is_due = is_polling && self.next_poll.is_none();
             if self.claims.is_empty() && self.error.is_none() && (is_due || self.holdings.needs_claim()) {

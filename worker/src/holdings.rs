@@ -1,6 +1,7 @@
 //! The slots and jobs that one worker holds. This is bookkeeping only; the dispatcher does the I/O.
 //!
-//! A slot is never idle: when its request ends it starts a job that was claimed ahead, or it is released.
+//! When its request ends, a slot starts a job that was claimed ahead. Without one it waits for one top-up at most, and
+//! is then released.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -9,11 +10,13 @@ use std::time::{Duration, Instant};
 use pgtrawl_model::{Key, Terms};
 use pgtrawl_store::{Allotment, ClaimedJob, Holding, QueueId, RunNo};
 
-/// After this a slot is released, so that other hosts, runs and workers get their turn.
+/// After this a slot only helps to use up what was claimed ahead, and is then released, so that other hosts, runs and workers get their turn.
 const TIME_SLICE: Duration = Duration::from_millis(500);
-/// Jobs are claimed this far ahead, which keeps the database off the request path.
-const LOOKAHEAD: Duration = Duration::from_millis(25);
+/// Jobs are claimed this far ahead, which keeps the database off the request path and its calls few.
+const LOOKAHEAD: Duration = Duration::from_millis(100);
 const MOST_AHEAD_PER_SLOT: usize = 32;
+/// What a request is taken to last until one has been timed.
+const FIRST_PACE: Duration = Duration::from_millis(25);
 /// Matches the threshold in `pgtrawl.take_jobs`.
 const SUSPECT_LOSSES: u16 = 2;
 
@@ -37,6 +40,7 @@ pub(crate) struct Start {
 /// A slot whose request has ended.
 pub(crate) struct Freed {
     pub(crate) slot: Slot,
+    /// How long the job held it.
     pub(crate) took: Duration,
     /// False after a refusal: the next claim must say whether the host may be asked again.
     pub(crate) is_reusable: bool,
@@ -47,22 +51,63 @@ struct Hold {
     host: String,
     terms: Arc<Terms>,
     cursor: i64,
-    busy: usize,
+    /// Running or idle.
+    slots: Vec<Slot>,
+    /// Those that wait for a top-up.
+    idle: Vec<Slot>,
+    released: Vec<i32>,
     /// False for a paced host, and once the database has said stop.
     runs_on: bool,
     ahead: VecDeque<(ClaimedJob, Instant)>,
-    released: Vec<i32>,
-    /// A moving average of how long a request takes.
+    /// A moving average of how long a job holds a slot.
     pace: Duration,
     /// The last top-up came short, so another is not worth a call of its own.
     is_dry: bool,
     wanted: usize,
 }
 
+impl Slot {
+    fn has_time_left(&self) -> bool {
+        self.since.elapsed() < TIME_SLICE
+    }
+}
+
 impl Hold {
+    /// How many jobs should be claimed ahead.
     fn target(&self) -> usize {
-        let per_slot = LOOKAHEAD.div_duration_f64(self.pace).ceil() as usize;
-        if self.runs_on { self.busy * per_slot.clamp(1, MOST_AHEAD_PER_SLOT) } else { 0 }
+        let per_slot = (LOOKAHEAD.div_duration_f64(self.pace).ceil() as usize).clamp(1, MOST_AHEAD_PER_SLOT);
+        let lasting = self.slots.iter().filter(|slot| slot.has_time_left()).count();
+        if self.runs_on && self.pace <= TIME_SLICE { lasting * per_slot } else { 0 }
+    }
+
+    fn shortfall(&self) -> usize {
+        let (target, ahead) = (self.target(), self.ahead.len());
+        if ahead * 2 <= target { target - ahead } else { 0 }
+    }
+
+    fn start(&self, slot: Slot, job: ClaimedJob, at: Instant) -> Start {
+        Start { slot, run: self.run, terms: Arc::clone(&self.terms), job, at }
+    }
+
+    /// Gives a free slot its next job, or else lets it wait or releases it.
+    fn employ(&mut self, slot: Slot) -> Option<Start> {
+        let may_go_on = self.runs_on && (slot.has_time_left() || self.ahead.len() > self.target());
+        match self.ahead.pop_front_if(|_| may_go_on) {
+            Some((job, _)) => return Some(self.start(slot, job, slot.since)),
+            None if may_go_on && !self.is_dry && self.target() > 0 => self.idle.push(slot),
+            None => self.release(slot),
+        }
+        None
+    }
+
+    fn release(&mut self, slot: Slot) {
+        self.slots.retain(|held| held.number != slot.number);
+        self.released.push(slot.number);
+    }
+
+    fn revoke(&mut self) {
+        self.runs_on = false;
+        std::mem::take(&mut self.idle).into_iter().for_each(|slot| self.release(slot));
     }
 }
 
@@ -81,7 +126,11 @@ impl Holdings {
     }
 
     pub(crate) fn busy_slots(&self) -> usize {
-        self.holds.values().map(|hold| hold.busy).sum()
+        self.holds.values().map(|hold| hold.slots.len()).sum()
+    }
+
+    pub(crate) fn has_jobs_ahead(&self) -> bool {
+        self.holds.values().any(|hold| !hold.ahead.is_empty())
     }
 
     pub(crate) fn has_suspect_ahead(&self) -> bool {
@@ -91,8 +140,8 @@ impl Holdings {
     /// Whether something should not wait for the next poll.
     pub(crate) fn needs_claim(&self) -> bool {
         self.holds.values().any(|hold| {
-            let runs_low = !hold.is_dry && hold.ahead.len() * 2 <= hold.target() && hold.runs_on;
-            runs_low || hold.busy == 0 || !hold.released.is_empty()
+            let runs_low = !hold.is_dry && hold.shortfall() > 0;
+            runs_low || hold.slots.is_empty() || !hold.idle.is_empty() || !hold.released.is_empty()
         })
     }
 
@@ -100,14 +149,12 @@ impl Holdings {
     pub(crate) fn report(&mut self) -> Vec<Holding> {
         let report = self.holds.iter_mut().map(|(queue, hold)| {
             // Jobs are kept through the claim that releases their last slot, since it often grants one again.
-            let is_orphaned = hold.busy == 0 && hold.released.is_empty();
+            let is_orphaned = hold.slots.is_empty() && hold.released.is_empty();
             let is_stuck = hold.ahead.front().is_some_and(|(_, since)| since.elapsed() > TIME_SLICE);
             let going = if is_orphaned || is_stuck || !hold.runs_on { hold.ahead.len() } else { 0 };
             let returned: Vec<Key> = hold.ahead.drain(..going).map(|(job, _)| job.request.key()).collect();
-            hold.wanted =
-                if hold.pace > TIME_SLICE || is_stuck { 0 } else { hold.target().saturating_sub(hold.ahead.len()) };
-            hold.is_dry = true;
             hold.pace = if is_stuck { TIME_SLICE * 2 } else { hold.pace };
+            hold.wanted = hold.shortfall();
             let released = std::mem::take(&mut hold.released);
             Holding {
                 queue: *queue,
@@ -120,7 +167,7 @@ impl Holdings {
             }
         });
         let report = report.collect();
-        self.holds.retain(|_, hold| hold.busy > 0 || !hold.ahead.is_empty());
+        self.holds.retain(|_, hold| !hold.slots.is_empty() || !hold.ahead.is_empty());
         report
     }
 
@@ -129,55 +176,52 @@ impl Holdings {
         let Allotment { queue, run, cursor, jobs, grant, .. } = allotment;
         let now = Instant::now();
         let Some(grant) = grant else {
-            if let Some(hold) = self.holds.get_mut(&queue) {
-                (hold.cursor, hold.terms) = (hold.cursor.max(cursor), terms);
-                hold.is_dry = jobs.len() < hold.wanted || hold.pace > TIME_SLICE;
-                hold.ahead.extend(jobs.into_iter().map(|job| (job, now)));
-            }
-            return Vec::new();
+            let Some(hold) = self.holds.get_mut(&queue) else { return Vec::new() };
+            (hold.cursor, hold.terms) = (hold.cursor.max(cursor), terms);
+            hold.is_dry = jobs.len() < hold.wanted;
+            hold.ahead.extend(jobs.into_iter().map(|job| (job, now)));
+            return std::mem::take(&mut hold.idle).into_iter().filter_map(|slot| hold.employ(slot)).collect();
         };
         let hold = self.holds.entry(queue).or_insert_with(|| Hold {
             run,
             host: grant.host,
             terms: Arc::clone(&terms),
             cursor,
-            busy: 0,
+            slots: Vec::new(),
+            idle: Vec::new(),
+            released: Vec::new(),
             runs_on: true,
             ahead: VecDeque::new(),
-            released: Vec::new(),
-            pace: LOOKAHEAD,
+            pace: FIRST_PACE,
             is_dry: false,
             wanted: 0,
         });
-        (hold.cursor, hold.runs_on) = (hold.cursor.max(cursor), grant.interval_ms == 0.0);
-        hold.busy += jobs.len();
+        (hold.cursor, hold.terms, hold.runs_on) = (hold.cursor.max(cursor), terms, grant.interval_ms == 0.0);
         let start = |(n, (number, job)): (usize, (i32, ClaimedJob))| {
             let at = claimed + Duration::from_secs_f64((grant.start_ms + n as f64 * grant.interval_ms) / 1000.0);
-            Start { slot: Slot { queue, number, since: now }, run, terms: Arc::clone(&terms), job, at }
+            let slot = Slot { queue, number, since: now };
+            hold.slots.push(slot);
+            hold.start(slot, job, at)
         };
         grant.slots.into_iter().zip(jobs).enumerate().map(start).collect()
     }
 
     pub(crate) fn revoke(&mut self, queue: QueueId) {
-        self.holds.entry(queue).and_modify(|hold| hold.runs_on = false);
+        self.holds.entry(queue).and_modify(Hold::revoke);
     }
 
     pub(crate) fn revoke_all(&mut self) {
-        self.holds.values_mut().for_each(|hold| hold.runs_on = false);
+        self.holds.values_mut().for_each(Hold::revoke);
     }
 
-    /// The slot's next job, or none if the slot is now released.
+    /// The slot's next job, if it has one now.
     pub(crate) fn reuse(&mut self, Freed { slot, took, is_reusable }: Freed) -> Option<Start> {
         let hold = self.holds.get_mut(&slot.queue)?;
         hold.pace = (hold.pace + took) / 2;
-        let may_go_on = is_reusable && hold.runs_on && slot.since.elapsed() < TIME_SLICE;
-        match hold.ahead.pop_front_if(|_| may_go_on) {
-            Some((job, _)) => Some(Start { slot, run: hold.run, terms: Arc::clone(&hold.terms), job, at: slot.since }),
-            None => {
-                hold.busy -= 1;
-                hold.released.push(slot.number);
-                None
-            }
+        if !is_reusable {
+            hold.release(slot);
+            return None;
         }
+        hold.employ(slot)
     }
 }

@@ -61,7 +61,7 @@ impl Runner {
         let fetched = self.fetch(&start).await;
         let (Start { slot, run, job, .. }, elapsed, is_routine) = (start, started.elapsed(), fetched.is_routine());
         // The dispatcher outlives every job.
-        let free_slot = || drop(self.freed.send(Freed { slot, took: elapsed, is_reusable: is_routine }));
+        let free_slot = || drop(self.freed.send(Freed { slot, took: started.elapsed(), is_reusable: is_routine }));
 
         let digester = self.digesters.acquire().await;
         if is_routine {

@@ -1,10 +1,12 @@
-//! Stores answers while the next requests run. A batch is whatever finished while the last one was being committed.
+//! Stores answers in batches while the next requests run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pgtrawl_fetch::Reservation;
 use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::timeout;
 
 use crate::session::Session;
 
@@ -12,6 +14,8 @@ use crate::session::Session;
 const ROOM_KIB: u32 = 16 << 10;
 /// Even a small answer takes this much room, which bounds how many a kill can lose.
 const LEAST_KIB: u32 = 32;
+/// How long a batch may gather while the worker has other jobs. A call costs Postgres as much as several answers do.
+const LINGER: Duration = Duration::from_millis(30);
 
 pub(crate) struct Record {
     run: RunNo,
@@ -45,8 +49,12 @@ pub(crate) async fn record(
     mut records: mpsc::UnboundedReceiver<Record>,
 ) -> Result<(), StoreError> {
     let _ends_session = session.draining.clone().drop_guard();
-    let mut batch = Vec::new();
+    let (mut batch, mut is_supplied) = (Vec::new(), session.is_supplied.subscribe());
     while records.recv_many(&mut batch, usize::MAX).await > 0 {
+        if batch.iter().all(|record| !record.outcome.attempt.refused) {
+            let _ = timeout(LINGER, is_supplied.wait_for(|is_supplied| !is_supplied)).await;
+            batch.extend(std::iter::from_fn(|| records.try_recv().ok()));
+        }
         batch.sort_by_key(|record| record.run);
         for of_one_run in batch.chunk_by(|a, b| a.run == b.run) {
             let outcomes: Vec<&Outcome> = of_one_run.iter().map(|record| &record.outcome).collect();

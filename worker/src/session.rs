@@ -43,6 +43,8 @@ pub(crate) struct Session {
     pub(crate) recorded: watch::Sender<()>,
     /// Whether any run has work left, as last surveyed.
     pub(crate) has_work: watch::Sender<bool>,
+    /// Whether jobs are claimed ahead, so that the worker does not wait for what its answers lead to.
+    pub(crate) is_supplied: watch::Sender<bool>,
     /// Start nothing more.
     pub(crate) draining: CancellationToken,
 }
@@ -72,6 +74,7 @@ impl Session {
             jobs_added: Notify::new(),
             recorded: watch::Sender::new(()),
             has_work: watch::Sender::new(true),
+            is_supplied: watch::Sender::new(false),
             draining: CancellationToken::new(),
         }))
     }

@@ -1,6 +1,7 @@
 //! The identity of a page.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -52,8 +53,7 @@ impl WebUrl {
 
     /// Scheme, host and port, without a final slash.
     pub fn origin(&self) -> &str {
-        let start = self.0.find("://").map_or(0, |at| at + 3);
-        self.0[start..].find('/').map_or(&self.0, |at| &self.0[..start + at])
+        &self.0[..self.authority_span().end]
     }
 
     /// The host, with the port unless that is 80 or 443. A crawl stays on one site.
@@ -89,7 +89,14 @@ impl WebUrl {
     }
 
     fn authority(&self) -> &str {
-        self.origin().split_once("://").map_or("", |(_, authority)| authority)
+        &self.0[self.authority_span()]
+    }
+
+    /// This runs several times for each link of each page, so it is no general search.
+    fn authority_span(&self) -> Range<usize> {
+        let scheme = if self.0.starts_with("https") { "https://" } else { "http://" };
+        let start = scheme.len().min(self.0.len());
+        start..start + self.0.bytes().skip(start).take_while(|byte| *byte != b'/').count()
     }
 }
 

@@ -19,6 +19,7 @@ mod robots;
 mod sign_in;
 mod sitemap;
 mod source;
+mod start_tags;
 mod step;
 mod visit;
 

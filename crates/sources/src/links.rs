@@ -1,40 +1,36 @@
 //! Finds an HTML page's links in one streaming pass.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
-use lol_html::html_content::Element;
-use lol_html::{ElementContentHandlers, HandlerResult, HtmlRewriter, Selector, Settings};
+use htmlize::unescape_attribute;
 use pgtrawl_model::{WebUrl, encoding_of};
 use url::Url;
+
+use crate::start_tags::{StartTag, start_tags};
 
 /// Distinct links read from one page. With the cap on a URL's length, this bounds what a page can make us hold.
 const MAX_LINKS: usize = 200_000;
 const MAX_LINK_BYTES: usize = 32 << 20;
 
-static CARRIERS: LazyLock<Selector> =
-    LazyLock::new(|| "a, area, frame, iframe, base, meta".parse().expect("valid CSS"));
-
-#[derive(Default)]
-struct Found {
-    base: Option<String>,
-    references: Vec<String>,
-    distinct: HashSet<String>,
-}
-
 /// The distinct http(s) links of the page at `url`, in document order.
 pub fn extract_links(url: &WebUrl, content_type: &str, body: &[u8]) -> Vec<WebUrl> {
     let Ok(address) = Url::parse(url.as_str()) else { return Vec::new() };
     let encoding = encoding_of(body, content_type);
-    let found = scan(&encoding.decode(body).0);
-    let base = found.base.and_then(|base| address.join(&base).ok()).filter(|base| !base.cannot_be_a_base());
-    let base = base.unwrap_or(address);
-    let (mut distinct, mut bytes) = (HashSet::with_capacity(found.references.len()), 0);
-    found
-        .references
+    let html = encoding.decode(body).0;
+    let (mut base, mut references, mut seen) = (None, Vec::new(), HashSet::new());
+    for tag in start_tags(&html) {
+        if tag.is("base") {
+            base = base.or_else(|| tag.attribute("href"));
+        } else if let Some(reference) = reference_of(&tag).filter(|_| references.len() < MAX_LINKS) {
+            references.extend(seen.insert(reference.clone()).then_some(reference));
+        }
+    }
+    let base = base.and_then(|base| address.join(&unescape_attribute(base)).ok());
+    let base = base.filter(|base| !base.cannot_be_a_base()).unwrap_or(address);
+    let (mut distinct, mut bytes) = (HashSet::with_capacity(references.len()), 0);
+    references
         .iter()
         .filter_map(|reference| resolve(&base, reference, encoding))
         .filter(|link| distinct.insert(link.clone()))
@@ -45,41 +41,23 @@ pub fn extract_links(url: &WebUrl, content_type: &str, body: &[u8]) -> Vec<WebUr
         .collect()
 }
 
-fn scan(html: &str) -> Found {
-    let found = RefCell::new(Found::default());
-    let handlers = ElementContentHandlers::default().element(|element: &mut Element<'_, '_>| -> HandlerResult {
-        found.borrow_mut().take_from(element);
-        Ok(())
-    });
-    let settings = Settings::new().append_element_content_handler((Cow::Borrowed(&*CARRIERS), handlers));
-    let mut rewriter = HtmlRewriter::new(settings.with_strict(false), |_: &[u8]| {});
-    // Outside strict mode only the memory limit can fail, and none is set.
-    let _ = rewriter.write(html.as_bytes()).and_then(|()| rewriter.end());
-    found.into_inner()
-}
-
-impl Found {
-    fn take_from(&mut self, element: &Element<'_, '_>) {
-        let attribute = |name| element.get_attribute(name).map(|raw| htmlize::unescape_attribute(raw).into_owned());
-        let reference = match element.tag_name().as_str() {
-            "a" | "area" => attribute("href"),
-            "base" => {
-                self.base = self.base.take().or_else(|| attribute("href"));
-                None
-            }
-            "meta" => attribute("http-equiv")
-                .filter(|name| name.trim().eq_ignore_ascii_case("refresh"))
-                .and_then(|_| refresh_target(&attribute("content")?).map(str::to_owned)),
-            _ => attribute("src"),
-        };
-        let Some(mut reference) = reference else { return };
-        // Most links of a manual differ only in their fragment; dropping it first spares resolving them.
-        reference.truncate(reference.find('#').unwrap_or(reference.len()));
-        if self.references.len() < MAX_LINKS && !self.distinct.contains(&reference) {
-            self.distinct.insert(reference.clone());
-            self.references.push(reference);
-        }
-    }
+/// Most links of a manual differ only in their fragment; dropping it here spares resolving them.
+fn reference_of<'a>(tag: &StartTag<'a>) -> Option<Cow<'a, str>> {
+    let attribute = |name| tag.attribute(name).map(unescape_attribute);
+    let reference = if tag.is("a") || tag.is("area") {
+        attribute("href")?
+    } else if tag.is("frame") || tag.is("iframe") {
+        attribute("src")?
+    } else if tag.is("meta") && attribute("http-equiv")?.trim().eq_ignore_ascii_case("refresh") {
+        refresh_target(&attribute("content")?)?.to_owned().into()
+    } else {
+        return None;
+    };
+    let length = reference.find('#').unwrap_or(reference.len());
+    Some(match reference {
+        Cow::Borrowed(whole) => whole[..length].into(),
+        Cow::Owned(whole) => whole[..length].to_owned().into(),
+    })
 }
 
 /// The URL in `5; url='next.html'`.
@@ -124,6 +102,11 @@ mod tests {
         let html = b"<!-- <a href=a> --><script>'<a href=b>'</script><textarea><a href=c></textarea>\
             <a href='javascript:x'><a href='http://[bad'><img src=d><link href=e>\0<a href=f>";
         assert_eq!(links(html), ["/dir/f"]);
+    }
+
+    #[test]
+    fn what_is_offered_to_clients_without_scripts_or_frames_holds_links() {
+        assert_eq!(links(b"<noscript><a href=/a></noscript><noframes><a href=/b></noframes>"), ["/a", "/b"]);
     }
 
     #[test]
