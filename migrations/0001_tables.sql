@@ -20,8 +20,6 @@ create table runs (
     deadline timestamptz,
     -- The token of the worker that admits this run's links.
     planner bigint,
-    -- Frontier entries that are not jobs yet.
-    backlog bigint not null default 0,
     -- Every seed's walk has ended, and the run awaits finalize.
     is_walked boolean not null default false,
     -- Its files were asked for and are not all written, so the same command carries on with them.
@@ -30,6 +28,12 @@ create table runs (
     ended_at timestamptz
 );
 create unique index runs_one_unfinished on runs (corpus) where state in ('open', 'stopped', 'held');
+
+-- Frontier entries that are not jobs yet. This changes all the time, so it is kept off the row that every claim reads.
+create table backlogs (
+    run int primary key references runs on delete cascade,
+    entries bigint not null
+);
 
 create table seeds (
     run int not null references runs on delete cascade,

@@ -269,7 +269,8 @@ begin
         continue when v_keys is null;
         perform answer_from_previous(r, v_keys, v_hosts, v_urls, array_fill(c.reason, array[cardinality(v_keys)]));
     end loop;
-    update runs set backlog = p_backlog where no = p_run and backlog <> p_backlog;
+    insert into backlogs as known values (p_run, p_backlog)
+    on conflict (run) do update set entries = p_backlog where known.entries <> p_backlog;
     perform enforce_guardrails(p_run);
 end $$;
 
@@ -280,5 +281,5 @@ begin
     perform planned_run(p_token, p_run);
     perform lock_log(p_run);
     delete from jobs where run = p_run;
-    update runs set is_walked = true, planner = null, backlog = 0 where no = p_run;
+    update runs set is_walked = true, planner = null where no = p_run;
 end $$;

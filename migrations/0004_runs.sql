@@ -17,7 +17,7 @@ begin
     end if;
     delete from queues where run = p_run;
     delete from jobs where run = p_run;
-    update runs set state = p_state, reason = p_reason, planner = null, backlog = 0, ended_at = now() where no = p_run;
+    update runs set state = p_state, reason = p_reason, planner = null, ended_at = now() where no = p_run;
     if p_reason is not null then
         insert into run_events (run, kind, message) values (p_run, p_state, p_reason);
     end if;

@@ -5,7 +5,8 @@ select l.*, w.name as worker, w.expires_at from leases l join workers w using (t
 
 create view progress as
 select r.id as run_id, r.corpus, r.state,
-       j.jobs - least(j.jobs, l.slots) + r.backlog as queued,
+       j.jobs - least(j.jobs, l.slots) + coalesce((
+           select entries from backlogs where run = r.no and r.state in ('open', 'stopped') and not r.is_walked), 0) as queued,
        least(j.jobs, l.slots) as running,
        greatest(0, a.answered - f.failed) as done,
        f.failed,

@@ -16,7 +16,7 @@ use crate::job::Runner;
 use crate::recorder::Inbox;
 use crate::session::Session;
 
-/// Bounds how late a worker learns of new jobs, and of a pause that another worker began.
+/// Bounds how late a worker learns of new jobs.
 const POLL: Duration = Duration::from_millis(40);
 const SOONEST_POLL: Duration = Duration::from_millis(5);
 /// How long requests in flight may still take once the worker is stopping.

@@ -17,6 +17,8 @@ const LOOKAHEAD: Duration = Duration::from_millis(100);
 const MOST_AHEAD_PER_SLOT: usize = 32;
 /// What a request is taken to last until one has been timed.
 const FIRST_PACE: Duration = Duration::from_millis(25);
+/// A hold without news is still reported this often, to learn of a pause that another worker began.
+const RECHECK: Duration = Duration::from_millis(35);
 /// Matches the threshold in `pgtrawl.take_jobs`.
 const SUSPECT_LOSSES: u16 = 2;
 
@@ -64,6 +66,7 @@ struct Hold {
     /// The last top-up came short, so another is not worth a call of its own.
     is_dry: bool,
     wanted: usize,
+    reported_at: Instant,
 }
 
 impl Slot {
@@ -147,7 +150,7 @@ impl Holdings {
 
     /// What to tell the database. Jobs go back when no slot is left for them, or when they have waited too long.
     pub(crate) fn report(&mut self) -> Vec<Holding> {
-        let report = self.holds.iter_mut().map(|(queue, hold)| {
+        let report = self.holds.iter_mut().filter_map(|(queue, hold)| {
             // Jobs are kept through the claim that releases their last slot, since it often grants one again.
             let is_orphaned = hold.slots.is_empty() && hold.released.is_empty();
             let is_stuck = hold.ahead.front().is_some_and(|(_, since)| since.elapsed() > TIME_SLICE);
@@ -156,7 +159,12 @@ impl Holdings {
             hold.pace = if is_stuck { TIME_SLICE * 2 } else { hold.pace };
             hold.wanted = hold.shortfall();
             let released = std::mem::take(&mut hold.released);
-            Holding {
+            let has_news = hold.wanted + released.len() + returned.len() + hold.idle.len() > 0;
+            if !has_news && hold.reported_at.elapsed() < RECHECK {
+                return None;
+            }
+            hold.reported_at = Instant::now();
+            Some(Holding {
                 queue: *queue,
                 run: hold.run,
                 host: hold.host.clone(),
@@ -164,7 +172,7 @@ impl Holdings {
                 released,
                 returned,
                 wants: hold.wanted,
-            }
+            })
         });
         let report = report.collect();
         self.holds.retain(|_, hold| !hold.slots.is_empty() || !hold.ahead.is_empty());
@@ -195,6 +203,7 @@ impl Holdings {
             pace: FIRST_PACE,
             is_dry: false,
             wanted: 0,
+            reported_at: now,
         });
         (hold.cursor, hold.terms, hold.runs_on) = (hold.cursor.max(cursor), terms, grant.interval_ms == 0.0);
         let start = |(n, (number, job)): (usize, (i32, ClaimedJob))| {

@@ -8,6 +8,7 @@ use pgtrawl_fetch::{Charge, Fetched, Meter, Order, Payment, backoff};
 use pgtrawl_model::{Attempt, Trouble};
 use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{Semaphore, mpsc};
+use tokio::task::{spawn_blocking, yield_now};
 use tokio::time::{sleep, sleep_until};
 use tracing::Instrument;
 
@@ -67,8 +68,12 @@ impl Runner {
         if is_routine {
             free_slot();
         }
-        let Ok((attempt, reservation)) = tokio::task::spawn_blocking(|| fetched.digest()).await else {
-            return Err(StoreError::LeaseLost);
+        let (attempt, reservation) = if fetched.is_light() {
+            // The slot's next request goes out first.
+            yield_now().await;
+            fetched.digest()
+        } else {
+            spawn_blocking(|| fetched.digest()).await.map_err(|_| StoreError::LeaseLost)?
         };
         match &attempt.answer.trouble {
             Some(trouble) => tracing::info!(?elapsed, status = trouble.status, reason = trouble.reason, "failed"),

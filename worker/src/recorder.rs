@@ -11,9 +11,11 @@ use tokio::time::timeout;
 use crate::session::Session;
 
 /// Bounds what waits to be stored. When it is full, requests wait.
-const ROOM_KIB: u32 = 16 << 10;
+const ROOM_KIB: u32 = 8 << 10;
 /// Even a small answer takes this much room, which bounds how many a kill can lose.
 const LEAST_KIB: u32 = 32;
+/// Larger batches are no cheaper, and every connection keeps a buffer as large as its largest.
+const BATCH: usize = 96;
 /// How long a batch may gather while the worker has other jobs. A call costs Postgres as much as several answers do.
 const LINGER: Duration = Duration::from_millis(30);
 
@@ -50,10 +52,10 @@ pub(crate) async fn record(
 ) -> Result<(), StoreError> {
     let _ends_session = session.draining.clone().drop_guard();
     let (mut batch, mut is_supplied) = (Vec::new(), session.is_supplied.subscribe());
-    while records.recv_many(&mut batch, usize::MAX).await > 0 {
-        if batch.iter().all(|record| !record.outcome.attempt.refused) {
+    while records.recv_many(&mut batch, BATCH).await > 0 {
+        if batch.len() < BATCH && batch.iter().all(|record| !record.outcome.attempt.refused) {
             let _ = timeout(LINGER, is_supplied.wait_for(|is_supplied| !is_supplied)).await;
-            batch.extend(std::iter::from_fn(|| records.try_recv().ok()));
+            batch.extend(std::iter::from_fn(|| records.try_recv().ok()).take(BATCH - batch.len()));
         }
         batch.sort_by_key(|record| record.run);
         for of_one_run in batch.chunk_by(|a, b| a.run == b.run) {

@@ -34,6 +34,9 @@ use sso::Sso;
 pub use sso::{CookieFileError, Selectors, SsoSettings};
 pub use verdict::backoff;
 
+/// About half a millisecond of hashing, parsing and compressing.
+const LIGHT_BYTES: usize = 64 << 10;
+
 /// One try at a request.
 #[derive(Clone, Copy)]
 pub struct Order<'a> {
@@ -88,14 +91,16 @@ pub enum SetupError {
 /// A finished exchange. The host is free again, and the work on its bytes is still to do.
 pub struct Fetched {
     work: Box<dyn FnOnce() -> Attempt + Send>,
+    /// How many bytes the work reads.
+    bytes: usize,
     is_routine: bool,
     reservation: Reservation,
 }
 
 impl Fetched {
     /// For an ordinary reply whose bytes still need hashing, parsing and compressing.
-    fn deferred(reservation: Reservation, work: impl FnOnce() -> Attempt + Send + 'static) -> Self {
-        Self { work: Box::new(work), is_routine: true, reservation }
+    fn deferred(bytes: usize, reservation: Reservation, work: impl FnOnce() -> Attempt + Send + 'static) -> Self {
+        Self { work: Box::new(work), bytes, is_routine: true, reservation }
     }
 
     /// For a job that sent some other number of requests than one.
@@ -109,7 +114,12 @@ impl Fetched {
         self.is_routine
     }
 
-    /// Does the CPU-bound part; call it off the async threads. Keep the reservation until the bodies are stored.
+    /// Whether [`Fetched::digest`] takes so little that handing it to another thread would not pay.
+    pub fn is_light(&self) -> bool {
+        self.bytes <= LIGHT_BYTES
+    }
+
+    /// Does the CPU-bound part. Keep the reservation until the bodies are stored.
     pub fn digest(self) -> (Attempt, Reservation) {
         (std::panic::catch_unwind(AssertUnwindSafe(self.work)).unwrap_or_else(|_| panicked()), self.reservation)
     }
@@ -118,7 +128,7 @@ impl Fetched {
 impl From<Attempt> for Fetched {
     fn from(attempt: Attempt) -> Self {
         let is_routine = !attempt.refused && attempt.restraint.is_none();
-        Self { is_routine, ..Self::deferred(Reservation::default(), || attempt) }
+        Self { is_routine, ..Self::deferred(0, Reservation::default(), || attempt) }
     }
 }
 

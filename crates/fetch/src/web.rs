@@ -33,7 +33,7 @@ pub(crate) fn interpret(order: Order<'_>, mut exchange: Exchange) -> Fetched {
     match (exchange.status.as_u16(), order.prior) {
         (200..=299, _) => {
             let reservation = std::mem::take(&mut exchange.reservation);
-            Fetched::deferred(reservation, move || content(&url, &exchange))
+            Fetched::deferred(exchange.body.len(), reservation, move || content(&url, &exchange))
         }
         (304, Some(prior)) => Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into(),
         (301 | 302 | 303 | 307 | 308, _) => redirect(&url, &exchange).into(),

@@ -7,14 +7,16 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::CParameter;
 
 /// Level 3 saves a twentieth more space for a third more CPU.
 const ZSTD_LEVEL: i32 = 1;
+/// Passing over shorter matches costs a fiftieth of the space, and saves up to a third of the CPU on prose.
+const SHORTEST_MATCH: u32 = 7;
 
 thread_local! {
     // Setting up a context costs more than compressing a small page.
-    static COMPRESSOR: RefCell<Compressor<'static>> =
-        RefCell::new(Compressor::new(ZSTD_LEVEL).expect("the level is valid"));
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(compressor().expect("the settings are valid"));
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::new(Decompressor::default());
 }
 
@@ -98,12 +100,15 @@ impl PackedBody {
     }
 }
 
+fn compressor() -> std::io::Result<Compressor<'static>> {
+    let mut compressor = Compressor::new(ZSTD_LEVEL)?;
+    compressor.set_parameter(CParameter::MinMatch(SHORTEST_MATCH)).map(|()| compressor)
+}
+
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    let mut packed = COMPRESSOR
-        .with_borrow_mut(|compressor| compressor.compress(bytes))
-        .expect("the buffer is sized for the worst case");
-    packed.shrink_to_fit();
-    packed
+    let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes));
+    // Shrinking the worst-case buffer in place would leave a hole in the heap behind each body.
+    packed.expect("the buffer is sized for the worst case").as_slice().to_vec()
 }
 
 pub(crate) fn decompress(frame: &[u8]) -> Option<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::mem::decode_latin1;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::Media;
@@ -20,14 +21,17 @@ pub fn encoding_of(body: &[u8], content_type: &str) -> &'static Encoding {
         .map(|(encoding, _)| encoding)
         .or_else(|| label_after(&content_type.to_ascii_lowercase(), "charset"))
         .or_else(|| declared_in_markup(body, content_type))
-        .unwrap_or_else(|| if std::str::from_utf8(body).is_ok() { UTF_8 } else { WINDOWS_1252 })
+        .unwrap_or_else(|| if Encoding::utf8_valid_up_to(body) == body.len() { UTF_8 } else { WINDOWS_1252 })
 }
 
 fn declared_in_markup(body: &[u8], content_type: &str) -> Option<&'static Encoding> {
     if !matches!(Media::of(content_type), Media::Html | Media::Xml) {
         return None;
     }
-    let head = String::from_utf8_lossy(&body[..body.len().min(PRESCAN_BYTES)]).to_ascii_lowercase();
+    let head = decode_latin1(&body[..body.len().min(PRESCAN_BYTES)]).to_ascii_lowercase();
+    if !head.contains("charset") && !head.contains("encoding") {
+        return None;
+    }
     let uncommented = head.split("<!--").enumerate().map(|(n, part)| match n {
         0 => part,
         _ => part.split_once("-->").map_or("", |(_, rest)| rest),

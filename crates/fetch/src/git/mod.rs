@@ -86,7 +86,7 @@ impl Git {
         // Waiting for memory is our delay, so the clock starts again.
         let reading = scratch.read_blobs(selection.blobs.iter().map(|blob| blob.id.as_str()), bytes);
         let contents = Clock::start(timeout).within(reading).await??;
-        Ok(Fetched::deferred(reservation, move || pack(tip, selection, &contents)))
+        Ok(Fetched::deferred(bytes as usize, reservation, move || pack(tip, selection, &contents)))
     }
 }
 

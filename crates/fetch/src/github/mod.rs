@@ -54,9 +54,9 @@ impl Github {
         match (exchange.status.as_u16(), order.prior) {
             (200..=299, _) => {
                 let (is_routine, is_search) = (restraint.is_none(), url.path().ends_with(SEARCH_PATH));
-                let reservation = std::mem::take(&mut exchange.reservation);
+                let (bytes, reservation) = (exchange.body.len(), std::mem::take(&mut exchange.reservation));
                 let work = move || Attempt { restraint, ..content(&exchange, is_search) };
-                Fetched { is_routine, ..Fetched::deferred(reservation, work) }
+                Fetched { is_routine, ..Fetched::deferred(bytes, reservation, work) }
             }
             (304, Some(prior)) => {
                 // A 304 need not repeat `Link`, and without it the next page could be asked for under another URL.
