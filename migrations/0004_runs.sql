@@ -162,6 +162,13 @@ set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off s
     order by left(url, 600), url limit p_limit
 $$;
 
+-- A lookup for each document, since a join could read every corpus's bodies.
+create function documents_without_body(p_run int) returns text[] language sql stable
+set search_path = pgtrawl set jit = off as $$
+    select array(select url from run_documents d
+                 where run = p_run and (select true from bodies where sha256 = d.sha256) is null order by url)
+$$;
+
 create function changes_after(p_run int, p_base int, p_after text, p_limit int, p_only_uncompared boolean)
 returns setof run_changes language sql stable
 set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$

@@ -19,8 +19,6 @@ use crate::interrupt::Interrupt;
 use crate::report;
 
 const SEARCH_POLL: Duration = Duration::from_millis(20);
-/// Shared by all shards, beside one for each.
-const CONNECTIONS: usize = 3;
 
 /// Who works on a run.
 pub(crate) struct Crew {
@@ -81,7 +79,7 @@ impl Crew {
         flags: &WorkerFlags,
         interrupt: &Interrupt,
     ) -> Result<Vec<Overrun>, Error> {
-        let shards_store = store.with_fresh_pool(CONNECTIONS + self.size());
+        let shards_store = store.for_workers(self.size());
         let shift = Shift { store: &shards_store, run, fetcher, time_limit: self.time_limit, interrupt };
         let options = |name: &str, label: Option<&str>, among: usize| WorkerOptions {
             concurrency: self.concurrency / among,

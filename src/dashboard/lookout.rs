@@ -17,7 +17,6 @@ const PING_PATIENCE: Duration = Duration::from_secs(3);
 /// A look is shown again for this many times as long as it took, which bounds the share of the database that it gets.
 const REST_FACTOR: u32 = 5;
 /// One each for the overview, a run's detail and the health check.
-const CONNECTIONS: usize = 3;
 
 const CHARTED_HOSTS: u16 = 6;
 const CHART_STEPS: u16 = 90;
@@ -119,7 +118,7 @@ impl Lookout {
         tracing::warn!("{cause}");
         // Connections that an outage caught may hang for good.
         let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
-        *store = store.with_fresh_pool(CONNECTIONS);
+        *store = store.reconnected();
         Err(Outage(cause))
     }
 }

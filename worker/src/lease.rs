@@ -30,7 +30,7 @@ impl Lease {
 
     /// Renews on a timer, over a connection of its own so that no batch can hold it up. Ends only if it is refused.
     pub(crate) async fn renew(&self, store: &Store, token: Token) -> StoreError {
-        let (mut own, mut pause) = (store.with_fresh_pool(1), self.length / 4);
+        let (mut own, mut pause) = (store.reconnected(), self.length / 4);
         loop {
             sleep(pause).await;
             let asked = Instant::now();
@@ -40,7 +40,7 @@ impl Lease {
                     pause = self.length / 4;
                 }
                 Ok(Ok(()) | Err(StoreError::LeaseLost)) => return StoreError::LeaseLost,
-                Ok(Err(_)) | Err(_) => (own, pause) = (store.with_fresh_pool(1), self.length / 20),
+                Ok(Err(_)) | Err(_) => (own, pause) = (store.reconnected(), self.length / 20),
             }
         }
     }

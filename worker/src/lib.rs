@@ -110,6 +110,6 @@ async fn live(
             tracing::warn!("{}; waiting for the database, then carrying on", error.cause());
         }
         stop.run_until_cancelled(tokio::time::sleep(wait)).await;
-        (store, wait) = (store.with_fresh_pool(session::CONNECTIONS), LONGEST_RECONNECT.min(wait * 2));
+        (store, wait) = (store.reconnected(), LONGEST_RECONNECT.min(wait * 2));
     }
 }

@@ -18,8 +18,6 @@ use tokio_util::sync::CancellationToken;
 use crate::lease::Lease;
 use crate::{Ending, WorkerOptions, dispatcher, planner, recorder};
 
-/// One each for claiming, recording, planning and surveying. Renewing has its own.
-pub(crate) const CONNECTIONS: usize = 4;
 const SURVEY_PERIOD: Duration = Duration::from_millis(100);
 /// Time for a worker with the missing manner to start, and for a planner to admit what was just answered.
 const STRANDED_PATIENCE: Duration = Duration::from_secs(3);

@@ -74,7 +74,10 @@ impl Media {
 
 /// Whether a URL's path plainly names an image, media, a font, a style sheet, a script or an archive.
 pub fn names_an_asset(path: &str) -> bool {
-    ASSET_EXTENSIONS.contains(&path_extension(path).as_str())
+    // This runs for each link of each page, so it allocates nothing.
+    let extension = path.as_bytes().iter().rposition(|byte| matches!(byte, b'.' | b'/')).map(|at| &path[at..]);
+    let extension = extension.and_then(|extension| extension.strip_prefix('.'));
+    extension.is_some_and(|own| ASSET_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(own)))
 }
 
 /// The extension, without a dot, for a file that holds the document at `url`.

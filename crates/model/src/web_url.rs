@@ -75,7 +75,7 @@ impl WebUrl {
     /// The path, without the query.
     pub fn path(&self) -> &str {
         let target = &self.0[self.origin().len()..];
-        target.split_once('?').map_or(target, |(path, _)| path)
+        target.bytes().position(|byte| byte == b'?').map_or(target, |at| &target[..at])
     }
 
     /// The query, without its question mark.
@@ -96,7 +96,8 @@ impl WebUrl {
     fn authority_span(&self) -> Range<usize> {
         let scheme = if self.0.starts_with("https") { "https://" } else { "http://" };
         let start = scheme.len().min(self.0.len());
-        start..start + self.0.bytes().skip(start).take_while(|byte| *byte != b'/').count()
+        let length = self.0.as_bytes()[start..].iter().position(|byte| *byte == b'/');
+        start..length.map_or(self.0.len(), |length| start + length)
     }
 }
 

@@ -182,10 +182,11 @@ mod tests {
 
     #[test]
     fn random_markup_gives_the_tags_that_a_full_tokenizer_finds() {
-        let pieces: Vec<&str> = "<a |<A\n|<a href=x>|<|>|>|/|</|=|href|HREF=|\"|'| |\t|é|x|<!--|-->|--!>|-|!|<!|<?|<script>|\
+        let pieces: Vec<&str> =
+            "<a |<A\n|<a href=x>|<|>|>|/|</|=|href|HREF=|\"|'| |\t|é|x|<!--|-->|--!>|-|!|<!|<?|<script>|\
              </script>|</SCRIPT |<script|<title/>|</title>|<style>|</style|<!DOCTYPE |<![CDATA[|]]>"
-            .split('|')
-            .collect();
+                .split('|')
+                .collect();
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..20_000 {
             let html: String = (0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect();

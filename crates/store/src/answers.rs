@@ -9,7 +9,7 @@ use tokio_postgres::types::Json;
 use uuid::Uuid;
 
 use crate::bodies::body_columns;
-use crate::connection::{json, uuid_of};
+use crate::connection::{Duty, json, send, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
 /// An attempt that is ready to be recorded.
@@ -100,7 +100,8 @@ impl Store {
         let links: Vec<&[u8]> = rows.iter().map(|row| row.reply.map_or(&[][..], |reply| &reply.links.0)).collect();
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
-        self.rows(sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
+        let connection = self.connection(Duty::Recording).await?;
+        send(&connection, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
     }
 
     /// The next rows of a run's log.

@@ -40,9 +40,7 @@ impl Store {
 
     /// The URLs of documents whose body is not stored.
     pub async fn documents_without_body(&self, run: RunNo) -> Result<Vec<String>, StoreError> {
-        let sql = "select array(select url from pgtrawl.run_documents d where run = $1
-                                and (select true from pgtrawl.bodies b where b.sha256 = d.sha256) is null order by url)";
-        self.value(sql, &[&run.0]).await
+        self.value("select pgtrawl.documents_without_body($1)", &[&run.0]).await
     }
 
     /// Works out, once, how `run` differs from `base`.

@@ -1,5 +1,6 @@
 //! Brings the schema up to date, safely when many processes start at once.
 
+use crate::connection::Duty;
 use crate::{Store, StoreError};
 
 /// In order. A released one is never edited.
@@ -43,7 +44,7 @@ impl Store {
                 end $step$;"
             );
         }
-        self.connection().await?.batch_execute(&script).await?;
+        self.connection(Duty::Other).await?.batch_execute(&script).await?;
         check_version(self.schema_version().await?)
     }
 

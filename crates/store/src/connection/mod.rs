@@ -1,4 +1,4 @@
-//! The pool, and the one way in which statements are sent.
+//! The pools, and the one way in which statements are sent.
 
 mod endpoint;
 mod param;
@@ -14,45 +14,63 @@ use crate::StoreError;
 pub use endpoint::Endpoint;
 pub(crate) use param::{Param, json, uuid_of};
 
-/// Claiming, recording, planning and renewing can each have one, whatever the concurrency.
-const POOL_SIZE: usize = 4;
+/// Workers of one process share a connection for each duty, up to this many.
+const WORKERS_PER_CONNECTION: usize = 4;
 const DEADLOCK_RETRIES: u32 = 5;
 
-/// A pool of connections to one database. Clones share it.
+/// What a connection is used for. Postgres compiles and plans a function once for each connection that calls it, so
+/// keeping the large ones apart shortens a small run by a tenth.
+#[derive(Clone, Copy)]
+pub(crate) enum Duty {
+    Claiming,
+    Recording,
+    Other,
+}
+
+/// Connections to one database, opened as they are needed. Clones share them.
 #[derive(Clone)]
 pub struct Store {
     endpoint: Arc<Endpoint>,
-    pool: Pool,
+    /// By [`Duty`].
+    pools: [Pool; 3],
 }
 
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(endpoint: Endpoint) -> Result<Self, StoreError> {
-        let store = Self::lazy(Arc::new(endpoint), POOL_SIZE);
+        let store = Self::lazy(Arc::new(endpoint), 1);
         store.migrate().await?;
         Ok(store)
     }
 
     /// The same database through connections of its own, none of which can be hanging from an earlier outage.
-    pub fn with_fresh_pool(&self, size: usize) -> Self {
-        Self::lazy(Arc::clone(&self.endpoint), size)
+    pub fn reconnected(&self) -> Self {
+        self.for_workers(1)
     }
 
-    pub(crate) fn lazy(endpoint: Arc<Endpoint>, size: usize) -> Self {
-        let manager = Manager::new(endpoint.config.clone(), endpoint.tls.clone());
-        let pool = Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime");
-        Self { endpoint, pool }
+    /// Likewise, with enough of them for so many workers.
+    pub fn for_workers(&self, workers: usize) -> Self {
+        Self::lazy(Arc::clone(&self.endpoint), workers)
     }
 
-    pub(crate) async fn connection(&self) -> Result<Object, StoreError> {
-        self.pool.get().await.map_err(|error| match error {
+    pub(crate) fn lazy(endpoint: Arc<Endpoint>, workers: usize) -> Self {
+        let each = workers.div_ceil(WORKERS_PER_CONNECTION);
+        let pools = [each, each, 2 * each].map(|size| {
+            let manager = Manager::new(endpoint.config.clone(), endpoint.tls.clone());
+            Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime")
+        });
+        Self { endpoint, pools }
+    }
+
+    pub(crate) async fn connection(&self, duty: Duty) -> Result<Object, StoreError> {
+        self.pools[duty as usize].get().await.map_err(|error| match error {
             PoolError::Backend(error) => StoreError::connecting(&self.endpoint.place, &error),
             other => StoreError::Disconnected(other.to_string()),
         })
     }
 
     pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        send(&*self.connection().await?, sql, params).await
+        send(&*self.connection(Duty::Other).await?, sql, params).await
     }
 
     /// The first column of a statement that returns one row.
