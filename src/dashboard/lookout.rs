@@ -16,8 +16,6 @@ const LOOK_PATIENCE: Duration = Duration::from_secs(20);
 const PING_PATIENCE: Duration = Duration::from_secs(3);
 /// A look is shown again for this many times as long as it took, which bounds the share of the database that it gets.
 const REST_FACTOR: u32 = 5;
-/// One each for the overview, a run's detail and the health check.
-
 const CHARTED_HOSTS: u16 = 6;
 const CHART_STEPS: u16 = 90;
 pub(super) const CHARTED_REQUESTS: u16 = 20_000;

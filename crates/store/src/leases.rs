@@ -163,7 +163,7 @@ impl Store {
         free_slots: usize,
         takes_suspect: bool,
     ) -> Result<(Claim, Instant), StoreError> {
-        let connection = self.connection(Duty::Claiming).await?;
+        let connection = self.connection(Duty::Urgent).await?;
         let (sql, sent) = ("select pgtrawl.claim($1, $2::jsonb, $3, $4)", Instant::now());
         let rows = send(&connection, sql, &[&token.0, &json(&holdings), &(free_slots as i32), &takes_suspect]).await?;
         let Json(claim) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;

@@ -19,10 +19,11 @@ const WORKERS_PER_CONNECTION: usize = 4;
 const DEADLOCK_RETRIES: u32 = 5;
 
 /// What a connection is used for. Postgres compiles and plans a function once for each connection that calls it, so
-/// keeping the large ones apart shortens a small run by a tenth.
+/// keeping the large ones apart shortens a small run.
 #[derive(Clone, Copy)]
 pub(crate) enum Duty {
-    Claiming,
+    /// Claims and health checks, which must not wait behind a slow query.
+    Urgent,
     Recording,
     Other,
 }
