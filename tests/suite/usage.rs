@@ -105,3 +105,15 @@ fn a_database_whose_isolation_level_would_break_the_cap_is_refused() {
     sandbox.database().sql(&format!("alter database {name} set default_transaction_isolation = 'repeatable read'"));
     sandbox.run("worker --until-idle").exits(1).tells("read committed");
 }
+
+#[test]
+fn completions_and_man_pages_know_the_commands_and_their_flags() {
+    let sandbox = Sandbox::bare(BINARY);
+    for shell in ["bash", "zsh", "fish"] {
+        let script = sandbox.ok(&format!("completions {shell}")).stdout;
+        assert!(script.contains("finalize") && script.contains("per-host"), "{shell}");
+    }
+    assert!(sandbox.ok("man").stdout.contains("pgtrawl\\-ingest(1)"));
+    assert!(sandbox.ok("man ingest").stdout.contains("per\\-host"));
+    sandbox.run("man ingets").exits(2).tells("ingest");
+}

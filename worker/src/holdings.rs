@@ -234,3 +234,66 @@ impl Holdings {
         hold.employ(slot)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pgtrawl_model::{Manner, Request};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn allot(holdings: &mut Holdings, jobs: usize, grant: Value) -> Vec<Start> {
+        let request = Request::new("http://a.org/".into(), "a.org".into(), Manner::Anonymous);
+        let jobs = vec![json!({"request": request, "attempts": 0, "losses": 0}); jobs];
+        let allotment = json!({"queue": 1, "run": 1, "revision": 0, "cursor": 0, "jobs": jobs, "grant": grant});
+        holdings.take(serde_json::from_value(allotment).unwrap(), Arc::default(), Instant::now())
+    }
+
+    /// One slot, whose time slice cannot run out however slow the test is.
+    fn granted() -> (Holdings, Slot) {
+        let mut holdings = Holdings::default();
+        let grant = json!({"host": "a.org", "slots": [1], "start_ms": 0, "interval_ms": 0});
+        let slot = allot(&mut holdings, 1, grant)[0].slot;
+        let slot = dated(&mut holdings, slot, Instant::now() + Duration::from_secs(3600));
+        (holdings, slot)
+    }
+
+    fn dated(holdings: &mut Holdings, slot: Slot, since: Instant) -> Slot {
+        let slot = Slot { since, ..slot };
+        holdings.holds.get_mut(&slot.queue).unwrap().slots = vec![slot];
+        slot
+    }
+
+    fn free(holdings: &mut Holdings, slot: Slot) -> Option<Start> {
+        holdings.reuse(Freed { slot, took: FIRST_PACE, is_reusable: true })
+    }
+
+    #[test]
+    fn a_slot_that_outruns_its_top_up_waits_for_it_and_for_no_second_one() {
+        let (mut holdings, slot) = granted();
+        assert!(free(&mut holdings, slot).is_none() && holdings.report()[0].released.is_empty());
+        assert_eq!(allot(&mut holdings, 1, Value::Null).len(), 1);
+        assert!(free(&mut holdings, slot).is_none());
+        assert_eq!(holdings.report()[0].released, [1]);
+        assert!(holdings.is_empty());
+    }
+
+    #[test]
+    fn a_slot_past_its_time_uses_up_what_was_claimed_and_asks_for_no_more() {
+        let (mut holdings, slot) = granted();
+        allot(&mut holdings, 2, Value::Null);
+        let slot = dated(&mut holdings, slot, Instant::now() - TIME_SLICE);
+        assert_eq!(std::iter::from_fn(|| free(&mut holdings, slot)).count(), 2);
+        let [report] = &holdings.report()[..] else { panic!("one queue is held") };
+        assert_eq!((&report.released[..], report.returned.len(), report.wants), (&[1][..], 0, 0));
+    }
+
+    #[test]
+    fn a_waiting_slot_is_released_when_its_host_is_paused() {
+        let (mut holdings, slot) = granted();
+        free(&mut holdings, slot);
+        holdings.revoke(slot.queue);
+        assert!(holdings.needs_claim());
+        assert_eq!(holdings.report()[0].released, [1]);
+    }
+}

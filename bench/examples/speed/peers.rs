@@ -1,5 +1,6 @@
 //! pgtrawl beside other crawlers, on real sites, all at four requests a host.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use pgtrawl_bench::{Cost, REAL_SITES, RealSite, Traffic, measure, median};
@@ -142,8 +143,9 @@ fn compare(bench: &Bench, latency_ms: u64, tools: &[(Tool, usize)]) -> Vec<Laps>
     for &(tool, laps) in tools {
         results.push(course.run(bench, tool, laps));
         let (result, wanted) = (results.last().unwrap(), &results[0].0[0].1.pages);
-        let differing =
-            result.0.iter().map(|(_, traffic)| traffic.pages.symmetric_difference(wanted).count()).max().unwrap();
+        let differing: BTreeSet<&str> =
+            result.0.iter().flat_map(|(_, got)| got.pages.symmetric_difference(wanted)).map(String::as_str).collect();
+        differing.iter().for_each(|url| eprintln!("only one of pgtrawl and {} got {url}", tool.name()));
         let uses_postgres = f64::from(matches!(tool, Tool::Ingest | Tool::IngestToFiles));
         println!(
             "| {} | {laps} | {:.2} | {:.2} | {:.2} | {:.0} | {} | {} | {} |",
@@ -154,7 +156,11 @@ fn compare(bench: &Bench, latency_ms: u64, tools: &[(Tool, usize)]) -> Vec<Laps>
             result.median(|cost, _| cost.peak_mib),
             result.median(|_, traffic| traffic.requests as f64),
             result.median(|_, traffic| traffic.peak as f64),
-            if differing == 0 { format!("the same {}", wanted.len()) } else { format!("{differing} differ") },
+            if differing.is_empty() {
+                format!("the same {}", wanted.len())
+            } else {
+                format!("{} differ", differing.len())
+            },
         );
     }
     let bars: Vec<(&str, f64)> =

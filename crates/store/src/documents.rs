@@ -24,7 +24,7 @@ pub struct ChangeCounts {
 }
 
 /// Stands for the empty corpus before the first run.
-fn base_no(base: Option<RunNo>) -> i32 {
+pub(crate) fn base_no(base: Option<RunNo>) -> i32 {
     base.map_or(0, |run| run.0)
 }
 

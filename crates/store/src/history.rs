@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use pgtrawl_model::{ChangeKind, Digest};
 use serde::{Deserialize, Serialize};
 
+use crate::documents::base_no;
 use crate::{ChangeCounts, Run, RunNo, Store, StoreError};
 
 /// Requests in flight over time.
@@ -141,6 +142,6 @@ impl Store {
     pub async fn change_of(&self, run: &Run, url: &str) -> Result<Option<ChangeKind>, StoreError> {
         let sql = "select coalesce((select to_json(change) from pgtrawl.run_changes
                                     where run = $1 and base = $2 and left(url, 600) = left($3, 600) and url = $3), 'null')";
-        self.parsed(sql, &[&run.no.0, &run.previous.map(|previous| previous.0), &url]).await
+        self.parsed(sql, &[&run.no.0, &base_no(run.previous), &url]).await
     }
 }
