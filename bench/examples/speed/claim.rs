@@ -1,13 +1,12 @@
 //! What one claim costs, counted in buffers, which do not depend on the machine.
 
-use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
 use pgtrawl_bench::synthetic_site;
-use pgtrawl_testkit::{Process, Sandbox, Signal, Site};
+use pgtrawl_testkit::{Sandbox, Signal, Site};
 
-use crate::scale::seeds_of;
+use crate::scale::{hold_snapshot, seeds_of};
 use crate::{Bench, table};
 
 pub(crate) fn buffers(bench: &Bench) {
@@ -38,8 +37,7 @@ pub(crate) fn buffers(bench: &Bench) {
     }
 
     let (sandbox, sites) = (bench.sandbox(), Vec::<Site>::from_iter((0..10).map(|seed| synthetic_site(5000, seed, 0))));
-    let snapshot = "begin isolation level repeatable read; select count(*) from pgtrawl.jobs; select pg_sleep(600)";
-    let _holder = Process::spawn(Command::new("psql").args([&sandbox.database().url, "--command", snapshot]));
+    let _snapshot = hold_snapshot(&sandbox);
     sandbox.ok(&format!("enqueue {}", seeds_of(&sites)));
     let mut worker = sandbox.start("worker");
     while sites.iter().map(Site::requests).sum::<usize>() < 30_000 && worker.is_running() {

@@ -1,7 +1,9 @@
 //! Many pages, many workers, one slow page, and one page alone.
 
-use pgtrawl_bench::{REAL_SITES, Traffic, median, synthetic_site};
-use pgtrawl_testkit::{Sandbox, Site};
+use std::process::Command;
+
+use pgtrawl_bench::{Cost, REAL_SITES, Traffic, median, synthetic_site};
+use pgtrawl_testkit::{Process, Sandbox, Site};
 
 use crate::{Bench, table};
 
@@ -9,44 +11,69 @@ pub(crate) fn seeds_of(sites: &[Site]) -> String {
     sites.iter().map(|site| site.url("/0")).collect::<Vec<_>>().join(" ")
 }
 
+/// Keeps Postgres from removing any dead row, until it is dropped.
+pub(crate) fn hold_snapshot(sandbox: &Sandbox) -> Process {
+    let statements = "begin isolation level repeatable read; select count(*) from pgtrawl.jobs; select pg_sleep(600)";
+    Process::spawn(Command::new("psql").args([&sandbox.database().url, "--command", statements]))
+}
+
 pub(crate) fn many_pages(bench: &Bench) {
     table(
         "50 hosts, pages of 30 KB, 0 ms",
-        &["Command", "Pages", "Wall s", "Pages a second", "CPU s", "Postgres CPU s", "Peak MiB"],
+        &["Command", "Pages", "Runs", "Wall s", "Pages a second", "Own CPU s", "Postgres CPU s", "Peak MiB"],
     );
-    for pages in [10_000, 100_000] {
+    let report = |name: &str, pages: usize, costs: &[Cost]| {
+        assert!(costs.iter().all(|cost| cost.output.json()["documents"] == pages));
+        let middle = |figure: fn(&Cost) -> f64| median(costs.iter().map(figure));
+        println!(
+            "| {name} | {pages} | {} | {:.1} | {:.0} | {:.1} | {:.1} | {:.0} |",
+            costs.len(),
+            middle(|cost| cost.wall),
+            pages as f64 / middle(|cost| cost.wall),
+            middle(|cost| cost.own_cpu),
+            middle(|cost| cost.postgres_cpu),
+            middle(|cost| cost.peak_mib),
+        );
+    };
+    let ingest = |sandbox: &Sandbox, pages: usize| {
         let sites: Vec<Site> = (0..50).map(|seed| synthetic_site(pages / 50, seed, 0)).collect();
-        let sandbox = bench.sandbox();
-        let further = if pages == 100_000 { &["finalize", "export --out out"][..] } else { &[] };
-        for command in [format!("ingest {}", seeds_of(&sites)).as_str()].iter().chain(further) {
-            let cost = bench.pgtrawl(&sandbox, &format!("{command} --json"));
-            assert_eq!(cost.output.json()["documents"], pages);
-            let (name, rate) = (command.split(' ').next().unwrap(), pages as f64 / cost.wall);
-            println!(
-                "| {name} | {pages} | {:.1} | {rate:.0} | {:.1} | {:.1} | {:.0} |",
-                cost.wall, cost.own_cpu, cost.postgres_cpu, cost.peak_mib
-            );
-        }
-        if !further.is_empty() {
-            println!(
-                "\nThe database then holds {}.",
-                sandbox.database().sql("select pg_size_pretty(pg_database_size(current_database()))")
-            );
-        }
-    }
+        bench.pgtrawl(sandbox, &format!("ingest {} --json", seeds_of(&sites)))
+    };
+    // The sizes take turns, so that a slow spell of the machine falls on both.
+    let (small, large): (Vec<Cost>, Vec<Cost>) =
+        (0..3).map(|_| (ingest(&bench.sandbox(), 10_000), ingest(&bench.sandbox(), 100_000))).unzip();
+    report("`ingest`", 10_000, &small);
+    report("`ingest`", 100_000, &large);
+
+    let sandbox = bench.sandbox();
+    let snapshot = hold_snapshot(&sandbox);
+    report("`ingest` under an open snapshot", 100_000, &[ingest(&sandbox, 100_000)]);
+    drop(snapshot);
+    report("`finalize`", 100_000, &[bench.pgtrawl(&sandbox, "finalize --json")]);
+    report("`export`", 100_000, &[bench.pgtrawl(&sandbox, "export --out out --json")]);
+    let size = |bytes: &str| sandbox.database().sql(&format!("select pg_size_pretty({bytes})"));
+    println!(
+        "\nThe database then holds {}, of which the bodies are {}.",
+        size("pg_database_size(current_database())"),
+        size("pg_total_relation_size('pgtrawl.bodies')"),
+    );
 }
 
 pub(crate) fn many_workers(bench: &Bench) {
-    table("Hosts at 100 ms, 8 requests a worker", &["Hosts", "Workers", "Pages a second", "Against one worker"]);
+    let columns = ["Hosts", "Workers", "Pages a second", "Against one worker", "Cores that Postgres used"];
+    table("Hosts at 100 ms, 8 requests a worker", &columns);
     let mut alone = None;
-    for (hosts, workers) in [(8, 1), (8, 4), (32, 16)] {
-        let (sandbox, sites) = (bench.sandbox(), Vec::from_iter((0..hosts).map(|seed| synthetic_site(200, seed, 100))));
+    for (hosts, workers, pages) in [(8, 1, 200), (8, 4, 400), (16, 8, 400), (32, 16, 400)] {
+        let sites: Vec<Site> = (0..hosts).map(|seed| synthetic_site(pages, seed, 100)).collect();
+        let sandbox = bench.sandbox();
         sandbox.ok(&format!("enqueue {}", seeds_of(&sites)));
-        let documents = sandbox.finish(sandbox.workers(workers, "--concurrency 8"))["documents"].as_f64().unwrap();
+        let others = sandbox.workers(workers - 1, "--concurrency 8");
+        let cost = bench.pgtrawl(&sandbox, "worker --until-idle --concurrency 8");
+        let documents = sandbox.finish(others)["documents"].as_f64().unwrap();
         let traffic = Traffic::take(&sites);
         assert!(traffic.peak <= 4);
-        let rate = documents / traffic.span;
-        println!("| {hosts} | {workers} | {rate:.0} | {:.2} |", rate / *alone.get_or_insert(rate));
+        let (rate, cores) = (documents / traffic.span, cost.postgres_cpu / cost.wall);
+        println!("| {hosts} | {workers} | {rate:.0} | {:.2} | {cores:.2} |", rate / *alone.get_or_insert(rate));
     }
 }
 
