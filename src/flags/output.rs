@@ -6,6 +6,7 @@ use pgtrawl_export::{Format, check_writable};
 use pgtrawl_store::{ArchiCatalog, Endpoint};
 
 use crate::exit::Error;
+use crate::report;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -21,6 +22,9 @@ pub(crate) struct OutputFlags {
 impl OutputFlags {
     /// Fails now rather than after the crawl.
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.out.is_none() && self.format != Format::Raw {
+            report::tell("warning: --format does nothing without --out; `pgtrawl export` can write the files later");
+        }
         Ok(self.out.as_deref().map_or(Ok(()), check_writable)?)
     }
 }

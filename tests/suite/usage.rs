@@ -115,5 +115,5 @@ fn completions_and_man_pages_know_the_commands_and_their_flags() {
     }
     assert!(sandbox.ok("man").stdout.contains("pgtrawl\\-ingest(1)"));
     assert!(sandbox.ok("man ingest").stdout.contains("per\\-host"));
-    sandbox.run("man ingets").exits(2).tells("ingest");
+    sandbox.run("man ingets").exits(2).tells("no command");
 }

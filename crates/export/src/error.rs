@@ -17,7 +17,7 @@ pub enum ExportError {
     #[error(transparent)]
     CorruptBody(#[from] CorruptBody),
     /// The file system refused a change.
-    #[error("cannot write {path}: {cause}; put that right or choose another --out, then run `pgtrawl export`")]
+    #[error("cannot write {path}: {cause}; put that right or choose another --out, then run the command again")]
     Write {
         /// What was being changed.
         path: PathBuf,
@@ -25,7 +25,7 @@ pub enum ExportError {
         cause: io::Error,
     },
     /// A file could not be read.
-    #[error("cannot read {path}: {cause}")]
+    #[error("cannot read {path}: {cause}; check its name and permissions")]
     Read {
         /// The file.
         path: PathBuf,

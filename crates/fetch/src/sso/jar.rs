@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 use cookie_store::{CookieDomain, CookieStore, RawCookie};
-use pgtrawl_model::WebUrl;
+use pgtrawl_model::{WebUrl, decode};
 use reqwest::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
 
@@ -41,7 +41,7 @@ pub(super) struct Jar(CookieStore);
 impl Jar {
     pub(super) fn from_file(path: &Path) -> Result<Self, CookieFileError> {
         let bytes = fs::read(path).map_err(|cause| CookieFileError::Unreadable { path: path.to_owned(), cause })?;
-        Self::parse(&String::from_utf8_lossy(&bytes))
+        Self::parse(&decode(&bytes, "text/plain"))
             .map_err(|line| CookieFileError::Malformed { path: path.to_owned(), line })
     }
 
@@ -58,6 +58,9 @@ impl Jar {
             let [domain, subdomains, path, secure, expiry, name, ref value @ ..] = fields[..] else {
                 return Err(number);
             };
+            if name.chars().chain(value.concat().chars()).any(char::is_control) {
+                return Err(number);
+            }
             let [subdomains, secure] = [subdomains, secure].map(|flag| flag.eq_ignore_ascii_case("true"));
             let domain = format!("{}{}", if subdomains { "." } else { "" }, domain.trim_start_matches('.'));
             // No expiry, or 0, marks a session cookie.
@@ -106,8 +109,10 @@ impl Jar {
     pub(super) fn header(&self, url: &WebUrl) -> Option<HeaderValue> {
         let mut cookies = self.0.matches(&Url::parse(url.as_str()).ok()?);
         cookies.sort_by_key(|cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
-        let pairs: Vec<String> = cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
-        let mut header = HeaderValue::try_from(pairs.join("; ")).ok().filter(|header| !header.is_empty())?;
+        let pairs = cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value()));
+        // One cookie that HTTP forbids must not take the others with it.
+        let pairs: Vec<String> = pairs.filter(|pair| HeaderValue::from_bytes(pair.as_bytes()).is_ok()).collect();
+        let mut header = HeaderValue::from_bytes(pairs.join("; ").as_bytes()).ok().filter(|all| !all.is_empty())?;
         header.set_sensitive(true);
         Some(header)
     }
@@ -156,5 +161,14 @@ mod tests {
     #[test]
     fn a_file_of_another_format_is_refused_by_its_line() {
         assert_eq!(Jar::parse("# remark\n[{\"name\": \"id\"}]").err(), Some(2));
+    }
+
+    #[test]
+    fn a_cookie_beyond_ascii_is_sent_with_the_rest_and_one_with_a_control_character_is_refused() {
+        let line = |name: &str, value: &str| format!("a.org\tFALSE\t/\tFALSE\t0\t{name}\t{value}\n");
+        let jar = Jar::parse(&(line("name", "Zoë") + &line("sid", "1"))).unwrap();
+        let header = jar.header(&WebUrl::parse("http://a.org/").unwrap()).unwrap();
+        assert_eq!(header.as_bytes(), "name=Zoë; sid=1".as_bytes());
+        assert_eq!(Jar::parse(&line("sid", "1\0")).err(), Some(1));
     }
 }

@@ -46,8 +46,10 @@ struct Quality {
 impl TopicQueries {
     /// `since` takes the place of `{last_week}`, and `until` that of `{today}`.
     pub fn parse(yaml: &str, since: &str, until: &str) -> Result<Self, BadTopic> {
-        let file: File = serde_saphyr::from_str(yaml)
-            .map_err(|fault| BadTopic::Syntax(fault.to_string().lines().next().unwrap_or_default().to_owned()))?;
+        let file: File = serde_saphyr::from_str(yaml).map_err(|fault| {
+            let report = fault.to_string();
+            BadTopic::Syntax(report.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
+        })?;
         let Queries { primary, secondary } = file.queries.unwrap_or_default();
         let [primary, secondary] = [primary, secondary].map(|queries| {
             let fill = |query: &String| query.replace("{last_week}", since).replace("{today}", until);
