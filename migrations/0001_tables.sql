@@ -93,8 +93,8 @@ create table jobs (
     request text not null,
     is_probe boolean not null,
     attempts smallint not null default 0,
-    -- How many workers died holding it.
-    losses smallint not null default 0,
+    -- The tokens of workers that died holding it.
+    lost_by bigint[] not null default '{}',
     -- Not indexed, so that a claim is a heap-only update.
     holder bigint,
     -- Set when it comes back, since it is then behind the cursor.

@@ -53,7 +53,7 @@ begin
 end $$;
 
 -- Ends a worker's lease and frees all that it held. A worker that died is a loss to its jobs, and their budget
--- stays spent, since the requests may have gone out.
+-- stays spent, since the requests may have gone out. One that comes back after all was not killed by any of them.
 create function retire(p_token bigint, p_died boolean) returns void language plpgsql
 set search_path = pgtrawl as $$
 declare
@@ -64,11 +64,14 @@ begin
     delete from workers where token = p_token and (not p_died or expires_at < clock_timestamp())
     returning name into v_name;
     if not found then
+        if not p_died then
+            update jobs set lost_by = array_remove(lost_by, p_token) where p_token = any (lost_by);
+        end if;
         return;
     end if;
     with freed as (
-        update jobs set holder = null, due_at = now(), losses = losses + p_died::int where holder = p_token
-        returning queue, run
+        update jobs set holder = null, due_at = now(), lost_by = case when p_died then lost_by || p_token else lost_by end
+        where holder = p_token returning queue, run
     ), noted as (
         insert into run_events (run, kind, message)
         select run, 'worker-lost', format('%s fell silent, and its %s jobs went back on the queue', v_name, count(*))
@@ -141,12 +144,12 @@ begin
 
     v_rows := array(
         select ctid from jobs
-        where queue = p_queue and due_at <= now() and losses < 2 and (is_probe or not p_probe_only)
+        where queue = p_queue and due_at <= now() and cardinality(lost_by) < 2 and (is_probe or not p_probe_only)
         order by due_at limit v_count for no key update skip locked);
     if takes_suspect and cardinality(v_rows) < v_count then
         v_fresh := array(
             select ctid from jobs
-            where queue = p_queue and due_at <= now() and losses >= 2 and (is_probe or not p_probe_only)
+            where queue = p_queue and due_at <= now() and cardinality(lost_by) >= 2 and (is_probe or not p_probe_only)
             order by due_at limit 1 for no key update skip locked);
         takes_suspect := cardinality(v_fresh) = 0;
         v_rows := v_rows || v_fresh;
@@ -160,7 +163,7 @@ begin
 
     with claimed as (
         update jobs set holder = p_token, due_at = null where ctid = any (v_rows)
-        returning id, key, request, attempts, losses
+        returning id, key, request, attempts, cardinality(lost_by) as losses
     )
     select coalesce(array_agg(json_build_object(
         'request', request::json, 'attempts', attempts, 'losses', losses,
@@ -239,6 +242,16 @@ begin
     allotment := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'cursor', v_jobs.cursor, 'jobs', v_jobs.taken);
 end $$;
 
+-- How many queues of other runs are due a slot of this host before q is: their runs hold fewer, or as many and have
+-- waited longer. Their workers may serve no other run, so they get 100 ms to come for it.
+create function rivals_of(q queues) returns int language plpgsql stable as $$
+begin
+    return (select count(*) from queues rival
+            where host = q.host and run <> q.run and now() - ready_at between '0' and '100 milliseconds'
+              and ((select count(*) from leases where host = q.host and run = rival.run), ready_at)
+                  < ((select count(*) from leases where host = q.host and run = q.run), q.ready_at));
+end $$;
+
 -- Grants slots of one queue's host, each with a job. The caller has locked the queue's row.
 --
 -- The slots are counted in a statement after the one that locks: within one statement the snapshot would predate
@@ -252,6 +265,7 @@ declare
     v_used int[];
     v_own int;
     v_free int;
+    v_starts int;
     v_is_closed boolean;
     v_lead interval;
     v_start timestamptz;
@@ -296,11 +310,12 @@ begin
             where w.token <> p_token and q.manner = any (w.manners) and (w.shards is null or q.shard = any (w.shards))
               and q.run = coalesce(w.only_run, q.run) and not exists (select from leases where token = w.token))));
     end if;
-    p_count := least(p_count, v_free);
+    v_starts := v_free;
     if v_terms.interval_ms > 0 then
-        p_count := least(p_count, 1 + floor(extract(epoch from now() - v_ready) * 1000 / v_terms.interval_ms));
+        v_starts := least(v_starts, 1 + floor(extract(epoch from now() - v_ready) * 1000 / v_terms.interval_ms));
     end if;
-    if p_count = 0 then
+    p_count := least(p_count, v_starts - rivals_of(q));
+    if p_count <= 0 then
         return;
     end if;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use pgtrawl_testkit::{Cable, Cluster, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
 
@@ -161,4 +162,40 @@ fn a_full_disk_under_out_keeps_the_old_files_and_the_same_command_finishes_the_e
     sandbox.ok(&command);
     assert_eq!((sandbox.documents("out")[&site.url("/3")].len(), site.hits().len()), (200_000, 0));
     assert_eq!(sandbox.rows("out/changes.jsonl")[0]["change"], "changed");
+}
+
+#[test]
+fn a_worker_whose_connections_fall_silent_does_not_keep_its_jobs_by_renewing_over_a_new_one() {
+    let (sandbox, site) = (sandbox(), mesh(60, 1).serve(50));
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    let cable = Cable::to(sandbox.database());
+    let worker = Process::spawn(sandbox.command("worker --until-idle --lease 4").env("DATABASE_URL", &cable.url));
+    // The first renewal is due after a second, so its connection is made when the cable is whole again.
+    site.wait_for(3);
+    cable.set_cut(true);
+    std::thread::sleep(Duration::from_millis(100));
+    cable.set_cut(false);
+    assert_eq!(sandbox.finish(vec![worker])["documents"], 60);
+}
+
+#[test]
+fn a_page_is_not_blamed_for_workers_that_fell_silent_and_came_back() {
+    const OUTAGES: usize = 4;
+    let pages = mesh(1, 1);
+    let site = Site::new(move |hit| {
+        pages.get(&hit.target).after(if (1..=OUTAGES).contains(&hit.number) { 25_000 } else { 0 })
+    });
+    let sandbox = sandbox();
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    let count = |rows: &str| sandbox.database().count(&format!("select count(*) from pgtrawl.{rows}"));
+    let mut worker = sandbox.start("worker --until-idle --lease 2s");
+    for outage in 1..=OUTAGES {
+        site.wait_for(1 + outage);
+        worker.signal(Signal::STOP);
+        wait_until("its lease ran out", || count("workers where expires_at > now()") == 0);
+        sandbox.database().sql("select pgtrawl.retire(token, true) from pgtrawl.workers");
+        worker.signal(Signal::CONT);
+    }
+    assert_eq!(sandbox.finish(vec![worker])["documents"], 1);
+    assert_eq!(count("events where kind = 'worker-lost'"), OUTAGES as u64);
 }

@@ -148,3 +148,14 @@ fn a_large_run_does_not_starve_a_small_one() {
     sandbox.ok("finalize --wait --corpus small");
     assert!(large.hits().len() < 2500, "the small run waited for {} requests", large.hits().len());
 }
+
+#[test]
+fn an_ingest_gets_its_turn_at_a_host_that_another_ingest_keeps_busy() {
+    for limit in ["--per-host 1", "--per-host 4", "--rate 10"] {
+        let (sandbox, site) = (sandbox(), mesh(2000, 1).serve(100));
+        let mut large = sandbox.start(&format!("ingest {} --depth 99 --corpus large {limit}", site.url("/0")));
+        site.wait_for(20);
+        sandbox.ok(&format!("ingest {} --depth 1 --corpus small {limit}", site.url("/1999")));
+        assert!(large.is_running() && site.requests() < 1000, "{limit}: it waited for {} requests", site.requests());
+    }
+}

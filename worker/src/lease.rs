@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use pgtrawl_store::{Store, StoreError, Token};
-use tokio::time::{sleep, sleep_until, timeout};
+use tokio::time::{sleep, sleep_until};
 
 pub(crate) struct Lease {
     length: Duration,
@@ -29,18 +29,20 @@ impl Lease {
     }
 
     /// Renews on a timer, over a connection of its own so that no batch can hold it up. Ends only if it is refused.
+    ///
+    /// A renewal that hangs is left to hang. The other connections are most likely silent too, and expiry drops them all.
     pub(crate) async fn renew(&self, store: &Store, token: Token) -> StoreError {
         let (mut own, mut pause) = (store.reconnected(), self.length / 4);
         loop {
             sleep(pause).await;
             let asked = Instant::now();
-            match timeout(self.length / 2, own.renew(token, self.length)).await {
-                Ok(Ok(())) if self.is_live() => {
+            match own.renew(token, self.length).await {
+                Ok(()) if self.is_live() => {
                     *self.deadline.lock().unwrap_or_else(PoisonError::into_inner) = deadline_of(self.length, asked);
                     pause = self.length / 4;
                 }
-                Ok(Ok(()) | Err(StoreError::LeaseLost)) => return StoreError::LeaseLost,
-                Ok(Err(_)) | Err(_) => (own, pause) = (store.reconnected(), self.length / 20),
+                Ok(()) | Err(StoreError::LeaseLost) => return StoreError::LeaseLost,
+                Err(_) => (own, pause) = (store.reconnected(), self.length / 20),
             }
         }
     }

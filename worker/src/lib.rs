@@ -27,6 +27,9 @@ use session::Session;
 
 /// How long a worker that was told to stop may take in all.
 const STOP_LIMIT: Duration = Duration::from_secs(8);
+/// A call that goes unanswered for this many leases ends the session. Renewing has a connection of its own, so a worker
+/// could otherwise stay alive and hold its jobs for good.
+const SILENT_LEASES: u32 = 6;
 const FIRST_RECONNECT: Duration = Duration::from_millis(200);
 const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
 
@@ -89,7 +92,8 @@ async fn live(
         only_run: options.only_run,
         concurrency: options.concurrency,
     };
-    let (mut store, mut earlier, mut wait) = (store.clone(), None, FIRST_RECONNECT);
+    let (mut store, mut earlier, mut wait) =
+        (store.giving_up_after(options.lease.saturating_mul(SILENT_LEASES)), None, FIRST_RECONNECT);
     loop {
         let joining = Session::join(store.clone(), Arc::clone(&fetcher), &profile, options.lease, earlier);
         let error = match stop.run_until_cancelled(joining).await {

@@ -5,7 +5,7 @@ use pgtrawl_model::Manner;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::connection::{Duty, send};
+use crate::connection::Duty;
 use crate::{Progress, RunState, Store, StoreError};
 
 /// One look at the whole database.
@@ -126,6 +126,6 @@ impl Store {
 
     /// Succeeds if the database answers.
     pub async fn ping(&self) -> Result<(), StoreError> {
-        send(&*self.connection(Duty::Urgent).await?, "select from pgtrawl.migrations", &[]).await.map(drop)
+        self.send(&*self.connection(Duty::Urgent).await?, "select from pgtrawl.migrations", &[]).await.map(drop)
     }
 }

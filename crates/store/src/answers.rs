@@ -9,7 +9,7 @@ use tokio_postgres::types::Json;
 use uuid::Uuid;
 
 use crate::bodies::body_columns;
-use crate::connection::{Duty, json, send, uuid_of};
+use crate::connection::{Duty, json, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
 /// An attempt that is ready to be recorded.
@@ -101,7 +101,7 @@ impl Store {
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
         let connection = self.connection(Duty::Recording).await?;
-        send(&connection, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
+        self.send(&connection, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
     }
 
     /// The next rows of a run's log.

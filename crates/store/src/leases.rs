@@ -6,7 +6,7 @@ use pgtrawl_model::{Key, Manner, Reply, Request, Restraint};
 use serde::{Deserialize, Serialize, Serializer};
 use tokio_postgres::types::Json;
 
-use crate::connection::{Duty, json, send, uuid_of};
+use crate::connection::{Duty, json, uuid_of};
 use crate::{RunNo, Store, StoreError, migrate};
 
 /// A fencing token: one life of one worker. Once it expires, it can write nothing.
@@ -165,7 +165,8 @@ impl Store {
     ) -> Result<(Claim, Instant), StoreError> {
         let connection = self.connection(Duty::Urgent).await?;
         let (sql, sent) = ("select pgtrawl.claim($1, $2::jsonb, $3, $4)", Instant::now());
-        let rows = send(&connection, sql, &[&token.0, &json(&holdings), &(free_slots as i32), &takes_suspect]).await?;
+        let rows =
+            self.send(&connection, sql, &[&token.0, &json(&holdings), &(free_slots as i32), &takes_suspect]).await?;
         let Json(claim) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
         Ok((claim, sent))
     }

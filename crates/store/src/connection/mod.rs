@@ -5,6 +5,7 @@ mod param;
 mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use deadpool_postgres::{Manager, Object, Pool, PoolError};
 use tokio_postgres::error::SqlState;
@@ -34,6 +35,8 @@ pub struct Store {
     endpoint: Arc<Endpoint>,
     /// By [`Duty`].
     pools: [Pool; 3],
+    /// How long a call may go unanswered.
+    patience: Duration,
 }
 
 impl Store {
@@ -51,7 +54,12 @@ impl Store {
 
     /// Likewise, with enough of them for so many workers.
     pub fn for_workers(&self, workers: usize) -> Self {
-        Self::lazy(Arc::clone(&self.endpoint), workers)
+        Self::lazy(Arc::clone(&self.endpoint), workers).giving_up_after(self.patience)
+    }
+
+    /// The same connections, for a caller that reconnects rather than wait on one that an outage has left silent.
+    pub fn giving_up_after(&self, patience: Duration) -> Self {
+        Self { patience, ..self.clone() }
     }
 
     pub(crate) fn lazy(endpoint: Arc<Endpoint>, workers: usize) -> Self {
@@ -60,18 +68,18 @@ impl Store {
             let manager = Manager::new(endpoint.config.clone(), endpoint.tls.clone());
             Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime")
         });
-        Self { endpoint, pools }
+        Self { endpoint, pools, patience: Duration::MAX }
     }
 
     pub(crate) async fn connection(&self, duty: Duty) -> Result<Object, StoreError> {
-        self.pools[duty as usize].get().await.map_err(|error| match error {
+        self.in_time(self.pools[duty as usize].get()).await?.map_err(|error| match error {
             PoolError::Backend(error) => StoreError::connecting(&self.endpoint.place, &error),
             other => StoreError::Disconnected(other.to_string()),
         })
     }
 
     pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        send(&*self.connection(Duty::Other).await?, sql, params).await
+        self.send(&*self.connection(Duty::Other).await?, sql, params).await
     }
 
     /// The first column of a statement that returns one row.
@@ -89,19 +97,24 @@ impl Store {
     {
         Ok(self.value::<tokio_postgres::types::Json<T>>(sql, params).await?.0)
     }
-}
 
-/// One round trip. A statement is its own transaction, so one that lost a deadlock is simply sent again.
-pub(crate) async fn send(client: &Client, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-    let typed: Vec<_> = params.iter().map(|param| param.typed()).collect();
-    let mut retries = 0;
-    loop {
-        match client.query_typed(sql, &typed).await {
-            Err(error) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) && retries < DEADLOCK_RETRIES => {
-                tracing::debug!(sql, ?error, "deadlock");
-                retries += 1;
+    /// One round trip. A statement is its own transaction, so one that lost a deadlock is simply sent again.
+    pub(crate) async fn send(&self, client: &Client, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
+        let typed: Vec<_> = params.iter().map(|param| param.typed()).collect();
+        let mut retries = 0;
+        loop {
+            match self.in_time(client.query_typed(sql, &typed)).await? {
+                Err(error) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) && retries < DEADLOCK_RETRIES => {
+                    tracing::debug!(sql, ?error, "deadlock");
+                    retries += 1;
+                }
+                result => return Ok(result?),
             }
-            result => return Ok(result?),
         }
+    }
+
+    async fn in_time<T>(&self, call: impl Future<Output = T>) -> Result<T, StoreError> {
+        let silent = |_| StoreError::Disconnected(format!("it gave no answer within {:?}", self.patience));
+        tokio::time::timeout(self.patience, call).await.map_err(silent)
     }
 }
