@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use pgtrawl_model::{Key, Terms};
 use pgtrawl_store::{Allotment, ClaimedJob, Holding, QueueId, RunNo};
 
-/// After this a slot only helps to use up what was claimed ahead, and is then released, so that other hosts, runs and workers get their turn.
+/// After this a slot only helps to use up what was claimed ahead, and is then released, so that other hosts, runs
+/// and workers get their turn.
 const TIME_SLICE: Duration = Duration::from_millis(500);
 /// Jobs are claimed this far ahead, which keeps the database off the request path and its calls few.
 const LOOKAHEAD: Duration = Duration::from_millis(100);

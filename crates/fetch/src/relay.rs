@@ -33,7 +33,7 @@ impl<'a> Relay<'a> {
         }
         self.pay(url.host(), 1).await?;
         self.next_turns.insert(url.host().to_owned(), Instant::now() + self.order.terms.limits.interval(url.host()));
-        let request = self.request(url);
+        let request = on_behalf_of(self.order.request, url);
         let result = self.http.send(Order { request: &request, ..self.order }, message).await;
         self.sent -= u32::from(result.as_ref().is_err_and(|attempt| attempt.requests == 0));
         result
@@ -56,16 +56,15 @@ impl<'a> Relay<'a> {
 
     /// What an error status from `url` means for the job. A pause falls on the host that asked for it.
     pub(crate) fn verdict(&self, url: &WebUrl, exchange: &Exchange) -> Box<Attempt> {
-        Box::new(verdict::on_error_status(Order { request: &self.request(url), ..self.order }, exchange))
+        Box::new(verdict::on_error_status(
+            Order { request: &on_behalf_of(self.order.request, url), ..self.order },
+            exchange,
+        ))
     }
 
     /// Ends the job, with every request counted.
     pub(crate) fn finish(self, result: Result<Fetched, Box<Attempt>>) -> Fetched {
         result.unwrap_or_else(|attempt| (*attempt).into()).after_requests(self.sent)
-    }
-
-    fn request(&self, url: &WebUrl) -> Request {
-        on_behalf_of(self.order.request, url)
     }
 }
 

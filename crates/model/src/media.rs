@@ -1,5 +1,7 @@
 //! Which content types are documents, and what their files are called.
 
+use std::borrow::Cow;
+
 /// Content types with the extensions that fit them, the usual one first.
 const OFFICE_TYPES: &[(&str, &str)] = &[
     ("application/msword", "doc"),
@@ -74,10 +76,8 @@ impl Media {
 
 /// Whether a URL's path plainly names an image, media, a font, a style sheet, a script or an archive.
 pub fn names_an_asset(path: &str) -> bool {
-    // This runs for each link of each page, so it allocates nothing.
-    let extension = path.as_bytes().iter().rposition(|byte| matches!(byte, b'.' | b'/')).map(|at| &path[at..]);
-    let extension = extension.and_then(|extension| extension.strip_prefix('.'));
-    extension.is_some_and(|own| ASSET_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(own)))
+    let own = path_extension(path);
+    !own.is_empty() && ASSET_EXTENSIONS.contains(&&*own)
 }
 
 /// The extension, without a dot, for a file that holds the document at `url`.
@@ -139,14 +139,14 @@ fn text_type(declared: &str, path: &str, body: &[u8]) -> Option<&'static str> {
         Some("text/html")
     } else if head.is_empty() || head.contains(&0) || Media::of(declared) == Media::Pdf {
         None
-    } else if matches!(own.as_str(), "html" | "htm") {
+    } else if matches!(&*own, "html" | "htm") {
         Some("text/html")
     } else if own == "xml" || opens_with(&["<?xml"]) {
         Some("application/xml")
     } else if own == "json" {
         Some("application/json")
     } else {
-        (declared.is_empty() || TEXT_EXTENSIONS[..6].contains(&own.as_str())).then_some("text/plain")
+        (declared.is_empty() || TEXT_EXTENSIONS[..6].contains(&&*own)).then_some("text/plain")
     }
 }
 
@@ -154,9 +154,11 @@ fn essence(content_type: &str) -> String {
     content_type.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
-fn path_extension(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default()
+/// In lower case. This runs for each link of each page, so it allocates only for capitals.
+fn path_extension(path: &str) -> Cow<'_, str> {
+    let tail = path.bytes().rposition(|byte| matches!(byte, b'.' | b'/')).map(|at| &path[at..]);
+    let own = tail.and_then(|tail| tail.strip_prefix('.')).unwrap_or_default();
+    if own.bytes().any(|byte| byte.is_ascii_uppercase()) { own.to_ascii_lowercase().into() } else { own.into() }
 }
 
 #[cfg(test)]

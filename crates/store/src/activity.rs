@@ -126,6 +126,6 @@ impl Store {
 
     /// Succeeds if the database answers.
     pub async fn ping(&self) -> Result<(), StoreError> {
-        self.send(&*self.connection(Duty::Urgent).await?, "select from pgtrawl.migrations", &[]).await.map(drop)
+        self.rows_for(Duty::Urgent, "select from pgtrawl.migrations", &[]).await.map(drop)
     }
 }

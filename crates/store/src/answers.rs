@@ -100,8 +100,7 @@ impl Store {
         let links: Vec<&[u8]> = rows.iter().map(|row| row.reply.map_or(&[][..], |reply| &reply.links.0)).collect();
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
-        let connection = self.connection(Duty::Recording).await?;
-        self.send(&connection, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
+        self.rows_for(Duty::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
     }
 
     /// The next rows of a run's log.

@@ -79,7 +79,11 @@ impl Store {
     }
 
     pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        self.send(&*self.connection(Duty::Other).await?, sql, params).await
+        self.rows_for(Duty::Other, sql, params).await
+    }
+
+    pub(crate) async fn rows_for(&self, duty: Duty, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
+        self.send(&*self.connection(duty).await?, sql, params).await
     }
 
     /// The first column of a statement that returns one row.
