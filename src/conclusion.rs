@@ -10,7 +10,7 @@ use crate::exit::Error;
 use crate::flags::{OutputFlags, SummaryFlags};
 use crate::report::{self, Summary};
 
-const MOST_LISTED_DIFFERENCES: usize = 1000;
+const MAX_LISTED_DIFFERENCES: usize = 1000;
 
 /// How a finished run is to be treated.
 pub(crate) struct Conclusion<'a> {
@@ -81,7 +81,7 @@ fn unpublishable(run: &Run) -> Error {
 }
 
 pub(crate) fn differs(differences: &[Difference]) -> Error {
-    differences.iter().take(MOST_LISTED_DIFFERENCES).for_each(report::tell);
+    differences.iter().take(MAX_LISTED_DIFFERENCES).for_each(report::tell);
     Error::Differs(format!(
         "verification failed: the run and the sequential manifest differ at {}, and nothing is published. \
          `pgtrawl why URL` tells each one's story; ingest again to start a new run",

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::exit::Error;
 
 /// Just under the ten seconds that container runtimes allow.
-const PATIENCE: Duration = Duration::from_millis(9500);
+const TIMEOUT: Duration = Duration::from_millis(9500);
 
 pub(crate) struct Interrupt {
     pub(crate) token: CancellationToken,
@@ -26,7 +26,7 @@ impl Interrupt {
             let number = next(&mut signals).await;
             received.get_or_init(|| number);
             token.cancel();
-            let _ = tokio::time::timeout(PATIENCE, next(&mut signals)).await;
+            let _ = tokio::time::timeout(TIMEOUT, next(&mut signals)).await;
             std::process::exit(Error::Interrupted(number).code().into());
         });
         Ok(this)

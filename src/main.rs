@@ -24,7 +24,7 @@ use exit::Error;
 use interrupt::Interrupt;
 
 fn main() -> ExitCode {
-    pgtrawl_export::serve_pdf_extraction();
+    pgtrawl_convert::serve_pdf_extraction();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -10,7 +10,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use pgtrawl_testkit::{Cable, Cluster, Pages, Process, Sandbox, Signal, Site, mesh, wait_until};
+use pgtrawl_testkit::{Cluster, FaultProxy, Pages, Process, Sandbox, Signal, Site, mesh, wait_until};
 
 const HOSTS: usize = 20;
 const PAGES_PER_HOST: usize = 500;
@@ -23,7 +23,7 @@ const LEASE: Duration = Duration::from_secs(3);
 const REQUESTS_PER_FAULT: usize = HOSTS * PAGES_PER_HOST * 9 / 10 / FAULTS;
 /// How long a request that a thawed worker had ready may take to arrive and be answered.
 const AFTERMATH: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(1200);
+const TIMEOUT: Duration = Duration::from_secs(1200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -43,7 +43,7 @@ impl Fault {
 
 struct Worker {
     process: Process,
-    cable: Cable,
+    fault_proxy: FaultProxy,
     /// A freeze or a cut that is in force.
     outage: Option<Outage>,
 }
@@ -97,7 +97,7 @@ impl<'a> Fleet<'a> {
                 worker.outage = Some(outage);
             }
             Fault::Cut => {
-                worker.cable.set_cut(true);
+                worker.fault_proxy.set_cut(true);
                 worker.outage = Some(outage);
             }
             Fault::PostgresCrash => unreachable!("it has no single victim"),
@@ -105,7 +105,7 @@ impl<'a> Fleet<'a> {
     }
 
     /// Ends the outages that are due. No worker may end by itself.
-    fn tend(&mut self) {
+    fn maintain(&mut self) {
         for worker in &mut self.workers {
             assert!(worker.process.is_running(), "a worker ended by itself: {}", worker.process.stderr());
             if worker.outage.as_ref().is_some_and(|outage| outage.until <= Instant::now()) {
@@ -117,13 +117,13 @@ impl<'a> Fleet<'a> {
     fn tend_until(&mut self, deadline: Instant, mut is_done: impl FnMut(&Self) -> bool) {
         while !is_done(self) {
             assert!(Instant::now() < deadline, "the run stalled: {}", progress(self.sandbox));
-            self.tend();
+            self.maintain();
             sleep(Duration::from_millis(50));
         }
     }
 
     /// The most requests that `host` may hold at `moment`.
-    fn allowance(&self, host: &str, moment: Instant) -> usize {
+    fn memory_budget(&self, host: &str, moment: Instant) -> usize {
         let is_excuse = |freeze: &&Outage| (freeze.since..freeze.until + AFTERMATH).contains(&moment);
         CAP + self.past_freezes.iter().filter(is_excuse).filter_map(|freeze| freeze.slots.get(host)).sum::<usize>()
     }
@@ -132,12 +132,12 @@ impl<'a> Fleet<'a> {
 impl Worker {
     /// Waits until it has joined, since a worker that finds no database at its start exits.
     fn start(sandbox: &Sandbox) -> Self {
-        let cable = Cable::to(sandbox.database());
+        let fault_proxy = FaultProxy::to(sandbox.database());
         let mut command = sandbox.command(&format!("worker --concurrency 10 --lease {}", LEASE.as_secs()));
-        let process = Process::spawn(command.env("DATABASE_URL", &cable.url));
+        let process = Process::spawn(command.env("DATABASE_URL", &fault_proxy.url));
         let rows = format!("select count(*) from pgtrawl.workers where name like '%:{}'", process.id());
         wait_until("a worker joined", || sandbox.database().count(&rows) > 0);
-        Self { process, cable, outage: None }
+        Self { process, fault_proxy, outage: None }
     }
 
     fn slots(&self, sandbox: &Sandbox) -> HashMap<String, usize> {
@@ -151,7 +151,7 @@ impl Worker {
     /// Ends its outage, and returns that if it was a freeze.
     fn mend(&mut self) -> Option<Outage> {
         let outage = self.outage.take()?;
-        self.cable.set_cut(false);
+        self.fault_proxy.set_cut(false);
         self.process.signal(Signal::CONT);
         (outage.fault == Fault::Freeze).then(|| Outage { until: Instant::now(), ..outage })
     }
@@ -178,7 +178,7 @@ fn main() -> ExitCode {
 
     let (began, mut fleet, mut tally) = (Instant::now(), Fleet::start(&sandbox), BTreeMap::<Fault, usize>::new());
     for number in 1..=FAULTS {
-        fleet.tend_until(began + PATIENCE, |_| requests() >= number * REQUESTS_PER_FAULT);
+        fleet.tend_until(began + TIMEOUT, |_| requests() >= number * REQUESTS_PER_FAULT);
         let (fault, victim) = (Fault::random(&mut random), random.usize(..WORKERS));
         // Half of the outages outlast the lease.
         fleet.strike(fault, victim, LEASE.mul_f64(2.0 * random.f64()));
@@ -187,7 +187,7 @@ fn main() -> ExitCode {
     let left = sandbox.database().count("select queued + running from pgtrawl.progress");
     assert!(left > 0, "the run ended before its faults did");
     let mut finalizer = sandbox.start("finalize --wait --out out --json");
-    fleet.tend_until(began + PATIENCE, |fleet| {
+    fleet.tend_until(began + TIMEOUT, |fleet| {
         !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none())
     });
     let summary = finalizer.finish().exits(0).json();
@@ -202,7 +202,7 @@ fn main() -> ExitCode {
         .iter()
         .flat_map(|site| site.hits().into_iter().map(move |hit| (site, hit)))
         .filter(|(_, hit)| hit.beside >= CAP)
-        .map(|(site, hit)| hit.beside < fleet.allowance(&site.host, hit.started))
+        .map(|(site, hit)| hit.beside < fleet.memory_budget(&site.host, hit.started))
         .collect();
     let unexcused = above_cap.iter().filter(|is_excused| !**is_excused).count();
     let lingering = fleet.leaving.iter_mut().filter_map(|worker| worker.process.is_running().then_some(())).count();

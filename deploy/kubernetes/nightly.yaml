@@ -28,7 +28,7 @@ spec:
             fsGroup: 10001
           initContainers:
             - name: enqueuer
-              image: registry.example.org/pgtrawl:0.1.0
+              image: registry.example.org/pgtrawl:0.2.0
               args: [enqueue, /in/sources.list, --deadline, 6h]
               envFrom:
                 - secretRef:
@@ -38,7 +38,7 @@ spec:
                   mountPath: /in
           containers:
             - name: finalizer
-              image: registry.example.org/pgtrawl:0.1.0
+              image: registry.example.org/pgtrawl:0.2.0
               args: [finalize, --wait, --out, /out/corpus]
               envFrom:
                 - secretRef:

@@ -9,6 +9,6 @@ mod reach;
 mod seeds;
 
 pub use list::{ListError, Origin, SourceLine, read_sources};
-pub use open::{EnqueueError, Enrolment, enqueue};
+pub use open::{EnqueueError, EnqueueOptions, enqueue};
 pub use reach::locate;
 pub use seeds::{SeedDefaults, SeedRules, seeds_of};

@@ -32,26 +32,17 @@ impl fmt::Display for Origin {
 /// A line that is neither blank nor a comment.
 #[derive(Debug)]
 pub struct SourceLine {
-    /// Where it was written.
     pub origin: Origin,
     /// As it may be shown.
     pub text: String,
-    /// What it means.
     pub meaning: Result<Line, BadLine>,
 }
 
 /// A list that cannot be read at all.
 #[derive(Debug, thiserror::Error)]
 pub enum ListError {
-    /// The system refused.
     #[error("cannot read the source list {name}: {cause}; give a list file, or a URL that begins with https://")]
-    Unreadable {
-        /// The list.
-        name: String,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// It is a spreadsheet, an archive or the like.
+    Unreadable { name: String, cause: io::Error },
     #[error("the source list {0} is not text; save it as plain text, one source a line")]
     Binary(String),
 }

@@ -1,13 +1,12 @@
 //! Opens a run, or joins the same one.
 
-use pgtrawl_model::{Digest, Reach, Rules, Seed, Terms};
-use pgtrawl_sources::{Entry, Guide, Source};
+use pgtrawl_model::{Digest, Reach, Rules, RunConfig, Seed};
+use pgtrawl_sources::{Entry, RunContext, Source};
 use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
 
 /// Which corpus a run is for, and what it may do to it.
 #[derive(Clone, Copy, Debug)]
-pub struct Enrolment<'a> {
-    /// The corpus.
+pub struct EnqueueOptions<'a> {
     pub corpus: &'a str,
     /// Cancel its unfinished run, if it has one.
     pub restart: bool,
@@ -20,24 +19,20 @@ pub struct Enrolment<'a> {
 /// Why no run was opened.
 #[derive(Debug, thiserror::Error)]
 pub enum EnqueueError {
-    /// The corpus is busy with something else.
     #[error(
         "the corpus '{corpus}' has an unfinished ({state}) run with other sources or crawl rules; repeat that run's \
          command to finish it, pass --restart to drop it, or choose another --corpus"
     )]
     Differs {
-        /// The corpus.
         corpus: String,
         /// Open or stopped.
         state: RunState,
     },
-    /// The run would replace the whole corpus.
     #[error(
         "these sources have no host in common with those of the corpus '{0}', so this run would remove all its \
          documents; choose another --corpus, or pass --allow-removals"
     )]
     Unrelated(String),
-    /// The database failed.
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -46,16 +41,16 @@ pub enum EnqueueError {
 pub async fn enqueue(
     store: &Store,
     seeds: &[Seed],
-    terms: &Terms,
-    enrolment: Enrolment<'_>,
+    config: &RunConfig,
+    enqueue_options: EnqueueOptions<'_>,
 ) -> Result<(Opening, Run), EnqueueError> {
-    let Enrolment { corpus, restart, allow_removals, writes_files } = enrolment;
-    let guide = Guide::new(terms.rules.clone(), None);
-    let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &guide).first_request(Entry::SEED));
+    let EnqueueOptions { corpus, restart, allow_removals, writes_files } = enqueue_options;
+    let context = RunContext::new(config.rules.clone(), None);
+    let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
     let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
-    let fingerprint = fingerprint(seeds, &terms.rules);
+    let fingerprint = fingerprint(seeds, &config.rules);
     match store
-        .open_run(&NewRun { corpus, fingerprint, terms, seeds, asks, restart, allow_removals, writes_files })
+        .open_run(&NewRun { corpus, fingerprint, config, seeds, asks, restart, allow_removals, writes_files })
         .await?
     {
         (Opening::Differs, run) => Err(EnqueueError::Differs { corpus: run.corpus, state: run.state }),

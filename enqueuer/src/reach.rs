@@ -9,7 +9,7 @@ use tokio::net::lookup_host;
 use tokio::time::timeout;
 
 const LOOKUPS_AT_ONCE: usize = 32;
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Sets every seed's [`Reach`].
 pub async fn locate(seeds: &mut [Seed]) {
@@ -28,7 +28,7 @@ async fn reach_of(host: &str) -> Reach {
     if is_private_host(host) {
         return Reach::Private;
     }
-    let Ok(Ok(mut addresses)) = timeout(PATIENCE, lookup_host((host.trim_matches(['[', ']']), 0))).await else {
+    let Ok(Ok(mut addresses)) = timeout(TIMEOUT, lookup_host((host.trim_matches(['[', ']']), 0))).await else {
         return Reach::Unresolved;
     };
     if addresses.all(|address| is_private_ip(address.ip())) { Reach::Private } else { Reach::Public }

@@ -18,11 +18,8 @@ pub struct SeedRules {
     pub depth: Option<u32>,
     /// Documents for each seed.
     pub max_pages: u32,
-    /// See [`Seed::include`].
     pub include: Vec<String>,
-    /// See [`Seed::exclude`].
     pub exclude: Vec<String>,
-    /// See [`Seed::render`].
     pub render: bool,
     /// For sitemaps.
     pub bounds: SitemapBounds,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use pgtrawl_model::{Difference, DifferenceKind, Digest, Document};
 use pgtrawl_reference::walk;
-use pgtrawl_sources::Guide;
+use pgtrawl_sources::RunContext;
 use pgtrawl_store::{Run, RunNo, Store, StoreError};
 
 use crate::Replay;
@@ -13,10 +13,10 @@ const PAGE: usize = 2000;
 
 /// Against the sequential loop over the run's own recordings.
 pub async fn with_replay(store: &Store, run: &Run) -> Result<Vec<Difference>, StoreError> {
-    let (guide, mut replay) = (Guide::new(run.terms.rules.clone(), None), Replay::new(store, run.no));
-    let replaying = async { walk(store.seeds(run.no).await?, &guide, &mut replay, |_| {}).await };
-    let (harvest, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;
-    let expected = harvest.documents.iter().map(|document| (document.url.as_str(), document));
+    let (context, mut replay) = (RunContext::new(run.config.rules.clone(), None), Replay::new(store, run.no));
+    let replaying = async { walk(store.seeds(run.no).await?, &context, &mut replay, |_| {}).await };
+    let (crawled, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;
+    let expected = crawled.documents.iter().map(|document| (document.url.as_str(), document));
     let mut differences = merge(store, run.no, expected, |wanted, found| *wanted == found).await?;
     let lost = replay.unrecorded.into_iter().chain(bodiless);
     differences.splice(..0, lost.map(|url| Difference { url, kind: DifferenceKind::Missing }));

@@ -13,9 +13,7 @@ use crate::{FinalizeError, changes};
 /// Where a run goes, and in what form.
 #[derive(Clone, Copy)]
 pub struct Delivery<'a> {
-    /// The folder.
     pub out: &'a Path,
-    /// The form.
     pub format: Format,
     /// The run that `changes.jsonl` is against, instead of the previous one.
     pub since: Option<RunNo>,

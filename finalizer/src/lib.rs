@@ -18,10 +18,8 @@ pub use replay::Replay;
 /// Why a run could not be finalized or written out.
 #[derive(Debug, thiserror::Error)]
 pub enum FinalizeError {
-    /// The database failed.
     #[error(transparent)]
     Store(#[from] StoreError),
-    /// The files could not be written.
     #[error(transparent)]
     Export(#[from] ExportError),
 }

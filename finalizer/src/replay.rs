@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, BodyRef, Key, PackedBody, Request, Trouble};
+use pgtrawl_model::{Answer, BodyRef, FetchError, Key, PackedBody, Request};
 use pgtrawl_reference::Answers;
 use pgtrawl_store::{RunNo, Store, StoreError};
 
@@ -21,7 +21,6 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    /// For one run.
     pub fn new(store: &'a Store, run: RunNo) -> Self {
         Self { store, run, at_hand: HashMap::new(), unrecorded: BTreeSet::new() }
     }
@@ -52,7 +51,7 @@ impl Answers for Replay<'_> {
         }
         Ok(self.at_hand.get(&key).cloned().flatten().unwrap_or_else(|| {
             self.unrecorded.insert(request.url.clone());
-            Arc::new(Answer::failed(Trouble::new("it has not been fetched")))
+            Arc::new(Answer::failed(FetchError::new("it has not been fetched")))
         }))
     }
 

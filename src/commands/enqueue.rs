@@ -1,7 +1,7 @@
 //! `pgtrawl enqueue`.
 
 use pgtrawl_enqueuer::enqueue;
-use pgtrawl_model::Terms;
+use pgtrawl_model::RunConfig;
 use pgtrawl_store::Opening;
 
 use crate::exit::Error;
@@ -34,13 +34,13 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
         return args.sources.explain(file);
     }
     let seeds = args.sources.seeds(file).await?;
-    let terms = Terms { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+    let config = RunConfig { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
     let store = args.database.open().await?;
-    let enrolment = args.restart.enrolment(&args.corpus, args.allow_removals, false);
-    let (opening, run) = enqueue(&store, &seeds, &terms, enrolment).await?;
+    let enqueue_options = args.restart.enqueue_options(&args.corpus, args.allow_removals, false);
+    let (opening, run) = enqueue(&store, &seeds, &config, enqueue_options).await?;
     let is_new = opening == Opening::Started;
     if args.json {
-        let per_host = terms.limits.per_host;
+        let per_host = config.limits.per_host;
         report::say(
             serde_json::json!({"run_id": run.id, "corpus": run.corpus, "seeds": seeds.len(), "per_host": per_host, "new": is_new}),
         );

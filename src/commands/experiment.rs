@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pgtrawl_model::Terms;
+use pgtrawl_model::RunConfig;
 use serde_json::json;
 
-use crate::crew::Crew;
+use crate::crew::WorkerPool;
 use crate::exit::Error;
 use crate::experiment::{Bench, Report, Round, Subject, Verdict};
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, SourceFlags, TrendFlags, WorkerFlags};
@@ -55,7 +55,7 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
     }
     let id = args.experiment_id.clone().unwrap_or_else(|| next_id(&args.output_dir));
     let folder = args.output_dir.join(&id);
-    let (subject, terms) = interrupt.or(subject(&args, file, &folder)).await?;
+    let (subject, config) = interrupt.or(subject(&args, file, &folder)).await?;
     let (fetcher, report_path) = (args.worker.fetcher()?, folder.join("report.json"));
     if matches!(subject, Subject::Github(..)) {
         require_token(&fetcher)?;
@@ -65,8 +65,8 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
     remove_results(&folder);
 
     let bench =
-        Bench { store: &store, subject: &subject, terms: &terms, fetcher: &fetcher, worker: &args.worker, interrupt };
-    let crew = Crew::new(subject.buckets(), args.trend.shards, &args.worker, Some(args.wall_clock_budget));
+        Bench { store: &store, subject: &subject, config: &config, fetcher: &fetcher, worker: &args.worker, interrupt };
+    let crew = WorkerPool::new(subject.buckets(), args.trend.shards, &args.worker, Some(args.wall_clock_budget));
     let mut rounds: Vec<Round> = Vec::new();
     while rounds.len() < args.runs as usize && rounds.last().and_then(Round::breakdown).is_none() {
         let number = rounds.len() + 1;
@@ -105,12 +105,12 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
     }
 }
 
-async fn subject(args: &Args, file: &SettingsFile, folder: &Path) -> Result<(Subject, Terms), Error> {
+async fn subject(args: &Args, file: &SettingsFile, folder: &Path) -> Result<(Subject, RunConfig), Error> {
     let limits = args.limits.limits(file);
     if !args.sources.is_empty() {
         let seeds = args.sources.seeds(file).await?;
-        let terms = Terms { rules: args.sources.rules(file, &seeds), limits };
-        return Ok((Subject::Sources(seeds), terms));
+        let config = RunConfig { rules: args.sources.rules(file, &seeds), limits };
+        return Ok((Subject::Sources(seeds), config));
     }
     if args.trend.since.is_none() || args.trend.as_of.is_none() {
         return Err(Error::Usage(
@@ -118,8 +118,8 @@ async fn subject(args: &Args, file: &SettingsFile, folder: &Path) -> Result<(Sub
         ));
     }
     let crawl = Crawl::new(&args.trend)?;
-    let (terms, earlier) = (crawl.terms(args.sources.rules(file, &[]), limits), crawl.earlier_week(folder));
-    Ok((Subject::Github(Box::new(crawl), earlier), terms))
+    let (config, earlier) = (crawl.config(args.sources.rules(file, &[]), limits), crawl.earlier_week(folder));
+    Ok((Subject::Github(Box::new(crawl), earlier), config))
 }
 
 fn next_id(output_dir: &Path) -> String {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_export::read_manifest;
 use pgtrawl_finalizer::Checks;
-use pgtrawl_model::{Digest, Manner};
+use pgtrawl_model::{Digest, FetchKind};
 use pgtrawl_store::{Run, RunNo, RunState, Store, StoreError};
 
 use crate::conclusion::Conclusion;
@@ -15,7 +15,7 @@ use crate::report;
 
 const POLL: Duration = Duration::from_millis(100);
 /// Time for a worker with the missing credentials or program to start.
-const STRANDED_PATIENCE: Duration = Duration::from_secs(15);
+const STRANDED_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -51,7 +51,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     } else if is_working(&run) {
         let progress = store.progress(run.id).await?;
         let advice = "start `pgtrawl worker --until-idle`, or pass --wait".to_owned();
-        let advice = lacking(&store.stranded_manners(run.no).await?).unwrap_or(advice);
+        let advice = lacking(&store.stranded_fetch_kinds(run.no).await?).unwrap_or(advice);
         let left = report::count(progress.queued + progress.running, "job");
         return Err(Error::Failed(format!("the run {} is not finished ({left} left); {advice}", run.id)));
     }
@@ -76,26 +76,26 @@ async fn wait(store: &Store, run: RunNo) -> Result<Run, Error> {
     loop {
         let look = async {
             store.enforce_guardrails(run).await?;
-            Ok::<_, StoreError>((store.run(run).await?, store.stranded_manners(run).await?))
+            Ok::<_, StoreError>((store.run(run).await?, store.stranded_fetch_kinds(run).await?))
         };
         match look.await {
             Ok((run, _)) if !is_working(&run) => return Ok(run),
-            Ok((_, manners)) => match lacking(&manners) {
-                Some(advice) if last_served.elapsed() > STRANDED_PATIENCE => {
+            Ok((_, fetch_kinds)) => match lacking(&fetch_kinds) {
+                Some(advice) if last_served.elapsed() > STRANDED_TIMEOUT => {
                     return Err(Error::Failed(format!("the run cannot finish: {advice}, then finalize again")));
                 }
                 Some(_) => {}
                 None => last_served = Instant::now(),
             },
-            Err(error) if error.is_passing() => last_served = Instant::now(),
+            Err(error) if error.is_transient() => last_served = Instant::now(),
             Err(error) => return Err(error.into()),
         }
         tokio::time::sleep(POLL).await;
     }
 }
 
-fn lacking(manners: &[Manner]) -> Option<String> {
-    let needs: Vec<&str> = manners.iter().map(|manner| manner.needs()).collect();
+fn lacking(fetch_kinds: &[FetchKind]) -> Option<String> {
+    let needs: Vec<&str> = fetch_kinds.iter().map(|fetch_kind| fetch_kind.needs()).collect();
     (!needs.is_empty()).then(|| format!("no live worker has {}; start one that has", needs.join(", or ")))
 }
 

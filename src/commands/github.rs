@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use pgtrawl_enqueuer::{EnqueueError, Enrolment, enqueue};
+use pgtrawl_enqueuer::{EnqueueError, EnqueueOptions, enqueue};
 use pgtrawl_finalizer::{Checks, Verdict, finalize};
-use pgtrawl_model::{Rules, Target, Terms};
+use pgtrawl_model::{Rules, RunConfig, Target};
 use pgtrawl_sources::github::{Bucket, seed_of};
 use pgtrawl_store::{Opening, Run, RunState, Store};
 use serde_json::{Value, json};
 
 use crate::conclusion::differs;
-use crate::crew::Crew;
+use crate::crew::WorkerPool;
 use crate::exit::Error;
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, TrendFlags, WorkerFlags};
 use crate::interrupt::Interrupt;
@@ -25,7 +25,7 @@ use crate::whole_file::{self, pretty_json};
 
 /// The files are the history, and only the latest run's ETags are used.
 const KEPT_RUNS: u32 = 2;
-const MOST_LISTED_FAILURES: usize = 20;
+const MAX_LISTED_FAILURES: usize = 20;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("max_wait", |arg| arg.default_value(LONGEST_QUOTA_WAIT)), mut_arg("rate", |arg| arg.help(RATE_HELP)))]
@@ -90,8 +90,8 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
     whole_file::check(&snapshot_path)?;
     let rules = Rules { user_agent: args.user_agent.clone(), hosts: file.host_rules.clone(), ..Rules::default() };
     let store = interrupt.or(args.database.open()).await?;
-    let run = interrupt.or(open(&store, &crawl, &crawl.terms(rules, limits), args.restart)).await?;
-    let crew = Crew::new(Bucket::all_of(&crawl.search), args.trend.shards, &args.worker, None);
+    let run = interrupt.or(open(&store, &crawl, &crawl.config(rules, limits), args.restart)).await?;
+    let crew = WorkerPool::new(Bucket::all_of(&crawl.search), args.trend.shards, &args.worker, None);
     crew.work_on(&store, &run, &fetcher, &args.worker, interrupt).await?;
 
     let concluding = async {
@@ -117,7 +117,7 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
     interrupt.or(concluding).await
 }
 
-async fn open(store: &Store, crawl: &Crawl, terms: &Terms, restart: bool) -> Result<Run, Error> {
+async fn open(store: &Store, crawl: &Crawl, config: &RunConfig, restart: bool) -> Result<Run, Error> {
     let corpus = crawl.corpus();
     if let Some(latest) = store.latest_run(&corpus).await?
         && !store.seeds(latest.no).await?.iter().all(|seed| matches!(seed.target, Target::Github(_)))
@@ -127,8 +127,8 @@ async fn open(store: &Store, crawl: &Crawl, terms: &Terms, restart: bool) -> Res
         )));
     }
     // Each week has other repositories, so removing most of them is no accident.
-    let enrolment = Enrolment { corpus: &corpus, restart, allow_removals: true, writes_files: false };
-    match enqueue(store, &[seed_of(crawl.search.clone())], terms, enrolment).await {
+    let enqueue_options = EnqueueOptions { corpus: &corpus, restart, allow_removals: true, writes_files: false };
+    match enqueue(store, &[seed_of(crawl.search.clone())], config, enqueue_options).await {
         Ok((Opening::Started, run)) => Ok(run),
         Ok((_, run)) => {
             report::tell(format_args!("carrying on with the run {}", run.id));
@@ -171,7 +171,7 @@ fn sum_up(payload: &Value, output: &Path, run: Option<&Run>, as_json: bool) -> R
     let requests = run.and(metadata["api_calls_used"].as_u64()).unwrap_or(0);
     let failures: Vec<&str> =
         metadata["partial_failures"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-    failures.iter().take(MOST_LISTED_FAILURES).for_each(|failure| report::tell(format_args!("warning: {failure}")));
+    failures.iter().take(MAX_LISTED_FAILURES).for_each(|failure| report::tell(format_args!("warning: {failure}")));
     if as_json {
         report::say(json!({
             "run_id": run.map(|run| run.id), "week": week, "repos_new": new, "repos_trending": trending,

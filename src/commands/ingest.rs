@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use pgtrawl_enqueuer::enqueue;
 use pgtrawl_finalizer::Checks;
-use pgtrawl_model::Terms;
+use pgtrawl_model::RunConfig;
 use pgtrawl_store::Opening;
 
 use crate::conclusion::Conclusion;
@@ -53,9 +53,9 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
         args.output.check()?;
         let archi = args.archi.open(&args.output, &args.corpus.name).await?;
         let store = args.database.open().await?;
-        let terms = Terms { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
-        let enrolment = args.restart.enrolment(&args.corpus, allow_removals, args.output.out.is_some());
-        let (opening, run) = enqueue(&store, &seeds, &terms, enrolment).await?;
+        let config = RunConfig { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+        let enqueue_options = args.restart.enqueue_options(&args.corpus, allow_removals, args.output.out.is_some());
+        let (opening, run) = enqueue(&store, &seeds, &config, enqueue_options).await?;
         if opening != Opening::Started {
             report::tell(format_args!("carrying on with the run {}", run.id));
         }

@@ -20,7 +20,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let run = args.corpus.latest_run(&store).await?;
-    let limits = args.stop.over(run.terms.limits);
+    let limits = args.stop.over(run.config.limits);
     if !matches!(run.state, RunState::Open | RunState::Stopped) {
         return Err(args.corpus.has_nothing_to("resume", run.state));
     }

@@ -76,7 +76,7 @@ async fn open(args: &Args, store: &Store) -> Result<Run, Error> {
         report::tell("no page failed in the latest run, so nothing is requested");
         return Ok(latest);
     }
-    store.retry_run(latest.no, &args.stop.over(latest.terms.limits)).await?.ok_or_else(|| {
+    store.retry_run(latest.no, &args.stop.over(latest.config.limits)).await?.ok_or_else(|| {
         Error::Failed(format!(
             "the corpus '{}' has an unfinished run, whose failures are not all known; finish it with the command that \
              began it, or `pgtrawl cancel` it, then retry",

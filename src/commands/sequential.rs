@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use pgtrawl_export::{Corpus, CorpusError, Format, changes_against_folder, export};
-use pgtrawl_model::{BodyRef, Change, ChangeKind, Document, PackedBody, Terms};
+use pgtrawl_model::{BodyRef, Change, ChangeKind, Document, PackedBody, RunConfig};
 use pgtrawl_reference::{Network, Spool, Visited, walk};
-use pgtrawl_sources::Guide;
+use pgtrawl_sources::RunContext;
 use pgtrawl_store::{ChangeCounts, Progress, RunTotals};
 use uuid::Uuid;
 
@@ -36,28 +36,28 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
     }
     let (began, seeds) = (Instant::now(), args.sources.seeds(file).await?);
     args.output.check()?;
-    let terms = Terms { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
-    let (fetcher, guide) = (args.fetch.fetcher(1)?, Guide::new(terms.rules.clone(), None));
+    let config = RunConfig { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+    let (fetcher, context) = (args.fetch.fetcher(1)?, RunContext::new(config.rules.clone(), None));
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
-    let (mut network, progress) = (Network::new(&fetcher, &terms)?, Cell::new(Progress::default()));
-    let walking = walk(seeds, &guide, &mut network, |visited| progress.set(counted(progress.get(), &visited)));
-    let harvest = report::with_progress(walking, async || Some(progress.get())).await?;
+    let (mut network, progress) = (Network::new(&fetcher, &config)?, Cell::new(Progress::default()));
+    let walking = walk(seeds, &context, &mut network, |visited| progress.set(counted(progress.get(), &visited)));
+    let crawled = report::with_progress(walking, async || Some(progress.get())).await?;
 
     let totals = RunTotals {
-        seeds: names.into_iter().zip(harvest.outcomes.iter().cloned().map(Some)).collect(),
+        seeds: names.into_iter().zip(crawled.outcomes.iter().cloned().map(Some)).collect(),
         workers: 1,
         requests: network.requests,
-        documents: harvest.documents.len() as u64,
-        failed: harvest.failures.len() as u64,
+        documents: crawled.documents.len() as u64,
+        failed: crawled.failures.len() as u64,
         stale: 0,
         given_up: network.given_up.into_iter().collect(),
     };
     let mut summary = Summary::new(Uuid::new_v4(), 1, &totals);
-    let result = if harvest.outcomes.iter().all(|outcome| outcome.failure.is_some()) {
+    let result = if crawled.outcomes.iter().all(|outcome| outcome.failure.is_some()) {
         Err(report::every_seed_failed())
     } else {
         summary.note_changes(match &args.output.out {
-            Some(out) => write_files(harvest.documents, network.spool, args.output.format, out)?,
+            Some(out) => write_files(crawled.documents, network.spool, args.output.format, out)?,
             None => ChangeCounts { added: totals.documents, ..ChangeCounts::default() },
         });
         Ok(())

@@ -66,7 +66,7 @@ async fn watch(args: &Args, store: &Store) -> Result<(), Error> {
         let began = Instant::now();
         let lines = match look(args, store, &mut observer).await {
             Ok(lines) => lines,
-            Err(error) if !error.is_passing() => return Err(error.into()),
+            Err(error) if !error.is_transient() => return Err(error.into()),
             Err(error) if args.json => vec![serde_json::json!({"error": error.cause()}).to_string()],
             Err(error) => vec![printable(&format!("{}; trying again", error.cause()))],
         };

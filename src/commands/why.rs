@@ -6,7 +6,7 @@ use pgtrawl_sources::redact;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
 use crate::report;
-use crate::story::{Fate, Story};
+use crate::story::{Explanation, UrlStatus};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -27,8 +27,8 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let asked = args.url.trim();
     let has_scheme = asked.contains("://") || asked.starts_with('/');
     let address = if has_scheme { WebUrl::parse(asked) } else { WebUrl::parse(&format!("https://{asked}")) };
-    let story = Story::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
-    if let (Fate::Unlinked, None, Err(fault)) = (&story.fate, story.change, address) {
+    let story = Explanation::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
+    if let (UrlStatus::Unlinked, None, Err(fault)) = (&story.fate, story.change, address) {
         return Err(Error::Usage(format!(
             "'{}' is no document or seed of this run, and {fault}; give a whole URL, such as https://example.org/page",
             redact(asked)

@@ -22,9 +22,9 @@ pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> 
     let fetcher = args.worker.fetcher()?;
     let store = interrupt.or(args.database.open()).await?;
     let ending = work(&store, fetcher, &args.worker.options(args.until_idle, None), &interrupt.token).await?;
-    if let Ending::Stranded(manners) = ending {
-        for manner in manners {
-            let (name, needs) = (manner.name(), manner.needs());
+    if let Ending::Stranded(fetch_kinds) = ending {
+        for fetch_kind in fetch_kinds {
+            let (name, needs) = (fetch_kind.name(), fetch_kind.needs());
             report::tell(format_args!(
                 "warning: {name} jobs are left, and no live worker has {needs}; start one that has"
             ));

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::exit::Error;
 use crate::interrupt::Interrupt;
 use crate::report;
-pub(crate) use shards::{Crew, Overrun};
+pub(crate) use shards::{Overrun, WorkerPool};
 
 /// One worker, with a progress bar. Returns the run once it has no work left or is no longer open.
 pub(crate) async fn work_on(
@@ -37,9 +37,11 @@ async fn work_through(
     loop {
         match work(store, Arc::clone(fetcher), options, stop).await? {
             Ending::Stopped => return Ok(None),
-            Ending::Stranded(manners) => {
-                for manner in manners {
-                    store.close_manner(run.no, manner, &format!("no live worker has {}", manner.needs())).await?;
+            Ending::Stranded(fetch_kinds) => {
+                for fetch_kind in fetch_kinds {
+                    store
+                        .give_up_fetch_kind(run.no, fetch_kind, &format!("no live worker has {}", fetch_kind.needs()))
+                        .await?;
                 }
             }
             Ending::Idle => {}

@@ -21,7 +21,7 @@ use crate::report;
 const SEARCH_POLL: Duration = Duration::from_millis(20);
 
 /// Who works on a run.
-pub(crate) struct Crew {
+pub(crate) struct WorkerPool {
     /// A shard for each of these comes first, and takes only that bucket's searches.
     searchers: &'static [Bucket],
     /// These start when the searchers have ended, and take every job, so also those that a searcher left.
@@ -41,7 +41,7 @@ pub(crate) struct Overrun {
     pub(crate) jobs_left: u64,
 }
 
-impl Crew {
+impl WorkerPool {
     /// One request at a time, for as long as it takes.
     pub(crate) fn baseline() -> Self {
         Self { searchers: &[], others: vec!["baseline".to_owned()], concurrency: 1, time_limit: None }

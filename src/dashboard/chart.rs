@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use pgtrawl_store::{HostTraffic, Traffic};
 
-use super::lookout::CHARTED_REQUESTS;
+use super::snapshots::CHARTED_REQUESTS;
 use crate::report::{count, time};
 
 const HEIGHT: f64 = 100.0;

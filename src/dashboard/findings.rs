@@ -4,11 +4,11 @@ use maud::{Markup, html};
 use pgtrawl_model::{ChangeKind, printable};
 use pgtrawl_store::{Cause, ChangeCounts, Event, Findings};
 
-use super::lookout::LISTED_FINDINGS;
+use super::snapshots::LISTED_FINDINGS;
 use crate::overview::RunStatus;
 use crate::report::time;
 
-const MOST_SHOWN_CHARACTERS: usize = 300;
+const MAX_SHOWN_CHARACTERS: usize = 300;
 
 pub(super) fn sections(status: &RunStatus, findings: &Findings) -> Markup {
     html! {
@@ -90,7 +90,7 @@ fn rest(total: u64, shown: u64, view: &str) -> Markup {
 
 /// Text that a site chose. The template escapes it, and this keeps it from steering or swamping the page.
 fn crawled(text: &str) -> String {
-    match text.char_indices().nth(MOST_SHOWN_CHARACTERS) {
+    match text.char_indices().nth(MAX_SHOWN_CHARACTERS) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
     }

@@ -1,14 +1,14 @@
 //! The read-only web server of `pgtrawl serve`.
 //!
-//! `lookout` reads the database, `page`, `findings` and `chart` draw the HTML, `metrics` speaks to Prometheus, and
+//! `snapshots` reads the database, `page`, `findings` and `chart` draw the HTML, `metrics` speaks to Prometheus, and
 //! `guard` stands in front of them all.
 
 mod chart;
 mod findings;
 mod guard;
-mod lookout;
 mod metrics;
 mod page;
+mod snapshots;
 
 use std::sync::Arc;
 
@@ -22,9 +22,9 @@ use pgtrawl_store::Store;
 use serde_json::json;
 use uuid::Uuid;
 
-use lookout::{Lookout, Outage};
+use snapshots::{Outage, SnapshotCache};
 
-type Shared = State<Arc<Lookout>>;
+type Shared = State<Arc<SnapshotCache>>;
 
 /// With `is_loopback`, requests must name this machine as their host.
 pub(crate) fn router(store: Store, is_loopback: bool) -> Router {
@@ -37,30 +37,30 @@ pub(crate) fn router(store: Store, is_loopback: bool) -> Router {
         .route("/metrics", get(measure))
         .fallback(async || not_found("There is no such page."))
         .layer(middleware::from_fn_with_state(is_loopback, guard::guard))
-        .with_state(Arc::new(Lookout::new(store)))
+        .with_state(Arc::new(SnapshotCache::new(store)))
 }
 
-async fn home(State(lookout): Shared, RawQuery(query): RawQuery) -> Response {
-    show(&lookout, None, query).await.unwrap_or_else(unavailable)
+async fn home(State(snapshots): Shared, RawQuery(query): RawQuery) -> Response {
+    show(&snapshots, None, query).await.unwrap_or_else(unavailable)
 }
 
-async fn run(State(lookout): Shared, Path(id): Path<String>, RawQuery(query): RawQuery) -> Response {
+async fn run(State(snapshots): Shared, Path(id): Path<String>, RawQuery(query): RawQuery) -> Response {
     match id.parse() {
-        Ok(id) => show(&lookout, Some(id), query).await.unwrap_or_else(unavailable),
+        Ok(id) => show(&snapshots, Some(id), query).await.unwrap_or_else(unavailable),
         Err(_) => not_found("That is no run's id."),
     }
 }
 
 /// The page, with the chosen run in full, or else the newest that is open, or else the newest.
-async fn show(lookout: &Lookout, chosen: Option<Uuid>, query: Option<String>) -> Result<Response, Outage> {
-    let overview = lookout.overview().await?;
+async fn show(snapshots: &SnapshotCache, chosen: Option<Uuid>, query: Option<String>) -> Result<Response, Outage> {
+    let overview = snapshots.overview().await?;
     let runs = || overview.runs.iter();
     let shown = match chosen {
         Some(id) => runs().find(|status| status.run.run_id == id),
         None => runs().find(|status| status.run.work.is_some()).or(runs().next()),
     };
     let detail = match shown {
-        Some(status) => lookout.detail(&status.run).await?,
+        Some(status) => snapshots.detail(&status.run).await?,
         None => None,
     };
     if chosen.is_some() && detail.is_none() {
@@ -70,22 +70,22 @@ async fn show(lookout: &Lookout, chosen: Option<Uuid>, query: Option<String>) ->
     Ok(Html(page::dashboard(&overview, shown.zip(detail.as_deref()), is_still).into_string()).into_response())
 }
 
-async fn runs(State(lookout): Shared) -> Response {
-    match lookout.overview().await {
+async fn runs(State(snapshots): Shared) -> Response {
+    match snapshots.overview().await {
         Ok(overview) => Json(&overview.runs).into_response(),
         Err(Outage(cause)) => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"error": cause}))).into_response(),
     }
 }
 
-async fn health(State(lookout): Shared) -> (StatusCode, String) {
-    match lookout.ping().await {
+async fn health(State(snapshots): Shared) -> (StatusCode, String) {
+    match snapshots.ping().await {
         Ok(()) => (StatusCode::OK, "ok\n".to_owned()),
         Err(Outage(cause)) => (StatusCode::SERVICE_UNAVAILABLE, format!("the database is unavailable: {cause}\n")),
     }
 }
 
-async fn measure(State(lookout): Shared) -> impl IntoResponse {
-    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::encode(lookout.overview().await.ok().as_deref()))
+async fn measure(State(snapshots): Shared) -> impl IntoResponse {
+    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::encode(snapshots.overview().await.ok().as_deref()))
 }
 
 fn unavailable(Outage(cause): Outage) -> Response {

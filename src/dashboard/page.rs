@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use pgtrawl_model::printable;
 use pgtrawl_store::{Progress, RunActivity, RunState};
 
-use super::lookout::Detail;
+use super::snapshots::Detail;
 use super::{chart, findings};
 use crate::overview::{Overview, RunStatus};
 use crate::report::time;
@@ -38,9 +38,9 @@ pub(super) fn dashboard(overview: &Overview, shown: Option<(&RunStatus, &Detail)
     frame(shown.map_or("No runs", |(status, _)| &status.run.corpus), refresh, clock, body)
 }
 
-pub(super) fn notice(title: &str, message: &str, is_passing: bool) -> Markup {
+pub(super) fn notice(title: &str, message: &str, is_transient: bool) -> Markup {
     let body = html! { section { h2 { (title) } p { (message) } p { a href="/" { "To the dashboard" } } } };
-    frame(title, is_passing.then_some(BUSY_REFRESH_S), html! {}, body)
+    frame(title, is_transient.then_some(BUSY_REFRESH_S), html! {}, body)
 }
 
 fn frame(title: &str, refresh_s: Option<u32>, aside: Markup, body: Markup) -> Markup {

@@ -53,7 +53,7 @@ pub(super) fn events_of(run: &Run, calls: &Calls, overruns: &[Overrun]) -> Vec<E
             note(Kind::WorkRedistributed, shard, *at, message, json!({"repo_count": jobs_left}));
         }
     }
-    if let Some(cap) = run.terms.limits.budget.filter(|_| run.state == RunState::Stopped && calls.is_budget_spent) {
+    if let Some(cap) = run.config.limits.budget.filter(|_| run.state == RunState::Stopped && calls.is_budget_spent) {
         let message = format!("the budget of {} is spent (--api-budget-multiplier)", report::count(cap, "call"));
         let details = json!({"api_calls_used": calls.sent, "api_hard_cap": cap});
         note(Kind::ApiBudgetCap, ALL_SHARDS, Timestamp::now(), message, details);

@@ -9,8 +9,8 @@ use super::trial::Figures;
 use super::{Subject, Trial};
 use crate::exit::Error;
 
-const LEAST_SPEEDUP_PCT: f64 = 25.0;
-const MOST_GROWTH_PCT: f64 = 10.0;
+const MIN_SPEEDUP_PCT: f64 = 25.0;
+const MAX_GROWTH_PCT: f64 = 10.0;
 
 /// A baseline, and the sharded run that followed if the baseline was whole.
 pub(crate) struct Round {
@@ -142,11 +142,8 @@ impl Comparison {
     fn verdict(&self) -> Verdict {
         let (speedup, growth) = (self.speedup_pct.unwrap_or(0.0), self.api_growth_pct.unwrap_or(0.0));
         let criteria = [
-            (
-                speedup >= LEAST_SPEEDUP_PCT,
-                format!("it saved {speedup}% of the time, and {LEAST_SPEEDUP_PCT}% are needed"),
-            ),
-            (growth <= MOST_GROWTH_PCT, format!("it made {growth}% more calls, and {MOST_GROWTH_PCT}% are allowed")),
+            (speedup >= MIN_SPEEDUP_PCT, format!("it saved {speedup}% of the time, and {MIN_SPEEDUP_PCT}% are needed")),
+            (growth <= MAX_GROWTH_PCT, format!("it made {growth}% more calls, and {MAX_GROWTH_PCT}% are allowed")),
             (self.output_stable, "its output is not the sequential loop's".to_owned()),
             (!self.secondary_rate_limit_regression, "it met more secondary rate limits".to_owned()),
         ];

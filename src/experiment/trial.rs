@@ -4,17 +4,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use pgtrawl_enqueuer::{Enrolment, enqueue};
+use pgtrawl_enqueuer::{EnqueueOptions, enqueue};
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_finalizer::compare_with_replay;
-use pgtrawl_model::Terms;
+use pgtrawl_model::RunConfig;
 use pgtrawl_store::{Run, RunTotals, Store};
 use serde::Serialize;
 use uuid::Uuid;
 
 use super::events::{Event, Kind, events_of};
 use super::subject::{Output, Size, Subject};
-use crate::crew::Crew;
+use crate::crew::WorkerPool;
 use crate::exit::Error;
 use crate::flags::WorkerFlags;
 use crate::interrupt::Interrupt;
@@ -24,7 +24,7 @@ use crate::{report, whole_file};
 pub(crate) struct Bench<'a> {
     pub(crate) store: &'a Store,
     pub(crate) subject: &'a Subject,
-    pub(crate) terms: &'a Terms,
+    pub(crate) config: &'a RunConfig,
     pub(crate) fetcher: &'a Arc<Fetcher>,
     pub(crate) worker: &'a WorkerFlags,
     pub(crate) interrupt: &'a Interrupt,
@@ -58,33 +58,34 @@ pub(crate) struct Trial {
 impl Bench<'_> {
     /// The cap of 1 holds it to one request at a time to each host, even if workers of other processes join in.
     pub(crate) async fn baseline(&self, folder: &Path) -> Result<Trial, Error> {
-        let mut terms = self.terms.clone();
-        terms.limits.per_host = 1;
-        terms.limits.hosts.values_mut().for_each(|host| host.cap = None);
-        self.trial("baseline", &Crew::baseline(), &terms, folder).await
+        let mut config = self.config.clone();
+        config.limits.per_host = 1;
+        config.limits.hosts.values_mut().for_each(|host| host.cap = None);
+        self.trial("baseline", &WorkerPool::baseline(), &config, folder).await
     }
 
     /// With a budget of the baseline's calls times `multiplier`.
     pub(crate) async fn sharded(
         &self,
-        crew: &Crew,
+        crew: &WorkerPool,
         baseline: &Trial,
         multiplier: f64,
         folder: &Path,
     ) -> Result<Trial, Error> {
         // The small term keeps a product such as 100 x 1.15 from falling just short of its whole number.
         let cap = (baseline.figures.api_calls as f64 * multiplier + 1e-6).clamp(1.0, u32::MAX.into()) as u64;
-        let mut terms = self.terms.clone();
-        terms.limits.budget = Some(terms.limits.budget.map_or(cap, |budget| budget.min(cap)));
-        let mut trial = self.trial("shard", crew, &terms, folder).await?;
+        let mut config = self.config.clone();
+        config.limits.budget = Some(config.limits.budget.map_or(cap, |budget| budget.min(cap)));
+        let mut trial = self.trial("shard", crew, &config, folder).await?;
         trial.figures.shards_used = Some(crew.size());
         Ok(trial)
     }
 
-    async fn trial(&self, side: &str, crew: &Crew, terms: &Terms, folder: &Path) -> Result<Trial, Error> {
+    async fn trial(&self, side: &str, crew: &WorkerPool, config: &RunConfig, folder: &Path) -> Result<Trial, Error> {
         let (corpus, began) = (format!("experiment-{}", Uuid::new_v4()), Instant::now());
-        let enrolment = Enrolment { corpus: &corpus, restart: false, allow_removals: false, writes_files: false };
-        let (_, run) = enqueue(self.store, &self.subject.seeds(), terms, enrolment).await?;
+        let enqueue_options =
+            EnqueueOptions { corpus: &corpus, restart: false, allow_removals: false, writes_files: false };
+        let (_, run) = enqueue(self.store, &self.subject.seeds(), config, enqueue_options).await?;
         let trial = self.measure(side, crew, &run, began, folder).await;
         let discarded = self.store.discard(&run).await;
         let trial = trial?;
@@ -93,7 +94,14 @@ impl Bench<'_> {
         Ok(trial)
     }
 
-    async fn measure(&self, side: &str, crew: &Crew, run: &Run, began: Instant, folder: &Path) -> Result<Trial, Error> {
+    async fn measure(
+        &self,
+        side: &str,
+        crew: &WorkerPool,
+        run: &Run,
+        began: Instant,
+        folder: &Path,
+    ) -> Result<Trial, Error> {
         let Self { store, subject, .. } = *self;
         let overruns = crew.work_on(store, run, self.fetcher, self.worker, self.interrupt).await?;
         let wall_clock_s = began.elapsed().as_millis() as f64 / 1000.0;

@@ -1,6 +1,6 @@
 //! Which corpus a command is about, and what a run may do to it.
 
-use pgtrawl_enqueuer::Enrolment;
+use pgtrawl_enqueuer::EnqueueOptions;
 use pgtrawl_store::{Run, RunState, Store};
 
 use crate::exit::Error;
@@ -44,13 +44,13 @@ pub(crate) struct RestartFlags {
 }
 
 impl RestartFlags {
-    pub(crate) fn enrolment<'a>(
+    pub(crate) fn enqueue_options<'a>(
         &self,
         corpus: &'a CorpusFlag,
         allow_removals: bool,
         writes_files: bool,
-    ) -> Enrolment<'a> {
-        Enrolment { corpus: &corpus.name, restart: self.restart, allow_removals, writes_files }
+    ) -> EnqueueOptions<'a> {
+        EnqueueOptions { corpus: &corpus.name, restart: self.restart, allow_removals, writes_files }
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) const LONGEST_QUOTA_WAIT: &str = "65m";
 pub(crate) const RATE_HELP: &str =
     "Requests a second to one host, over the whole fleet; 0 is no limit [default: 10 for GitHub, none for loopback]";
 /// Each shard has database connections of its own.
-const MOST_SHARDS: u32 = 32;
+const MAX_SHARDS: u32 = 32;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "GitHub")]
@@ -74,8 +74,8 @@ fn api_url(text: &str) -> Result<WebUrl, String> {
 }
 
 fn shards(text: &str) -> Result<u32, String> {
-    let count = units::positive(text).ok().filter(|count| (3..=MOST_SHARDS).contains(count));
-    count.ok_or_else(|| format!("write a whole number from 3 to {MOST_SHARDS}"))
+    let count = units::positive(text).ok().filter(|count| (3..=MAX_SHARDS).contains(count));
+    count.ok_or_else(|| format!("write a whole number from 3 to {MAX_SHARDS}"))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use pgtrawl_store::{HostActivity, RunActivity, RunState, Work, WorkerActivity};
 use crate::report::time;
 
 /// Of each of the two kinds, hosts that are held up and hosts that are busy.
-const MOST_NAMED_HOSTS: usize = 3;
+const MAX_NAMED_HOSTS: usize = 3;
 
 pub(super) fn of(run: &RunActivity, hosts: &[HostActivity], workers: &[WorkerActivity]) -> Vec<String> {
     let only = |wait: &str| vec![wait.to_owned()];
@@ -29,12 +29,12 @@ fn while_fetching(work: &Work, hosts: &[&HostActivity], workers: &[&WorkerActivi
     if workers.is_empty() {
         waits.push("no live worker; start `pgtrawl worker`".to_owned());
     } else {
-        waits.extend(work.stranded.iter().map(|manner| format!("no live worker has {}", manner.needs())));
+        waits.extend(work.stranded.iter().map(|fetch_kind| format!("no live worker has {}", fetch_kind.needs())));
     }
     waits.extend(work.paused_lanes.iter().map(|(lane, reason, until)| paused(lane, reason, *until)));
-    waits.extend(hosts.iter().filter_map(|host| held_up(host)).take(MOST_NAMED_HOSTS));
+    waits.extend(hosts.iter().filter_map(|host| held_up(host)).take(MAX_NAMED_HOSTS));
     if !workers.is_empty() {
-        waits.extend(hosts.iter().filter_map(|host| busy(host)).take(MOST_NAMED_HOSTS));
+        waits.extend(hosts.iter().filter_map(|host| busy(host)).take(MAX_NAMED_HOSTS));
         if workers.iter().all(|worker| worker.in_flight >= worker.concurrency) {
             waits.push("every worker is at its --concurrency".to_owned());
         }
@@ -63,6 +63,6 @@ fn busy(activity: &HostActivity) -> Option<String> {
     }
 }
 
-fn paused(gate: &str, reason: &str, until: Timestamp) -> String {
-    format!("{gate} is paused by {reason} until {}", time::moment(until))
+fn paused(throttle: &str, reason: &str, until: Timestamp) -> String {
+    format!("{throttle} is paused by {reason} until {}", time::moment(until))
 }

@@ -71,6 +71,6 @@ fn worker(worker: &WorkerActivity) -> Vec<String> {
         worker.in_flight.to_string(),
         worker.concurrency.to_string(),
         time::moment(worker.joined_at),
-        worker.manners.iter().map(|manner| manner.name()).collect::<Vec<_>>().join(", "),
+        worker.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect::<Vec<_>>().join(", "),
     ]
 }

@@ -4,18 +4,18 @@ use pgtrawl_model::{ChangeKind, printable};
 use pgtrawl_store::{PastAttempt, RunState};
 
 use super::{count, time};
-use crate::story::{Fate, Hop, Story, Via};
+use crate::story::{Explanation, Hop, UrlStatus, Via};
 
-const MOST_NAMED_SEEDS: usize = 5;
+const MAX_NAMED_SEEDS: usize = 5;
 
-pub(crate) fn lines(story: &Story) -> Vec<String> {
+pub(crate) fn lines(story: &Explanation) -> Vec<String> {
     let mut lines = vec![story.url.clone(), format!("  {}", fate(story))];
     lines.extend(story.change.map(|change| format!("  {}", self::change(change))));
     if !story.chain.is_empty() {
         lines.extend([String::new(), "The way there:".to_owned()]);
         lines.extend(story.chain.iter().map(hop));
-        lines.extend(story.other_seeds.iter().take(MOST_NAMED_SEEDS).map(|seed| format!("  also from     {seed}")));
-        if let Some(more @ 1..) = story.other_seeds.len().checked_sub(MOST_NAMED_SEEDS) {
+        lines.extend(story.other_seeds.iter().take(MAX_NAMED_SEEDS).map(|seed| format!("  also from     {seed}")));
+        if let Some(more @ 1..) = story.other_seeds.len().checked_sub(MAX_NAMED_SEEDS) {
             lines.push(format!("  and from      {}", count(more as u64, "more seed")));
         }
     }
@@ -27,31 +27,35 @@ pub(crate) fn lines(story: &Story) -> Vec<String> {
     lines.iter().map(|line| printable(line)).collect()
 }
 
-fn fate(story: &Story) -> String {
+fn fate(story: &Explanation) -> String {
     let goes_on = matches!(story.state, RunState::Open | RunState::Stopped);
     match &story.fate {
-        Fate::Document { content_type, bytes, stale_because, .. } => {
+        UrlStatus::Document { content_type, bytes, stale_because, .. } => {
             let stale = stale_because.iter().map(|reason| format!(" An earlier run's copy stands in: {reason}."));
             format!("It is a document: {content_type}, {}.{}", count(*bytes, "byte"), stale.collect::<String>())
         }
-        Fate::Failed { reason } => format!("It failed: {reason}."),
-        Fate::Redirects { to, document: Some(document) } if document == to => {
+        UrlStatus::Failed { reason } => format!("It failed: {reason}."),
+        UrlStatus::Redirects { to, document: Some(document) } if document == to => {
             format!("It redirects to {to}, which is the document")
         }
-        Fate::Redirects { to, document: Some(document) } => format!("It redirects to {to}, and ends at {document}"),
-        Fate::Redirects { to, document: None } => format!("It redirects to {to}; ask `pgtrawl why` about that."),
-        Fate::Read => "It was read for what it lists or allows, and is no document itself.".to_owned(),
-        Fate::Pending if goes_on => "It is queued, and has no final answer yet.".to_owned(),
-        Fate::Pending => "It was still queued when the run ended.".to_owned(),
-        Fate::PageLimit { max_pages } => {
+        UrlStatus::Redirects { to, document: Some(document) } => {
+            format!("It redirects to {to}, and ends at {document}")
+        }
+        UrlStatus::Redirects { to, document: None } => format!("It redirects to {to}; ask `pgtrawl why` about that."),
+        UrlStatus::Read => "It was read for what it lists or allows, and is no document itself.".to_owned(),
+        UrlStatus::Pending if goes_on => "It is queued, and has no final answer yet.".to_owned(),
+        UrlStatus::Pending => "It was still queued when the run ended.".to_owned(),
+        UrlStatus::PageLimit { max_pages } => {
             format!("It was kept out: its seed reached the page limit of {max_pages} first; raise --max-pages.")
         }
-        Fate::Excluded { rule } => format!("It was kept out: {rule}."),
-        Fate::Unlinked if !story.complete => "Nothing that has been fetched so far links to it.".to_owned(),
-        Fate::Unlinked if story.limited => {
+        UrlStatus::Excluded { rule } => format!("It was kept out: {rule}."),
+        UrlStatus::Unlinked if !story.complete => "Nothing that has been fetched so far links to it.".to_owned(),
+        UrlStatus::Unlinked if story.limited => {
             "Nothing links to it among the pages within --max-pages, which a seed reached.".to_owned()
         }
-        Fate::Unlinked => "Nothing links to it: it is no seed, and no page that the run fetched names it.".to_owned(),
+        UrlStatus::Unlinked => {
+            "Nothing links to it: it is no seed, and no page that the run fetched names it.".to_owned()
+        }
     }
 }
 

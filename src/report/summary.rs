@@ -38,7 +38,7 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn of_run(run: &Run, totals: &RunTotals) -> Self {
-        Self::new(run.id, run.terms.limits.per_host, totals)
+        Self::new(run.id, run.config.limits.per_host, totals)
     }
 
     pub(crate) fn new(run_id: Uuid, per_host: u32, totals: &RunTotals) -> Self {
@@ -52,7 +52,7 @@ impl Summary {
             failed: totals.failed,
             stale: totals.stale,
             complete: totals.seeds.iter().all(|(_, outcome)| outcome.is_some()),
-            given_up: totals.given_up.iter().map(|(gate, _)| gate.clone()).collect(),
+            given_up: totals.given_up.iter().map(|(throttle, _)| throttle.clone()).collect(),
             warnings: totals.given_up.iter().map(|(_, reason)| reason.clone()).collect(),
             ..Self::default()
         };

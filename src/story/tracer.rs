@@ -6,11 +6,11 @@ use pgtrawl_model::{Key, Seed, SourceKind, Target, WebUrl};
 use pgtrawl_reference::Visited;
 use pgtrawl_sources::{Entry, Note, Step};
 
-use super::{Fate, Hop, Via};
+use super::{Hop, UrlStatus, Via};
 
 /// What one seed's walk made of the URL.
 pub(super) struct Sighting {
-    pub(super) fate: Fate,
+    pub(super) fate: UrlStatus,
     pub(super) chain: Vec<Hop>,
     /// The URLs whose attempts belong to the story.
     pub(super) requested: Vec<String>,
@@ -89,23 +89,22 @@ impl Tracer {
     }
 
     /// The first visit that gets to the URL has the last word. Until then, being queued outranks being left out.
-    fn tells_more(&mut self, fate: &Fate, entry: &Entry) -> bool {
+    fn tells_more(&mut self, fate: &UrlStatus, entry: &Entry) -> bool {
         if self.is_settled {
             return false;
         }
-        self.is_settled = entry.url() == self.url || *fate < Fate::Pending;
+        self.is_settled = entry.url() == self.url || *fate < UrlStatus::Pending;
         self.is_settled
-            || self
-                .present
-                .as_ref()
-                .is_none_or(|known| matches!((fate, &known.fate), (Fate::PageLimit { .. }, Fate::Excluded { .. })))
+            || self.present.as_ref().is_none_or(|known| {
+                matches!((fate, &known.fate), (UrlStatus::PageLimit { .. }, UrlStatus::Excluded { .. }))
+            })
     }
 
-    fn fate_in(&self, step: &Step, seed: &Seed) -> Option<Fate> {
+    fn fate_in(&self, step: &Step, seed: &Seed) -> Option<UrlStatus> {
         let failure =
             step.failures.iter().find(|failure| failure.url == self.url).map(|failure| failure.reason.clone());
         if let Some(document) = step.documents.iter().find(|document| document.url == self.url) {
-            return Some(Fate::Document {
+            return Some(UrlStatus::Document {
                 content_type: document.content_type.clone(),
                 bytes: document.body.bytes,
                 sha256: document.body.sha256.to_string(),
@@ -113,21 +112,21 @@ impl Tracer {
             });
         }
         if let Some(reason) = failure {
-            return Some(Fate::Failed { reason });
+            return Some(UrlStatus::Failed { reason });
         }
         let noted = step.notes.iter().find_map(|note| match note {
             Note::RedirectsTo(to) => {
                 let document = step.documents.first().map(|document| document.url.clone());
-                Some(Fate::Redirects { to: to.to_string(), document })
+                Some(UrlStatus::Redirects { to: to.to_string(), document })
             }
-            Note::Excluded(rule) => Some(Fate::Excluded { rule: rule.to_string() }),
+            Note::Excluded(rule) => Some(UrlStatus::Excluded { rule: rule.to_string() }),
             Note::Requested => None,
         });
         // Only a limit keeps a queued entry from its visit, which will tell more.
         let queued = step.next.iter().any(|next| next.url() == self.url);
         noted
-            .or_else(|| step.notes.contains(&Note::Requested).then_some(Fate::Read))
-            .or_else(|| queued.then_some(Fate::PageLimit { max_pages: seed.max_pages }))
+            .or_else(|| step.notes.contains(&Note::Requested).then_some(UrlStatus::Read))
+            .or_else(|| queued.then_some(UrlStatus::PageLimit { max_pages: seed.max_pages }))
     }
 
     fn chain_to(&self, here: usize, seed: &Seed) -> Vec<Hop> {
@@ -157,8 +156,8 @@ impl Tracer {
     }
 }
 
-fn seed_fate(step: &Step) -> Fate {
-    step.seed_failure.clone().map_or(Fate::Read, |reason| Fate::Failed { reason })
+fn seed_fate(step: &Step) -> UrlStatus {
+    step.seed_failure.clone().map_or(UrlStatus::Read, |reason| UrlStatus::Failed { reason })
 }
 
 fn onward(seed: &Seed, is_from_seed: bool) -> Via {

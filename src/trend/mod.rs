@@ -12,7 +12,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::{BodyRef, Digest, GithubSearch, Limits, Manner, Rules, Terms, decode};
+use pgtrawl_model::{BodyRef, Digest, FetchKind, GithubSearch, Limits, Rules, RunConfig, decode};
 use pgtrawl_sources::github::{Prior, TopicQueries, Trends, fan_in};
 use pgtrawl_store::{RunNo, Store, StoreError};
 use serde_json::{Value, json};
@@ -86,8 +86,8 @@ impl Crawl {
         self.topic_folder.as_ref().map_or_else(|| "github".to_owned(), |topic| format!("github-{topic}"))
     }
 
-    pub(crate) fn terms(&self, rules: Rules, limits: Limits) -> Terms {
-        Terms {
+    pub(crate) fn config(&self, rules: Rules, limits: Limits) -> RunConfig {
+        RunConfig {
             rules: Rules { github_origin: Some(self.search.api.origin().to_owned()), ..rules },
             limits: Limits { default_rate: DEFAULT_RATE, ..limits },
         }
@@ -133,7 +133,7 @@ impl Crawl {
 }
 
 pub(crate) fn require_token(fetcher: &Fetcher) -> Result<(), Error> {
-    if fetcher.manners().contains(&Manner::Github) {
+    if fetcher.fetch_kinds().contains(&FetchKind::Github) {
         return Ok(());
     }
     Err(Error::Failed("GITHUB_TOKEN is not set; put a token there, or name a file in GITHUB_TOKEN_FILE".into()))

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
 
-use pgtrawl_testkit::{Cable, Cluster, Pages, Process, Response, Sandbox, Signal, mesh, page, wait_until};
+use pgtrawl_testkit::{Cluster, FaultProxy, Pages, Process, Response, Sandbox, Signal, mesh, page, wait_until};
 use serde_json::Value;
 
 use crate::{BINARY, sandbox};
@@ -149,12 +149,12 @@ fn the_server_says_when_the_database_is_down_and_recovers_with_it() {
 #[test]
 fn a_link_that_goes_silent_fails_the_health_check_instead_of_hanging_it() {
     let mut sandbox = sandbox();
-    let cable = Cable::to(sandbox.database());
-    sandbox.set("DATABASE_URL", &cable.url);
+    let fault_proxy = FaultProxy::to(sandbox.database());
+    sandbox.set("DATABASE_URL", &fault_proxy.url);
     let server = Server::start(&sandbox);
-    cable.set_cut(true);
+    fault_proxy.set_cut(true);
     let (status, said) = server.get("/healthz");
     assert!(status == 503 && said.contains("did not answer"), "{said}");
-    cable.set_cut(false);
+    fault_proxy.set_cut(false);
     wait_until("the server is healthy", || server.get("/healthz").0 == 200);
 }

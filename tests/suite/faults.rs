@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use pgtrawl_testkit::{Cable, Cluster, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
+use pgtrawl_testkit::{Cluster, FaultProxy, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
 
 use crate::{BINARY, sandbox};
 
@@ -53,13 +53,13 @@ fn a_worker_cut_off_from_the_database_drops_its_sockets_before_others_take_its_s
     let site =
         Site::new(move |hit| pages.get(&hit.target).after(if (40..44).contains(&hit.number) { 25_000 } else { 20 }));
     sandbox.ok(&format!("enqueue {}", site.url("/0")));
-    let cable = Cable::to(sandbox.database());
-    let mut workers = sandbox.workers(1, &format!("{LEASE} --database-url {}", cable.url));
+    let fault_proxy = FaultProxy::to(sandbox.database());
+    let mut workers = sandbox.workers(1, &format!("{LEASE} --database-url {}", fault_proxy.url));
     site.wait_for(44);
-    cable.set_cut(true);
+    fault_proxy.set_cut(true);
     workers.extend(sandbox.workers(1, LEASE));
     site.wait_for(120);
-    cable.set_cut(false);
+    fault_proxy.set_cut(false);
     assert_whole(&sandbox, workers);
     assert_eq!((site.peak(), site.hits()[40].answered), (4, None));
 }
@@ -168,13 +168,13 @@ fn a_full_disk_under_out_keeps_the_old_files_and_the_same_command_finishes_the_e
 fn a_worker_whose_connections_fall_silent_does_not_keep_its_jobs_by_renewing_over_a_new_one() {
     let (sandbox, site) = (sandbox(), mesh(60, 1).serve(50));
     sandbox.ok(&format!("enqueue {}", site.url("/0")));
-    let cable = Cable::to(sandbox.database());
-    let worker = Process::spawn(sandbox.command("worker --until-idle --lease 4").env("DATABASE_URL", &cable.url));
+    let fault_proxy = FaultProxy::to(sandbox.database());
+    let worker = Process::spawn(sandbox.command("worker --until-idle --lease 4").env("DATABASE_URL", &fault_proxy.url));
     // The first renewal is due after a second, so its connection is made when the cable is whole again.
     site.wait_for(3);
-    cable.set_cut(true);
+    fault_proxy.set_cut(true);
     std::thread::sleep(Duration::from_millis(100));
-    cable.set_cut(false);
+    fault_proxy.set_cut(false);
     assert_eq!(sandbox.finish(vec![worker])["documents"], 60);
 }
 

@@ -5,14 +5,14 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::Terms;
-use pgtrawl_store::{Allotment, Holding, QueueId, RunNo, StoreError};
+use pgtrawl_model::RunConfig;
+use pgtrawl_store::{ClaimedBatch, QueueId, RunNo, SlotReport, StoreError};
 use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::sleep_until;
 
-use crate::holdings::{Freed, Holdings, Start};
 use crate::job::Runner;
+use crate::leased_slots::{Freed, LeasedSlots, Start};
 use crate::recorder::Inbox;
 use crate::session::Session;
 
@@ -21,26 +21,26 @@ const POLL: Duration = Duration::from_millis(40);
 const SOONEST_POLL: Duration = Duration::from_millis(5);
 /// How long requests in flight may still take once the worker is stopping.
 const GRACE: Duration = Duration::from_secs(5);
-const MOST_CACHED_RUNS: usize = 256;
+const MAX_CACHED_RUNS: usize = 256;
 
-type TermsCache = HashMap<(RunNo, i32), Arc<Terms>>;
+type ConfigCache = HashMap<(RunNo, i32), Arc<RunConfig>>;
 
 struct Claimed {
-    allotments: Vec<(Allotment, Arc<Terms>)>,
+    batches: Vec<(ClaimedBatch, Arc<RunConfig>)>,
     revoked: Vec<QueueId>,
     sent: Instant,
     next_poll: Instant,
-    cache: TermsCache,
+    cache: ConfigCache,
 }
 
 struct Dispatcher {
     session: Arc<Session>,
     concurrency: usize,
     runner: Arc<Runner>,
-    holdings: Holdings,
+    leased_slots: LeasedSlots,
     jobs: JoinSet<Result<(), StoreError>>,
     claims: JoinSet<Result<Claimed, StoreError>>,
-    cache: TermsCache,
+    cache: ConfigCache,
     next_poll: Option<Instant>,
     /// Set once the session drains.
     give_up_at: Option<Instant>,
@@ -54,10 +54,10 @@ pub(crate) async fn dispatch(session: Arc<Session>, concurrency: usize, inbox: I
         runner: Arc::new(Runner::new(Arc::clone(&session), inbox, freed)),
         session,
         concurrency,
-        holdings: Holdings::default(),
+        leased_slots: LeasedSlots::default(),
         jobs: JoinSet::new(),
         claims: JoinSet::new(),
-        cache: TermsCache::new(),
+        cache: ConfigCache::new(),
         next_poll: None,
         give_up_at: None,
         error: None,
@@ -70,15 +70,15 @@ impl Dispatcher {
         let session = Arc::clone(&self.session);
         let mut has_work = session.has_work.subscribe();
         loop {
-            let is_supplied = self.give_up_at.is_none() && self.holdings.has_jobs_ahead();
+            let is_supplied = self.give_up_at.is_none() && self.leased_slots.has_jobs_ahead();
             session.is_supplied.send_if_modified(|was| std::mem::replace(was, is_supplied) != is_supplied);
             let is_polling = self.claims.is_empty() && self.give_up_at.is_none() && *has_work.borrow();
             let is_due = is_polling && self.next_poll.is_none();
-            if self.claims.is_empty() && self.error.is_none() && (is_due || self.holdings.needs_claim()) {
+            if self.claims.is_empty() && self.error.is_none() && (is_due || self.leased_slots.needs_claim()) {
                 self.begin_claim();
                 continue;
             }
-            let is_settled = self.claims.is_empty() && (self.holdings.is_empty() || self.error.is_some());
+            let is_settled = self.claims.is_empty() && (self.leased_slots.is_empty() || self.error.is_some());
             if self.give_up_at.is_some() && self.jobs.is_empty() && is_settled {
                 break;
             }
@@ -86,7 +86,7 @@ impl Dispatcher {
             tokio::select! {
                 biased;
                 () = session.draining.cancelled(), if self.give_up_at.is_none() => {
-                    self.holdings.revoke_all();
+                    self.leased_slots.revoke_all();
                     self.give_up_at = Some(Instant::now() + GRACE);
                 }
                 Some(claimed) = self.claims.join_next() => {
@@ -95,7 +95,7 @@ impl Dispatcher {
                     }
                 }
                 Some(freed) = freed_slots.recv() => {
-                    let next = self.holdings.reuse(freed);
+                    let next = self.leased_slots.reuse(freed);
                     self.start(next);
                 }
                 Some(ended) = self.jobs.join_next() => drop(self.unless_failed(ended)),
@@ -111,21 +111,21 @@ impl Dispatcher {
     }
 
     fn begin_claim(&mut self) {
-        let free_slots = if self.give_up_at.is_some() { 0 } else { self.concurrency - self.holdings.busy_slots() };
-        let takes_suspect = !self.runner.is_running_suspect() && !self.holdings.has_suspect_ahead();
+        let free_slots = if self.give_up_at.is_some() { 0 } else { self.concurrency - self.leased_slots.busy_slots() };
+        let takes_poison = !self.runner.is_running_poison() && !self.leased_slots.has_poison_ahead();
         let (session, report, cache) =
-            (Arc::clone(&self.session), self.holdings.report(), std::mem::take(&mut self.cache));
-        self.claims.spawn(async move { claim(&session, &report, free_slots, takes_suspect, cache).await });
+            (Arc::clone(&self.session), self.leased_slots.report(), std::mem::take(&mut self.cache));
+        self.claims.spawn(async move { claim(&session, &report, free_slots, takes_poison, cache).await });
     }
 
     fn apply(&mut self, claimed: Claimed) {
-        claimed.revoked.into_iter().for_each(|queue| self.holdings.revoke(queue));
-        for (allotment, terms) in claimed.allotments {
-            let starts = self.holdings.take(allotment, terms, claimed.sent);
+        claimed.revoked.into_iter().for_each(|queue| self.leased_slots.revoke(queue));
+        for (batch, config) in claimed.batches {
+            let starts = self.leased_slots.take(batch, config, claimed.sent);
             self.start(starts);
         }
         if self.give_up_at.is_some() {
-            self.holdings.revoke_all();
+            self.leased_slots.revoke_all();
         }
         (self.cache, self.next_poll) = (claimed.cache, Some(claimed.next_poll));
     }
@@ -150,23 +150,23 @@ impl Dispatcher {
 
 async fn claim(
     session: &Session,
-    report: &[Holding],
+    report: &[SlotReport],
     free_slots: usize,
-    takes_suspect: bool,
-    mut cache: TermsCache,
+    takes_poison: bool,
+    mut cache: ConfigCache,
 ) -> Result<Claimed, StoreError> {
-    let (claim, sent) = session.store.claim(session.identity.token, report, free_slots, takes_suspect).await?;
-    if cache.len() > MOST_CACHED_RUNS {
+    let (claim, sent) = session.store.claim(session.identity.token, report, free_slots, takes_poison).await?;
+    if cache.len() > MAX_CACHED_RUNS {
         cache.clear();
     }
-    let mut allotments = Vec::with_capacity(claim.allotments.len());
-    for allotment in claim.allotments {
-        let terms = match cache.entry((allotment.run, allotment.revision)) {
+    let mut batches = Vec::with_capacity(claim.batches.len());
+    for batch in claim.batches {
+        let config = match cache.entry((batch.run, batch.revision)) {
             Entry::Occupied(known) => Arc::clone(known.get()),
-            Entry::Vacant(new) => Arc::clone(new.insert(Arc::new(session.store.run(allotment.run).await?.terms))),
+            Entry::Vacant(new) => Arc::clone(new.insert(Arc::new(session.store.run(batch.run).await?.config))),
         };
-        allotments.push((allotment, terms));
+        batches.push((batch, config));
     }
     let wait = claim.next_ms.map_or(POLL, |ms| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default());
-    Ok(Claimed { allotments, revoked: claim.revoked, sent, next_poll: sent + wait.clamp(SOONEST_POLL, POLL), cache })
+    Ok(Claimed { batches, revoked: claim.revoked, sent, next_poll: sent + wait.clamp(SOONEST_POLL, POLL), cache })
 }

@@ -4,20 +4,20 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_fetch::{Charge, Fetched, Meter, Order, Payment, backoff};
-use pgtrawl_model::{Attempt, Trouble};
+use pgtrawl_fetch::{Charge, FetchContext, Fetched, Meter, Payment, retry_delay};
+use pgtrawl_model::{Attempt, FetchError};
 use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{spawn_blocking, yield_now};
 use tokio::time::{sleep, sleep_until};
 use tracing::Instrument;
 
-use crate::holdings::{Freed, Start, is_suspect};
+use crate::leased_slots::{Freed, Start, is_poison};
 use crate::recorder::Inbox;
 use crate::session::Session;
 
 /// A job that this many workers died holding is failed without being fetched.
-const MOST_LOSSES: u16 = 4;
+const MAX_LOSSES: u16 = 4;
 /// A slot rests after a refusal, so that the planner sees a streak of them before it grows long.
 const REST: Duration = Duration::from_millis(50);
 
@@ -27,25 +27,25 @@ pub(crate) struct Runner {
     freed: mpsc::UnboundedSender<Freed>,
     /// Bounds the bodies that are fetched and not yet compressed.
     digesters: Semaphore,
-    /// Each running suspect holds a clone.
-    suspects: Arc<()>,
+    /// Each running poison job holds a clone.
+    poison_jobs: Arc<()>,
 }
 
 impl Runner {
     pub(crate) fn new(session: Arc<Session>, inbox: Inbox, freed: mpsc::UnboundedSender<Freed>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Self { session, inbox, freed, digesters: Semaphore::new(2 * cores), suspects: Arc::new(()) }
+        Self { session, inbox, freed, digesters: Semaphore::new(2 * cores), poison_jobs: Arc::new(()) }
     }
 
-    pub(crate) fn is_running_suspect(&self) -> bool {
-        Arc::strong_count(&self.suspects) > 1
+    pub(crate) fn is_running_poison(&self) -> bool {
+        Arc::strong_count(&self.poison_jobs) > 1
     }
 
     pub(crate) fn run(self: Arc<Self>, start: Start) -> impl Future<Output = Result<(), StoreError>> {
-        let suspect = is_suspect(&start.job).then(|| Arc::clone(&self.suspects));
+        let poison = is_poison(&start.job).then(|| Arc::clone(&self.poison_jobs));
         let span = tracing::info_span!("job", url = start.job.request.url, attempt = start.job.attempts + 1);
         async move {
-            let _suspect = suspect;
+            let _poison = poison;
             self.attempt(start).await
         }
         .instrument(span)
@@ -75,14 +75,14 @@ impl Runner {
         } else {
             spawn_blocking(|| fetched.digest()).await.map_err(|_| StoreError::LeaseLost)?
         };
-        match &attempt.answer.trouble {
-            Some(trouble) => tracing::info!(?elapsed, status = trouble.status, reason = trouble.reason, "failed"),
+        match &attempt.answer.error {
+            Some(error) => tracing::info!(?elapsed, status = error.status, reason = error.reason, "failed"),
             None => tracing::info!(?elapsed, unchanged = attempt.unchanged, "fetched"),
         }
-        if let Some(restraint) = &attempt.restraint {
-            self.session.store.restrain(self.session.identity.token, run, restraint).await?;
+        if let Some(backoff) = &attempt.backoff {
+            self.session.store.back_off(self.session.identity.token, run, backoff).await?;
         }
-        let retry_in = attempt.is_retried(&job.request, job.attempts).then(|| backoff(job.attempts));
+        let retry_in = attempt.is_retried(&job.request, job.attempts).then(|| retry_delay(job.attempts));
         let outcome = Outcome { request: job.request, spent: job.attempts, attempt, retry_in, started, elapsed };
         self.inbox.send(run, outcome, reservation).await;
         drop(digester);
@@ -93,14 +93,15 @@ impl Runner {
         Ok(())
     }
 
-    async fn fetch(&self, Start { job, run, terms, .. }: &Start) -> Fetched {
-        if job.losses >= MOST_LOSSES {
+    async fn fetch(&self, Start { job, run, config, .. }: &Start) -> Fetched {
+        if job.losses >= MAX_LOSSES {
             let reason = format!("{} workers died while holding it; see their logs, or --exclude it", job.losses);
-            return Attempt::unsent(Trouble::new(reason)).into();
+            return Attempt::unsent(FetchError::new(reason)).into();
         }
         let meter = &RunMeter { session: &self.session, run: *run };
-        let order = Order { request: &job.request, terms, prior: job.prior.as_ref(), spent: job.attempts, meter };
-        self.session.fetcher.fetch(order).await
+        let context =
+            FetchContext { request: &job.request, config, prior: job.prior.as_ref(), spent: job.attempts, meter };
+        self.session.fetcher.fetch(context).await
     }
 }
 

@@ -1,16 +1,16 @@
 //! A worker: it claims jobs, fetches them and records the answers, and may plan a run by admitting its links.
 //!
 //! - `session`: one life under one `lease`; a worker that loses the database starts another.
-//! - `dispatcher`: claims slots and jobs, and keeps each slot of its `holdings` busy.
+//! - `dispatcher`: claims slots and jobs, and keeps each slot of its `leased_slots` busy.
 //! - `job`: one request, from its start time to the `recorder`, which stores answers in batches.
 //! - `planner`: reads a run's answers in any order and admits their links in the sequential one.
 //!
 //! All state here is a cache of the database, so a worker can be killed at any moment.
 
 mod dispatcher;
-mod holdings;
 mod job;
 mod lease;
+mod leased_slots;
 mod planner;
 mod recorder;
 mod session;
@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::Manner;
+use pgtrawl_model::FetchKind;
 use pgtrawl_store::{RunNo, Store, StoreError, WorkerProfile};
 use tokio_util::sync::CancellationToken;
 
@@ -55,8 +55,8 @@ pub struct WorkerOptions {
 pub enum Ending {
     /// No open run has work left.
     Idle,
-    /// All that is left needs these manners, which no live worker has.
-    Stranded(Vec<Manner>),
+    /// All that is left needs these fetch kinds, which no live worker has.
+    Stranded(Vec<FetchKind>),
     /// It was told to stop, and has finished or handed back its jobs.
     Stopped,
 }
@@ -87,7 +87,7 @@ async fn live(
     let machine = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id());
     let profile = WorkerProfile {
         name: options.name.clone().unwrap_or_else(machine),
-        manners: fetcher.manners(),
+        fetch_kinds: fetcher.fetch_kinds(),
         shards: options.shards.clone(),
         only_run: options.only_run,
         concurrency: options.concurrency,
@@ -107,7 +107,7 @@ async fn live(
                 }
             }
         };
-        if !error.is_passing() {
+        if !error.is_transient() {
             return Err(error);
         }
         if wait == FIRST_RECONNECT {

@@ -13,7 +13,7 @@ use crate::session::Session;
 /// Bounds what waits to be stored. When it is full, requests wait.
 const ROOM_KIB: u32 = 8 << 10;
 /// Even a small answer takes this much room, which bounds how many a kill can lose.
-const LEAST_KIB: u32 = 32;
+const MIN_KIB: u32 = 32;
 /// Larger batches are no cheaper, and every connection keeps a buffer as large as its largest.
 const BATCH: usize = 96;
 /// How long a batch may gather while the worker has other jobs. A call costs Postgres as much as several answers do.
@@ -38,7 +38,7 @@ pub(crate) fn channel() -> (Inbox, mpsc::UnboundedReceiver<Record>) {
 impl Inbox {
     pub(crate) async fn send(&self, run: RunNo, outcome: Outcome, reservation: Reservation) {
         let bytes: usize = outcome.attempt.bodies.iter().map(|body| body.zstd.len()).sum();
-        let kib = u32::try_from(bytes >> 10).unwrap_or(ROOM_KIB).clamp(LEAST_KIB, ROOM_KIB);
+        let kib = u32::try_from(bytes >> 10).unwrap_or(ROOM_KIB).clamp(MIN_KIB, ROOM_KIB);
         let room = Arc::clone(&self.room).acquire_many_owned(kib).await.ok();
         // If the recorder has failed, the session is ending and the job goes back on the queue.
         let _ = self.records.send(Record { run, outcome, _memory: (room, reservation) });

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::Manner;
+use pgtrawl_model::FetchKind;
 use pgtrawl_store::{OpenRun, RunNo, Store, StoreError, Token, WorkerProfile};
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
@@ -18,9 +18,9 @@ use tokio_util::sync::CancellationToken;
 use crate::lease::Lease;
 use crate::{Ending, WorkerOptions, dispatcher, planner, recorder};
 
-const SURVEY_PERIOD: Duration = Duration::from_millis(100);
-/// Time for a worker with the missing manner to start, and for a planner to admit what was just answered.
-const STRANDED_PATIENCE: Duration = Duration::from_secs(3);
+const POLL_PERIOD: Duration = Duration::from_millis(100);
+/// Time for a worker with the missing fetch kind to start, and for a planner to admit what was just answered.
+const STRANDED_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Identity {
@@ -39,7 +39,7 @@ pub(crate) struct Session {
     pub(crate) jobs_added: Notify,
     /// Spares the planners a poll when this worker has recorded answers.
     pub(crate) recorded: watch::Sender<()>,
-    /// Whether any run has work left, as last surveyed.
+    /// Whether any run has work left, as last polled.
     pub(crate) has_work: watch::Sender<bool>,
     /// Whether jobs are claimed ahead, so that the worker does not wait for what its answers lead to.
     pub(crate) is_supplied: watch::Sender<bool>,
@@ -106,12 +106,12 @@ impl Session {
         }
     }
 
-    /// Surveys the runs, plans those that fall to this worker, and notices when there is nothing left to do.
+    /// Polls the runs, plans those that fall to this worker, and notices when there is nothing left to do.
     async fn supervise(self: &Arc<Self>, until_idle: bool) -> Result<Ending, StoreError> {
         let (mut planners, mut planned) = (JoinSet::new(), HashMap::<_, RunNo>::new());
         let mut stranded_since = None;
         loop {
-            let runs = self.store.survey(self.identity.token).await?;
+            let runs = self.store.poll(self.identity.token).await?;
             self.has_work.send_if_modified(|has_work| std::mem::replace(has_work, !runs.is_empty()) != *has_work);
             for run in runs.iter().filter(|run| run.planner == Some(self.identity.token)) {
                 if !planned.values().any(|known| *known == run.no) {
@@ -122,19 +122,21 @@ impl Session {
                 match self.stranded(&runs).await? {
                     _ if runs.is_empty() => return Ok(Ending::Idle),
                     None => stranded_since = None,
-                    Some(manners) if stranded_since.get_or_insert_with(Instant::now).elapsed() > STRANDED_PATIENCE => {
-                        return Ok(Ending::Stranded(manners));
+                    Some(fetch_kinds)
+                        if stranded_since.get_or_insert_with(Instant::now).elapsed() > STRANDED_TIMEOUT =>
+                    {
+                        return Ok(Ending::Stranded(fetch_kinds));
                     }
                     Some(_) => {}
                 }
             }
             if runs.iter().any(|run| run.planner.is_none()) {
-                // A survey adopts one run at most, so that runs spread over the workers.
-                sleep(SURVEY_PERIOD / 10).await;
+                // A poll adopts one run at most, so that runs spread over the workers.
+                sleep(POLL_PERIOD / 10).await;
                 continue;
             }
             tokio::select! {
-                () = sleep(SURVEY_PERIOD) => {}
+                () = sleep(POLL_PERIOD) => {}
                 Some(joined) = planners.join_next_with_id() => {
                     let (id, result) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
                     planned.remove(&id);
@@ -144,15 +146,15 @@ impl Session {
         }
     }
 
-    /// The manners that no live worker has, if every run waits for nothing else.
-    async fn stranded(&self, runs: &[OpenRun]) -> Result<Option<Vec<Manner>>, StoreError> {
+    /// The fetch kinds that no live worker has, if every run waits for nothing else.
+    async fn stranded(&self, runs: &[OpenRun]) -> Result<Option<Vec<FetchKind>>, StoreError> {
         let mut all = Vec::new();
         for run in runs {
-            let manners = self.store.stranded_manners(run.no).await?;
-            if manners.is_empty() {
+            let fetch_kinds = self.store.stranded_fetch_kinds(run.no).await?;
+            if fetch_kinds.is_empty() {
                 return Ok(None);
             }
-            all.extend(manners);
+            all.extend(fetch_kinds);
         }
         all.sort();
         all.dedup();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use pgtrawl_convert::Text;
 use pgtrawl_model::{Digest, Document, ManifestRow, Media, SourceKind};
 use serde::Serialize;
 
@@ -11,14 +12,13 @@ use crate::corpus::all_documents;
 use crate::layout::archi::Registry;
 use crate::layout::{MANIFEST, readable};
 use crate::text::{texts_of, title_of};
-use crate::{Corpus, CorpusError, ExportError, Text, folder, read_manifest};
+use crate::{Corpus, CorpusError, ExportError, folder, read_manifest};
 
 const MAX_SUFFIX_CHARS: usize = 20;
 
 /// The values of one row of archi's `documents` table. No text in it holds a NUL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ArchiRow {
-    /// The unique id.
     pub resource_hash: String,
     /// Relative to the folder.
     pub file_path: String,
@@ -26,11 +26,9 @@ pub struct ArchiRow {
     pub display_name: String,
     /// `web`, `sso` or `git`.
     pub source_type: &'static str,
-    /// The document.
     pub url: String,
     /// The file's extension, without a dot.
     pub suffix: String,
-    /// The file's length.
     pub size_bytes: u64,
     /// All other metadata.
     pub extra_json: BTreeMap<String, String>,

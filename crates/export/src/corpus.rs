@@ -38,7 +38,6 @@ pub trait Corpus: Sync {
 /// Names one conversion of one body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TextKey {
-    /// The served bytes.
     pub body: Digest,
     /// All else that shapes the text: the URL, the content type and the converter's version.
     pub variant: Key,

@@ -25,7 +25,6 @@ pub struct Exported {
 /// A document that was kept as it was served.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unconverted {
-    /// The document.
     pub url: String,
     /// Printable text for a person.
     pub reason: String,

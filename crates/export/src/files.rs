@@ -1,5 +1,6 @@
 //! The formats with a file for each document: `raw`, `markdown` and `archi`.
 
+use pgtrawl_convert::{Conversion, to_utf8};
 use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow, Media, extension_of};
 
 use crate::batches::for_each_batch;
@@ -7,7 +8,7 @@ use crate::corpus::{all_documents, bodies_of};
 use crate::folder::{Folder, Origin, Tree};
 use crate::layout::{Place, archi, readable};
 use crate::manifest::{Entry, recipe};
-use crate::text::{Conversion, texts_of, to_utf8};
+use crate::text::texts_of;
 use crate::{Corpus, ExportError, Format};
 
 /// What a file holds.

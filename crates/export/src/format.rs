@@ -28,7 +28,6 @@ pub enum Format {
 pub struct UnknownFormat(String);
 
 impl Format {
-    /// Every format.
     pub const ALL: [Self; 5] = [Self::Raw, Self::Markdown, Self::Jsonl, Self::Warc, Self::Archi];
 
     /// The name on the command line.

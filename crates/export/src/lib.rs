@@ -1,7 +1,7 @@
 //! Writes a corpus as raw files, Markdown, JSONL, WARC or archi's layout.
 //!
 //! [`export`] reads a [`Corpus`] in batches on all cores and brings a folder up to date with it. Everything here
-//! blocks. A program that wants text from PDFs calls [`serve_pdf_extraction`] first thing in `main`.
+//! blocks.
 
 mod archi_rows;
 mod batches;
@@ -27,4 +27,4 @@ pub use export::{Exported, Unconverted, export};
 pub use folder::check_writable;
 pub use format::{Format, UnknownFormat};
 pub use manifest::read_manifest;
-pub use text::{Text, Unconvertible, extract_text, serve_pdf_extraction, text_digests};
+pub use text::text_digests;

@@ -8,14 +8,13 @@ use pgtrawl_model::{Digest, Document, ManifestRow, printable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{ExportError, Format, text};
+use crate::{ExportError, Format};
 
 /// A row, with what a later export needs in order to leave its file alone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     #[serde(flatten)]
     pub(crate) row: ManifestRow,
-    /// See [`recipe`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recipe: Option<String>,
     /// Why the document has no text.
@@ -27,7 +26,13 @@ pub(crate) struct Entry {
 pub(crate) fn recipe(format: Format, document: &Document) -> Option<String> {
     (format != Format::Raw).then(|| {
         let Document { content_type, source, metadata, .. } = document;
-        let inputs = serde_json::json!([format.name(), text::converter(content_type), content_type, source, metadata]);
+        let inputs = serde_json::json!([
+            format.name(),
+            pgtrawl_convert::converter(content_type),
+            content_type,
+            source,
+            metadata
+        ]);
         hex::encode(&Digest::of(inputs.to_string().as_bytes()).0[..8])
     })
 }

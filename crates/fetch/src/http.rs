@@ -3,16 +3,16 @@
 use std::error::Error;
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, HeaderValue as Configured, Media, Retry, Trouble, causes, sniff_content_type};
+use pgtrawl_model::{Attempt, FetchError, HeaderValue as Configured, Media, Retry, causes, sniff_content_type};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use reqwest::{Client, Method, Response, StatusCode};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::time::{Instant, timeout_at};
 
-use crate::allowance::Allowance;
 use crate::guard::{Guard, PrivateAddress};
-use crate::{Order, Reservation, Secret, SetupError, final_failure};
+use crate::memory_budget::MemoryBudget;
+use crate::{FetchContext, Reservation, Secret, SetupError, final_failure};
 
 /// Enough of an error page to read its message, and to keep the connection for the next request.
 const ERROR_BODY_BYTES: usize = 64 << 10;
@@ -22,7 +22,7 @@ pub(crate) struct Http {
     anywhere: Client,
     public_only: Client,
     pub(crate) guard: Guard,
-    pub(crate) allowance: Allowance,
+    pub(crate) memory_budget: MemoryBudget,
 }
 
 /// What to send, beside the URL and the run's headers. The default is a bare GET.
@@ -57,7 +57,7 @@ impl Exchange {
 }
 
 impl Http {
-    pub(crate) fn new(allowance: Allowance) -> Result<Self, SetupError> {
+    pub(crate) fn new(memory_budget: MemoryBudget) -> Result<Self, SetupError> {
         let (tls, guard) = (tls_config()?, Guard::from_env());
         let builder = || {
             Client::builder()
@@ -68,22 +68,22 @@ impl Http {
         };
         let fail = |error: reqwest::Error| SetupError::Client(causes(&error));
         let public_only = builder().dns_resolver(guard.clone()).build().map_err(fail)?;
-        Ok(Self { anywhere: builder().build().map_err(fail)?, public_only, guard, allowance })
+        Ok(Self { anywhere: builder().build().map_err(fail)?, public_only, guard, memory_budget })
     }
 
     /// Sends a GET with the run's headers and `extra`. An exchange that broke off is the failed attempt.
-    pub(crate) async fn get(&self, order: Order<'_>, extra: HeaderMap) -> Result<Exchange, Box<Attempt>> {
-        self.send(order, Message { headers: extra, ..Message::default() }).await
+    pub(crate) async fn get(&self, context: FetchContext<'_>, extra: HeaderMap) -> Result<Exchange, Box<Attempt>> {
+        self.send(context, Message { headers: extra, ..Message::default() }).await
     }
 
-    pub(crate) async fn send(&self, order: Order<'_>, message: Message) -> Result<Exchange, Box<Attempt>> {
-        let (request, limits) = (order.request, &order.terms.limits);
-        let mut headers = run_headers(order).map_err(Attempt::unsent)?;
+    pub(crate) async fn send(&self, context: FetchContext<'_>, message: Message) -> Result<Exchange, Box<Attempt>> {
+        let (request, limits) = (context.request, &context.config.limits);
+        let mut headers = run_headers(context).map_err(Attempt::unsent)?;
         headers.extend(message.headers);
         let mut clock = Clock::start(Duration::from_millis(limits.timeout_ms));
         let client = if request.public_only {
             let checked = clock.within(self.guard.check(&request.host)).await?;
-            checked.map_err(|refusal| Attempt::unsent(Trouble::new(refusal.to_string())))?;
+            checked.map_err(|refusal| Attempt::unsent(FetchError::new(refusal.to_string())))?;
             &self.public_only
         } else {
             &self.anywhere
@@ -98,8 +98,8 @@ impl Http {
         let is_useless = !status.is_success() || content_type.is_some_and(|value| Media::of(value) == Media::Asset);
         if is_useless && !message.wants_any_body {
             // The status says it all, so a body that stalls or breaks changes nothing.
-            let patience = clock.deadline.min(Instant::now() + Duration::from_secs(2));
-            let _ = timeout_at(patience, skim(&mut response, &mut body)).await;
+            let timeout = clock.deadline.min(Instant::now() + Duration::from_secs(2));
+            let _ = timeout_at(timeout, skim(&mut response, &mut body)).await;
             body.truncate(if status.is_success() { 0 } else { ERROR_BODY_BYTES });
         } else {
             (body, reservation) = self.download(&mut response, limits.max_bytes, &mut clock).await?;
@@ -117,17 +117,17 @@ impl Http {
         if announced.is_some_and(|bytes| bytes > max_bytes) {
             return Err(too_large(max_bytes));
         }
-        let mut body = Vec::with_capacity((announced.unwrap_or(0) as usize).min(self.allowance.free_bytes));
+        let mut body = Vec::with_capacity((announced.unwrap_or(0) as usize).min(self.memory_budget.free_bytes));
         let mut reservation = Reservation::default();
         while let Some(chunk) = clock.within(response.chunk()).await?.map_err(broken)? {
             let size = body.len() + chunk.len();
             if size as u64 > max_bytes {
                 return Err(too_large(max_bytes));
             }
-            if size > self.allowance.free_bytes && !reservation.is_held() {
+            if size > self.memory_budget.free_bytes && !reservation.is_held() {
                 // Waiting for memory is our delay, not the host's.
                 let began = Instant::now();
-                reservation = self.allowance.reserve(announced.unwrap_or(max_bytes)).await;
+                reservation = self.memory_budget.reserve(announced.unwrap_or(max_bytes)).await;
                 clock.deadline += began.elapsed();
                 body.reserve_exact(announced.unwrap_or(0).saturating_sub(body.len() as u64) as usize);
             }
@@ -152,7 +152,7 @@ impl Clock {
     pub(crate) async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, Box<Attempt>> {
         timeout_at(self.deadline, work).await.map_err(|_| {
             let reason = format!("timed out: no whole answer within {:?} (--timeout)", self.timeout);
-            Box::new(Attempt { refused: true, ..Attempt::failed(Trouble::new(reason), Retry::Counted) })
+            Box::new(Attempt { refused: true, ..Attempt::failed(FetchError::new(reason), Retry::Counted) })
         })
     }
 }
@@ -174,29 +174,29 @@ fn broken(error: reqwest::Error) -> Box<Attempt> {
     let chain = || std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
     let root = chain().last().map(ToString::to_string).unwrap_or_default();
     Box::new(if chain().any(<dyn Error>::is::<PrivateAddress>) {
-        Attempt::unsent(Trouble::new(root))
+        Attempt::unsent(FetchError::new(root))
     } else if root.contains("certificate") {
         let reason = format!("{root}; to trust a private authority, set SSL_CERT_FILE");
-        Attempt::failed(Trouble::new(reason), Retry::Never)
+        Attempt::failed(FetchError::new(reason), Retry::Never)
     } else {
         let stage = if error.is_connect() { "cannot connect" } else { "the answer broke off" };
-        Attempt { refused: true, ..Attempt::failed(Trouble::new(format!("{stage}: {root}")), Retry::Counted) }
+        Attempt { refused: true, ..Attempt::failed(FetchError::new(format!("{stage}: {root}")), Retry::Counted) }
     })
 }
 
 /// Custom headers are looked up by each request's own host, so none can follow a redirect elsewhere.
-pub(crate) fn run_headers(order: Order<'_>) -> Result<HeaderMap, Trouble> {
-    let rules = &order.terms.rules;
-    let unsendable = |name: &str| Trouble::new(format!("the header {name} holds characters that HTTP forbids"));
+pub(crate) fn run_headers(context: FetchContext<'_>) -> Result<HeaderMap, FetchError> {
+    let rules = &context.config.rules;
+    let unsendable = |name: &str| FetchError::new(format!("the header {name} holds characters that HTTP forbids"));
     let mut headers = HeaderMap::new();
     headers.insert(USER_AGENT, rules.user_agent.parse().map_err(|_| unsendable("User-Agent"))?);
     headers.insert(ACCEPT, HeaderValue::from_static("text/html, application/xhtml+xml, */*;q=0.8"));
-    for (name, configured) in rules.hosts.get(&order.request.host).iter().flat_map(|host| &host.headers) {
+    for (name, configured) in rules.hosts.get(&context.request.host).iter().flat_map(|host| &host.headers) {
         let text = match configured {
             Configured::Literal(text) => text.clone(),
             Configured::Secret { env } => {
-                let secret = Secret::from_env(env).map_err(|error| Trouble::new(error.to_string()))?;
-                let unset = || Trouble::new(format!("the header {name} needs {env}; set it for every worker"));
+                let secret = Secret::from_env(env).map_err(|error| FetchError::new(error.to_string()))?;
+                let unset = || FetchError::new(format!("the header {name} needs {env}; set it for every worker"));
                 secret.ok_or_else(unset)?.expose().to_owned()
             }
         };

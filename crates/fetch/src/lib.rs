@@ -1,49 +1,47 @@
 //! Makes one attempt at one request. Queues, limits and retries belong to the drivers that call it.
 
-mod allowance;
 mod browser;
 mod git;
 mod github;
 mod guard;
 mod http;
+mod memory_budget;
 mod meter;
+mod process_group;
 mod relay;
 mod render;
 mod secret;
 mod sso;
-mod tether;
 mod verdict;
 mod web;
 
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
-use pgtrawl_model::{Attempt, Manner, Reply, Request, Retry, Terms, Trouble};
+use pgtrawl_model::{Attempt, FetchError, FetchKind, Reply, Request, Retry, RunConfig};
 
-use allowance::Allowance;
-pub use allowance::Reservation;
 use browser::Browser;
 pub use browser::BrowserSettings;
 use git::Git;
 use github::Github;
 pub use github::SECONDARY_LIMIT;
 use http::Http;
+use memory_budget::MemoryBudget;
+pub use memory_budget::Reservation;
 pub use meter::{Charge, Meter, Payment};
 pub use secret::{Secret, SecretError};
 use sso::Sso;
 pub use sso::{CookieFileError, Selectors, SsoSettings};
-pub use verdict::backoff;
+pub use verdict::retry_delay;
 
 /// About half a millisecond of hashing, parsing and compressing.
 const LIGHT_BYTES: usize = 64 << 10;
 
 /// One try at a request.
 #[derive(Clone, Copy)]
-pub struct Order<'a> {
-    /// What to fetch.
+pub struct FetchContext<'a> {
     pub request: &'a Request,
-    /// The run's settings.
-    pub terms: &'a Terms,
+    pub config: &'a RunConfig,
     /// The previous run's reply, if it may be confirmed instead of downloaded again.
     pub prior: Option<&'a Reply>,
     /// Attempts spent before this one.
@@ -66,24 +64,14 @@ pub struct FetchSettings {
 /// Why a process cannot fetch at all.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
-    /// The trusted certificates cannot be read.
     #[error("cannot read the certificates that {variable} names: {cause}; point it at a PEM file, or unset it")]
-    Certificates {
-        /// The environment variable.
-        variable: &'static str,
-        /// What is wrong.
-        cause: String,
-    },
-    /// The HTTP client cannot be built.
+    Certificates { variable: &'static str, cause: String },
     #[error("cannot set up HTTP: {0}; check HTTP_PROXY, HTTPS_PROXY and ALL_PROXY")]
     Client(String),
-    /// A secret cannot be read.
     #[error(transparent)]
     Secret(#[from] SecretError),
-    /// The browser that the operator named is not there.
     #[error("the browser {} is no program; correct --browser, or leave it out to use Chromium from PATH", .0.display())]
     Browser(std::path::PathBuf),
-    /// The cookie file is of no use.
     #[error(transparent)]
     Cookies(#[from] CookieFileError),
 }
@@ -127,12 +115,12 @@ impl Fetched {
 
 impl From<Attempt> for Fetched {
     fn from(attempt: Attempt) -> Self {
-        let is_routine = !attempt.refused && attempt.restraint.is_none();
+        let is_routine = !attempt.refused && attempt.backoff.is_none();
         Self { is_routine, ..Self::deferred(0, Reservation::default(), || attempt) }
     }
 }
 
-/// Fetches in every manner that this process is equipped for.
+/// Fetches in every fetch kind that this process is equipped for.
 pub struct Fetcher {
     http: Http,
     git: Option<Git>,
@@ -147,7 +135,7 @@ impl Fetcher {
         let browser = Browser::find(&settings.browser)?;
         let sso = Sso::new(&settings.sso, browser.is_some())?;
         Ok(Self {
-            http: Http::new(Allowance::new(settings.concurrency))?,
+            http: Http::new(MemoryBudget::new(settings.concurrency))?,
             git: Git::find(),
             github: Github::from_env()?,
             browser,
@@ -155,14 +143,14 @@ impl Fetcher {
         })
     }
 
-    /// The manners that this process can fetch in.
-    pub fn manners(&self) -> Vec<Manner> {
+    /// The fetch kinds that this process can fetch in.
+    pub fn fetch_kinds(&self) -> Vec<FetchKind> {
         let equipped = [
-            Some(Manner::Anonymous),
-            self.git.as_ref().map(|_| Manner::Git),
-            self.github.as_ref().map(|_| Manner::Github),
-            self.browser.as_ref().map(|_| Manner::Rendered),
-            self.sso.as_ref().map(|_| Manner::SignedIn),
+            Some(FetchKind::Anonymous),
+            self.git.as_ref().map(|_| FetchKind::Git),
+            self.github.as_ref().map(|_| FetchKind::Github),
+            self.browser.as_ref().map(|_| FetchKind::Rendered),
+            self.sso.as_ref().map(|_| FetchKind::SignedIn),
         ];
         equipped.into_iter().flatten().collect()
     }
@@ -170,34 +158,34 @@ impl Fetcher {
     /// Makes one attempt. Dropping the future drops its sockets and ends its programs.
     ///
     /// A panic fails this attempt alone.
-    pub async fn fetch(&self, order: Order<'_>) -> Fetched {
-        AssertUnwindSafe(self.dispatch(order)).catch_unwind().await.unwrap_or_else(|_| panicked().into())
+    pub async fn fetch(&self, context: FetchContext<'_>) -> Fetched {
+        AssertUnwindSafe(self.dispatch(context)).catch_unwind().await.unwrap_or_else(|_| panicked().into())
     }
 
-    async fn dispatch(&self, order: Order<'_>) -> Fetched {
+    async fn dispatch(&self, context: FetchContext<'_>) -> Fetched {
         let Self { http, git, github, browser, sso } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
-        match order.request.manner {
-            Manner::Anonymous => web::fetch(http, order).await,
-            Manner::Git if let Some(git) = git => Box::pin(git.fetch(http, order)).await,
-            Manner::Github if let Some(github) = github => Box::pin(github.fetch(http, order)).await,
-            Manner::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, order)).await,
-            Manner::SignedIn if let Some(sso) = sso => Box::pin(sso.fetch(browser.as_ref(), http, order)).await,
-            other => Attempt::unsent(Trouble::new(format!("it needs {}", other.needs()))).into(),
+        match context.request.fetch_kind {
+            FetchKind::Anonymous => web::fetch(http, context).await,
+            FetchKind::Git if let Some(git) = git => Box::pin(git.fetch(http, context)).await,
+            FetchKind::Github if let Some(github) = github => Box::pin(github.fetch(http, context)).await,
+            FetchKind::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, context)).await,
+            FetchKind::SignedIn if let Some(sso) = sso => Box::pin(sso.fetch(browser.as_ref(), http, context)).await,
+            other => Attempt::unsent(FetchError::new(format!("it needs {}", other.needs()))).into(),
         }
     }
 }
 
 /// A failure that another try would only repeat.
 fn final_failure(reason: impl AsRef<str>) -> Box<Attempt> {
-    Box::new(Attempt::failed(Trouble::new(reason), Retry::Never))
+    Box::new(Attempt::failed(FetchError::new(reason), Retry::Never))
 }
 
 /// A failure that may pass.
-fn passing_failure(reason: impl AsRef<str>) -> Box<Attempt> {
-    Box::new(Attempt::failed(Trouble::new(reason), Retry::Counted))
+fn transient_failure(reason: impl AsRef<str>) -> Box<Attempt> {
+    Box::new(Attempt::failed(FetchError::new(reason), Retry::Counted))
 }
 
 fn panicked() -> Attempt {
-    Attempt::failed(Trouble::new("pgtrawl panicked on this page; please report it"), Retry::Never)
+    Attempt::failed(FetchError::new("pgtrawl panicked on this page; please report it"), Retry::Never)
 }

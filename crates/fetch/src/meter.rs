@@ -9,9 +9,7 @@ pub type Payment<'a> = Pin<Box<dyn Future<Output = bool> + Send + 'a>>;
 /// Requests that a job is about to send beyond its first: for a page's scripts, a login, or git.
 #[derive(Clone, Copy, Debug)]
 pub struct Charge<'a> {
-    /// Where they go.
     pub host: &'a str,
-    /// How many they are.
     pub requests: u32,
     /// How much later the host's next job must start, so that its rate holds.
     pub delay: Duration,

@@ -2,28 +2,27 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Attempt, Request, Retry, Trouble, WebUrl};
+use pgtrawl_model::{Attempt, FetchError, Request, Retry, WebUrl};
 use tokio::time::{Instant, sleep_until};
 
 use crate::http::{Exchange, Http, Message};
-use crate::{Charge, Fetched, Order, final_failure, verdict};
+use crate::{Charge, FetchContext, Fetched, final_failure, verdict};
 
 pub(crate) struct Relay<'a> {
     pub(crate) http: &'a Http,
-    pub(crate) order: Order<'a>,
+    pub(crate) context: FetchContext<'a>,
     sent: u32,
     /// When each host may be asked again.
     next_turns: HashMap<String, Instant>,
 }
 
 impl<'a> Relay<'a> {
-    pub(crate) fn new(http: &'a Http, order: Order<'a>) -> Self {
-        Self { http, order, sent: 0, next_turns: HashMap::new() }
+    pub(crate) fn new(http: &'a Http, context: FetchContext<'a>) -> Self {
+        Self { http, context, sent: 0, next_turns: HashMap::new() }
     }
 
-    /// The job's own URL.
     pub(crate) fn url(&self) -> Result<WebUrl, Box<Attempt>> {
-        WebUrl::parse(&self.order.request.url).map_err(|error| final_failure(error.to_string()))
+        WebUrl::parse(&self.context.request.url).map_err(|error| final_failure(error.to_string()))
     }
 
     /// Sends `message` at the pace of its host, and only where the job itself may go.
@@ -32,21 +31,21 @@ impl<'a> Relay<'a> {
             sleep_until(*turn).await;
         }
         self.pay(url.host(), 1).await?;
-        self.next_turns.insert(url.host().to_owned(), Instant::now() + self.order.terms.limits.interval(url.host()));
-        let request = on_behalf_of(self.order.request, url);
-        let result = self.http.send(Order { request: &request, ..self.order }, message).await;
+        self.next_turns.insert(url.host().to_owned(), Instant::now() + self.context.config.limits.interval(url.host()));
+        let request = on_behalf_of(self.context.request, url);
+        let result = self.http.send(FetchContext { request: &request, ..self.context }, message).await;
         self.sent -= u32::from(result.as_ref().is_err_and(|attempt| attempt.requests == 0));
         result
     }
 
     /// Counts requests that are about to go to `host`, and pays for all but the job's first.
     pub(crate) async fn pay(&mut self, host: &str, count: u32) -> Result<(), Box<Attempt>> {
-        let (limits, requests) = (&self.order.terms.limits, count - u32::from(self.sent == 0));
+        let (limits, requests) = (&self.context.config.limits, count - u32::from(self.sent == 0));
         let charge = Charge { host, requests, delay: limits.interval(host) * requests };
         let is_free = requests == 0 || (limits.budget.is_none() && charge.delay.is_zero());
-        if !is_free && !self.order.meter.pay(charge).await {
+        if !is_free && !self.context.meter.pay(charge).await {
             return Err(Box::new(Attempt::failed(
-                Trouble::new("the budget ran out before it was done"),
+                FetchError::new("the budget ran out before it was done"),
                 Retry::Uncounted,
             )));
         }
@@ -57,7 +56,7 @@ impl<'a> Relay<'a> {
     /// What an error status from `url` means for the job. A pause falls on the host that asked for it.
     pub(crate) fn verdict(&self, url: &WebUrl, exchange: &Exchange) -> Box<Attempt> {
         Box::new(verdict::on_error_status(
-            Order { request: &on_behalf_of(self.order.request, url), ..self.order },
+            FetchContext { request: &on_behalf_of(self.context.request, url), ..self.context },
             exchange,
         ))
     }
@@ -69,12 +68,12 @@ impl<'a> Relay<'a> {
 }
 
 fn on_behalf_of(job: &Request, url: &WebUrl) -> Request {
-    Request { public_only: job.public_only, ..Request::get(url, job.manner) }
+    Request { public_only: job.public_only, ..Request::get(url, job.fetch_kind) }
 }
 
 #[cfg(test)]
 mod tests {
-    use pgtrawl_model::Manner;
+    use pgtrawl_model::FetchKind;
 
     use super::*;
 
@@ -82,7 +81,7 @@ mod tests {
     fn what_a_public_page_asks_for_is_kept_off_private_addresses_too() {
         let [page, script] = ["https://a.org/", "https://b.org/a.js"].map(|url| WebUrl::parse(url).unwrap());
         for public_only in [true, false] {
-            let request = Request { public_only, ..Request::get(&page, Manner::Rendered) };
+            let request = Request { public_only, ..Request::get(&page, FetchKind::Rendered) };
             let sent = on_behalf_of(&request, &script);
             assert_eq!((sent.host.as_str(), sent.public_only), ("b.org", public_only));
         }

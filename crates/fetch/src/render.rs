@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, Manner, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FetchKind, Retry, WebUrl};
 use pgtrawl_sources::is_action;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode};
@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::browser::{Asked, Browser, Cookie, Gateway, Purpose, Response, Tab};
 use crate::http::{Clock, Exchange, Http, Message, too_large};
 use crate::relay::Relay;
-use crate::{Fetched, Order, Reservation, final_failure, passing_failure, web};
+use crate::{FetchContext, Fetched, Reservation, final_failure, transient_failure, web};
 
 /// How long a page's timers may run after it has loaded.
 const SCRIPT_TIME: Duration = Duration::from_secs(2);
@@ -29,11 +29,11 @@ const SERIALIZE: &str = r#"limit => {
 }"#;
 
 /// The same HTML can give another DOM tomorrow, so a rendered page is never asked for conditionally.
-pub(crate) async fn fetch(browser: &Browser, http: &Http, order: Order<'_>) -> Fetched {
-    let mut relay = Relay::new(http, order);
+pub(crate) async fn fetch(browser: &Browser, http: &Http, context: FetchContext<'_>) -> Fetched {
+    let mut relay = Relay::new(http, context);
     let result = async {
         let served = relay.send(&relay.url()?, Message::default()).await?;
-        Ok(web::interpret(order, render(browser, &mut relay, served, &mut Vec::new()).await?))
+        Ok(web::interpret(context, render(browser, &mut relay, served, &mut Vec::new()).await?))
     };
     let result = result.await;
     relay.finish(result)
@@ -50,7 +50,7 @@ pub(crate) async fn render(
     if !served.is_html() || served.header("content-disposition").is_some_and(|value| value.starts_with("attachment")) {
         return Ok(served);
     }
-    let (url, limits) = (relay.url()?, &relay.order.terms.limits);
+    let (url, limits) = (relay.url()?, &relay.context.config.limits);
     let gateway = PageGateway { relay, url: url.clone(), page: Some(served.into()), requests: 0, left_for: None };
     let mut tab = browser.open(gateway, cookies).await?;
     let dom =
@@ -77,7 +77,7 @@ async fn read(tab: &mut Tab<'_, impl Gateway>, url: &WebUrl, max_bytes: u64) -> 
     tab.settle(SCRIPT_TIME).await?;
     match tab.evaluate(SERIALIZE, max_bytes.into()).await? {
         Value::String(html) if html.len() as u64 <= max_bytes => Ok(html),
-        Value::Null => Err(passing_failure("the page went away before it could be read")),
+        Value::Null => Err(transient_failure("the page went away before it could be read")),
         _ => Err(too_large(max_bytes)),
     }
 }
@@ -93,7 +93,7 @@ struct PageGateway<'r, 'a> {
 
 impl Gateway for PageGateway<'_, '_> {
     async fn answer(&mut self, asked: Asked) -> Result<Option<Response>, Box<Attempt>> {
-        let is_signed_in = self.relay.order.request.manner == Manner::SignedIn;
+        let is_signed_in = self.relay.context.request.fetch_kind == FetchKind::SignedIn;
         match asked.purpose {
             Purpose::Page if self.page.is_some() => Ok(self.page.take()),
             // As a redirect, it comes under the seed's scope and robots.txt.
@@ -129,10 +129,10 @@ impl PageGateway<'_, '_> {
             Err(failure) => (None, failure),
         };
         // An outage of the site's own scripts or data would leave a hollow page, which is better only than none at all.
-        let Order { request, prior, spent, .. } = self.relay.order;
+        let FetchContext { request, prior, spent, .. } = self.relay.context;
         let has_alternative = failure.is_retried(request, spent) || prior.is_some();
         let is_outage = is_needed && failure.retry == Retry::Counted && has_alternative;
-        let must_pause = url.host() == self.url.host() && failure.restraint.is_some();
+        let must_pause = url.host() == self.url.host() && failure.backoff.is_some();
         if is_outage || must_pause || failure.retry == Retry::Uncounted { Err(failure) } else { Ok(response) }
     }
 }

@@ -2,37 +2,37 @@
 
 use std::time::{Duration, SystemTime};
 
-use pgtrawl_model::{Attempt, Restraint, Retry, Trouble};
+use pgtrawl_model::{Attempt, Backoff, FetchError, Retry};
 
-use crate::Order;
+use crate::FetchContext;
 use crate::http::Exchange;
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(600);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(600);
 /// Keeps an absurd `Retry-After` within what clocks can add.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 
 /// How long to wait before another try, when `spent` attempts came before the failed one.
-pub fn backoff(spent: u8) -> Duration {
-    (FIRST_BACKOFF * (1 << spent.min(4))).mul_f64(0.75 + fastrand::f64() / 2.0)
+pub fn retry_delay(spent: u8) -> Duration {
+    (FIRST_RETRY_DELAY * (1 << spent.min(4))).mul_f64(0.75 + fastrand::f64() / 2.0)
 }
 
-pub(crate) fn on_error_status(order: Order<'_>, exchange: &Exchange) -> Attempt {
+pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) -> Attempt {
     let status = exchange.status.as_u16();
     let reason = format!("HTTP {status} {}", exchange.status.canonical_reason().unwrap_or_default());
     let reason = reason.trim_end();
     let retry = if matches!(status, 408 | 429 | 500..) { Retry::Counted } else { Retry::Never };
     let pause = match (status, retry_after(exchange)) {
         (429 | 503, Some(wait)) => Some((wait, format!("Retry-After on {reason}"))),
-        (429, None) => Some((backoff(order.spent), reason.to_owned())),
+        (429, None) => Some((retry_delay(context.spent), reason.to_owned())),
         // A bare 503 is often one broken page, whose retries should not hold up the rest.
-        (503, None) if order.spent == 0 => Some((backoff(0) / 3, reason.to_owned())),
+        (503, None) if context.spent == 0 => Some((retry_delay(0) / 3, reason.to_owned())),
         _ => None,
     };
-    let gate = order.request.host.clone();
+    let throttle = context.request.host.clone();
     Attempt {
         refused: retry == Retry::Counted || status == 403,
-        restraint: pause.map(|(wait, reason)| Restraint::Pause { gate, wait, throttle: true, reason }),
-        ..Attempt::failed(Trouble::with_status(status, reason), retry)
+        backoff: pause.map(|(wait, reason)| Backoff::Pause { throttle, wait, halves_cap: true, reason }),
+        ..Attempt::failed(FetchError::with_status(status, reason), retry)
     }
 }
 

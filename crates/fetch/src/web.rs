@@ -1,17 +1,19 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
-use pgtrawl_model::{Attempt, Links, Media, PackedBody, Reply, Retry, Trouble, WebUrl, printable, sniff_content_type};
+use pgtrawl_model::{
+    Attempt, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable, sniff_content_type,
+};
 use pgtrawl_sources::extract_links;
 use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION};
 
 use crate::http::{Exchange, Http};
-use crate::{Fetched, Order, verdict};
+use crate::{FetchContext, Fetched, verdict};
 
 const MAX_HEADER_CHARS: usize = 512;
 
-pub(crate) async fn fetch(http: &Http, order: Order<'_>) -> Fetched {
-    match http.get(order, validators(order.prior)).await {
-        Ok(exchange) => interpret(order, exchange),
+pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
+    match http.get(context, validators(context.prior)).await {
+        Ok(exchange) => interpret(context, exchange),
         Err(attempt) => (*attempt).into(),
     }
 }
@@ -25,19 +27,19 @@ pub(crate) fn validators(prior: Option<&Reply>) -> HeaderMap {
         .collect()
 }
 
-pub(crate) fn interpret(order: Order<'_>, mut exchange: Exchange) -> Fetched {
-    let url = match WebUrl::parse(&order.request.url) {
+pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fetched {
+    let url = match WebUrl::parse(&context.request.url) {
         Ok(url) => url,
-        Err(error) => return Attempt::failed(Trouble::new(error.to_string()), Retry::Never).into(),
+        Err(error) => return Attempt::failed(FetchError::new(error.to_string()), Retry::Never).into(),
     };
-    match (exchange.status.as_u16(), order.prior) {
+    match (exchange.status.as_u16(), context.prior) {
         (200..=299, _) => {
             let reservation = std::mem::take(&mut exchange.reservation);
             Fetched::deferred(exchange.body.len(), reservation, move || content(&url, &exchange))
         }
         (304, Some(prior)) => Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into(),
         (301 | 302 | 303 | 307 | 308, _) => redirect(&url, &exchange).into(),
-        _ => verdict::on_error_status(order, &exchange).into(),
+        _ => verdict::on_error_status(context, &exchange).into(),
     }
 }
 
@@ -75,7 +77,7 @@ pub(crate) fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
     match location(url, exchange) {
         Some(target) => Attempt::new(Reply { status, location: Some(target), ..Reply::default() }.into(), Vec::new()),
         None => Attempt::failed(
-            Trouble::with_status(status, format!("HTTP {status} leads to no web address")),
+            FetchError::with_status(status, format!("HTTP {status} leads to no web address")),
             Retry::Never,
         ),
     }

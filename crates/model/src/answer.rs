@@ -11,19 +11,19 @@ pub struct Answer {
     /// What there is to read.
     pub reply: Option<Reply>,
     /// Why this run has no reply of its own.
-    pub trouble: Option<Trouble>,
+    pub error: Option<FetchError>,
 }
 
 impl Answer {
     /// An answer with nothing to read.
-    pub fn failed(trouble: Trouble) -> Self {
-        Self { reply: None, trouble: Some(trouble) }
+    pub fn failed(error: FetchError) -> Self {
+        Self { reply: None, error: Some(error) }
     }
 }
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
-        Self { reply: Some(reply), trouble: None }
+        Self { reply: Some(reply), error: None }
     }
 }
 
@@ -35,7 +35,6 @@ pub struct Reply {
     /// As served, unless the bytes showed otherwise.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub content_type: String,
-    /// Where a redirect leads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<WebUrl>,
     /// The validator for `If-None-Match`; for git, the commit.
@@ -53,21 +52,20 @@ pub struct Reply {
     /// More bodies that `body` names, such as the files of a commit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<Digest>,
-    /// An HTML page's links.
     #[serde(skip)]
     pub links: Links,
 }
 
 /// A request's failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trouble {
+pub struct FetchError {
     /// The HTTP status, if an answer came.
     pub status: Option<u16>,
     /// Printable text for a person.
     pub reason: String,
 }
 
-impl Trouble {
+impl FetchError {
     /// A failure without an HTTP status.
     pub fn new(reason: impl AsRef<str>) -> Self {
         Self { status: None, reason: printable(reason.as_ref()) }
@@ -89,13 +87,11 @@ impl Trouble {
 pub struct Links(pub Vec<u8>);
 
 impl Links {
-    /// Compresses `urls`.
     pub fn pack(urls: &[WebUrl]) -> Self {
         let lines: Vec<&str> = urls.iter().map(WebUrl::as_str).collect();
         Self(if lines.is_empty() { Vec::new() } else { compress(lines.join("\n").as_bytes()) })
     }
 
-    /// The links again.
     pub fn unpack(&self) -> Vec<WebUrl> {
         let text = decompress(&self.0).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
         text.lines().map(WebUrl::recorded).collect()

@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use crate::{Answer, PackedBody, Request, Trouble};
+use crate::{Answer, FetchError, PackedBody, Request};
 
 /// The result of one try. The fleet and the sequential loop act on it alike.
 #[derive(Clone, Debug)]
 pub struct Attempt {
-    /// What came back.
     pub answer: Answer,
     /// The bodies that the answer names and that may not be stored yet.
     pub bodies: Vec<PackedBody>,
     /// Whether another try could do better.
     pub retry: Retry,
     /// What the answer means for other requests.
-    pub restraint: Option<Restraint>,
+    pub backoff: Option<Backoff>,
     /// Whether the host turned the request away or did not answer. Many in a row suggest a ban.
     pub refused: bool,
     /// Whether the host said that the previous run's reply still holds.
@@ -34,34 +33,29 @@ pub enum Retry {
     Uncounted,
 }
 
-/// A limit that an answer puts on all requests through a gate: a host, or a lane.
+/// A limit that an answer puts on all requests through a throttle: a host, or a lane.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Restraint {
+pub enum Backoff {
     /// Send nothing for a while.
     Pause {
-        /// The host or lane.
-        gate: String,
-        /// How long.
+        throttle: String,
         wait: Duration,
         /// Whether the cap is halved too.
-        throttle: bool,
+        halves_cap: bool,
         /// For the event log.
         reason: String,
     },
     /// Send nothing more in this run.
     Close {
-        /// The host or lane.
-        gate: String,
+        throttle: String,
         /// Becomes the answer of every remaining job.
         reason: String,
     },
-    /// Pause the gate and stop the run, so that a person decides when it goes on.
+    /// Pause the throttle and stop the run, so that a person decides when it goes on.
     Stop {
-        /// The host or lane.
-        gate: String,
+        throttle: String,
         /// How long the pause lasts.
         wait: Duration,
-        /// Why the run stopped.
         reason: String,
     },
 }
@@ -69,17 +63,16 @@ pub enum Restraint {
 impl Attempt {
     /// A final answer to one request.
     pub fn new(answer: Answer, bodies: Vec<PackedBody>) -> Self {
-        Self { answer, bodies, retry: Retry::Never, restraint: None, refused: false, unchanged: false, requests: 1 }
+        Self { answer, bodies, retry: Retry::Never, backoff: None, refused: false, unchanged: false, requests: 1 }
     }
 
-    /// A failed request.
-    pub fn failed(trouble: Trouble, retry: Retry) -> Self {
-        Self { retry, ..Self::new(Answer::failed(trouble), Vec::new()) }
+    pub fn failed(error: FetchError, retry: Retry) -> Self {
+        Self { retry, ..Self::new(Answer::failed(error), Vec::new()) }
     }
 
     /// A final failure before anything was sent.
-    pub fn unsent(trouble: Trouble) -> Self {
-        Self { requests: 0, ..Self::failed(trouble, Retry::Never) }
+    pub fn unsent(error: FetchError) -> Self {
+        Self { requests: 0, ..Self::failed(error, Retry::Never) }
     }
 
     /// Whether `request` is tried again, when it had spent `spent` attempts before this one.

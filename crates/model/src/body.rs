@@ -25,7 +25,6 @@ thread_local! {
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
-    /// Hashes `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
@@ -70,14 +69,12 @@ impl<'de> Deserialize<'de> for Digest {
 pub struct BodyRef {
     /// The hash of the uncompressed bytes.
     pub sha256: Digest,
-    /// Their length.
     pub bytes: u64,
 }
 
 /// A body as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PackedBody {
-    /// What it unpacks to.
     pub id: BodyRef,
     /// One zstd frame.
     pub zstd: Vec<u8>,
@@ -89,7 +86,6 @@ pub struct PackedBody {
 pub struct CorruptBody(pub Digest);
 
 impl PackedBody {
-    /// Hashes and compresses `bytes`.
     pub fn new(bytes: &[u8]) -> Self {
         Self { id: BodyRef { sha256: Digest::of(bytes), bytes: bytes.len() as u64 }, zstd: compress(bytes) }
     }

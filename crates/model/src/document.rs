@@ -30,9 +30,7 @@ pub enum SourceKind {
 pub struct Document {
     /// Its identity: the final URL.
     pub url: String,
-    /// Its bytes.
     pub body: BodyRef,
-    /// Their type.
     pub content_type: String,
     /// The kind of source that gave it.
     pub source: SourceKind,
@@ -44,7 +42,6 @@ pub struct Document {
 /// A URL that gave no fresh answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
-    /// What was asked for.
     pub url: String,
     /// The HTTP status, if there was one.
     pub status: Option<u16>,
@@ -57,13 +54,10 @@ pub struct Failure {
 /// A line of `manifest.jsonl`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ManifestRow {
-    /// The document.
     pub url: String,
     /// The hash of the file at `path`.
     pub sha256: Digest,
-    /// That file's length.
     pub bytes: u64,
-    /// That file's type.
     pub content_type: String,
     /// Relative to the manifest's folder.
     pub path: String,
@@ -83,20 +77,15 @@ impl ManifestRow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangeKind {
-    /// It is new.
     Added,
-    /// Its bytes differ.
     Changed,
-    /// It is gone.
     Removed,
 }
 
 /// A line of `changes.jsonl`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    /// The document.
     pub url: String,
-    /// What happened to it.
     pub change: ChangeKind,
     /// False when only page furniture changed, so that embedding it again would be wasted.
     pub text_changed: bool,
@@ -116,9 +105,7 @@ pub enum DifferenceKind {
 /// One finding of verification.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
-    /// Where.
     pub url: String,
-    /// What.
     pub kind: DifferenceKind,
 }
 

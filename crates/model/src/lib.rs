@@ -16,14 +16,14 @@ mod settings;
 mod web_url;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};
-pub use answer::{Answer, Links, Reply, Trouble};
-pub use attempt::{Attempt, Restraint, Retry};
+pub use answer::{Answer, FetchError, Links, Reply};
+pub use attempt::{Attempt, Backoff, Retry};
 pub use body::{BodyRef, CorruptBody, Digest, PackedBody};
 pub use charset::{decode, encoding_of};
 pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Failure, ManifestRow, SourceKind};
 pub use media::{Media, extension_of, names_an_asset, sniff_content_type};
 pub use plain_text::{causes, printable};
-pub use request::{Key, Lane, Manner, Request};
+pub use request::{FetchKind, Key, Lane, Request};
 pub use seed::{GithubSearch, Reach, Repository, Seed, SeedOutcome, SitemapBounds, Target};
-pub use settings::{HeaderValue, HostLimits, HostRules, Limits, Rules, Terms};
+pub use settings::{HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
 pub use web_url::{BadUrl, WebUrl};

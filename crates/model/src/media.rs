@@ -32,15 +32,11 @@ const ASSET_EXTENSIONS: &[&str] = &[
 /// The family of a content type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Media {
-    /// HTML or XHTML.
     Html,
-    /// PDF.
     Pdf,
     /// Plain text of any kind.
     Text,
-    /// JSON.
     Json,
-    /// XML.
     Xml,
     /// A word processor, spreadsheet or presentation file.
     Office,

@@ -10,8 +10,7 @@ const DEFAULT_ATTEMPTS: u8 = 3;
 /// How a URL is fetched, and so what a worker must be able to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Manner {
-    /// Plain HTTP.
+pub enum FetchKind {
     Anonymous,
     /// HTTP with the cookies of a login.
     SignedIn,
@@ -23,8 +22,7 @@ pub enum Manner {
     Github,
 }
 
-impl Manner {
-    /// Every manner.
+impl FetchKind {
     pub const ALL: [Self; 5] = [Self::Anonymous, Self::SignedIn, Self::Rendered, Self::Git, Self::Github];
 
     /// The name in the database.
@@ -73,7 +71,7 @@ impl Key {
     /// The key under which the last good answer is recorded when it takes this request's place.
     ///
     /// `pgtrawl.stand_in_key` computes the same in SQL.
-    pub fn stand_in(mut self) -> Self {
+    pub fn fallback(mut self) -> Self {
         self.0[15] |= 1;
         self
     }
@@ -87,15 +85,13 @@ impl Key {
 /// One thing to fetch. A run answers each [`Request::key`] once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
-    /// What to fetch.
     pub url: String,
     /// Whose cap, pace and pause apply.
     pub host: String,
-    /// How to fetch it.
-    pub manner: Manner,
+    #[serde(rename = "manner")]
+    pub fetch_kind: FetchKind,
     /// Tries in all.
     pub attempts: u8,
-    /// A further limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lane: Option<Lane>,
     /// A label by which a worker may choose its jobs.
@@ -114,17 +110,17 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crawl_delay_ms: Option<u64>,
     /// Fetch nothing, for this reason: answer with the previous run's reply, if there is one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub withheld: Option<String>,
+    #[serde(rename = "withheld", default, skip_serializing_if = "Option::is_none")]
+    pub fallback_reason: Option<String>,
 }
 
 impl Request {
     /// A request for `url` on `host`.
-    pub fn new(url: String, host: String, manner: Manner) -> Self {
+    pub fn new(url: String, host: String, fetch_kind: FetchKind) -> Self {
         Self {
             url,
             host,
-            manner,
+            fetch_kind,
             attempts: DEFAULT_ATTEMPTS,
             lane: None,
             shard: None,
@@ -132,20 +128,20 @@ impl Request {
             public_only: false,
             lastmod: None,
             crawl_delay_ms: None,
-            withheld: None,
+            fallback_reason: None,
         }
     }
 
     /// A request for a web page.
-    pub fn get(url: &WebUrl, manner: Manner) -> Self {
-        Self::new(url.to_string(), url.host().to_owned(), manner)
+    pub fn get(url: &WebUrl, fetch_kind: FetchKind) -> Self {
+        Self::new(url.to_string(), url.host().to_owned(), fetch_kind)
     }
 
     /// Covers all that can change the answer, so that seeds which share a key can share the answer.
     pub fn key(&self) -> Key {
         let variant = self.variant.as_deref().unwrap_or_default();
         let reach = if self.public_only { "public" } else { "any" };
-        let key = Key::of(&[self.manner.name(), reach, variant, &self.url].join("\n"));
-        if self.withheld.is_some() { key.stand_in() } else { key.fetched() }
+        let key = Key::of(&[self.fetch_kind.name(), reach, variant, &self.url].join("\n"));
+        if self.fallback_reason.is_some() { key.fallback() } else { key.fetched() }
     }
 }

@@ -9,22 +9,15 @@ use crate::WebUrl;
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Target {
     /// A page, and the pages that it leads to.
-    Crawl {
-        /// The first page.
-        url: WebUrl,
-    },
+    Crawl { url: WebUrl },
     /// The pages that a sitemap lists.
     Sitemap {
         /// The sitemap, or a site's root for the sitemaps that its robots.txt names.
         url: WebUrl,
-        /// What it may list.
         bounds: SitemapBounds,
     },
     /// A crawl behind single sign-on.
-    Sso {
-        /// The first page.
-        url: WebUrl,
-    },
+    Sso { url: WebUrl },
     /// The documentation and code of one commit.
     Git(Repository),
     /// The entries of an ELOG logbook.
@@ -105,7 +98,6 @@ pub enum Reach {
 pub struct Seed {
     /// The line in its normal form, without a depth.
     pub name: String,
-    /// What it points at.
     pub target: Target,
     /// Levels of pages, the first being 1.
     pub depth: u32,
@@ -117,7 +109,6 @@ pub struct Seed {
     pub exclude: Vec<String>,
     /// Whether pages are fetched through a browser.
     pub render: bool,
-    /// Where it may lead.
     pub reach: Reach,
 }
 

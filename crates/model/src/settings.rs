@@ -47,10 +47,7 @@ pub enum HeaderValue {
     /// Stored with the run.
     Literal(String),
     /// Read by each worker, and never stored.
-    Secret {
-        /// The variable's name.
-        env: String,
-    },
+    Secret { env: String },
 }
 
 /// How hard a run may press. Resuming a run replaces its limits.
@@ -120,7 +117,7 @@ pub struct HostLimits {
 
 /// All that a fetch needs to know of its run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+pub struct RunConfig {
     /// What shapes the document set.
     pub rules: Rules,
     /// How hard the run may press.

@@ -19,19 +19,15 @@ pub struct WebUrl(Box<str>);
 /// Why a text is no [`WebUrl`].
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadUrl {
-    /// It does not parse.
     #[error("it is not a URL ({0})")]
     Syntax(#[from] url::ParseError),
-    /// It is a URL of another scheme.
     #[error("its scheme is {0}, not http or https")]
     Scheme(String),
-    /// No server would take it.
     #[error("it is longer than {MAX_LENGTH} bytes")]
     TooLong,
 }
 
 impl WebUrl {
-    /// Parses an absolute URL.
     pub fn parse(text: &str) -> Result<Self, BadUrl> {
         Url::parse(text)?.try_into()
     }
@@ -46,7 +42,6 @@ impl WebUrl {
         Self(text.into())
     }
 
-    /// The whole URL.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -28,13 +28,13 @@ impl Ledger {
         rest.is_some()
     }
 
-    pub(crate) fn opens_at(&self, gate: &str) -> Instant {
-        self.entries().not_before.get(gate).copied().unwrap_or_else(Instant::now)
+    pub(crate) fn opens_at(&self, throttle: &str) -> Instant {
+        self.entries().not_before.get(throttle).copied().unwrap_or_else(Instant::now)
     }
 
-    pub(crate) fn close_until(&self, gate: &str, until: Instant) {
-        let until = until.max(self.opens_at(gate));
-        self.entries().not_before.insert(gate.to_owned(), until);
+    pub(crate) fn close_until(&self, throttle: &str, until: Instant) {
+        let until = until.max(self.opens_at(throttle));
+        self.entries().not_before.insert(throttle.to_owned(), until);
     }
 
     fn entries(&self) -> MutexGuard<'_, Entries> {

@@ -10,4 +10,4 @@ mod walk;
 
 pub use network::{Network, NetworkError};
 pub use spool::Spool;
-pub use walk::{Answers, Harvest, Visited, walk};
+pub use walk::{Answers, CrawlResult, Visited, walk};

@@ -5,8 +5,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_fetch::{Fetcher, Order, backoff};
-use pgtrawl_model::{Answer, Attempt, BodyRef, Key, PackedBody, Request, Restraint, Retry, Terms, Trouble};
+use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
+use pgtrawl_model::{Answer, Attempt, Backoff, BodyRef, FetchError, Key, PackedBody, Request, Retry, RunConfig};
 use pgtrawl_sources::{Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
 
@@ -16,10 +16,8 @@ use crate::{Answers, Spool};
 /// Why a sequential run ended early.
 #[derive(Debug, thiserror::Error)]
 pub enum NetworkError {
-    /// A guardrail stopped it.
     #[error("{0}")]
     Stopped(String),
-    /// The bodies have nowhere to go.
     #[error(
         "cannot keep the bodies in a temporary file: {0}; free some space, or point TMPDIR at a folder that has it"
     )]
@@ -29,7 +27,7 @@ pub enum NetworkError {
 /// Fetches each request once and remembers the answer.
 pub struct Network<'a> {
     fetcher: &'a Fetcher,
-    terms: &'a Terms,
+    config: &'a RunConfig,
     began: Instant,
     answers: HashMap<Key, Arc<Answer>>,
     ledger: Ledger,
@@ -39,19 +37,18 @@ pub struct Network<'a> {
     pub given_up: BTreeMap<String, String>,
     /// Requests sent.
     pub requests: u64,
-    /// Every body.
     pub spool: Spool,
 }
 
 impl<'a> Network<'a> {
     /// Starts the clock for the deadline.
-    pub fn new(fetcher: &'a Fetcher, terms: &'a Terms) -> Result<Self, NetworkError> {
+    pub fn new(fetcher: &'a Fetcher, config: &'a RunConfig) -> Result<Self, NetworkError> {
         Ok(Self {
             fetcher,
-            terms,
+            config,
             began: Instant::now(),
             answers: HashMap::new(),
-            ledger: Ledger::new(terms.limits.budget),
+            ledger: Ledger::new(config.limits.budget),
             refusals: RefusalWatch::default(),
             probe: None,
             given_up: BTreeMap::new(),
@@ -65,32 +62,34 @@ impl<'a> Network<'a> {
         let (mut spent, mut due) = (0, Instant::now());
         loop {
             if let Some(reason) = self.wait_for_turn(request, due).await? {
-                return Ok(Answer::failed(Trouble::new(reason)));
+                return Ok(Answer::failed(FetchError::new(reason)));
             }
-            let order = Order { request, terms: self.terms, prior: None, spent, meter: &self.ledger };
-            let (attempt, _) = self.fetcher.fetch(order).await.digest();
+            let context = FetchContext { request, config: self.config, prior: None, spent, meter: &self.ledger };
+            let (attempt, _) = self.fetcher.fetch(context).await.digest();
             self.requests += u64::from(attempt.requests);
             attempt.bodies.iter().try_for_each(|body| self.spool.add(body))?;
             self.heed(request, &attempt, spent)?;
             if !attempt.is_retried(request, spent) {
                 return Ok(attempt.answer);
             }
-            (due, spent) = (Instant::now() + backoff(spent), spent + u8::from(attempt.retry == Retry::Counted));
+            (due, spent) = (Instant::now() + retry_delay(spent), spent + u8::from(attempt.retry == Retry::Counted));
         }
     }
 
     /// Waits until the request may go out, or returns why it never will.
     async fn wait_for_turn(&mut self, request: &Request, mut due: Instant) -> Result<Option<String>, NetworkError> {
-        let limits = &self.terms.limits;
-        for gate in std::iter::once(&request.host).chain(request.lane.as_ref().map(|lane| &lane.name)) {
-            due = due.max(self.ledger.opens_at(gate));
+        let limits = &self.config.limits;
+        for throttle in std::iter::once(&request.host).chain(request.lane.as_ref().map(|lane| &lane.name)) {
+            due = due.max(self.ledger.opens_at(throttle));
             let wait = due.saturating_duration_since(Instant::now());
             if wait > Duration::from_millis(limits.max_wait_ms) {
                 let minutes = wait.as_secs() / 60;
                 let reason = format!("it asks for a wait of {minutes} minutes, which is longer than --max-wait");
-                self.given_up.entry(gate.clone()).or_insert(format!("{gate} was given up for this run: {reason}"));
+                self.given_up
+                    .entry(throttle.clone())
+                    .or_insert(format!("{throttle} was given up for this run: {reason}"));
             }
-            if let Some(reason) = self.given_up.get(gate) {
+            if let Some(reason) = self.given_up.get(throttle) {
                 return Ok(Some(reason.clone()));
             }
         }
@@ -110,17 +109,17 @@ impl<'a> Network<'a> {
 
     /// Acts on what an attempt means for later requests.
     fn heed(&mut self, request: &Request, attempt: &Attempt, spent: u8) -> Result<(), NetworkError> {
-        match attempt.restraint.clone() {
-            Some(Restraint::Pause { gate, wait, .. }) => self.ledger.close_until(&gate, Instant::now() + wait),
-            Some(Restraint::Close { gate, reason }) => drop(self.given_up.insert(gate, reason)),
-            Some(Restraint::Stop { reason, .. }) => return Err(NetworkError::Stopped(reason)),
+        match attempt.backoff.clone() {
+            Some(Backoff::Pause { throttle, wait, .. }) => self.ledger.close_until(&throttle, Instant::now() + wait),
+            Some(Backoff::Close { throttle, reason }) => drop(self.given_up.insert(throttle, reason)),
+            Some(Backoff::Stop { reason, .. }) => return Err(NetworkError::Stopped(reason)),
             None => {}
         }
-        let trouble = attempt.answer.trouble.as_ref();
+        let error = attempt.answer.error.as_ref();
         let seen = Observation {
             request,
-            served: trouble.is_none(),
-            refusal: trouble.filter(|_| attempt.refused).map(|trouble| trouble.reason.as_str()),
+            served: error.is_none(),
+            refusal: error.filter(|_| attempt.refused).map(|error| error.reason.as_str()),
             served_before: false,
             is_first: spent == 0,
             is_last: !attempt.is_retried(request, spent),
@@ -145,9 +144,9 @@ impl Answers for Network<'_> {
         if let Some(answer) = self.answers.get(&request.key()) {
             return Ok(Arc::clone(answer));
         }
-        let answer = Arc::new(match &request.withheld {
+        let answer = Arc::new(match &request.fallback_reason {
             // Without a database there is no earlier answer to stand in.
-            Some(reason) => Answer::failed(Trouble::new(reason)),
+            Some(reason) => Answer::failed(FetchError::new(reason)),
             None => self.settle(request).await?,
         });
         if let Some(probe) = self.probe.take() {

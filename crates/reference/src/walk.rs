@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, Key, PackedBody, Request, Seed, SeedOutcome};
-use pgtrawl_sources::{Entry, Guide, Need, Source, Step, Supply, Turn};
+use pgtrawl_sources::{Entry, Need, RunContext, Source, Step, Supply, Turn};
 
 /// Where the loop gets its answers.
 pub trait Answers {
@@ -27,7 +27,7 @@ pub trait Answers {
 
 /// All that the loop found.
 #[derive(Debug, Default)]
-pub struct Harvest {
+pub struct CrawlResult {
     /// Sorted by URL.
     pub documents: Vec<Document>,
     /// By URL.
@@ -39,11 +39,8 @@ pub struct Harvest {
 /// One turn of the loop, for an onlooker.
 #[derive(Debug)]
 pub struct Visited<'a> {
-    /// Whose walk it is.
     pub seed: &'a Seed,
-    /// What was visited.
     pub entry: &'a Entry,
-    /// What it gave.
     pub step: &'a Step,
     /// Entries still queued.
     pub queued: usize,
@@ -52,12 +49,12 @@ pub struct Visited<'a> {
 /// Walks `seeds`, which are in order of precedence.
 pub async fn walk<A: Answers>(
     seeds: Vec<Seed>,
-    guide: &Arc<Guide>,
+    context: &Arc<RunContext>,
     answers: &mut A,
     mut onlooker: impl FnMut(Visited<'_>),
-) -> Result<Harvest, A::Error> {
-    let sources: Vec<Arc<Source>> = seeds.into_iter().map(|seed| Source::new(seed, guide)).collect();
-    let (mut harvest, mut places) = (Harvest::default(), HashMap::new());
+) -> Result<CrawlResult, A::Error> {
+    let sources: Vec<Arc<Source>> = seeds.into_iter().map(|seed| Source::new(seed, context)).collect();
+    let (mut crawled, mut places) = (CrawlResult::default(), HashMap::new());
     for (position, source) in sources.iter().enumerate() {
         let (seed, mut outcome) = (source.seed(), SeedOutcome::default());
         let (mut queue, mut admitted, mut kept) = (VecDeque::from([Entry::SEED]), HashSet::new(), HashSet::new());
@@ -69,7 +66,7 @@ pub async fn walk<A: Answers>(
             let Step { documents, derived, next, failures, seed_failure, .. } = *step;
             outcome.failure = outcome.failure.or(seed_failure);
             for failure in failures {
-                harvest.failures.entry(failure.url.clone()).or_insert(failure);
+                crawled.failures.entry(failure.url.clone()).or_insert(failure);
             }
             derived.into_iter().try_for_each(|body| answers.keep(body))?;
             for document in documents {
@@ -77,7 +74,7 @@ pub async fn walk<A: Answers>(
                     outcome.limited = true;
                 } else if kept.insert(Key::of(&document.url)) {
                     outcome.documents += 1;
-                    unite(&mut harvest.documents, &mut places, document);
+                    unite(&mut crawled.documents, &mut places, document);
                 }
             }
             for entry in next {
@@ -89,10 +86,10 @@ pub async fn walk<A: Answers>(
             }
         }
         outcome.limited |= !queue.is_empty();
-        harvest.outcomes.push(outcome);
+        crawled.outcomes.push(outcome);
     }
-    harvest.documents.sort_unstable_by(|a, b| a.url.cmp(&b.url));
-    Ok(harvest)
+    crawled.documents.sort_unstable_by(|a, b| a.url.cmp(&b.url));
+    Ok(crawled)
 }
 
 /// Visits an entry of the first of `sources`.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Manner, SourceKind, Target, WebUrl, names_an_asset};
+use pgtrawl_model::{FetchKind, SourceKind, Target, WebUrl, names_an_asset};
 
 use crate::follow::{Miss, Route, fail_seed, follow};
 use crate::step::Role;
@@ -10,7 +10,7 @@ use crate::visit::Visitor;
 use crate::{Entry, Exclusion, Source, is_action};
 
 pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl) {
-    let route = Route::open(manner(&visit.source));
+    let route = Route::open(fetch_kind(&visit.source));
     let miss = page(visit, url, 1, route).await.err();
     fail_seed(visit, url, miss);
 }
@@ -19,20 +19,20 @@ pub(crate) async fn link(visit: &mut Visitor, url: WebUrl, level: u32) {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, to, to.site() == url.site());
     // The step already holds whatever went wrong.
-    let _ = page(visit, &url, level, Route { may_hop: &may_hop, ..Route::open(manner(&source)) }).await;
+    let _ = page(visit, &url, level, Route { may_hop: &may_hop, ..Route::open(fetch_kind(&source)) }).await;
 }
 
 /// Keeps the page at `url`, and queues its links unless it is on the last level.
 pub(crate) async fn page(visit: &mut Visitor, url: &WebUrl, level: u32, route: Route<'_>) -> Result<(), Miss> {
     let landing = follow(visit, url, route).await?;
-    let kind = match route.manner {
-        Manner::SignedIn => SourceKind::Sso,
-        Manner::Rendered => SourceKind::Rendered,
+    let kind = match route.fetch_kind {
+        FetchKind::SignedIn => SourceKind::Sso,
+        FetchKind::Rendered => SourceKind::Rendered,
         _ => SourceKind::Web,
     };
     visit.keep(&landing.url, &landing.reply, kind).map_err(Miss::Excluded)?;
     let depth = visit.source.seed.depth;
-    if level >= depth && visit.source.guide.traced.is_none() {
+    if level >= depth && visit.source.context.traced.is_none() {
         return Ok(());
     }
     let site = landing.url.site();
@@ -52,7 +52,7 @@ pub(crate) fn admit(source: &Source, url: &WebUrl, in_scope: bool) -> Result<(),
         Err(Exclusion::Scope)
     } else if names_an_asset(url.path()) {
         Err(Exclusion::Asset)
-    } else if manner(source) == Manner::SignedIn && is_action(url) {
+    } else if fetch_kind(source) == FetchKind::SignedIn && is_action(url) {
         Err(Exclusion::Action)
     } else if !source.filter.admits(url.as_str()) {
         Err(Exclusion::Glob)
@@ -61,10 +61,10 @@ pub(crate) fn admit(source: &Source, url: &WebUrl, in_scope: bool) -> Result<(),
     }
 }
 
-pub(crate) fn manner(source: &Source) -> Manner {
+pub(crate) fn fetch_kind(source: &Source) -> FetchKind {
     match source.seed.target {
-        Target::Sso { .. } => Manner::SignedIn,
-        _ if source.seed.render => Manner::Rendered,
-        _ => Manner::Anonymous,
+        Target::Sso { .. } => FetchKind::SignedIn,
+        _ if source.seed.render => FetchKind::Rendered,
+        _ => FetchKind::Anonymous,
     }
 }

@@ -1,6 +1,6 @@
 //! Gets from a URL to the reply at the end of its redirects, asking robots.txt at every hop.
 
-use pgtrawl_model::{Manner, Reply, Trouble, WebUrl};
+use pgtrawl_model::{FetchError, FetchKind, Reply, WebUrl};
 
 use crate::visit::Visitor;
 use crate::{Exclusion, Note, robots, sign_in};
@@ -23,18 +23,18 @@ pub(crate) enum Miss {
 /// How to follow.
 #[derive(Clone, Copy)]
 pub(crate) struct Route<'a> {
-    pub(crate) manner: Manner,
+    pub(crate) fetch_kind: FetchKind,
     /// Whether a redirect may lead there.
     pub(crate) may_hop: &'a (dyn Fn(&WebUrl) -> Result<(), Exclusion> + Sync),
     pub(crate) lastmod: Option<&'a str>,
     /// Take the previous run's replies, because this run's are of no use for this reason.
-    pub(crate) withheld: Option<&'a str>,
+    pub(crate) fallback_reason: Option<&'a str>,
 }
 
 impl Route<'_> {
     /// A route on which redirects may lead anywhere.
-    pub(crate) fn open(manner: Manner) -> Self {
-        Self { manner, may_hop: &|_| Ok(()), lastmod: None, withheld: None }
+    pub(crate) fn open(fetch_kind: FetchKind) -> Self {
+        Self { fetch_kind, may_hop: &|_| Ok(()), lastmod: None, fallback_reason: None }
     }
 }
 
@@ -48,8 +48,8 @@ pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route
         (route.may_hop)(&next).map_err(|rule| Miss::Excluded(visit.exclude(&next, rule)))?;
         passed.push(std::mem::replace(&mut url, next));
         if passed.len() > MAX_HOPS || passed.contains(&url) {
-            if route.withheld.replace(ENDLESS).is_some() {
-                visit.fail(start.as_str(), &Trouble::new(ENDLESS), false);
+            if route.fallback_reason.replace(ENDLESS).is_some() {
+                visit.fail(start.as_str(), &FetchError::new(ENDLESS), false);
                 return Err(Miss::Failed);
             }
             (url, passed) = (start.clone(), Vec::new());
@@ -67,7 +67,8 @@ pub(crate) async fn read<T>(
 ) -> Result<(WebUrl, T), Miss> {
     let mut fault: Option<String> = None;
     loop {
-        let landing = follow(visit, url, Route { withheld: fault.as_deref().or(route.withheld), ..route }).await?;
+        let landing =
+            follow(visit, url, Route { fallback_reason: fault.as_deref().or(route.fallback_reason), ..route }).await?;
         let body = visit.body(&landing.reply).await;
         match parse(&landing, body) {
             Ok(parsed) => return Ok((landing.url, parsed)),
@@ -78,24 +79,24 @@ pub(crate) async fn read<T>(
 }
 
 async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
-    let mut request = visit.source.request(url, route.manner);
+    let mut request = visit.source.request(url, route.fetch_kind);
     request.lastmod = route.lastmod.map(str::to_owned);
-    request.withheld = route.withheld.map(str::to_owned);
-    if route.manner == Manner::SignedIn {
+    request.fallback_reason = route.fallback_reason.map(str::to_owned);
+    if route.fetch_kind == FetchKind::SignedIn {
         sign_in::mark(&mut request, &visit.source.seed);
     }
-    if !visit.source.guide.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
+    if !visit.source.context.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
         let robots = robots::of(visit, url).await;
         if !robots.file.allows(url) {
             return Err(Miss::Excluded(visit.exclude(url, Exclusion::Robots)));
         }
         request.crawl_delay_ms = robots.file.crawl_delay_ms;
-        request.withheld = robots.unreachable.clone().or(request.withheld);
+        request.fallback_reason = robots.unreachable.clone().or(request.fallback_reason);
     }
     visit.note(url, || Note::Requested);
     let answer = visit.answer(request).await;
-    if let Some(trouble) = &answer.trouble {
-        visit.fail(url.as_str(), trouble, answer.reply.is_some());
+    if let Some(error) = &answer.error {
+        visit.fail(url.as_str(), error, answer.reply.is_some());
     }
     answer.reply.clone().map(Box::new).ok_or(Miss::Failed)
 }
@@ -103,7 +104,7 @@ async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box
 /// Records why a seed gave nothing, where a link would be passed over in silence.
 pub(crate) fn fail_seed(visit: &mut Visitor, url: &WebUrl, miss: Option<Miss>) {
     if let Some(Miss::Excluded(rule)) = miss {
-        visit.fail(url.as_str(), &Trouble::new(rule.to_string()), false);
+        visit.fail(url.as_str(), &FetchError::new(rule.to_string()), false);
     }
-    visit.fail_seed_if_troubled();
+    visit.fail_seed_on_failure();
 }

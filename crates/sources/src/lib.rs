@@ -31,6 +31,6 @@ pub use links::extract_links;
 pub use login_page::is_login_page;
 pub use refusals::{Observation, Reaction, RefusalWatch, is_probe};
 pub use sign_in::{SignedIn, leads_to_login};
-pub use source::{Guide, Source};
+pub use source::{RunContext, Source};
 pub use step::{Entry, Exclusion, Note, Step};
 pub use visit::{Need, Supply, Turn, Visit};

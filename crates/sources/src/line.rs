@@ -10,37 +10,27 @@ use crate::{elog, git};
 pub struct Line {
     /// Its normal form, without the depth.
     pub name: String,
-    /// What it points at.
     pub target: Target,
-    /// Its own `,N`.
     pub depth: Option<u32>,
 }
 
 /// Why a line is skipped.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadLine {
-    /// The address does not parse.
     #[error("{0}; write a line such as https://example.org/docs/")]
     Url(#[from] BadUrl),
-    /// It has words, not an address.
     #[error("it is not a URL; write one source a line, a space as %20, and a remark after ' #'")]
     Words,
-    /// It has a password in it.
     #[error("it holds credentials, which would be stored; give them as a secret header in pgtrawl.toml instead")]
     Credentials,
-    /// It has a token in the address of a repository.
     #[error("it holds credentials, which would be stored; set GIT_USERNAME and GIT_TOKEN instead")]
     GitCredentials,
-    /// It names no repository.
     #[error("it names no repository; write git-https://host/group/name, git-git@host:group/name or git-/local/path")]
     Repository,
-    /// What follows `/tree/` cannot be a ref.
     #[error("what follows /tree/ is no branch or tag name; name one, or leave it out for the default branch")]
     Reference,
-    /// Its `,N` is unusable.
     #[error("its depth must be from 1, the page alone, to {}", u32::MAX)]
     Depth,
-    /// It is of a kind that pgtrawl does not read.
     #[error("{0} sources are not supported; remove the line, or list the pages themselves")]
     Unsupported(&'static str),
 }

@@ -22,7 +22,6 @@ pub fn is_probe(request: &Request) -> bool {
 /// One attempt that reached the network.
 #[derive(Debug)]
 pub struct Observation<'a> {
-    /// What was asked.
     pub request: &'a Request,
     /// Whether it got a reply of its own.
     pub served: bool,
@@ -72,7 +71,6 @@ impl RefusalWatch {
         Self { probes: first_probe, ..Self::default() }
     }
 
-    /// Takes in an attempt.
     pub fn observe(&mut self, seen: &Observation<'_>) -> Option<Reaction> {
         let request = seen.request;
         let host = self.hosts.entry(request.host.clone()).or_default();
@@ -135,12 +133,12 @@ fn top_folder(url: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use pgtrawl_model::Manner;
+    use pgtrawl_model::FetchKind;
 
     use super::*;
 
     fn page(path: &str) -> Request {
-        Request::get(&WebUrl::parse(&format!("http://a.org{path}")).unwrap(), Manner::Anonymous)
+        Request::get(&WebUrl::parse(&format!("http://a.org{path}")).unwrap(), FetchKind::Anonymous)
     }
 
     fn see(watch: &mut RefusalWatch, request: &Request, served: bool) -> Option<Reaction> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Manner, Reach, Request, Rules, Seed, Target, WebUrl};
+use pgtrawl_model::{FetchKind, Reach, Request, Rules, Seed, Target, WebUrl};
 
 use crate::filter::Filter;
 use crate::robots::RobotsMemo;
@@ -11,13 +11,13 @@ use crate::visit::Visitor;
 use crate::{Entry, Need, Step, Turn, Visit, crawl, elog, git, github, sitemap};
 
 /// What the seeds of one run have in common.
-pub struct Guide {
+pub struct RunContext {
     pub(crate) rules: Rules,
     pub(crate) robots: RobotsMemo,
     pub(crate) traced: Option<WebUrl>,
 }
 
-impl Guide {
+impl RunContext {
     /// For a run with these rules. Steps hold notes on what becomes of `traced`.
     pub fn new(rules: Rules, traced: Option<WebUrl>) -> Arc<Self> {
         Arc::new(Self { rules, robots: RobotsMemo::default(), traced })
@@ -28,16 +28,14 @@ impl Guide {
 pub struct Source {
     pub(crate) seed: Seed,
     pub(crate) filter: Filter,
-    pub(crate) guide: Arc<Guide>,
+    pub(crate) context: Arc<RunContext>,
 }
 
 impl Source {
-    /// Prepares `seed`.
-    pub fn new(seed: Seed, guide: &Arc<Guide>) -> Arc<Self> {
-        Arc::new(Self { filter: Filter::new(&seed.include, &seed.exclude), seed, guide: Arc::clone(guide) })
+    pub fn new(seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
+        Arc::new(Self { filter: Filter::new(&seed.include, &seed.exclude), seed, context: Arc::clone(context) })
     }
 
-    /// The seed.
     pub fn seed(&self) -> &Seed {
         &self.seed
     }
@@ -62,14 +60,14 @@ impl Source {
     }
 
     /// A request that may go only where this seed may lead.
-    pub(crate) fn request(&self, url: &WebUrl, manner: Manner) -> Box<Request> {
-        let public_only = !self.guide.rules.allow_private
+    pub(crate) fn request(&self, url: &WebUrl, fetch_kind: FetchKind) -> Box<Request> {
+        let public_only = !self.context.rules.allow_private
             && match self.seed.reach {
                 Reach::Public => true,
                 Reach::Private => false,
                 Reach::Unresolved => self.seed.target.host() != Some(url.host()),
             };
-        Box::new(Request { public_only, ..Request::get(url, manner) })
+        Box::new(Request { public_only, ..Request::get(url, fetch_kind) })
     }
 }
 
@@ -110,7 +108,7 @@ pub(crate) mod tests {
         let crate::Line { name, target, .. } = crate::parse_line(line).unwrap().unwrap();
         let seed =
             Seed { name, target, depth: 5, max_pages: 100, include: vec![], exclude: vec![], render: false, reach };
-        Source::new(seed, &Guide::new(rules, None))
+        Source::new(seed, &RunContext::new(rules, None))
     }
 
     #[test]
@@ -118,7 +116,7 @@ pub(crate) mod tests {
         let guarded = |reach, allow_private| {
             let source = source_with("http://a.org/", reach, Rules { allow_private, ..Rules::default() });
             ["http://a.org/x", "http://b.org/"]
-                .map(|url| source.request(&WebUrl::parse(url).unwrap(), Manner::Anonymous).public_only)
+                .map(|url| source.request(&WebUrl::parse(url).unwrap(), FetchKind::Anonymous).public_only)
         };
         assert_eq!(guarded(Reach::Public, false), [true, true]);
         assert_eq!(guarded(Reach::Unresolved, false), [false, true]);

@@ -27,7 +27,6 @@ pub(crate) enum Role {
 }
 
 impl Entry {
-    /// Where every walk starts.
     pub const SEED: Self = Self { url: None, role: Role::Seed };
 
     pub(crate) fn new(url: WebUrl, role: Role) -> Self {
@@ -67,9 +66,7 @@ pub struct Step {
 pub enum Note {
     /// A rule kept it out.
     Excluded(Exclusion),
-    /// It redirects there.
     RedirectsTo(WebUrl),
-    /// It was asked for.
     Requested,
 }
 

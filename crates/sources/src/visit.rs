@@ -8,7 +8,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use pgtrawl_model::{Answer, BodyRef, Document, Failure, Reply, Request, SourceKind, Trouble, WebUrl};
+use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
 
 use crate::{Exclusion, Note, Source, Step};
 
@@ -33,9 +33,7 @@ pub enum Supply {
 /// Where a visit stands.
 #[derive(Debug)]
 pub enum Turn {
-    /// It waits for this.
     Needs(Need),
-    /// It is over.
     Done(Box<Step>),
 }
 
@@ -133,20 +131,20 @@ impl Visitor {
         }
     }
 
-    pub(crate) fn fail(&mut self, url: &str, trouble: &Trouble, stale: bool) {
-        let Trouble { status, reason } = trouble.clone();
+    pub(crate) fn fail(&mut self, url: &str, error: &FetchError, stale: bool) {
+        let FetchError { status, reason } = error.clone();
         self.step.failures.push(Failure { url: url.to_owned(), status, reason, stale });
     }
 
     /// Makes the first failure so far the seed's own.
-    pub(crate) fn fail_seed_if_troubled(&mut self) {
+    pub(crate) fn fail_seed_on_failure(&mut self) {
         if let Some(failure) = self.step.failures.first() {
             self.step.seed_failure.get_or_insert_with(|| failure.reason.clone());
         }
     }
 
     pub(crate) fn note(&mut self, url: &WebUrl, note: impl FnOnce() -> Note) {
-        if self.source.guide.traced.as_ref() == Some(url) {
+        if self.source.context.traced.as_ref() == Some(url) {
             self.step.notes.push(note());
         }
     }

@@ -1,11 +1,11 @@
 //! What runs, workers and hosts are doing now.
 
 use jiff::Timestamp;
-use pgtrawl_model::Manner;
+use pgtrawl_model::FetchKind;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::connection::Duty;
+use crate::connection::PoolKind;
 use crate::{Progress, RunState, Store, StoreError};
 
 /// One look at the whole database.
@@ -13,7 +13,6 @@ use crate::{Progress, RunState, Store, StoreError};
 pub struct Activity {
     /// Every kept run, newest first.
     pub runs: Vec<RunActivity>,
-    /// The live ones.
     pub workers: Vec<WorkerActivity>,
     /// Each open run's busiest.
     pub hosts: Vec<HostActivity>,
@@ -24,9 +23,7 @@ pub struct Activity {
 /// Where a run stands.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RunActivity {
-    /// Its UUID.
     pub run_id: Uuid,
-    /// Whose run it is.
     pub corpus: String,
     /// Where it is in its life.
     pub state: RunState,
@@ -34,7 +31,6 @@ pub struct RunActivity {
     pub reason: Option<String>,
     /// What verification found, if it has decided.
     pub verified: Option<bool>,
-    /// When it was opened.
     pub started_at: Timestamp,
     /// When it ended or was held.
     pub ended_at: Option<Timestamp>,
@@ -52,8 +48,8 @@ pub struct Work {
     pub pages_per_s: f64,
     /// How many more documents its page limits allow.
     pub room: u64,
-    /// The manners that it waits for and no live worker has.
-    pub stranded: Vec<Manner>,
+    /// The fetch kinds that it waits for and no live worker has.
+    pub stranded: Vec<FetchKind>,
     /// Each one's name, the cause, and when the pause ends.
     pub paused_lanes: Vec<(String, String, Timestamp)>,
 }
@@ -63,13 +59,12 @@ pub struct Work {
 pub struct WorkerActivity {
     /// For people.
     pub name: String,
-    /// What it can fetch.
-    pub manners: Vec<Manner>,
+    #[serde(rename = "manners")]
+    pub fetch_kinds: Vec<FetchKind>,
     /// Slots that it holds.
     pub in_flight: u32,
     /// Slots that it may hold.
     pub concurrency: u32,
-    /// When its lease began.
     pub joined_at: Timestamp,
     /// The run that it works for, unless it works for all.
     pub only_run: Option<Uuid>,
@@ -78,7 +73,6 @@ pub struct WorkerActivity {
 /// A host that has jobs.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct HostActivity {
-    /// Its name.
     pub host: String,
     /// Those whose open runs have jobs for it.
     pub corpora: Vec<String>,
@@ -90,9 +84,7 @@ pub struct HostActivity {
     pub queued: u64,
     /// Requests a second, if they are limited.
     pub rate: Option<f64>,
-    /// When its pause ends.
     pub paused_until: Option<Timestamp>,
-    /// What paused it.
     pub pause_reason: Option<String>,
     /// Whether its jobs are held back until a probe shows that it still answers.
     pub is_probed: bool,
@@ -103,7 +95,6 @@ pub struct HostActivity {
 /// A run's counts, which take a pass over its log.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Tally {
-    /// Its pages.
     #[serde(flatten)]
     pub pages: Progress,
     /// Documents found.
@@ -126,6 +117,6 @@ impl Store {
 
     /// Succeeds if the database answers.
     pub async fn ping(&self) -> Result<(), StoreError> {
-        self.rows_for(Duty::Urgent, "select from pgtrawl.migrations", &[]).await.map(drop)
+        self.rows_for(PoolKind::Urgent, "select from pgtrawl.migrations", &[]).await.map(drop)
     }
 }

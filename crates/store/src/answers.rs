@@ -2,24 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Answer, Attempt, Key, Links, Reply, Request, Retry, Trouble};
+use pgtrawl_model::{Answer, Attempt, FetchError, Key, Links, Reply, Request, Retry};
 use serde::Serialize;
 use tokio_postgres::Row;
 use tokio_postgres::types::Json;
 use uuid::Uuid;
 
 use crate::bodies::body_columns;
-use crate::connection::{Duty, json, uuid_of};
+use crate::connection::{PoolKind, json, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
 /// An attempt that is ready to be recorded.
 #[derive(Debug)]
 pub struct Outcome {
-    /// The job's request.
     pub request: Request,
     /// Attempts spent before this one.
     pub spent: u8,
-    /// What came of it.
     pub attempt: Attempt,
     /// When the job is due again, unless this answer is final.
     pub retry_in: Option<Duration>,
@@ -32,9 +30,7 @@ pub struct Outcome {
 /// A row of the log.
 #[derive(Debug)]
 pub struct Logged {
-    /// Its place.
     pub ordinal: i64,
-    /// The request.
     pub key: Key,
     /// What came back, or what stands in.
     pub answer: Answer,
@@ -60,7 +56,8 @@ struct AttemptRow<'a> {
     elapsed_ms: f32,
     host: &'a str,
     url: &'a str,
-    trouble: Option<&'a str>,
+    #[serde(rename = "trouble")]
+    error: Option<&'a str>,
     lastmod: Option<&'a str>,
     reply: Option<&'a Reply>,
     draws_on_previous: bool,
@@ -69,9 +66,9 @@ struct AttemptRow<'a> {
 impl<'a> AttemptRow<'a> {
     fn new(worker: Token, outcome: &'a Outcome) -> Self {
         let Outcome { request, spent, attempt, retry_in, .. } = outcome;
-        let Answer { reply, trouble } = &attempt.answer;
-        let is_outage = retry_in.is_none() && trouble.as_ref().is_some_and(|trouble| !trouble.is_gone());
-        let status = trouble.as_ref().map_or(reply.as_ref().map(|reply| reply.status), |trouble| trouble.status);
+        let Answer { reply, error } = &attempt.answer;
+        let is_outage = retry_in.is_none() && error.as_ref().is_some_and(|error| !error.is_gone());
+        let status = error.as_ref().map_or(reply.as_ref().map(|reply| reply.status), |error| error.status);
         Self {
             key: uuid_of(request.key()),
             retry_ms: retry_in.map(|wait| wait.as_millis()),
@@ -85,7 +82,7 @@ impl<'a> AttemptRow<'a> {
             elapsed_ms: outcome.elapsed.as_secs_f32() * 1000.0,
             host: &request.host,
             url: &request.url,
-            trouble: trouble.as_ref().map(|trouble| trouble.reason.as_str()),
+            error: error.as_ref().map(|error| error.reason.as_str()),
             lastmod: request.lastmod.as_deref(),
             reply: reply.as_ref(),
             draws_on_previous: attempt.unchanged || is_outage,
@@ -100,7 +97,9 @@ impl Store {
         let links: Vec<&[u8]> = rows.iter().map(|row| row.reply.map_or(&[][..], |reply| &reply.links.0)).collect();
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
-        self.rows_for(Duty::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies]).await.map(drop)
+        self.rows_for(PoolKind::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies])
+            .await
+            .map(drop)
     }
 
     /// The next rows of a run's log.
@@ -121,13 +120,13 @@ impl Store {
 
 fn logged(row: &Row) -> Result<Logged, StoreError> {
     let status = row.try_get::<_, Option<i16>>(5)?.map(i16::cast_unsigned);
-    let trouble = row.try_get::<_, Option<String>>(6)?.map(|reason| Trouble { status, reason });
+    let error = row.try_get::<_, Option<String>>(6)?.map(|reason| FetchError { status, reason });
     let links = Links(row.try_get::<_, Option<Vec<u8>>>(8)?.unwrap_or_default());
     let reply = row.try_get::<_, Option<Json<Reply>>>(7)?.map(|Json(reply)| Reply { links, ..reply });
     Ok(Logged {
         ordinal: row.try_get(0)?,
         key: Key(row.try_get::<_, Uuid>(1)?.into_bytes()),
-        answer: Answer { reply, trouble },
+        answer: Answer { reply, error },
         attempt: row.try_get::<_, i16>(2)? as u8,
         is_final: row.try_get(3)?,
         is_refusal: row.try_get(4)?,

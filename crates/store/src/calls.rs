@@ -28,7 +28,6 @@ pub struct Pause {
     pub worker: Option<String>,
     /// For people.
     pub message: String,
-    /// How long.
     pub wait_ms: u64,
 }
 

@@ -15,7 +15,6 @@ use crate::{RunNo, Store, StoreError};
 /// How many documents a run adds, changes and removes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct ChangeCounts {
-    /// New ones.
     pub added: u64,
     /// Those with other bytes.
     pub changed: u64,

@@ -6,31 +6,24 @@ use tokio_postgres::error::SqlState;
 /// A failed database operation.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// The URL does not parse. It is not repeated, since it may hold a password.
     #[error("the database URL is unusable: {0}; it should look like postgres://user:password@host:5432/database")]
     Url(String),
-    /// No connection could be made.
     #[error("cannot connect to Postgres at {place}: {cause}; {advice}")]
     Connect {
         /// The server and database, without credentials.
         place: String,
         /// What the server or the network said.
         cause: String,
-        /// What to try.
         advice: &'static str,
         /// Whether waiting may cure it.
-        is_passing: bool,
+        is_transient: bool,
     },
-    /// The connection broke, or the server is going down.
     #[error("lost the connection to Postgres: {0}; run the same command again to carry on")]
     Disconnected(String),
-    /// The worker's token is stale.
     #[error("this worker's lease expired, and its jobs went to others")]
     LeaseLost,
-    /// The run was stopped or ended under its planner.
     #[error("this worker no longer plans the run")]
     NotPlanner,
-    /// A later release has migrated the database.
     #[error("the database has schema version {found}, and this pgtrawl knows only {known}; upgrade pgtrawl")]
     NewerSchema {
         /// In the database.
@@ -38,32 +31,22 @@ pub enum StoreError {
         /// In this binary.
         known: i32,
     },
-    /// The server is set up in a way that would break a guarantee.
     #[error("{0}")]
     Unsuitable(String),
-    /// A user's own query is at fault.
     #[error("the query failed: {0}")]
     Query(String),
-    /// A run went away while it was being read.
     #[error("the run was pruned while it was being read; run the command again, or raise --keep-runs")]
     Pruned,
-    /// A body is not as it was stored.
     #[error(transparent)]
     Corrupt(#[from] CorruptBody),
-    /// Postgres refused a statement.
     #[error("Postgres refused a statement: {cause}; {advice}")]
-    Refused {
-        /// Its message.
-        cause: String,
-        /// What to try.
-        advice: &'static str,
-    },
+    Refused { cause: String, advice: &'static str },
 }
 
 impl StoreError {
     /// Whether a worker should wait and try again.
-    pub fn is_passing(&self) -> bool {
-        matches!(self, Self::Connect { is_passing: true, .. } | Self::Disconnected(_) | Self::LeaseLost)
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Connect { is_transient: true, .. } | Self::Disconnected(_) | Self::LeaseLost)
     }
 
     /// What happened, without the advice, for a caller that deals with it.
@@ -77,14 +60,14 @@ impl StoreError {
 
     pub(crate) fn connecting(place: &str, error: &tokio_postgres::Error) -> Self {
         let cause = describe(error);
-        let (advice, is_passing) = match error.code().map(SqlState::code) {
+        let (advice, is_transient) = match error.code().map(SqlState::code) {
             Some("28P01" | "28000") => ("check the user and password in the database URL", false),
             Some("3D000") => ("create that database, or correct its name in the database URL", false),
             _ if cause.contains("password") => ("check the user and password in the database URL", false),
             _ if cause.contains("TLS") => ("check sslmode and sslrootcert in the database URL", true),
             _ => ("start the server, or correct --database-url or DATABASE_URL", true),
         };
-        Self::Connect { place: place.to_owned(), cause, advice, is_passing }
+        Self::Connect { place: place.to_owned(), cause, advice, is_transient }
     }
 }
 

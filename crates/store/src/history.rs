@@ -18,16 +18,13 @@ pub struct Traffic {
     pub requests: u64,
     /// How many hosts those went to.
     pub host_count: u64,
-    /// The busiest of them.
     pub hosts: Vec<HostTraffic>,
 }
 
 /// One host's part of [`Traffic`].
 #[derive(Debug, Deserialize)]
 pub struct HostTraffic {
-    /// Its name.
     pub host: String,
-    /// Its attempts.
     pub requests: u64,
     /// The mean in each step.
     pub in_flight: Vec<f64>,
@@ -51,9 +48,7 @@ pub struct Findings {
 /// Failures that share a reason.
 #[derive(Debug, Deserialize)]
 pub struct Cause {
-    /// The reason.
     pub reason: String,
-    /// How many URLs.
     pub count: u64,
     /// For how many of them an earlier answer stands in.
     pub stale: u64,
@@ -64,24 +59,18 @@ pub struct Cause {
 /// A change, with what the run has of the document unless it was removed.
 #[derive(Debug, Deserialize)]
 pub struct ChangedDocument {
-    /// The document.
     pub url: String,
-    /// What happened to it.
     pub change: ChangeKind,
     /// If its source gave one.
     pub title: Option<String>,
-    /// Its type.
     pub content_type: Option<String>,
-    /// Its hash.
     pub sha256: Option<Digest>,
-    /// Its length.
     pub bytes: Option<u64>,
 }
 
 /// A row of the `events` view.
 #[derive(Debug, Deserialize)]
 pub struct Event {
-    /// When.
     pub at: Timestamp,
     /// One word.
     pub kind: String,
@@ -92,21 +81,16 @@ pub struct Event {
 /// One row of the log, for people.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PastAttempt {
-    /// What was asked for.
     pub url: String,
     /// Counted from 1; 0 for an answer that needed no request.
     pub attempt: u8,
-    /// When.
     pub started_at: Timestamp,
     /// How long the host took.
     pub elapsed_ms: f32,
     /// The HTTP status, if there was one.
     pub status: Option<u16>,
-    /// What went wrong.
     pub reason: Option<String>,
-    /// Where it redirects.
     pub location: Option<String>,
-    /// The reply's type.
     pub content_type: Option<String>,
 }
 

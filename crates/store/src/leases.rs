@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Key, Manner, Reply, Request, Restraint};
+use pgtrawl_model::{Backoff, FetchKind, Key, Reply, Request};
 use serde::{Deserialize, Serialize, Serializer};
 use tokio_postgres::types::Json;
 
-use crate::connection::{Duty, json, uuid_of};
+use crate::connection::{PoolKind, json, uuid_of};
 use crate::{RunNo, Store, StoreError, migrate};
 
 /// A fencing token: one life of one worker. Once it expires, it can write nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Token(pub i64);
 
-/// Names the jobs of one run that share a host, manner, lane and shard.
+/// Names the jobs of one run that share a host, fetch kind, lane and shard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct QueueId(i64);
 
@@ -22,8 +22,7 @@ pub struct QueueId(i64);
 pub struct WorkerProfile {
     /// For people.
     pub name: String,
-    /// What it can fetch.
-    pub manners: Vec<Manner>,
+    pub fetch_kinds: Vec<FetchKind>,
     /// If set, it takes only jobs with one of these labels.
     pub shards: Option<Vec<String>>,
     /// If set, it works for this run alone.
@@ -35,7 +34,6 @@ pub struct WorkerProfile {
 /// A run that has work left.
 #[derive(Debug, Deserialize)]
 pub struct OpenRun {
-    /// Which.
     pub no: RunNo,
     /// Who admits its links.
     pub planner: Option<Token>,
@@ -43,14 +41,11 @@ pub struct OpenRun {
 
 /// What a worker says about a queue of which it holds slots or jobs.
 #[derive(Debug, Serialize)]
-pub struct Holding {
-    /// Which.
+pub struct SlotReport {
     pub queue: QueueId,
-    /// Its run.
     pub run: RunNo,
-    /// Its host.
     pub host: String,
-    /// As the last allotment gave it.
+    /// As the last batch gave it.
     pub cursor: i64,
     /// Slots that it gives up.
     pub released: Vec<i32>,
@@ -69,7 +64,8 @@ fn as_uuids<S: Serializer>(keys: &[Key], serializer: S) -> Result<S::Ok, S::Erro
 #[derive(Debug, Deserialize)]
 pub struct Claim {
     /// Jobs, some with new slots.
-    pub allotments: Vec<Allotment>,
+    #[serde(rename = "allotments")]
+    pub batches: Vec<ClaimedBatch>,
     /// Queues whose slots must not start another job.
     pub revoked: Vec<QueueId>,
     /// When a queue will next be worth a look, if the worker has room left.
@@ -78,10 +74,8 @@ pub struct Claim {
 
 /// Jobs of one queue.
 #[derive(Debug, Deserialize)]
-pub struct Allotment {
-    /// Which.
+pub struct ClaimedBatch {
     pub queue: QueueId,
-    /// Its run.
     pub run: RunNo,
     /// Of the run's settings.
     pub revision: i32,
@@ -97,9 +91,7 @@ pub struct Allotment {
 /// Slots of one host.
 #[derive(Debug, Deserialize)]
 pub struct Grant {
-    /// The host.
     pub host: String,
-    /// Their numbers.
     pub slots: Vec<i32>,
     /// When the first may start, counted from the claim.
     pub start_ms: f64,
@@ -110,7 +102,6 @@ pub struct Grant {
 /// A job that one worker holds.
 #[derive(Debug, Deserialize)]
 pub struct ClaimedJob {
-    /// What to fetch.
     pub request: Request,
     /// Attempts spent.
     pub attempts: u8,
@@ -123,11 +114,11 @@ pub struct ClaimedJob {
 impl Store {
     /// Takes out a lease.
     pub async fn join(&self, profile: &WorkerProfile, lease: Duration) -> Result<Token, StoreError> {
-        let manners: Vec<&str> = profile.manners.iter().map(|manner| manner.name()).collect();
+        let fetch_kinds: Vec<&str> = profile.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect();
         let sql = "insert into pgtrawl.workers (name, manners, shards, only_run, concurrency, expires_at)
                    values ($1, $2, $3, $4, $5, clock_timestamp() + pgtrawl.milliseconds($6)) returning token";
         let (run, concurrency) = (profile.only_run.map(|run| run.0), profile.concurrency as i32);
-        self.value(sql, &[&profile.name, &manners, &profile.shards, &run, &concurrency, &millis(lease)])
+        self.value(sql, &[&profile.name, &fetch_kinds, &profile.shards, &run, &concurrency, &millis(lease)])
             .await
             .map(Token)
     }
@@ -145,28 +136,28 @@ impl Store {
     }
 
     /// Reaps a dead worker, offers to plan a run, and lists the runs that have work left.
-    pub async fn survey(&self, token: Token) -> Result<Vec<OpenRun>, StoreError> {
+    pub async fn poll(&self, token: Token) -> Result<Vec<OpenRun>, StoreError> {
         #[derive(Deserialize)]
-        struct Survey {
+        struct Poll {
             schema: i32,
             runs: Vec<OpenRun>,
         }
-        let survey: Survey = self.parsed("select pgtrawl.survey($1)", &[&token.0]).await?;
-        migrate::check_version(survey.schema).map(|()| survey.runs)
+        let poll: Poll = self.parsed("select pgtrawl.survey($1)", &[&token.0]).await?;
+        migrate::check_version(poll.schema).map(|()| poll.runs)
     }
 
     /// Gives back, tops up and takes slots and jobs. Also returns the instant that the claim's times count from.
     pub async fn claim(
         &self,
         token: Token,
-        holdings: &[Holding],
+        leased_slots: &[SlotReport],
         free_slots: usize,
-        takes_suspect: bool,
+        takes_poison: bool,
     ) -> Result<(Claim, Instant), StoreError> {
-        let connection = self.connection(Duty::Urgent).await?;
+        let connection = self.connection(PoolKind::Urgent).await?;
         let (sql, sent) = ("select pgtrawl.claim($1, $2::jsonb, $3, $4)", Instant::now());
         let rows =
-            self.send(&connection, sql, &[&token.0, &json(&holdings), &(free_slots as i32), &takes_suspect]).await?;
+            self.send(&connection, sql, &[&token.0, &json(&leased_slots), &(free_slots as i32), &takes_poison]).await?;
         let Json(claim) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
         Ok((claim, sent))
     }
@@ -185,16 +176,16 @@ impl Store {
         self.value(sql, &[&token.0, &run.0, &host, &i64::from(requests), &millis(delay)]).await
     }
 
-    /// Makes an answer's restraint bind the whole fleet.
-    pub async fn restrain(&self, token: Token, run: RunNo, restraint: &Restraint) -> Result<(), StoreError> {
-        let (gate, wait, throttle, reason) = match restraint {
-            Restraint::Close { gate, reason } => return self.close_gate(run, gate, reason).await,
-            Restraint::Pause { gate, wait, throttle, reason } => (gate, wait, *throttle, reason),
-            Restraint::Stop { gate, wait, reason } => (gate, wait, false, reason),
+    /// Makes an answer's backoff bind the whole fleet.
+    pub async fn back_off(&self, token: Token, run: RunNo, backoff: &Backoff) -> Result<(), StoreError> {
+        let (throttle, wait, halves_cap, reason) = match backoff {
+            Backoff::Close { throttle, reason } => return self.trip_breaker(run, throttle, reason).await,
+            Backoff::Pause { throttle, wait, halves_cap, reason } => (throttle, wait, *halves_cap, reason),
+            Backoff::Stop { throttle, wait, reason } => (throttle, wait, false, reason),
         };
         let sql = "select pgtrawl.pause_gate($1, $2, $3, $4, $5, $6)";
-        self.rows(sql, &[&token.0, &run.0, gate, &millis(*wait), &throttle, reason]).await?;
-        if matches!(restraint, Restraint::Stop { .. }) {
+        self.rows(sql, &[&token.0, &run.0, throttle, &millis(*wait), &halves_cap, reason]).await?;
+        if matches!(backoff, Backoff::Stop { .. }) {
             self.stop_run(run, reason).await?;
         }
         Ok(())

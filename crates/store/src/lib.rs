@@ -28,7 +28,7 @@ pub use connection::{Endpoint, Store};
 pub use documents::ChangeCounts;
 pub use error::StoreError;
 pub use history::{Cause, ChangedDocument, Event, Findings, HostTraffic, PastAttempt, Traffic};
-pub use leases::{Allotment, Claim, ClaimedJob, Grant, Holding, OpenRun, QueueId, Token, WorkerProfile};
+pub use leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, QueueId, SlotReport, Token, WorkerProfile};
 pub use local::{LocalError, LocalPostgres};
 pub use planning::{Admission, Ask};
 pub use query::{ColumnKind, QueryResult};

@@ -1,6 +1,6 @@
 //! Brings the schema up to date, safely when many processes start at once.
 
-use crate::connection::Duty;
+use crate::connection::PoolKind;
 use crate::{Store, StoreError};
 
 /// In order. A released one is never edited.
@@ -13,7 +13,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/0006_operating.sql"),
 ];
 
-const LEAST_SERVER_VERSION: i32 = 140_000;
+const MIN_SERVER_VERSION: i32 = 140_000;
 
 /// Refuses a schema that a later release has migrated.
 pub(crate) fn check_version(found: i32) -> Result<(), StoreError> {
@@ -44,7 +44,7 @@ impl Store {
                 end $step$;"
             );
         }
-        self.connection(Duty::Other).await?.batch_execute(&script).await?;
+        self.connection(PoolKind::Other).await?.batch_execute(&script).await?;
         check_version(self.schema_version().await?)
     }
 
@@ -59,7 +59,7 @@ impl Store {
                                            current_setting('transaction_isolation'),
                                            to_regclass('pgtrawl.migrations') is not null)";
         let (version, encoding, isolation, has_schema): (i32, String, String, bool) = self.parsed(sql, &[]).await?;
-        let fault = if version < LEAST_SERVER_VERSION {
+        let fault = if version < MIN_SERVER_VERSION {
             format!("the server is Postgres {}; use Postgres 14 or later", version / 10_000)
         } else if encoding != "UTF8" {
             format!(

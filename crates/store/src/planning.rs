@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pgtrawl_model::{
-    Digest, Document, Failure, Key, Manner, PackedBody, Request, SeedOutcome, SourceKind, is_loopback_host,
+    Digest, Document, Failure, FetchKind, Key, PackedBody, Request, SeedOutcome, SourceKind, is_loopback_host,
 };
 use serde::Serialize;
 use serde_json::{Value, json as object};
@@ -16,7 +16,6 @@ use crate::{RunNo, Store, StoreError, Token};
 /// A request that the run needs answered.
 #[derive(Debug)]
 pub struct Ask {
-    /// What to fetch.
     pub request: Request,
     /// Whether it goes first, and even while its host is being probed.
     pub is_probe: bool,
@@ -25,13 +24,11 @@ pub struct Ask {
 /// All that a planner has to say after a round.
 #[derive(Debug, Default)]
 pub struct Admission {
-    /// What it needs next.
     pub asks: Vec<Ask>,
     /// What its cursors passed, each with its seed's position.
     pub documents: Vec<(usize, Document)>,
     /// The bodies of derived documents.
     pub bodies: Vec<PackedBody>,
-    /// What failed.
     pub failures: Vec<Failure>,
     /// Walks that ended, by their seed's position.
     pub outcomes: Vec<(usize, SeedOutcome)>,
@@ -52,7 +49,8 @@ impl Admission {
 #[derive(Serialize)]
 struct QueueRows<'a> {
     host: &'a str,
-    manner: Manner,
+    #[serde(rename = "manner")]
+    fetch_kind: FetchKind,
     lane: &'a str,
     shard: &'a str,
     lane_cap: Option<u32>,
@@ -69,8 +67,8 @@ struct JobRow<'a> {
     is_probe: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     lastmod: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    withheld: Option<&'a str>,
+    #[serde(rename = "withheld", skip_serializing_if = "Option::is_none")]
+    fallback_reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -87,9 +85,9 @@ struct DocumentRow<'a> {
 
 /// The distinct requests, grouped by queue and otherwise in order, for `add_jobs`.
 pub(crate) fn by_queue(asks: &[Ask]) -> String {
-    fn queue(request: &Request) -> (&str, Manner, &str, &str) {
+    fn queue(request: &Request) -> (&str, FetchKind, &str, &str) {
         let lane = request.lane.as_ref().map_or("", |lane| &lane.name);
-        (&request.host, request.manner, lane, request.shard.as_deref().unwrap_or_default())
+        (&request.host, request.fetch_kind, lane, request.shard.as_deref().unwrap_or_default())
     }
     let mut distinct = HashSet::new();
     let mut asks: Vec<(Key, &Ask)> =
@@ -97,18 +95,18 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
     asks.sort_by(|(_, a), (_, b)| queue(&a.request).cmp(&queue(&b.request)));
     let queues = asks.chunk_by(|(_, a), (_, b)| queue(&a.request) == queue(&b.request)).map(|group| {
         let first = &group[0].1.request;
-        let (host, manner, lane, shard) = queue(first);
+        let (host, fetch_kind, lane, shard) = queue(first);
         let jobs = group.iter().map(|(key, Ask { request, is_probe })| JobRow {
             key: uuid_of(*key),
             url: &request.url,
             request: json(request),
             is_probe: *is_probe,
             lastmod: request.lastmod.as_deref(),
-            withheld: request.withheld.as_deref(),
+            fallback_reason: request.fallback_reason.as_deref(),
         });
         QueueRows {
             host,
-            manner,
+            fetch_kind,
             lane,
             shard,
             lane_cap: first.lane.as_ref().and_then(|lane| lane.cap),
@@ -164,17 +162,17 @@ impl Store {
     }
 
     /// Gives up a host or lane for one run.
-    pub async fn close_gate(&self, run: RunNo, gate: &str, reason: &str) -> Result<(), StoreError> {
-        self.rows("select pgtrawl.close_gate($1, $2, $3)", &[&run.0, &gate, &reason]).await.map(drop)
+    pub async fn trip_breaker(&self, run: RunNo, throttle: &str, reason: &str) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.close_gate($1, $2, $3)", &[&run.0, &throttle, &reason]).await.map(drop)
     }
 
-    /// Gives up, for one run, all jobs of a manner that no worker has.
-    pub async fn close_manner(&self, run: RunNo, manner: Manner, reason: &str) -> Result<(), StoreError> {
-        self.close_gate(run, &format!("{} requests", manner.name()), reason).await
+    /// Gives up, for one run, all jobs of a fetch kind that no worker has.
+    pub async fn give_up_fetch_kind(&self, run: RunNo, fetch_kind: FetchKind, reason: &str) -> Result<(), StoreError> {
+        self.trip_breaker(run, &format!("{} requests", fetch_kind.name()), reason).await
     }
 
     /// Does the planner's periodic chores.
-    pub async fn tend(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
+    pub async fn maintain(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
         self.rows("select pgtrawl.tend($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
     }
 

@@ -4,7 +4,7 @@ use deadpool_postgres::Object;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use crate::connection::Duty;
+use crate::connection::PoolKind;
 use crate::{Store, StoreError};
 
 /// What a query returned.
@@ -25,7 +25,6 @@ pub enum ColumnKind {
     Number,
     /// `json` or `jsonb`.
     Json,
-    /// Anything else.
     Text,
 }
 
@@ -33,7 +32,7 @@ impl Store {
     /// Runs one statement in a read-only transaction, with the views in its search path.
     pub async fn query(&self, sql: &str) -> Result<QueryResult, StoreError> {
         // The connection leaves the pool, and takes whatever the statement did to the session with it.
-        let client = Object::take(self.connection(Duty::Other).await?);
+        let client = Object::take(self.connection(PoolKind::Other).await?);
         client.batch_execute("begin read only; set local search_path = pgtrawl, public").await?;
         let result = read(&client, sql).await;
         client.batch_execute("rollback").await?;

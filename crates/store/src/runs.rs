@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pgtrawl_model::{Limits, Manner, Seed, SeedOutcome, Terms};
+use pgtrawl_model::{FetchKind, Limits, RunConfig, Seed, SeedOutcome};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json as object};
 use tokio_postgres::types::Json;
@@ -30,7 +30,6 @@ pub enum RunState {
     Published,
     /// Every seed failed, or verification did.
     Failed,
-    /// It was abandoned.
     Cancelled,
 }
 
@@ -43,19 +42,14 @@ impl fmt::Display for RunState {
 /// One pass over a corpus's sources.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Run {
-    /// For the store.
     pub no: RunNo,
-    /// For users.
     pub id: Uuid,
-    /// Whose run it is.
     pub corpus: String,
-    /// Where it stands.
     pub state: RunState,
     /// Why, unless it is open or published.
     pub reason: Option<String>,
-    /// Its rules and limits.
     #[serde(flatten)]
-    pub terms: Terms,
+    pub config: RunConfig,
     /// Raised when the limits change.
     pub revision: i32,
     /// The run that was published when this one began.
@@ -69,15 +63,12 @@ pub struct Run {
 /// What the enqueuer asks for.
 #[derive(Debug)]
 pub struct NewRun<'a> {
-    /// The corpus.
     pub corpus: &'a str,
     /// Equal for commands that may share a run.
     pub fingerprint: String,
-    /// Its rules and limits.
-    pub terms: &'a Terms,
+    pub config: &'a RunConfig,
     /// Distinct, and in order of precedence.
     pub seeds: &'a [Seed],
-    /// The seeds' first requests.
     pub asks: Vec<Ask>,
     /// Cancel an unfinished run instead of joining it.
     pub restart: bool,
@@ -143,7 +134,7 @@ impl Store {
         let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": seed.target.host(), "seed": seed});
         let seeds: Vec<Value> = new.seeds.iter().enumerate().map(row).collect();
         let (rules, limits, seeds, asks) =
-            (json(&new.terms.rules), json(&new.terms.limits), json(&seeds), by_queue(&new.asks));
+            (json(&new.config.rules), json(&new.config.limits), json(&seeds), by_queue(&new.asks));
         let sql = "select json_build_array(outcome, run_no)
                    from pgtrawl.open_run($1, $2, $3, $4::jsonb, $5::jsonb, $6::json, $7::jsonb, $8, $9, $10)";
         let id = Uuid::new_v4();
@@ -163,7 +154,6 @@ impl Store {
         Ok((opening, self.run(run).await?))
     }
 
-    /// One run.
     pub async fn run(&self, run: RunNo) -> Result<Run, StoreError> {
         self.newest_run("no = $1", &run.0).await?.ok_or(StoreError::Pruned)
     }
@@ -225,8 +215,8 @@ impl Store {
         self.parsed(sql, &[&run.0]).await
     }
 
-    /// The manners that a run waits for, if it waits for nothing else and no live worker has them.
-    pub async fn stranded_manners(&self, run: RunNo) -> Result<Vec<Manner>, StoreError> {
+    /// The fetch kinds that a run waits for, if it waits for nothing else and no live worker has them.
+    pub async fn stranded_fetch_kinds(&self, run: RunNo) -> Result<Vec<FetchKind>, StoreError> {
         self.parsed("select to_json(pgtrawl.stranded_manners($1))", &[&run.0]).await
     }
 

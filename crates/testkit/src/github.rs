@@ -11,14 +11,13 @@ use url::{Url, form_urlencoded};
 use crate::{Hit, Response, Site};
 
 /// However many match, a search gives no more.
-const MOST_RESULTS: usize = 1000;
+const MAX_RESULTS: usize = 1000;
 
 /// So many calls in each window.
 #[derive(Clone, Copy, Debug)]
 pub struct Quota {
     /// Calls.
     pub limit: u64,
-    /// The window's length.
     pub seconds: u64,
 }
 
@@ -120,7 +119,7 @@ impl GithubApi {
         let parameters: HashMap<_, _> = url.query_pairs().collect();
         let number = |name: &str, default| parameters.get(name).map_or(default, |text| text.parse::<usize>().unwrap());
         let (size, page) = (number("per_page", 30).min(100), number("page", 1));
-        if (page - 1) * size >= MOST_RESULTS {
+        if (page - 1) * size >= MAX_RESULTS {
             return github_error(422, "Only the first 1000 search results are available");
         }
         let matches = |item: &&Value| parameters["q"].split(' ').all(|qualifier| satisfies(item, qualifier));
@@ -129,7 +128,7 @@ impl GithubApi {
         let items: Vec<_> = found.iter().skip((page - 1) * size).take(size).collect();
         let body = json!({"total_count": found.len(), "incomplete_results": false, "items": items});
         let answer = Response::ok("application/json", body.to_string());
-        if page * size >= found.len().min(MOST_RESULTS) {
+        if page * size >= found.len().min(MAX_RESULTS) {
             return answer;
         }
         // The marker tells a client that follows the link from one that builds its own.

@@ -23,9 +23,7 @@ pub enum LoginForm {
 
 /// Both hosts. Every page but robots.txt and the front door needs a ticket, which becomes the cookie `id`.
 pub struct Intranet {
-    /// The protected site.
     pub site: Site,
-    /// The authenticator.
     pub authenticator: Site,
     tickets: Tickets,
 }
@@ -35,7 +33,6 @@ pub struct Intranet {
 struct Tickets(Arc<Mutex<HashMap<String, u32>>>);
 
 impl Intranet {
-    /// The account's password.
     pub const PASSWORD: &str = "correct-horse";
     /// Redirects everyone to `/0`.
     pub const FRONT_DOOR: &str = "/start";

@@ -4,7 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a fixture fails its test")]
 
-mod cable;
+mod fault_proxy;
 mod forge;
 mod github;
 mod intranet;
@@ -19,7 +19,7 @@ mod site;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use cable::Cable;
+pub use fault_proxy::FaultProxy;
 pub use forge::Forge;
 pub use github::{GithubApi, Quota, github_error, repositories, repository};
 pub use intranet::{Intranet, LoginForm};
@@ -33,7 +33,7 @@ pub use scratch::Scratch;
 pub use site::{Hit, Response, Site};
 
 /// How long anything may take before its test fails. It is generous, since no test is about speed.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Runs the servers and clients of all tests in this process.
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
@@ -41,7 +41,7 @@ pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
 
 /// Waits for `condition`, which `what` describes.
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(5));

@@ -45,7 +45,6 @@ fn program(name: &str) -> PathBuf {
 
 /// A server with stock settings, on loopback. It is stopped and deleted when dropped.
 pub struct Cluster {
-    /// Its port.
     pub port: u16,
     folder: TempDir,
     databases: AtomicU32,
@@ -103,9 +102,7 @@ impl Drop for Cluster {
 pub struct Database {
     /// For `DATABASE_URL`.
     pub url: String,
-    /// Its name.
     pub name: String,
-    /// Its server.
     pub cluster: Arc<Cluster>,
 }
 

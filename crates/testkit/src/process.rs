@@ -20,9 +20,7 @@ pub struct Process {
 pub struct Output {
     /// None if a signal ended it.
     pub code: Option<i32>,
-    /// Its standard output.
     pub stdout: String,
-    /// Its standard error.
     pub stderr: String,
 }
 
@@ -34,7 +32,6 @@ impl Process {
         Self { child: command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")), logs }
     }
 
-    /// Its process id.
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -16,7 +16,6 @@ use crate::{Database, Output, Process};
 pub struct Sandbox {
     binary: PathBuf,
     folder: TempDir,
-    /// The commands' environment.
     pub env: BTreeMap<String, String>,
     database: Option<Database>,
 }
@@ -41,7 +40,6 @@ impl Sandbox {
         self.env.insert(name.to_owned(), value.to_owned());
     }
 
-    /// Its database.
     pub fn database(&self) -> &Database {
         self.database.as_ref().unwrap()
     }
@@ -51,13 +49,11 @@ impl Sandbox {
         self.folder.path().join(name)
     }
 
-    /// Writes a file.
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
     }
 
-    /// Reads a file.
     #[track_caller]
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))

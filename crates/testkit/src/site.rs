@@ -22,9 +22,7 @@ use crate::{RUNTIME, wait_until};
 pub struct Response {
     /// The HTTP status.
     pub status: u16,
-    /// Names and values.
     pub headers: Vec<(String, String)>,
-    /// The body.
     pub body: Bytes,
     /// How long the site thinks first.
     pub delay: Duration,
@@ -55,7 +53,6 @@ impl Response {
         Self::status(302).header("location", location)
     }
 
-    /// Adds a header.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
@@ -80,9 +77,7 @@ pub struct Hit {
     pub target: String,
     /// By lower-case name.
     pub headers: HashMap<String, String>,
-    /// What was posted.
     pub body: Bytes,
-    /// When it came.
     pub started: Instant,
     /// When it was answered, and with what status, unless the client left first.
     pub answered: Option<(Instant, u16)>,
@@ -136,7 +131,6 @@ impl Site {
         format!("{}{target}", self.origin)
     }
 
-    /// Every request so far.
     pub fn hits(&self) -> Vec<Hit> {
         self.shared.record.lock().unwrap().hits.clone()
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_model::{Answer, Key, Request};
-use pgtrawl_sources::{Guide, Need, Observation, Reaction, RefusalWatch, Source, Supply, Turn, Visit, is_probe};
+use pgtrawl_sources::{Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe};
 use pgtrawl_store::{Admission, Ask, Logged, RunNo, StoreError};
 use tokio::task::block_in_place;
 use tokio::time::timeout;
@@ -26,10 +26,10 @@ const CHORE_PERIOD: Duration = Duration::from_millis(100);
 const BATCH: usize = 512;
 /// Visits in flight over all seeds. Each is a job, and about a kilobyte here.
 const VISITS: usize = 4096;
-const LEAST_VISITS_PER_SEED: usize = 32;
+const MIN_VISITS_PER_SEED: usize = 32;
 
 /// A visit, and whose it is.
-struct Errand {
+struct PendingVisit {
     seed: usize,
     purpose: Purpose,
     visit: Visit,
@@ -38,7 +38,7 @@ struct Errand {
 /// A request that has been asked, and who waits for it.
 struct Wait {
     request: Request,
-    errands: Vec<Errand>,
+    visits: Vec<PendingVisit>,
 }
 
 struct Planner {
@@ -66,9 +66,9 @@ pub(crate) async fn plan(session: Arc<Session>, run: RunNo) -> Result<(), StoreE
 impl Planner {
     async fn new(session: Arc<Session>, run: RunNo) -> Result<Self, StoreError> {
         let ordinal = session.store.begin_planning(session.identity.token, run).await?;
-        let guide = Guide::new(session.store.run(run).await?.terms.rules, None);
+        let context = RunContext::new(session.store.run(run).await?.config.rules, None);
         let seeds = session.store.seeds(run).await?.into_iter().enumerate();
-        let walks: HashMap<_, _> = seeds.map(|(at, seed)| (at, Walk::new(at, Source::new(seed, &guide)))).collect();
+        let walks: HashMap<_, _> = seeds.map(|(at, seed)| (at, Walk::new(at, Source::new(seed, &context)))).collect();
         Ok(Self {
             stirred: (0..walks.len()).collect(),
             walks,
@@ -109,12 +109,12 @@ impl Planner {
 
     /// Begins the visits that the walks allow, until there is a batch to write.
     async fn release(&mut self) -> Result<(), StoreError> {
-        let most_in_flight = (VISITS / self.walks.len().max(1)).max(LEAST_VISITS_PER_SEED);
+        let most_in_flight = (VISITS / self.walks.len().max(1)).max(MIN_VISITS_PER_SEED);
         while self.admission.len() < BATCH
             && let Some(&seed) = self.stirred.front()
         {
             match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight)) {
-                Some((purpose, visit)) => self.advance(Errand { seed, purpose, visit }, None).await?,
+                Some((purpose, visit)) => self.advance(PendingVisit { seed, purpose, visit }, None).await?,
                 None => drop(self.stirred.pop_front()),
             }
         }
@@ -122,24 +122,24 @@ impl Planner {
     }
 
     /// Takes a visit on until it waits for an answer or ends.
-    async fn advance(&mut self, mut errand: Errand, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
-        let mut turn = errand.visit.advance(answer.map(Supply::Answer));
+    async fn advance(&mut self, mut pending: PendingVisit, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
+        let mut turn = pending.visit.advance(answer.map(Supply::Answer));
         loop {
-            let Some(walk) = self.walks.get_mut(&errand.seed) else { return Ok(()) };
+            let Some(walk) = self.walks.get_mut(&pending.seed) else { return Ok(()) };
             match turn {
                 Turn::Needs(Need::Body(id)) => {
                     let body = self.session.store.body(id).await?;
-                    turn = block_in_place(|| errand.visit.advance(Some(Supply::Body(body))));
+                    turn = block_in_place(|| pending.visit.advance(Some(Supply::Body(body))));
                 }
                 Turn::Needs(Need::Answer(request)) => {
-                    self.ask(*request).errands.push(errand);
+                    self.ask(*request).visits.push(pending);
                     return Ok(());
                 }
                 Turn::Done(step) => {
-                    if walk.settle(errand.purpose, step, &mut self.admission) {
-                        self.walks.remove(&errand.seed);
-                    } else if self.stirred.back() != Some(&errand.seed) {
-                        self.stirred.push_back(errand.seed);
+                    if walk.settle(pending.purpose, step, &mut self.admission) {
+                        self.walks.remove(&pending.seed);
+                    } else if self.stirred.back() != Some(&pending.seed) {
+                        self.stirred.push_back(pending.seed);
                     }
                     return Ok(());
                 }
@@ -152,7 +152,7 @@ impl Planner {
             Entry::Occupied(wait) => wait.into_mut(),
             Entry::Vacant(wait) => {
                 self.admission.asks.push(Ask { is_probe: is_probe(&request), request: request.clone() });
-                wait.insert(Wait { request, errands: Vec::with_capacity(1) })
+                wait.insert(Wait { request, visits: Vec::with_capacity(1) })
             }
         }
     }
@@ -188,11 +188,11 @@ impl Planner {
 
     async fn deliver(&mut self, logged: Logged, is_news: bool) -> Result<(), StoreError> {
         let Some(wait) = self.waits.get(&logged.key) else { return Ok(()) };
-        let Answer { reply, trouble } = &logged.answer;
+        let Answer { reply, error } = &logged.answer;
         let seen = Observation {
             request: &wait.request,
-            served: trouble.is_none(),
-            refusal: trouble.as_ref().filter(|_| logged.is_refusal).map(|trouble| trouble.reason.as_str()),
+            served: error.is_none(),
+            refusal: error.as_ref().filter(|_| logged.is_refusal).map(|error| error.reason.as_str()),
             served_before: reply.is_some(),
             is_first: logged.attempt == 1 && is_news,
             is_last: logged.is_final,
@@ -205,8 +205,8 @@ impl Planner {
             && let Some(wait) = self.waits.remove(&logged.key)
         {
             let answer = Arc::new(logged.answer);
-            for errand in wait.errands {
-                self.advance(errand, Some(Arc::clone(&answer))).await?;
+            for pending in wait.visits {
+                self.advance(pending, Some(Arc::clone(&answer))).await?;
             }
         }
         Ok(())
@@ -220,14 +220,15 @@ impl Planner {
                 self.ask(*probe);
             }
             Reaction::Resume => store.set_probing(token, self.run, host, false).await?,
-            Reaction::GiveUp(reason) => store.close_gate(self.run, host, &reason).await?,
+            Reaction::GiveUp(reason) => store.trip_breaker(self.run, host, &reason).await?,
         }
         Ok(())
     }
 
     async fn do_chores(&mut self) -> Result<(), StoreError> {
-        self.stirred.extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.scout_if_stalled().then_some(*seed)));
+        self.stirred
+            .extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.prefetch_if_stalled().then_some(*seed)));
         let backlog = self.walks.values().map(Walk::backlog).sum();
-        self.session.store.tend(self.session.identity.token, self.run, backlog).await
+        self.session.store.maintain(self.session.identity.token, self.run, backlog).await
     }
 }

@@ -26,12 +26,12 @@ pub(super) enum Purpose {
     /// It is this entry of the frontier.
     Entry(usize),
     /// Only to have its page fetched early. Nothing that it finds is admitted.
-    Scout,
+    Prefetch,
 }
 
 /// While the cursor is stalled, the links of the pages behind it are fetched ahead.
 #[derive(Default)]
-struct Scouting {
+struct Prefetch {
     known: HashSet<Key>,
     leads: VecDeque<Entry>,
 }
@@ -48,7 +48,7 @@ pub(super) struct Walk {
     promised: usize,
     in_flight: usize,
     moved_at: Instant,
-    scouting: Option<Box<Scouting>>,
+    prefetch: Option<Box<Prefetch>>,
     outcome: SeedOutcome,
 }
 
@@ -65,7 +65,7 @@ impl Walk {
             promised: 0,
             in_flight: 0,
             moved_at: Instant::now(),
-            scouting: None,
+            prefetch: None,
             outcome: SeedOutcome::default(),
         }
     }
@@ -85,7 +85,7 @@ impl Walk {
                 self.promised += 1;
                 (Purpose::Entry(self.cursor + self.window.len() - 1), entry)
             }
-            None => (Purpose::Scout, self.scouting.as_mut()?.leads.pop_front()?),
+            None => (Purpose::Prefetch, self.prefetch.as_mut()?.leads.pop_front()?),
         };
         self.in_flight += 1;
         Some((purpose, self.source.visit(entry)))
@@ -97,8 +97,8 @@ impl Walk {
         // What is admitted stays so. Dropping such links now keeps a long window small.
         step.next.retain(|entry| !self.admitted.contains(&entry.key()));
         let spare = self.spare();
-        if let Some(scouting) = &mut self.scouting {
-            scouting.add_leads(&step, spare);
+        if let Some(prefetch) = &mut self.prefetch {
+            prefetch.add_leads(&step, spare);
         }
         let Purpose::Entry(number) = purpose else { return false };
         step.next.shrink_to_fit();
@@ -118,23 +118,23 @@ impl Walk {
         false
     }
 
-    /// Begins scouting if a slow page has left the walk short of work. True if that gave it something to release.
-    pub(super) fn scout_if_stalled(&mut self) -> bool {
+    /// Begins prefetching if a slow page has left the walk short of work. True if that gave it something to release.
+    pub(super) fn prefetch_if_stalled(&mut self) -> bool {
         let is_starving = self.waiting.is_empty() && self.in_flight < FEW_VISITS.min(self.window.len());
-        if !is_starving || self.scouting.is_some() || self.moved_at.elapsed() < STALL {
+        if !is_starving || self.prefetch.is_some() || self.moved_at.elapsed() < STALL {
             return false;
         }
         let spare = self.spare();
-        let scouting = self.scouting.insert(Box::default());
+        let prefetch = self.prefetch.insert(Box::default());
         for step in self.window.iter_mut().flatten() {
             step.next.retain(|entry| !self.admitted.contains(&entry.key()));
-            scouting.add_leads(step, spare);
+            prefetch.add_leads(step, spare);
         }
-        !scouting.leads.is_empty()
+        !prefetch.leads.is_empty()
     }
 
     fn pass(&mut self, step: Step, admission: &mut Admission) {
-        (self.cursor, self.moved_at, self.scouting) = (self.cursor + 1, Instant::now(), None);
+        (self.cursor, self.moved_at, self.prefetch) = (self.cursor + 1, Instant::now(), None);
         self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
         admission.failures.extend(step.failures);
@@ -167,7 +167,7 @@ impl Walk {
     }
 }
 
-impl Scouting {
+impl Prefetch {
     fn add_leads(&mut self, step: &Step, most: usize) {
         for entry in &step.next {
             if self.known.len() < most && self.known.insert(entry.key()) {

@@ -8,8 +8,8 @@
 
 mod draft;
 mod previous;
+mod staging;
 mod tree;
-mod workshop;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -22,8 +22,8 @@ use pgtrawl_model::BodyRef;
 pub(crate) use draft::Draft;
 use previous::Previous;
 pub(crate) use previous::{Origin, previous_entries};
+use staging::Staging;
 pub(crate) use tree::Tree;
-use workshop::Workshop;
 
 use crate::ExportError;
 use crate::layout::{CHANGES, MANIFEST};
@@ -32,7 +32,7 @@ use crate::layout::{CHANGES, MANIFEST};
 pub fn check_writable(out: &Path) -> Result<(), ExportError> {
     let _lock = lock(out)?;
     previous_entries(out, drop)?;
-    Workshop::open(out)?.0.close_if_unused()
+    Staging::open(out)?.0.close_if_unused()
 }
 
 /// Creates the folder and locks it against other exports. Locking the directory itself leaves no lock file behind.
@@ -45,7 +45,7 @@ pub(crate) fn lock(root: &Path) -> Result<File, ExportError> {
 pub(crate) struct Folder {
     root: PathBuf,
     previous: Previous,
-    workshop: Workshop,
+    staging: Staging,
     /// Finished files in the workshop, and where each belongs.
     waiting: Mutex<Vec<(PathBuf, String)>>,
     written: AtomicU64,
@@ -63,10 +63,10 @@ impl Folder {
     pub(crate) fn open(root: &Path) -> Result<Self, ExportError> {
         let lock = lock(root)?;
         let mut previous = Previous::read(root)?;
-        let (workshop, interrupted) = Workshop::open(root)?;
+        let (staging, interrupted) = Staging::open(root)?;
         previous.distrust(interrupted);
         let (waiting, written) = Default::default();
-        Ok(Self { root: root.to_owned(), previous, workshop, waiting, written, _lock: lock })
+        Ok(Self { root: root.to_owned(), previous, staging, waiting, written, _lock: lock })
     }
 
     /// A way into the folder for one thread.
@@ -86,7 +86,7 @@ impl Folder {
 
     /// Takes charge of `paths`. This must come before they are written.
     pub(crate) fn announce<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<(), ExportError> {
-        self.workshop.journal(paths)
+        self.staging.journal(paths)
     }
 
     /// Makes `path` hold `bytes` by the time of the commit.
@@ -102,7 +102,7 @@ impl Folder {
 
     /// An empty file in the workshop.
     pub(crate) fn draft(&self) -> Result<Draft, ExportError> {
-        self.workshop.draft()
+        self.staging.draft()
     }
 
     /// Moves `draft` to `path` at the commit.
@@ -133,7 +133,7 @@ impl Folder {
         }
         tree.rename(&changes, CHANGES)?;
         tree.rename(&manifest, MANIFEST)?;
-        self.workshop.close()?;
+        self.staging.close()?;
         Ok(Tally { written: self.written.load(Ordering::Relaxed), removed })
     }
 }

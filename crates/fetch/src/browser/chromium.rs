@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
-use crate::passing_failure;
-use crate::tether::Tether;
+use crate::process_group::ProcessGroup;
+use crate::transient_failure;
 
 /// Chromium reads commands from descriptor 3 and answers on 4.
 const LAUNCHER: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null"#;
@@ -47,7 +47,7 @@ pub(super) struct Chromium {
     /// What has come of the next message, so that waiting for it can be cancelled.
     partial: Vec<u8>,
     last_id: u64,
-    tether: Tether,
+    process_group: ProcessGroup,
 }
 
 /// The answer to a command, or an event.
@@ -64,14 +64,15 @@ pub(super) struct Incoming {
 
 impl Chromium {
     pub(super) fn launch(program: &Path, is_sandboxed: bool) -> Result<Self, Box<Attempt>> {
-        Self::spawn(program, is_sandboxed)
-            .map_err(|error| passing_failure(format!("cannot start the browser: {error}; check --browser and TMPDIR")))
+        Self::spawn(program, is_sandboxed).map_err(|error| {
+            transient_failure(format!("cannot start the browser: {error}; check --browser and TMPDIR"))
+        })
     }
 
     fn spawn(program: &Path, is_sandboxed: bool) -> io::Result<Self> {
-        let tether = Tether::new()?;
-        let folder = tether.folder();
-        let mut process = tether
+        let process_group = ProcessGroup::new()?;
+        let folder = process_group.folder();
+        let mut process = process_group
             .command("/bin/sh")
             .args(["-c", LAUNCHER, "sh"])
             .arg(program)
@@ -84,7 +85,14 @@ impl Chromium {
             .stderr(fs::File::create(folder.join(LOG))?)
             .spawn()?;
         let (commands, messages) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
-        Ok(Self { process, commands, messages: BufReader::new(messages), partial: Vec::new(), last_id: 0, tether })
+        Ok(Self {
+            process,
+            commands,
+            messages: BufReader::new(messages),
+            partial: Vec::new(),
+            last_id: 0,
+            process_group,
+        })
     }
 
     pub(super) fn if_running(mut self) -> Option<Self> {
@@ -121,8 +129,8 @@ impl Chromium {
 
     /// The log itself is not shown, as it may hold the addresses of a login.
     fn lost(&self) -> Box<Attempt> {
-        let log = fs::read(self.tether.folder().join(LOG)).unwrap_or_default();
-        passing_failure(if String::from_utf8_lossy(&log).contains("sandbox") {
+        let log = fs::read(self.process_group.folder().join(LOG)).unwrap_or_default();
+        transient_failure(if String::from_utf8_lossy(&log).contains("sandbox") {
             "the browser cannot set up its sandbox; allow user namespaces, or pass --browser-no-sandbox"
         } else {
             "the browser stopped; check that --browser names a working Chromium, and that it has enough memory"

@@ -13,7 +13,7 @@ use pgtrawl_model::Attempt;
 use tokio::sync::Mutex;
 
 use crate::SetupError;
-use crate::tether::find_program;
+use crate::process_group::find_program;
 use chromium::Chromium;
 pub(crate) use tab::{Cookie, Tab};
 pub(crate) use traffic::{Asked, Gateway, Purpose, Response};

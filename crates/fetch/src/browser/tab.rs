@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::chromium::{Chromium, Incoming};
 use super::{Asked, Gateway};
-use crate::passing_failure;
+use crate::transient_failure;
 
 /// Starting, opening and closing take no part of a page's own time limit.
 const OPENING_TIME: Duration = Duration::from_secs(90);
@@ -98,7 +98,7 @@ impl<'a, G: Gateway> Tab<'a, G> {
         self.is_online = true;
         let outcome = self.ask_page("Page.navigate", json!({ "url": url })).await?;
         match outcome["errorText"].as_str() {
-            Some(error) => Err(passing_failure(format!("the browser cannot show it ({error})"))),
+            Some(error) => Err(transient_failure(format!("the browser cannot show it ({error})"))),
             None => Ok(()),
         }
     }
@@ -161,7 +161,7 @@ impl<'a, G: Gateway> Tab<'a, G> {
     }
 
     async fn ask_browser(&mut self, method: &str, params: Value) -> Result<Value, Box<Attempt>> {
-        let refused = || passing_failure(format!("the browser refuses {method}; use a recent Chromium"));
+        let refused = || transient_failure(format!("the browser refuses {method}; use a recent Chromium"));
         Some(self.call(None, method, params).await?).filter(|result| !result.is_null()).ok_or_else(refused)
     }
 
@@ -204,7 +204,7 @@ impl<'a, G: Gateway> Tab<'a, G> {
                     .send(session_id.as_deref(), "Page.handleJavaScriptDialog", json!({ "accept": false }))
                     .await?;
             }
-            "Inspector.targetCrashed" => return Err(passing_failure("it crashed the browser's tab")),
+            "Inspector.targetCrashed" => return Err(transient_failure("it crashed the browser's tab")),
             _ => {}
         }
         Ok(())
@@ -226,7 +226,7 @@ impl<'a, G: Gateway> Tab<'a, G> {
 }
 
 fn unresponsive() -> Box<Attempt> {
-    passing_failure(format!(
+    transient_failure(format!(
         "the browser did not open a tab within {OPENING_TIME:?}; check that --browser names Chromium"
     ))
 }

@@ -81,7 +81,6 @@ impl Response {
         blank
     }
 
-    /// The parameters of `Fetch.fulfillRequest`.
     pub(super) fn into_command(self, request_id: &Value) -> Value {
         let headers = self.headers.iter().filter(|(name, _)| *name != "content-length");
         let headers: Vec<Value> = headers

@@ -5,14 +5,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use pgtrawl_model::{Attempt, Reply, Retry, Trouble, WebUrl};
+use pgtrawl_model::{Attempt, FetchError, Reply, Retry, WebUrl};
 use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use url::{Host, Url};
 
 use crate::http::{BUNDLE_VARIABLES, Exchange, Message, run_headers};
 use crate::relay::Relay;
-use crate::{Order, Secret, SecretError, final_failure, web};
+use crate::{FetchContext, Secret, SecretError, final_failure, web};
 
 /// GitHub and GitLab take any name with a token.
 const ANY_USERNAME: &str = "git";
@@ -20,20 +20,19 @@ const ANY_USERNAME: &str = "git";
 pub(super) enum Access {
     /// With these settings of git's, which may hold secrets.
     Granted(Vec<(&'static str, String)>),
-    /// The repository is elsewhere.
     Moved(Box<Reply>),
 }
 
 pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
-    let order = relay.order;
+    let context = relay.context;
     let door = WebUrl::parse(&format!("{remote}/info/refs?service=git-upload-pack"));
     let door = door.map_err(|error| final_failure(error.to_string()))?;
-    let mut headers = run_headers(order).map_err(Attempt::unsent)?;
+    let mut headers = run_headers(context).map_err(Attempt::unsent)?;
     let mut exchange = knock(relay, &door, &headers).await?;
     if exchange.status == StatusCode::UNAUTHORIZED {
-        let unauthorized = |advice: String| Attempt::failed(Trouble::with_status(401, advice), Retry::Never);
+        let unauthorized = |advice: String| Attempt::failed(FetchError::with_status(401, advice), Retry::Never);
         let (host, suffix) = (remote.host(), variable_suffix(remote.host()));
-        let token = authorization(order, &suffix).map_err(|error| final_failure(error.to_string()))?;
+        let token = authorization(context, &suffix).map_err(|error| final_failure(error.to_string()))?;
         let absent = || format!("{host} wants a login, or has no such repository; set GIT_TOKEN_{suffix}");
         headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);
         exchange = knock(relay, &door, &headers).await?;
@@ -60,7 +59,7 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
     }));
     let bundle = BUNDLE_VARIABLES.iter().find_map(|name| std::path::absolute(std::env::var_os(name)?).ok());
     config.extend(bundle.map(|path| ("http.sslCAInfo", path.display().to_string())));
-    if order.request.public_only {
+    if context.request.public_only {
         config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
     }
     Ok(Access::Granted(config))
@@ -83,12 +82,12 @@ fn new_home(door: &WebUrl, exchange: &Exchange) -> Option<WebUrl> {
 }
 
 /// The host's own token, or else the general one if it is meant for this host.
-fn authorization(order: Order<'_>, suffix: &str) -> Result<Option<HeaderValue>, SecretError> {
-    let host = &order.request.host;
+fn authorization(context: FetchContext<'_>, suffix: &str) -> Result<Option<HeaderValue>, SecretError> {
+    let host = &context.request.host;
     let named = std::env::var("GIT_HOST").ok().filter(|name| !name.is_empty());
     let is_general = named
         .as_ref()
-        .or(order.terms.rules.sole_git_host.as_ref())
+        .or(context.config.rules.sole_git_host.as_ref())
         .is_some_and(|meant| meant.eq_ignore_ascii_case(host));
     for suffix in [Some(format!("_{suffix}")), is_general.then(String::new)].into_iter().flatten() {
         if let Some(token) = Secret::from_env(&format!("GIT_TOKEN{suffix}"))? {

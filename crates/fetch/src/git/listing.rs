@@ -5,7 +5,6 @@ use pgtrawl_sources::DEFAULT_BRANCH;
 /// Where a ref points.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Tip {
-    /// What to fetch.
     pub(super) full_name: String,
     /// What a document's URL holds.
     pub(super) name: String,

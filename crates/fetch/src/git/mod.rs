@@ -12,9 +12,9 @@ use pgtrawl_model::{Attempt, PackedBody, Reply, WebUrl};
 use pgtrawl_sources::{CommittedFile, DEFAULT_BRANCH, Layout, MKDOCS_FILES, Snapshot};
 
 use crate::http::{Clock, Http, too_large};
+use crate::process_group::find_program;
 use crate::relay::Relay;
-use crate::tether::find_program;
-use crate::{Fetched, Order, final_failure};
+use crate::{FetchContext, Fetched, final_failure};
 use access::Access;
 use listing::{Blob, Tip};
 use scratch::Scratch;
@@ -49,15 +49,15 @@ impl Git {
         find_program("git").map(|program| Self { program })
     }
 
-    pub(crate) async fn fetch(&self, http: &Http, order: Order<'_>) -> Fetched {
-        let mut relay = Relay::new(http, order);
+    pub(crate) async fn fetch(&self, http: &Http, context: FetchContext<'_>) -> Fetched {
+        let mut relay = Relay::new(http, context);
         let result = self.snapshot(&mut relay).await;
         relay.finish(result)
     }
 
     async fn snapshot(&self, relay: &mut Relay<'_>) -> Result<Fetched, Box<Attempt>> {
-        let Relay { http, order, .. } = *relay;
-        let (remote, limits) = (order.request.url.as_str(), &order.terms.limits);
+        let Relay { http, context, .. } = *relay;
+        let (remote, limits) = (context.request.url.as_str(), &context.config.limits);
         let timeout = Duration::from_millis(limits.timeout_ms);
         let (config, cost) = match WebUrl::parse(remote) {
             Ok(url) => match access::negotiate(relay, &url).await? {
@@ -67,14 +67,14 @@ impl Git {
             Err(_) => (Vec::new(), OTHERWISE),
         };
         let (scratch, clock) = (Scratch::new(&self.program, config, limits.max_bytes)?, Clock::start(timeout));
-        let wanted = order.request.variant.as_deref().unwrap_or(DEFAULT_BRANCH);
-        relay.pay(&order.request.host, cost.lookup).await?;
+        let wanted = context.request.variant.as_deref().unwrap_or(DEFAULT_BRANCH);
+        relay.pay(&context.request.host, cost.lookup).await?;
         let mut tip = clock.within(look_up(&scratch, remote, wanted)).await??;
         let is_current = |prior: &&Reply| (&prior.etag, &prior.headers) == (&head(&tip).etag, &head(&tip).headers);
-        if let Some(prior) = order.prior.filter(is_current) {
+        if let Some(prior) = context.prior.filter(is_current) {
             return Ok(Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into());
         }
-        relay.pay(&order.request.host, cost.download).await?;
+        relay.pay(&context.request.host, cost.download).await?;
         // The ref may have moved since the lookup.
         tip.commit = clock.within(scratch.download(remote, &tip.full_name, &tip.commit)).await??;
         let selection = clock.within(select(&scratch, &tip.commit)).await??;
@@ -82,7 +82,7 @@ impl Git {
         if bytes > limits.max_bytes {
             return Err(too_large(limits.max_bytes));
         }
-        let reservation = http.allowance.reserve(bytes).await;
+        let reservation = http.memory_budget.reserve(bytes).await;
         // Waiting for memory is our delay, so the clock starts again.
         let reading = scratch.read_blobs(selection.blobs.iter().map(|blob| blob.id.as_str()), bytes);
         let contents = Clock::start(timeout).within(reading).await??;

@@ -9,8 +9,8 @@ use pgtrawl_model::Attempt;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::http::too_large;
-use crate::tether::{Tether, inherit};
-use crate::{final_failure, passing_failure};
+use crate::process_group::{ProcessGroup, inherit};
+use crate::{final_failure, transient_failure};
 
 const REPOSITORY: &str = "repository.git";
 const MAX_COMPLAINT_BYTES: u64 = 16 << 10;
@@ -42,7 +42,7 @@ pub(super) struct Scratch<'a> {
     program: &'a Path,
     config: Vec<(&'static str, String)>,
     max_bytes: u64,
-    tether: Tether,
+    process_group: ProcessGroup,
 }
 
 impl<'a> Scratch<'a> {
@@ -51,7 +51,7 @@ impl<'a> Scratch<'a> {
         config: Vec<(&'static str, String)>,
         max_bytes: u64,
     ) -> Result<Self, Box<Attempt>> {
-        Ok(Self { program, config, max_bytes, tether: Tether::new().map_err(cannot_run)? })
+        Ok(Self { program, config, max_bytes, process_group: ProcessGroup::new().map_err(cannot_run)? })
     }
 
     /// Downloads the commit at `reference` alone, and gives its id. `tip` is what a lookup found there.
@@ -87,7 +87,7 @@ impl<'a> Scratch<'a> {
         if output.len() as u64 == framed {
             Ok(output)
         } else {
-            Err(passing_failure("git did not give every file of the commit"))
+            Err(transient_failure("git did not give every file of the commit"))
         }
     }
 
@@ -97,8 +97,8 @@ impl<'a> Scratch<'a> {
     }
 
     async fn converse(&self, arguments: &[&str], input: &[u8], max_output: u64) -> Result<Vec<u8>, Box<Attempt>> {
-        let mut command = self.tether.command(self.program);
-        command.args(arguments).envs(ENVIRONMENT).env("GIT_DIR", self.tether.folder().join(REPOSITORY));
+        let mut command = self.process_group.command(self.program);
+        command.args(arguments).envs(ENVIRONMENT).env("GIT_DIR", self.process_group.folder().join(REPOSITORY));
         inherit(&mut command, &INHERITED);
         // Other users can read a command line, but not an environment.
         let config = CONFIG.into_iter().chain(self.config.iter().map(|(key, value)| (*key, value.as_str())));
@@ -128,7 +128,7 @@ impl<'a> Scratch<'a> {
     }
 
     fn pack_bytes(&self) -> u64 {
-        let files = fs::read_dir(self.tether.folder().join(REPOSITORY).join("objects/pack"));
+        let files = fs::read_dir(self.process_group.folder().join(REPOSITORY).join("objects/pack"));
         files.into_iter().flatten().filter_map(|file| file.ok()?.metadata().ok()).map(|file| file.len()).sum()
     }
 }
@@ -140,7 +140,7 @@ async fn read_up_to(pipe: impl AsyncRead + Unpin, bytes: u64) -> Result<Vec<u8>,
 }
 
 fn cannot_run(error: io::Error) -> Box<Attempt> {
-    passing_failure(format!("cannot run git: {error}; check the program, and that TMPDIR has room"))
+    transient_failure(format!("cannot run git: {error}; check the program, and that TMPDIR has room"))
 }
 
 fn failure(complaint: &str) -> Box<Attempt> {
@@ -155,6 +155,6 @@ fn failure(complaint: &str) -> Box<Attempt> {
     let said: String = own.unwrap_or("no reason given").trim_start_matches("fatal: ").chars().take(300).collect();
     match LASTING.iter().find(|(symptom, _)| complaint.contains(symptom)) {
         Some((_, advice)) => final_failure(format!("git failed: {said}; {advice}")),
-        None => passing_failure(format!("git failed: {said}")),
+        None => transient_failure(format!("git failed: {said}")),
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use pgtrawl_model::{Request, Restraint, Retry};
+use pgtrawl_model::{Backoff, Request, Retry};
 
-use crate::Order;
+use crate::FetchContext;
 use crate::http::Exchange;
 use crate::verdict::{LONGEST_WAIT, retry_after};
 
@@ -15,26 +15,30 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const BLIND_PAUSE: Duration = Duration::from_secs(60);
 
 /// The pause of the request's lane, if nothing is left of its quota.
-pub(super) fn spent_quota(request: &Request, exchange: &Exchange) -> Option<Restraint> {
+pub(super) fn spent_quota(request: &Request, exchange: &Exchange) -> Option<Backoff> {
     let wait = until_reset(exchange)?.max(retry_after(exchange).unwrap_or(SHORTEST_PAUSE));
-    let gate = request.lane.as_ref().map_or(&request.host, |lane| &lane.name).clone();
-    Some(Restraint::Pause { gate, wait, throttle: false, reason: "X-RateLimit-Remaining: 0".to_owned() })
+    let throttle = request.lane.as_ref().map_or(&request.host, |lane| &lane.name).clone();
+    Some(Backoff::Pause { throttle, wait, halves_cap: false, reason: "X-RateLimit-Remaining: 0".to_owned() })
 }
 
 /// What follows from an error status. `quota` is the pause that [`spent_quota`] found.
-pub(super) fn on_error(order: Order<'_>, exchange: &Exchange, quota: Option<Restraint>) -> (Retry, Option<Restraint>) {
-    let (status, gate) = (exchange.status.as_u16(), order.request.host.clone());
-    let (asked, blind) = (retry_after(exchange), BLIND_PAUSE * (1 << order.spent.min(5)));
+pub(super) fn on_error(
+    context: FetchContext<'_>,
+    exchange: &Exchange,
+    quota: Option<Backoff>,
+) -> (Retry, Option<Backoff>) {
+    let (status, throttle) = (exchange.status.as_u16(), context.request.host.clone());
+    let (asked, blind) = (retry_after(exchange), BLIND_PAUSE * (1 << context.spent.min(5)));
     if String::from_utf8_lossy(&exchange.body).to_lowercase().contains(SECONDARY_LIMIT) {
         let wait = asked.max(until_reset(exchange)).unwrap_or(blind).max(SHORTEST_PAUSE);
         let reason = format!("GitHub's {SECONDARY_LIMIT}");
-        return (Retry::Counted, Some(Restraint::Stop { gate, wait, reason }));
+        return (Retry::Counted, Some(Backoff::Stop { throttle, wait, reason }));
     }
     let pause_all = |wait: Duration| {
-        Some(Restraint::Pause {
-            gate,
+        Some(Backoff::Pause {
+            throttle,
             wait: wait.max(SHORTEST_PAUSE),
-            throttle: false,
+            halves_cap: false,
             reason: format!("HTTP {status}"),
         })
     };

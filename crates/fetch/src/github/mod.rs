@@ -2,13 +2,13 @@
 
 mod limits;
 
-use pgtrawl_model::{Attempt, PackedBody, Reply, Restraint, Retry, Trouble, WebUrl, printable};
+use pgtrawl_model::{Attempt, Backoff, FetchError, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::github::{SAML_REFUSAL, SEARCH_PATH};
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use serde::Deserialize;
 
 use crate::http::{Exchange, Http};
-use crate::{Fetched, Order, Secret, SecretError, web};
+use crate::{FetchContext, Fetched, Secret, SecretError, web};
 pub use limits::SECONDARY_LIMIT;
 
 const API_VERSION: &str = "2022-11-28";
@@ -28,34 +28,35 @@ impl Github {
             .map(|token| Self { token }))
     }
 
-    pub(crate) async fn fetch(&self, http: &Http, order: Order<'_>) -> Fetched {
-        let origin = order.terms.rules.github_origin.as_deref();
-        let Some(url) = WebUrl::parse(&order.request.url).ok().filter(|url| Some(url.origin()) == origin) else {
-            return Attempt::unsent(Trouble::new("it is not on the run's API, so the token may not go there")).into();
+    pub(crate) async fn fetch(&self, http: &Http, context: FetchContext<'_>) -> Fetched {
+        let origin = context.config.rules.github_origin.as_deref();
+        let Some(url) = WebUrl::parse(&context.request.url).ok().filter(|url| Some(url.origin()) == origin) else {
+            return Attempt::unsent(FetchError::new("it is not on the run's API, so the token may not go there"))
+                .into();
         };
         let Ok(mut bearer) = HeaderValue::try_from(format!("Bearer {}", self.token.expose().trim())) else {
-            return Attempt::unsent(Trouble::new("GITHUB_TOKEN holds characters that HTTP forbids; set it anew"))
+            return Attempt::unsent(FetchError::new("GITHUB_TOKEN holds characters that HTTP forbids; set it anew"))
                 .into();
         };
         bearer.set_sensitive(true);
-        let mut headers = web::validators(order.prior);
+        let mut headers = web::validators(context.prior);
         headers.insert(AUTHORIZATION, bearer);
         headers.insert(ACCEPT, HeaderValue::from_static("application/vnd.github+json"));
         headers.insert("x-github-api-version", HeaderValue::from_static(API_VERSION));
-        match http.get(order, headers).await {
-            Ok(exchange) => self.interpret(order, &url, exchange),
+        match http.get(context, headers).await {
+            Ok(exchange) => self.interpret(context, &url, exchange),
             Err(attempt) => (*attempt).into(),
         }
     }
 
-    fn interpret(&self, order: Order<'_>, url: &WebUrl, mut exchange: Exchange) -> Fetched {
+    fn interpret(&self, context: FetchContext<'_>, url: &WebUrl, mut exchange: Exchange) -> Fetched {
         // The answer that takes the last of a quota starts the pause, so that no call has to be refused first.
-        let restraint = limits::spent_quota(order.request, &exchange);
-        match (exchange.status.as_u16(), order.prior) {
+        let backoff = limits::spent_quota(context.request, &exchange);
+        match (exchange.status.as_u16(), context.prior) {
             (200..=299, _) => {
-                let (is_routine, is_search) = (restraint.is_none(), url.path().ends_with(SEARCH_PATH));
+                let (is_routine, is_search) = (backoff.is_none(), url.path().ends_with(SEARCH_PATH));
                 let (bytes, reservation) = (exchange.body.len(), std::mem::take(&mut exchange.reservation));
-                let work = move || Attempt { restraint, ..content(&exchange, is_search) };
+                let work = move || Attempt { backoff, ..content(&exchange, is_search) };
                 Fetched { is_routine, ..Fetched::deferred(bytes, reservation, work) }
             }
             (304, Some(prior)) => {
@@ -70,25 +71,25 @@ impl Github {
                         .cloned(),
                 );
                 let reply = Reply { headers, ..prior.clone() };
-                Attempt { unchanged: true, restraint, ..Attempt::new(reply.into(), Vec::new()) }.into()
+                Attempt { unchanged: true, backoff, ..Attempt::new(reply.into(), Vec::new()) }.into()
             }
-            (301 | 302 | 303 | 307 | 308, _) => Attempt { restraint, ..web::redirect(url, &exchange) }.into(),
+            (301 | 302 | 303 | 307 | 308, _) => Attempt { backoff, ..web::redirect(url, &exchange) }.into(),
             (401, _) => {
                 // Repeating bad credentials gets their owner locked out.
-                let reason = format!("{}; set a valid GITHUB_TOKEN for every worker", self.trouble(&exchange).reason);
-                let restraint = Some(Restraint::Close { gate: order.request.host.clone(), reason: reason.clone() });
-                Attempt { restraint, ..Attempt::failed(Trouble::with_status(401, reason), Retry::Never) }.into()
+                let reason = format!("{}; set a valid GITHUB_TOKEN for every worker", self.error(&exchange).reason);
+                let backoff = Some(Backoff::Close { throttle: context.request.host.clone(), reason: reason.clone() });
+                Attempt { backoff, ..Attempt::failed(FetchError::with_status(401, reason), Retry::Never) }.into()
             }
             _ => {
-                let (retry, restraint) = limits::on_error(order, &exchange, restraint);
-                Attempt { restraint, refused: retry != Retry::Never, ..Attempt::failed(self.trouble(&exchange), retry) }
+                let (retry, backoff) = limits::on_error(context, &exchange, backoff);
+                Attempt { backoff, refused: retry != Retry::Never, ..Attempt::failed(self.error(&exchange), retry) }
                     .into()
             }
         }
     }
 
     /// The status, with GitHub's own words for it.
-    fn trouble(&self, exchange: &Exchange) -> Trouble {
+    fn error(&self, exchange: &Exchange) -> FetchError {
         let body: serde_json::Value = serde_json::from_slice(&exchange.body).unwrap_or_default();
         let is_saml = exchange.status == 403 && exchange.header("x-github-sso").is_some();
         let message = if is_saml || String::from_utf8_lossy(&exchange.body).contains(SAML_REFUSAL) {
@@ -99,7 +100,7 @@ impl Github {
         let message: String =
             message.replace(self.token.expose().trim(), "***").chars().take(MAX_MESSAGE_CHARS).collect();
         let status = exchange.status.as_u16();
-        Trouble::with_status(status, format!("HTTP {status} {message}").trim_end())
+        FetchError::with_status(status, format!("HTTP {status} {message}").trim_end())
     }
 }
 

@@ -17,18 +17,10 @@ const MIN_SECRET_CHARS: usize = 16;
 /// Why `--cookies` cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum CookieFileError {
-    /// It cannot be read.
     #[error("cannot read the cookie file {}: {cause}; correct --cookies", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong.
-        cause: io::Error,
-    },
-    /// It is of another format.
+    Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}:{line} is no cookie; export the file in Netscape format, as cookies.txt", path.display())]
     Malformed {
-        /// The file.
         path: PathBuf,
         /// Counted from 1.
         line: usize,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Attempt, Restraint, Retry, WebUrl};
+use pgtrawl_model::{Attempt, Backoff, Retry, WebUrl};
 use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
 use reqwest::header::{COOKIE, HeaderMap};
 
@@ -15,7 +15,7 @@ use crate::browser::Browser;
 use crate::http::{Exchange, Message};
 use crate::relay::Relay;
 use crate::render::render;
-use crate::{Fetched, Order, Reservation, final_failure, web};
+use crate::{FetchContext, Fetched, Reservation, final_failure, web};
 
 /// How long a login that cannot be done is not begun again, so that a thousand pages do not each start a browser.
 const OBSTACLE_MEMORY: Duration = Duration::from_secs(60);
@@ -28,7 +28,7 @@ pub(super) struct Session {
     /// By origin, the sites at which the browser has been.
     sites: HashMap<String, Standing>,
     /// The origin and path of every page that has led to a login form.
-    gates: HashSet<String>,
+    throttles: HashSet<String>,
 }
 
 /// What the browser's visits to a site have shown.
@@ -55,7 +55,7 @@ enum Challenge {
 
 impl Session {
     pub(super) fn new(jar: Jar) -> Self {
-        Self { jar, sites: HashMap::new(), gates: HashSet::new() }
+        Self { jar, sites: HashMap::new(), throttles: HashSet::new() }
     }
 
     /// Where a login has worked, one page's trouble says nothing about the site.
@@ -82,12 +82,12 @@ impl Job<'_, '_> {
         let challenge = self.challenge(&url, &exchange);
         // Until the browser has seen where a site keeps its login, any redirect may lead there.
         let is_unknown = !self.session.sites.contains_key(url.origin());
-        let is_suspect = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
-        if is_suspect && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
+        let is_poison = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
+        if is_poison && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
             // The next downloads may need this memory, and nobody waits while holding some.
             exchange.reservation = Reservation::default();
             if self.needs_login(&url, challenge).await? {
-                let seed_host = SignedIn::of(self.relay.order.request).seed_host;
+                let seed_host = SignedIn::of(self.relay.context.request).seed_host;
                 let login = Login { account, selectors: &self.sso.selectors, seed_host, url: &url };
                 let outcome = self.log_in(&login, browser, challenge).await?;
                 exchange = self.ask_again(&url, challenge, outcome).await?;
@@ -101,12 +101,12 @@ impl Job<'_, '_> {
         }
         secrets.extend(self.session.jar.secrets(&url));
         scrub(&url, &mut exchange, &secrets)?;
-        Ok(web::interpret(self.relay.order, exchange))
+        Ok(web::interpret(self.relay.context, exchange))
     }
 
     /// The job's page, rendered if the seed wants that.
     async fn ask(&mut self, url: &WebUrl) -> Result<Exchange, Box<Attempt>> {
-        let Order { request, prior, .. } = self.relay.order;
+        let FetchContext { request, prior, .. } = self.relay.context;
         if !SignedIn::of(request).render {
             return self.get(url, web::validators(prior)).await;
         }
@@ -130,7 +130,7 @@ impl Job<'_, '_> {
         let is_gate = |to: &WebUrl| {
             let is_login_host = self.sso.account.as_ref().is_some_and(|account| account.is_login_host(to.host()));
             leads_to_login(url, to)
-                || self.session.gates.contains(&gate(to))
+                || self.session.throttles.contains(&throttle(to))
                 || (is_login_host && to.site() != url.site())
         };
         match exchange.status.as_u16() {
@@ -169,7 +169,9 @@ impl Job<'_, '_> {
         let result = login.run(browser, self.relay, &mut self.session.jar).await;
         match &result {
             Ok(outcome) => {
-                self.session.gates.extend(outcome.gates().iter().map(gate).filter(|page| *page != gate(login.url)));
+                self.session
+                    .throttles
+                    .extend(outcome.throttles().iter().map(throttle).filter(|page| *page != throttle(login.url)));
                 self.session.note(login.url, Standing::Visited);
             }
             Err(obstacle) if obstacle.retry == Retry::Never && cause.is_some() => {
@@ -221,12 +223,12 @@ impl Job<'_, '_> {
             return Err(final_failure(reason));
         }
         // Another try could lock the account.
-        let lane = self.relay.order.request.lane.as_ref();
-        let restraint = lane.map(|lane| Restraint::Close { gate: lane.name.clone(), reason: reason.clone() });
-        Err(Box::new(Attempt { restraint, ..*final_failure(reason) }))
+        let lane = self.relay.context.request.lane.as_ref();
+        let backoff = lane.map(|lane| Backoff::Close { throttle: lane.name.clone(), reason: reason.clone() });
+        Err(Box::new(Attempt { backoff, ..*final_failure(reason) }))
     }
 }
 
-fn gate(url: &WebUrl) -> String {
+fn throttle(url: &WebUrl) -> String {
     format!("{}{}", url.origin(), url.path())
 }

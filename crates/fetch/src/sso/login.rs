@@ -17,7 +17,7 @@ use crate::relay::Relay;
 const FORM_SCRIPT: &str = include_str!("form.js");
 
 /// A login is several pages, so a short `--timeout` does not apply to it as a whole.
-const LEAST_TIME: Duration = Duration::from_secs(60);
+const MIN_TIME: Duration = Duration::from_secs(60);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a page must be without traffic to count as ready; to count as final; and, away from the site, as stuck.
 const READY: Duration = Duration::from_millis(300);
@@ -44,7 +44,7 @@ impl Outcome {
     }
 
     /// The pages that are known to be part of the login. The trail may begin with the site's ordinary redirects.
-    pub(super) fn gates(&self) -> &[WebUrl] {
+    pub(super) fn throttles(&self) -> &[WebUrl] {
         &self.trail[self.resumed_at.map_or(self.trail.len().saturating_sub(1), |at| at + 1)..]
     }
 }
@@ -86,7 +86,7 @@ impl Login<'_> {
         relay: &mut Relay<'_>,
         jar: &mut Jar,
     ) -> Result<Outcome, Box<Attempt>> {
-        let time = Duration::from_millis(relay.order.terms.limits.timeout_ms).max(LEAST_TIME);
+        let time = Duration::from_millis(relay.context.config.limits.timeout_ms).max(MIN_TIME);
         let mut tab = browser.open(LoginGateway { relay, pages: Vec::new() }, &jar.all()).await?;
         let mut outcome = Outcome::default();
         let result = Clock::start(time).within(self.drive(&mut tab, &mut outcome)).await.flatten();
@@ -133,12 +133,12 @@ impl Login<'_> {
                     tab.idle(READY).await?;
                 }
                 Stage::None | Stage::PerhapsUsername | Stage::Submitted => {
-                    let patience = match (stage, page.site() == self.url.site()) {
+                    let timeout = match (stage, page.site() == self.url.site()) {
                         (Stage::None, true) if has_given_password && page == *self.url => READY,
                         (Stage::None, true) => FINAL,
                         _ => STUCK,
                     };
-                    if tab.quiet_for() >= patience {
+                    if tab.quiet_for() >= timeout {
                         outcome.was_refused = stage == Stage::Submitted;
                         let is_back = stage == Stage::None && page.site() == self.url.site();
                         outcome.resumed_at = outcome.trail.iter().position(|passed| is_back && *passed == page);

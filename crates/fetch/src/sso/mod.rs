@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 use crate::browser::Browser;
 use crate::http::Http;
 use crate::relay::Relay;
-use crate::{Fetched, Order, Secret, SetupError};
+use crate::{FetchContext, Fetched, Secret, SetupError};
 pub use jar::CookieFileError;
 use jar::Jar;
 use job::{Job, Session};
@@ -79,8 +79,8 @@ impl Sso {
         }))
     }
 
-    pub(crate) async fn fetch(&self, browser: Option<&Browser>, http: &Http, order: Order<'_>) -> Fetched {
-        let (mut session, mut relay) = (self.session.lock().await, Relay::new(http, order));
+    pub(crate) async fn fetch(&self, browser: Option<&Browser>, http: &Http, context: FetchContext<'_>) -> Fetched {
+        let (mut session, mut relay) = (self.session.lock().await, Relay::new(http, context));
         let result = Job { sso: self, browser, session: &mut session, relay: &mut relay }.run().await;
         relay.finish(result)
     }

@@ -6,7 +6,7 @@ mod page;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{Document, Manner, PackedBody, SourceKind, Trouble, WebUrl, decode};
+use pgtrawl_model::{Document, FetchError, FetchKind, PackedBody, SourceKind, WebUrl, decode};
 
 use crate::follow::{Landing, Miss, Route, fail_seed, follow, read};
 use crate::step::Role;
@@ -49,9 +49,9 @@ pub(crate) async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64
 
 impl Index {
     /// Reads from `page1` on. Past the last page the server shows the first again, which adds no entry.
-    async fn read(&mut self, visit: &mut Visitor, logbook: &WebUrl, withheld: Option<&str>) -> Result<(), Miss> {
+    async fn read(&mut self, visit: &mut Visitor, logbook: &WebUrl, fallback_reason: Option<&str>) -> Result<(), Miss> {
         let may_hop = |to: &WebUrl| if address::is_command(to) { Err(Exclusion::Action) } else { Ok(()) };
-        let route = Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) };
+        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(FetchKind::Anonymous) };
         let mut is_promised = true;
         for number in 1_u64.. {
             let Ok(url) = logbook.join(&format!("page{number}")) else { break };
@@ -91,7 +91,7 @@ pub(crate) async fn entry(visit: &mut Visitor, url: &WebUrl) {
 pub(crate) async fn attachment(visit: &mut Visitor, url: &WebUrl) {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, url, to);
-    if let Ok(landing) = follow(visit, url, Route { may_hop: &may_hop, ..Route::open(Manner::Anonymous) }).await {
+    if let Ok(landing) = follow(visit, url, Route { may_hop: &may_hop, ..Route::open(FetchKind::Anonymous) }).await {
         let _ = visit.keep(&landing.url, &landing.reply, SourceKind::Elog);
     }
 }
@@ -105,12 +105,12 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
             address::entry_id(&landing.url, &landing.url).filter(|_| page.shows_an_entry() || page.notice.is_some());
         Ok((id.ok_or("it shows no logbook entry")?, page, landing.reply.links.unpack()))
     };
-    let route = Route { may_hop: &may_hop, ..Route::open(Manner::Anonymous) };
+    let route = Route { may_hop: &may_hop, ..Route::open(FetchKind::Anonymous) };
     let (url, (id, page, links)) = read(visit, url, route, parse).await?;
     if !page.shows_an_entry() {
         visit.fail(
             url.as_str(),
-            &Trouble::new(format!("the logbook says: {}", page.notice.unwrap_or_default())),
+            &FetchError::new(format!("the logbook says: {}", page.notice.unwrap_or_default())),
             false,
         );
         return Err(Miss::Failed);

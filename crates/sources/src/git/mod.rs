@@ -5,7 +5,9 @@ mod layout;
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{BodyRef, Document, Manner, Reply, Repository, Request, Seed, SourceKind, Target, Trouble, WebUrl};
+use pgtrawl_model::{
+    BodyRef, Document, FetchError, FetchKind, Reply, Repository, Request, Seed, SourceKind, Target, WebUrl,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Exclusion;
@@ -24,7 +26,6 @@ const MAX_HOPS: usize = 10;
 pub struct Snapshot {
     /// The branch or tag, by its short name.
     pub reference: String,
-    /// Where the documentation is.
     pub layout: Layout,
     /// The files that are documents, in the tree's order.
     pub files: Vec<CommittedFile>,
@@ -35,7 +36,6 @@ pub struct Snapshot {
 pub struct CommittedFile {
     /// From the repository's root.
     pub path: String,
-    /// Its bytes as committed.
     pub body: BodyRef,
 }
 
@@ -63,35 +63,35 @@ pub(crate) async fn seed(visit: &mut Visitor, repository: &Repository) {
             }
             Err(error) => {
                 let reason = format!("its stored snapshot is unreadable ({error}); ingest again with --refresh");
-                visit.fail(&repository.remote, &Trouble::new(reason), false);
+                visit.fail(&repository.remote, &FetchError::new(reason), false);
             }
         }
     }
-    visit.fail_seed_if_troubled();
+    visit.fail_seed_on_failure();
 }
 
 /// Follows a repository that has moved, each hop under its own host's limits. Its files keep the listed address.
 async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply> {
     let mut request = match WebUrl::parse(&repository.remote) {
-        Ok(url) => visit.source.request(&url, Manner::Git),
+        Ok(url) => visit.source.request(&url, FetchKind::Git),
         Err(_) => {
             let host = repository.host.as_deref().unwrap_or(DISK);
-            Box::new(Request::new(repository.remote.clone(), host.to_owned(), Manner::Git))
+            Box::new(Request::new(repository.remote.clone(), host.to_owned(), FetchKind::Git))
         }
     };
     for _ in 0..=MAX_HOPS {
         request.variant = Some(repository.reference.as_deref().unwrap_or(DEFAULT_BRANCH).to_owned());
         let url = request.url.clone();
         let answer = visit.answer(request).await;
-        if let Some(trouble) = &answer.trouble {
-            visit.fail(&url, trouble, answer.reply.is_some());
+        if let Some(error) = &answer.error {
+            visit.fail(&url, error, answer.reply.is_some());
         }
         match &answer.reply.as_ref()?.location {
-            Some(next) => request = visit.source.request(next, Manner::Git),
+            Some(next) => request = visit.source.request(next, FetchKind::Git),
             None => return answer.reply.clone(),
         }
     }
-    visit.fail(&repository.remote, &Trouble::new("its redirects form a loop or take more than ten hops"), false);
+    visit.fail(&repository.remote, &FetchError::new("its redirects form a loop or take more than ten hops"), false);
     None
 }
 
@@ -110,7 +110,7 @@ fn document(repository: &Repository, snapshot: &Snapshot, file: &CommittedFile) 
     Document { url, body: *body, content_type: content_type.to_owned(), source: SourceKind::Git, metadata }
 }
 
-/// `guide/getting_started` is "Getting Started".
+/// `context/getting_started` is "Getting Started".
 fn title(page: &str) -> String {
     let mut title = String::new();
     for c in page.rsplit('/').next().unwrap_or(page).replace(['_', '-'], " ").chars() {

@@ -1,6 +1,6 @@
 //! One API call, with its redirects.
 
-use pgtrawl_model::{Lane, Manner, Reply, Request, Trouble, WebUrl};
+use pgtrawl_model::{FetchError, FetchKind, Lane, Reply, Request, WebUrl};
 
 use crate::visit::Visitor;
 
@@ -15,7 +15,7 @@ pub(super) enum Quota {
 }
 
 /// This run's own reply. An earlier run's never stands in: it would pass old stars off as new.
-pub(super) async fn call(visit: &Visitor, start: &WebUrl, quota: Quota, shard: &str) -> Result<Reply, Trouble> {
+pub(super) async fn call(visit: &Visitor, start: &WebUrl, quota: Quota, shard: &str) -> Result<Reply, FetchError> {
     let resource = match quota {
         Quota::Search => "search",
         Quota::Core => "core",
@@ -26,20 +26,20 @@ pub(super) async fn call(visit: &Visitor, start: &WebUrl, quota: Quota, shard: &
             attempts: ATTEMPTS,
             lane: Some(Lane { name: format!("the {resource} quota of {}", start.site()), cap: None }),
             shard: Some(shard.to_owned()),
-            ..Request::get(&url, Manner::Github)
+            ..Request::get(&url, FetchKind::Github)
         };
         let answer = visit.answer(Box::new(request)).await;
-        if let Some(trouble) = &answer.trouble {
-            return Err(trouble.clone());
+        if let Some(error) = &answer.error {
+            return Err(error.clone());
         }
-        let reply = answer.reply.clone().ok_or_else(|| Trouble::new("it has no reply"))?;
+        let reply = answer.reply.clone().ok_or_else(|| FetchError::new("it has no reply"))?;
         match reply.location {
             None => return Ok(reply),
             Some(next) if next.origin() == start.origin() => url = next,
             Some(next) => {
-                return Err(Trouble::new(format!("it redirects to {}, where the token may not go", next.origin())));
+                return Err(FetchError::new(format!("it redirects to {}, where the token may not go", next.origin())));
             }
         }
     }
-    Err(Trouble::new("its redirects form a loop or take more than ten hops"))
+    Err(FetchError::new("its redirects form a loop or take more than ten hops"))
 }

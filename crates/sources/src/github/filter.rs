@@ -28,7 +28,6 @@ const PHRASES: [&str; 8] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
-    /// It has no name.
     MissingFullName,
     /// Its name came earlier in the bucket.
     Duplicate,
@@ -36,7 +35,6 @@ pub enum Reason {
     Fork,
     /// It is a template.
     TemplateRepo,
-    /// Its description is blank.
     MissingDescription,
     /// A topic marks it as teaching material.
     LowSignalTopic,

@@ -34,12 +34,12 @@ pub(super) fn url_of(api: &WebUrl, full_name: &str) -> Option<WebUrl> {
 pub(crate) async fn readme(visit: &mut Visitor, url: &WebUrl) {
     let verdict = match call(visit, url, Quota::Core, SHARD).await {
         Ok(_) => Readme::Present,
-        Err(trouble) if trouble.reason.contains(SAML_REFUSAL) => Readme::SamlProtected,
-        Err(trouble) if trouble.status == Some(404) => Readme::Missing,
-        Err(trouble) if trouble.status == Some(451) => Readme::Blocked,
-        Err(trouble) => {
-            visit.fail(url.as_str(), &trouble, false);
-            Readme::Unknown(trouble.reason)
+        Err(error) if error.reason.contains(SAML_REFUSAL) => Readme::SamlProtected,
+        Err(error) if error.status == Some(404) => Readme::Missing,
+        Err(error) if error.status == Some(451) => Readme::Blocked,
+        Err(error) => {
+            visit.fail(url.as_str(), &error, false);
+            Readme::Unknown(error.reason)
         }
     };
     derive(visit, url, &verdict);

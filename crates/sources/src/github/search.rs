@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pgtrawl_model::{GithubSearch, Reply, Target, Trouble, WebUrl};
+use pgtrawl_model::{FetchError, GithubSearch, Reply, Target, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
@@ -53,7 +53,7 @@ pub(crate) async fn search(visit: &mut Visitor, url: &WebUrl, bucket: Bucket) {
         }
     }
     if items.is_empty() {
-        visit.fail_seed_if_troubled();
+        visit.fail_seed_on_failure();
     }
 
     let mut seen = HashSet::new();
@@ -77,20 +77,20 @@ async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, que
         let built =
             format!("{}{SEARCH_PATH}?q={encoded}&sort=stars&order=desc&per_page={PAGE_SIZE}&page={number}", search.api);
         let address: String = next.take().unwrap_or(built);
-        let fail = |visit: &mut Visitor, trouble: Trouble| {
-            let reason = Trouble::new(format!("page {number} of the search '{query}': {}", trouble.reason)).reason;
-            visit.fail(&address, &Trouble { reason, ..trouble }, false);
+        let fail = |visit: &mut Visitor, error: FetchError| {
+            let reason = FetchError::new(format!("page {number} of the search '{query}': {}", error.reason)).reason;
+            visit.fail(&address, &FetchError { reason, ..error }, false);
         };
         let (reply, page) = match read(visit, &address, bucket).await {
             Ok(read) => read,
-            Err(trouble) => {
-                fail(visit, trouble);
+            Err(error) => {
+                fail(visit, error);
                 break;
             }
         };
         let is_incomplete = page.incomplete_results == Some(true);
         if is_incomplete {
-            fail(visit, Trouble::new("GitHub reported incomplete_results on every try, so matches may be missing"));
+            fail(visit, FetchError::new("GitHub reported incomplete_results on every try, so matches may be missing"));
         }
         // An incomplete page may be short without being the last.
         let is_last = page.items.len() < PAGE_SIZE && !is_incomplete;
@@ -105,12 +105,12 @@ async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, que
     items
 }
 
-async fn read(visit: &Visitor, address: &str, bucket: Bucket) -> Result<(Reply, Page), Trouble> {
-    let url = WebUrl::parse(address).map_err(|fault| Trouble::new(fault.to_string()))?;
+async fn read(visit: &Visitor, address: &str, bucket: Bucket) -> Result<(Reply, Page), FetchError> {
+    let url = WebUrl::parse(address).map_err(|fault| FetchError::new(fault.to_string()))?;
     let reply = call(visit, &url, Quota::Search, bucket.shard()).await?;
     match serde_json::from_slice(&visit.body(&reply).await) {
         Ok(page) => Ok((reply, page)),
-        Err(fault) => Err(Trouble::new(format!("the answer is no list of repositories ({fault}); check --api-url"))),
+        Err(fault) => Err(FetchError::new(format!("the answer is no list of repositories ({fault}); check --api-url"))),
     }
 }
 

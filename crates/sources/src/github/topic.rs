@@ -11,17 +11,14 @@ pub struct TopicQueries {
     pub primary: Vec<String>,
     /// Run if the primary ones give fewer than `min_results`.
     pub secondary: Vec<String>,
-    /// See `secondary`.
     pub min_results: u32,
 }
 
 /// Why a file gives no queries.
 #[derive(Debug, thiserror::Error)]
 pub enum BadTopic {
-    /// It does not parse, or a key has the wrong type.
     #[error("{0}; correct the YAML there")]
     Syntax(String),
-    /// It parses, and asks for nothing.
     #[error("it has no queries; list some under queries.primary")]
     Empty,
 }

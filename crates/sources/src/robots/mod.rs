@@ -5,7 +5,7 @@ mod file;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pgtrawl_model::{Answer, Key, Manner, WebUrl};
+use pgtrawl_model::{Answer, FetchKind, Key, WebUrl};
 
 use crate::leads_to_login;
 use crate::visit::Visitor;
@@ -32,8 +32,8 @@ impl RobotsMemo {
 
 /// The rules for `page`'s origin.
 pub(crate) async fn of(visit: &Visitor, page: &WebUrl) -> Arc<Robots> {
-    let key = visit.source.request(&page.robots_txt(), Manner::Anonymous).key();
-    let known = visit.source.guide.robots.entries().get(&key).cloned();
+    let key = visit.source.request(&page.robots_txt(), FetchKind::Anonymous).key();
+    let known = visit.source.context.robots.entries().get(&key).cloned();
     match known {
         Some(robots) => robots,
         None => Box::pin(read(visit, page.robots_txt(), key)).await,
@@ -41,17 +41,17 @@ pub(crate) async fn of(visit: &Visitor, page: &WebUrl) -> Arc<Robots> {
 }
 
 async fn read(visit: &Visitor, url: WebUrl, key: Key) -> Arc<Robots> {
-    let (guide, (answer, unreachable)) = (&visit.source.guide, last_hop(visit, url).await);
+    let (context, (answer, unreachable)) = (&visit.source.context, last_hop(visit, url).await);
     // Another visit may have waited for the same answer.
-    if let Some(robots) = guide.robots.entries().get(&key) {
+    if let Some(robots) = context.robots.entries().get(&key) {
         return Arc::clone(robots);
     }
     let file = match answer.as_ref().and_then(|answer| answer.reply.as_ref()) {
-        Some(reply) => RobotsFile::parse(&visit.body(reply).await, &guide.rules.user_agent),
+        Some(reply) => RobotsFile::parse(&visit.body(reply).await, &context.rules.user_agent),
         None => RobotsFile::default(),
     };
     let robots = Arc::new(Robots { file, unreachable });
-    guide.robots.entries().insert(key, Arc::clone(&robots));
+    context.robots.entries().insert(key, Arc::clone(&robots));
     robots
 }
 
@@ -59,10 +59,10 @@ async fn read(visit: &Visitor, url: WebUrl, key: Key) -> Arc<Robots> {
 async fn last_hop(visit: &Visitor, mut url: WebUrl) -> (Option<Arc<Answer>>, Option<String>) {
     let mut unreachable = None;
     for _ in 0..=MAX_HOPS {
-        let answer = visit.answer(visit.source.request(&url, Manner::Anonymous)).await;
-        match &answer.trouble {
-            Some(trouble) if trouble.status.is_some_and(|status| status < 500 && status != 429) => break,
-            Some(trouble) => unreachable = Some(format!("robots.txt is unreachable ({})", trouble.reason)),
+        let answer = visit.answer(visit.source.request(&url, FetchKind::Anonymous)).await;
+        match &answer.error {
+            Some(error) if error.status.is_some_and(|status| status < 500 && status != 429) => break,
+            Some(error) => unreachable = Some(format!("robots.txt is unreachable ({})", error.reason)),
             None => {}
         }
         match answer.reply.as_ref().and_then(|reply| reply.location.clone()) {

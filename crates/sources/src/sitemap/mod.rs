@@ -5,7 +5,7 @@ mod listing;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use pgtrawl_model::{Key, Manner, SitemapBounds, Trouble, WebUrl};
+use pgtrawl_model::{FetchError, FetchKind, Key, SitemapBounds, WebUrl};
 
 use crate::follow::{Landing, Route, fail_seed, read};
 use crate::step::Role;
@@ -19,14 +19,14 @@ const MAX_SITEMAPS: usize = 50_000;
 
 pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
     let Err(reason) = gather(visit, url, bounds, None).await else { return };
-    visit.fail(url.as_str(), &Trouble::new(&reason), false);
-    visit.fail_seed_if_troubled();
+    visit.fail(url.as_str(), &FetchError::new(&reason), false);
+    visit.fail_seed_on_failure();
     // A sitemap that is suddenly empty or huge is an outage like any other: the last good one stands in.
     let failures = std::mem::take(&mut visit.step.failures);
-    let stands_in = gather(visit, url, bounds, Some(&reason)).await.is_ok();
+    let falls_back = gather(visit, url, bounds, Some(&reason)).await.is_ok();
     visit.step.failures = failures;
     if let Some(failure) = visit.step.failures.last_mut() {
-        failure.stale = stands_in;
+        failure.stale = falls_back;
     }
 }
 
@@ -34,7 +34,7 @@ pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBoun
 pub(crate) async fn listed(visit: &mut Visitor, url: WebUrl, hosts: &[String], lastmod: Option<&str>) {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| crawl::admit(&source, to, is_among(to, hosts));
-    let route = Route { may_hop: &may_hop, lastmod, ..Route::open(crawl::manner(&source)) };
+    let route = Route { may_hop: &may_hop, lastmod, ..Route::open(crawl::fetch_kind(&source)) };
     // The step already holds whatever went wrong.
     let _ = crawl::page(visit, &url, 1, route).await;
 }
@@ -44,7 +44,7 @@ async fn gather(
     visit: &mut Visitor,
     seed: &WebUrl,
     bounds: &SitemapBounds,
-    withheld: Option<&str>,
+    fallback_reason: Option<&str>,
 ) -> Result<(), String> {
     let source = Arc::clone(&visit.source);
     let mut hosts = bounds.allowed_hosts.clone();
@@ -54,7 +54,7 @@ async fn gather(
     let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
     while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
         let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
-        let route = Route { may_hop: &may_hop, withheld, ..Route::open(Manner::Anonymous) };
+        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(FetchKind::Anonymous) };
         let (landed, listing) = match read(visit, &url, route, parse).await {
             Ok(read) => read,
             Err(miss) => {
@@ -65,7 +65,7 @@ async fn gather(
             }
         };
         if nesting == 0 {
-            visit.fail_seed_if_troubled();
+            visit.fail_seed_on_failure();
             hosts.extend([url.host().to_owned(), landed.host().to_owned()]);
         }
         let scope: Arc<[String]> = hosts.as_slice().into();
@@ -88,7 +88,7 @@ async fn gather(
         }
     }
     // A seed that has failed already needs no second reason.
-    if visit.step.seed_failure.is_none() || !pages.is_empty() || withheld.is_some() {
+    if visit.step.seed_failure.is_none() || !pages.is_empty() || fallback_reason.is_some() {
         check_count(pages.len(), bounds, foreign)?;
     }
     visit.step.next = pages;

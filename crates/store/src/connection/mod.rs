@@ -22,7 +22,7 @@ const DEADLOCK_RETRIES: u32 = 5;
 /// What a connection is used for. Postgres compiles and plans a function once for each connection that calls it, so
 /// keeping the large ones apart shortens a small run.
 #[derive(Clone, Copy)]
-pub(crate) enum Duty {
+pub(crate) enum PoolKind {
     /// Claims and health checks, which must not wait behind a slow query.
     Urgent,
     Recording,
@@ -33,10 +33,10 @@ pub(crate) enum Duty {
 #[derive(Clone)]
 pub struct Store {
     endpoint: Arc<Endpoint>,
-    /// By [`Duty`].
+    /// By [`PoolKind`].
     pools: [Pool; 3],
     /// How long a call may go unanswered.
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Store {
@@ -54,12 +54,12 @@ impl Store {
 
     /// Likewise, with enough of them for so many workers.
     pub fn for_workers(&self, workers: usize) -> Self {
-        Self::lazy(Arc::clone(&self.endpoint), workers).giving_up_after(self.patience)
+        Self::lazy(Arc::clone(&self.endpoint), workers).giving_up_after(self.timeout)
     }
 
     /// The same connections, for a caller that reconnects rather than wait on one that an outage has left silent.
-    pub fn giving_up_after(&self, patience: Duration) -> Self {
-        Self { patience, ..self.clone() }
+    pub fn giving_up_after(&self, timeout: Duration) -> Self {
+        Self { timeout, ..self.clone() }
     }
 
     pub(crate) fn lazy(endpoint: Arc<Endpoint>, workers: usize) -> Self {
@@ -68,22 +68,27 @@ impl Store {
             let manager = Manager::new(endpoint.config.clone(), endpoint.tls.clone());
             Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime")
         });
-        Self { endpoint, pools, patience: Duration::MAX }
+        Self { endpoint, pools, timeout: Duration::MAX }
     }
 
-    pub(crate) async fn connection(&self, duty: Duty) -> Result<Object, StoreError> {
-        self.in_time(self.pools[duty as usize].get()).await?.map_err(|error| match error {
+    pub(crate) async fn connection(&self, pool: PoolKind) -> Result<Object, StoreError> {
+        self.in_time(self.pools[pool as usize].get()).await?.map_err(|error| match error {
             PoolError::Backend(error) => StoreError::connecting(&self.endpoint.place, &error),
             other => StoreError::Disconnected(other.to_string()),
         })
     }
 
     pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        self.rows_for(Duty::Other, sql, params).await
+        self.rows_for(PoolKind::Other, sql, params).await
     }
 
-    pub(crate) async fn rows_for(&self, duty: Duty, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        self.send(&*self.connection(duty).await?, sql, params).await
+    pub(crate) async fn rows_for(
+        &self,
+        pool: PoolKind,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> Result<Vec<Row>, StoreError> {
+        self.send(&*self.connection(pool).await?, sql, params).await
     }
 
     /// The first column of a statement that returns one row.
@@ -118,7 +123,7 @@ impl Store {
     }
 
     async fn in_time<T>(&self, call: impl Future<Output = T>) -> Result<T, StoreError> {
-        let silent = |_| StoreError::Disconnected(format!("it gave no answer within {:?}", self.patience));
-        tokio::time::timeout(self.patience, call).await.map_err(silent)
+        let silent = |_| StoreError::Disconnected(format!("it gave no answer within {:?}", self.timeout));
+        tokio::time::timeout(self.timeout, call).await.map_err(silent)
     }
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use super::LocalError;
 
-const LEAST_MAJOR: u32 = 14;
+const MIN_MAJOR: u32 = 14;
 
 /// Folders whose children are installations, each with a `bin`.
 const INSTALL_ROOTS: [&str; 5] = [
@@ -25,12 +25,12 @@ pub(super) fn find(chosen: Option<&Path>, major: Option<u32>) -> Result<PathBuf,
         folders.into_iter().filter_map(|folder| Some((major_in(&folder)?, fs::canonicalize(folder).ok()?)));
     let found = match major {
         Some(major) => versions.find(|(version, _)| *version == major),
-        None => versions.rev().filter(|(version, _)| *version >= LEAST_MAJOR).max_by_key(|(version, _)| *version),
+        None => versions.rev().filter(|(version, _)| *version >= MIN_MAJOR).max_by_key(|(version, _)| *version),
     };
     found.map(|(_, folder)| folder).ok_or_else(|| LocalError::NotInstalled {
         wanted: match major {
             Some(major) => format!("Postgres {major}, the version of the existing data,"),
-            None => format!("Postgres {LEAST_MAJOR} or later"),
+            None => format!("Postgres {MIN_MAJOR} or later"),
         },
         place: chosen.map(|folder| format!(" in {}", folder.display())).unwrap_or_default(),
         install: install_command(major),

@@ -20,35 +20,25 @@ const SUPERUSER: &str = "pgtrawl";
 /// Why the private Postgres is not available.
 #[derive(Debug, thiserror::Error)]
 pub enum LocalError {
-    /// No suitable server is installed.
     #[error(
         "found no {wanted} to run the private database with{place}; install it with `{install}`, or name its folder \
          with --postgres-bin, or give a server with --database-url"
     )]
     NotInstalled {
-        /// What is needed.
         wanted: String,
         /// Where the search was confined to, if it was.
         place: String,
         /// The command that installs it here.
         install: String,
     },
-    /// The state folder cannot be used.
     #[error("cannot use {} for the private database: {cause}; choose a writable --state-dir", path.display())]
-    Folder {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// A Postgres program failed.
+    Folder { path: PathBuf, cause: io::Error },
     #[error("the private Postgres did not {action}: {cause}; its log is {}", log.display())]
     Server {
         /// What it should have done.
         action: &'static str,
         /// The last that it said.
         cause: String,
-        /// Where it said more.
         log: PathBuf,
     },
 }

@@ -12,7 +12,7 @@ use super::home::Home;
 use super::{LocalError, SUPERUSER, at, binaries};
 
 /// Crash recovery and the last checkpoint can each take a while on a slow disk.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(2);
 
 /// Commits stay durable. The rest suits one machine with no replica.
@@ -98,7 +98,7 @@ fn last_words(home: &Home) -> String {
 }
 
 fn wait_until(mut condition: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !condition() {
         if Instant::now() > deadline {
             return false;

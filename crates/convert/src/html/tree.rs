@@ -25,7 +25,6 @@ pub(super) struct Slot {
 #[derive(Default)]
 pub(super) struct Tree {
     pub(super) slots: Vec<Slot>,
-    /// Names and values.
     pub(super) attributes: Vec<(Span, Span)>,
     pub(super) strings: String,
 }

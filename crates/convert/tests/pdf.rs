@@ -1,6 +1,6 @@
 //! PDFs are read by a second process of the same program, so these tests need a `main` of their own.
 
-use pgtrawl_export::{Text, Unconvertible, extract_text, serve_pdf_extraction};
+use pgtrawl_convert::{Text, Unconvertible, extract_text, serve_pdf_extraction};
 
 fn main() {
     assert_eq!(convert(&pdf("")), Err(Unconvertible::OtherType), "no PDF is read before the program offers to");

@@ -1,8 +1,8 @@
 //! Conversions, made once and kept by the corpus.
 
+use pgtrawl_convert::{Conversion, Text, converter, extract_text};
 use pgtrawl_model::{Digest, Document, Key, Media, PackedBody};
 
-use super::{Conversion, converter, extract_text};
 use crate::batches::for_each_batch;
 use crate::corpus::bodies_of;
 use crate::{Corpus, ExportError, TextKey};
@@ -24,6 +24,11 @@ pub fn text_digests(corpus: &dyn Corpus, documents: &[Document]) -> Result<Vec<D
         },
     )?;
     Ok(digests)
+}
+
+/// The title that the source gave a document, or else its own.
+pub(crate) fn title_of<'a>(document: &'a Document, text: &'a Text) -> &'a str {
+    document.metadata.get("title").unwrap_or(&text.title)
 }
 
 /// The conversion of each document. Bodies are loaded only where none was kept.

@@ -8,14 +8,14 @@ use tokio::task::JoinHandle;
 use crate::{Database, RUNTIME};
 
 /// Forwards connections. While it is cut, nothing passes and nobody is told, as when a link goes down.
-pub struct Cable {
+pub struct FaultProxy {
     /// The database's URL by way of this cable.
     pub url: String,
     is_cut: watch::Sender<bool>,
     listener: JoinHandle<()>,
 }
 
-impl Cable {
+impl FaultProxy {
     /// Lays one to `database`.
     pub fn to(database: &Database) -> Self {
         let (listener, port) = (RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).unwrap(), database.cluster.port);
@@ -35,7 +35,7 @@ impl Cable {
     }
 }
 
-impl Drop for Cable {
+impl Drop for FaultProxy {
     fn drop(&mut self) {
         self.listener.abort();
     }

@@ -7,21 +7,21 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Key, Terms};
-use pgtrawl_store::{Allotment, ClaimedJob, Holding, QueueId, RunNo};
+use pgtrawl_model::{Key, RunConfig};
+use pgtrawl_store::{ClaimedBatch, ClaimedJob, QueueId, RunNo, SlotReport};
 
 /// After this a slot only helps to use up what was claimed ahead, and is then released, so that other hosts, runs
 /// and workers get their turn.
 const TIME_SLICE: Duration = Duration::from_millis(500);
 /// Jobs are claimed this far ahead, which keeps the database off the request path and its calls few.
 const LOOKAHEAD: Duration = Duration::from_millis(100);
-const MOST_AHEAD_PER_SLOT: usize = 32;
+const MAX_AHEAD_PER_SLOT: usize = 32;
 /// What a request is taken to last until one has been timed.
 const FIRST_PACE: Duration = Duration::from_millis(25);
 /// A hold without news is still reported this often, to learn of a pause that another worker began.
 const RECHECK: Duration = Duration::from_millis(35);
 /// Matches the threshold in `pgtrawl.take_jobs`.
-const SUSPECT_LOSSES: u16 = 2;
+const POISON_LOSSES: u16 = 2;
 
 /// The right to have one request in flight to a host.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub(crate) struct Slot {
 pub(crate) struct Start {
     pub(crate) slot: Slot,
     pub(crate) run: RunNo,
-    pub(crate) terms: Arc<Terms>,
+    pub(crate) config: Arc<RunConfig>,
     pub(crate) job: ClaimedJob,
     pub(crate) at: Instant,
 }
@@ -49,10 +49,10 @@ pub(crate) struct Freed {
     pub(crate) is_reusable: bool,
 }
 
-struct Hold {
+struct QueueSlots {
     run: RunNo,
     host: String,
-    terms: Arc<Terms>,
+    config: Arc<RunConfig>,
     cursor: i64,
     /// Running or idle.
     slots: Vec<Slot>,
@@ -76,10 +76,10 @@ impl Slot {
     }
 }
 
-impl Hold {
+impl QueueSlots {
     /// How many jobs should be claimed ahead.
     fn target(&self) -> usize {
-        let per_slot = (LOOKAHEAD.div_duration_f64(self.pace).ceil() as usize).clamp(1, MOST_AHEAD_PER_SLOT);
+        let per_slot = (LOOKAHEAD.div_duration_f64(self.pace).ceil() as usize).clamp(1, MAX_AHEAD_PER_SLOT);
         let lasting = self.slots.iter().filter(|slot| slot.has_time_left()).count();
         if self.runs_on && self.pace <= TIME_SLICE { lasting * per_slot } else { 0 }
     }
@@ -90,7 +90,7 @@ impl Hold {
     }
 
     fn start(&self, slot: Slot, job: ClaimedJob, at: Instant) -> Start {
-        Start { slot, run: self.run, terms: Arc::clone(&self.terms), job, at }
+        Start { slot, run: self.run, config: Arc::clone(&self.config), job, at }
     }
 
     /// Gives a free slot its next job, or else lets it wait or releases it.
@@ -116,15 +116,15 @@ impl Hold {
 }
 
 #[derive(Default)]
-pub(crate) struct Holdings {
-    holds: HashMap<QueueId, Hold>,
+pub(crate) struct LeasedSlots {
+    holds: HashMap<QueueId, QueueSlots>,
 }
 
-pub(crate) fn is_suspect(job: &ClaimedJob) -> bool {
-    job.losses >= SUSPECT_LOSSES
+pub(crate) fn is_poison(job: &ClaimedJob) -> bool {
+    job.losses >= POISON_LOSSES
 }
 
-impl Holdings {
+impl LeasedSlots {
     pub(crate) fn is_empty(&self) -> bool {
         self.holds.is_empty()
     }
@@ -137,8 +137,8 @@ impl Holdings {
         self.holds.values().any(|hold| !hold.ahead.is_empty())
     }
 
-    pub(crate) fn has_suspect_ahead(&self) -> bool {
-        self.holds.values().flat_map(|hold| &hold.ahead).any(|(job, _)| is_suspect(job))
+    pub(crate) fn has_poison_ahead(&self) -> bool {
+        self.holds.values().flat_map(|hold| &hold.ahead).any(|(job, _)| is_poison(job))
     }
 
     /// Whether something should not wait for the next poll.
@@ -150,7 +150,7 @@ impl Holdings {
     }
 
     /// What to tell the database. Jobs go back when no slot is left for them, or when they have waited too long.
-    pub(crate) fn report(&mut self) -> Vec<Holding> {
+    pub(crate) fn report(&mut self) -> Vec<SlotReport> {
         let report = self.holds.iter_mut().filter_map(|(queue, hold)| {
             // Jobs are kept through the claim that releases their last slot, since it often grants one again.
             let is_orphaned = hold.slots.is_empty() && hold.released.is_empty();
@@ -165,7 +165,7 @@ impl Holdings {
                 return None;
             }
             hold.reported_at = Instant::now();
-            Some(Holding {
+            Some(SlotReport {
                 queue: *queue,
                 run: hold.run,
                 host: hold.host.clone(),
@@ -180,21 +180,21 @@ impl Holdings {
         report
     }
 
-    /// Takes in an allotment, and returns the jobs that start in new slots. Times count from `claimed`.
-    pub(crate) fn take(&mut self, allotment: Allotment, terms: Arc<Terms>, claimed: Instant) -> Vec<Start> {
-        let Allotment { queue, run, cursor, jobs, grant, .. } = allotment;
+    /// Takes in an batch, and returns the jobs that start in new slots. Times count from `claimed`.
+    pub(crate) fn take(&mut self, batch: ClaimedBatch, config: Arc<RunConfig>, claimed: Instant) -> Vec<Start> {
+        let ClaimedBatch { queue, run, cursor, jobs, grant, .. } = batch;
         let now = Instant::now();
         let Some(grant) = grant else {
             let Some(hold) = self.holds.get_mut(&queue) else { return Vec::new() };
-            (hold.cursor, hold.terms) = (hold.cursor.max(cursor), terms);
+            (hold.cursor, hold.config) = (hold.cursor.max(cursor), config);
             hold.is_dry = jobs.len() < hold.wanted;
             hold.ahead.extend(jobs.into_iter().map(|job| (job, now)));
             return std::mem::take(&mut hold.idle).into_iter().filter_map(|slot| hold.employ(slot)).collect();
         };
-        let hold = self.holds.entry(queue).or_insert_with(|| Hold {
+        let hold = self.holds.entry(queue).or_insert_with(|| QueueSlots {
             run,
             host: grant.host,
-            terms: Arc::clone(&terms),
+            config: Arc::clone(&config),
             cursor,
             slots: Vec::new(),
             idle: Vec::new(),
@@ -206,7 +206,7 @@ impl Holdings {
             wanted: 0,
             reported_at: now,
         });
-        (hold.cursor, hold.terms, hold.runs_on) = (hold.cursor.max(cursor), terms, grant.interval_ms == 0.0);
+        (hold.cursor, hold.config, hold.runs_on) = (hold.cursor.max(cursor), config, grant.interval_ms == 0.0);
         let start = |(n, (number, job)): (usize, (i32, ClaimedJob))| {
             let at = claimed + Duration::from_secs_f64((grant.start_ms + n as f64 * grant.interval_ms) / 1000.0);
             let slot = Slot { queue, number, since: now };
@@ -217,11 +217,11 @@ impl Holdings {
     }
 
     pub(crate) fn revoke(&mut self, queue: QueueId) {
-        self.holds.entry(queue).and_modify(Hold::revoke);
+        self.holds.entry(queue).and_modify(QueueSlots::revoke);
     }
 
     pub(crate) fn revoke_all(&mut self) {
-        self.holds.values_mut().for_each(Hold::revoke);
+        self.holds.values_mut().for_each(QueueSlots::revoke);
     }
 
     /// The slot's next job, if it has one now.
@@ -238,63 +238,63 @@ impl Holdings {
 
 #[cfg(test)]
 mod tests {
-    use pgtrawl_model::{Manner, Request};
+    use pgtrawl_model::{FetchKind, Request};
     use serde_json::{Value, json};
 
     use super::*;
 
-    fn allot(holdings: &mut Holdings, jobs: usize, grant: Value) -> Vec<Start> {
-        let request = Request::new("http://a.org/".into(), "a.org".into(), Manner::Anonymous);
+    fn allot(leased_slots: &mut LeasedSlots, jobs: usize, grant: Value) -> Vec<Start> {
+        let request = Request::new("http://a.org/".into(), "a.org".into(), FetchKind::Anonymous);
         let jobs = vec![json!({"request": request, "attempts": 0, "losses": 0}); jobs];
-        let allotment = json!({"queue": 1, "run": 1, "revision": 0, "cursor": 0, "jobs": jobs, "grant": grant});
-        holdings.take(serde_json::from_value(allotment).unwrap(), Arc::default(), Instant::now())
+        let batch = json!({"queue": 1, "run": 1, "revision": 0, "cursor": 0, "jobs": jobs, "grant": grant});
+        leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now())
     }
 
     /// One slot, whose time slice cannot run out however slow the test is.
-    fn granted() -> (Holdings, Slot) {
-        let mut holdings = Holdings::default();
+    fn granted() -> (LeasedSlots, Slot) {
+        let mut leased_slots = LeasedSlots::default();
         let grant = json!({"host": "a.org", "slots": [1], "start_ms": 0, "interval_ms": 0});
-        let slot = allot(&mut holdings, 1, grant)[0].slot;
-        let slot = dated(&mut holdings, slot, Instant::now() + Duration::from_secs(3600));
-        (holdings, slot)
+        let slot = allot(&mut leased_slots, 1, grant)[0].slot;
+        let slot = dated(&mut leased_slots, slot, Instant::now() + Duration::from_secs(3600));
+        (leased_slots, slot)
     }
 
-    fn dated(holdings: &mut Holdings, slot: Slot, since: Instant) -> Slot {
+    fn dated(leased_slots: &mut LeasedSlots, slot: Slot, since: Instant) -> Slot {
         let slot = Slot { since, ..slot };
-        holdings.holds.get_mut(&slot.queue).unwrap().slots = vec![slot];
+        leased_slots.holds.get_mut(&slot.queue).unwrap().slots = vec![slot];
         slot
     }
 
-    fn free(holdings: &mut Holdings, slot: Slot) -> Option<Start> {
-        holdings.reuse(Freed { slot, took: FIRST_PACE, is_reusable: true })
+    fn free(leased_slots: &mut LeasedSlots, slot: Slot) -> Option<Start> {
+        leased_slots.reuse(Freed { slot, took: FIRST_PACE, is_reusable: true })
     }
 
     #[test]
     fn a_slot_that_outruns_its_top_up_waits_for_it_and_for_no_second_one() {
-        let (mut holdings, slot) = granted();
-        assert!(free(&mut holdings, slot).is_none() && holdings.report()[0].released.is_empty());
-        assert_eq!(allot(&mut holdings, 1, Value::Null).len(), 1);
-        assert!(free(&mut holdings, slot).is_none());
-        assert_eq!(holdings.report()[0].released, [1]);
-        assert!(holdings.is_empty());
+        let (mut leased_slots, slot) = granted();
+        assert!(free(&mut leased_slots, slot).is_none() && leased_slots.report()[0].released.is_empty());
+        assert_eq!(allot(&mut leased_slots, 1, Value::Null).len(), 1);
+        assert!(free(&mut leased_slots, slot).is_none());
+        assert_eq!(leased_slots.report()[0].released, [1]);
+        assert!(leased_slots.is_empty());
     }
 
     #[test]
     fn a_slot_past_its_time_uses_up_what_was_claimed_and_asks_for_no_more() {
-        let (mut holdings, slot) = granted();
-        allot(&mut holdings, 2, Value::Null);
-        let slot = dated(&mut holdings, slot, Instant::now() - TIME_SLICE);
-        assert_eq!(std::iter::from_fn(|| free(&mut holdings, slot)).count(), 2);
-        let [report] = &holdings.report()[..] else { panic!("one queue is held") };
+        let (mut leased_slots, slot) = granted();
+        allot(&mut leased_slots, 2, Value::Null);
+        let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
+        assert_eq!(std::iter::from_fn(|| free(&mut leased_slots, slot)).count(), 2);
+        let [report] = &leased_slots.report()[..] else { panic!("one queue is held") };
         assert_eq!((&report.released[..], report.returned.len(), report.wants), (&[1][..], 0, 0));
     }
 
     #[test]
     fn a_waiting_slot_is_released_when_its_host_is_paused() {
-        let (mut holdings, slot) = granted();
-        free(&mut holdings, slot);
-        holdings.revoke(slot.queue);
-        assert!(holdings.needs_claim());
-        assert_eq!(holdings.report()[0].released, [1]);
+        let (mut leased_slots, slot) = granted();
+        free(&mut leased_slots, slot);
+        leased_slots.revoke(slot.queue);
+        assert!(leased_slots.needs_claim());
+        assert_eq!(leased_slots.report()[0].released, [1]);
     }
 }

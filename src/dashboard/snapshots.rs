@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use pgtrawl_export::extract_text;
+use pgtrawl_convert::extract_text;
 use pgtrawl_model::{BodyRef, Media};
 use pgtrawl_store::{ChangedDocument, Findings, RunActivity, RunState, Store, StoreError, Traffic};
 use tokio::sync::Mutex;
@@ -12,8 +12,8 @@ use uuid::Uuid;
 
 use crate::overview::{Observer, Overview};
 
-const LOOK_PATIENCE: Duration = Duration::from_secs(20);
-const PING_PATIENCE: Duration = Duration::from_secs(3);
+const LOOK_TIMEOUT: Duration = Duration::from_secs(20);
+const PING_TIMEOUT: Duration = Duration::from_secs(3);
 /// A look is shown again for this many times as long as it took, which bounds the share of the database that it gets.
 const REST_FACTOR: u32 = 5;
 const CHARTED_HOSTS: u16 = 6;
@@ -21,7 +21,7 @@ const CHART_STEPS: u16 = 90;
 pub(super) const CHARTED_REQUESTS: u16 = 20_000;
 pub(super) const LISTED_FINDINGS: u16 = 12;
 /// Larger pages are not parsed for the sake of a title.
-const MOST_TITLED_BYTES: u64 = 512 << 10;
+const MAX_TITLED_BYTES: u64 = 512 << 10;
 
 /// Why the database gave nothing.
 pub(super) struct Outage(pub(super) String);
@@ -47,20 +47,20 @@ impl<T> Recent<T> {
     }
 }
 
-pub(super) struct Lookout {
+pub(super) struct SnapshotCache {
     store: std::sync::Mutex<Store>,
     overview: Mutex<(Observer, Option<Recent<Overview>>)>,
     /// Of the run that was last shown, in the state that it then had.
     detail: Mutex<Option<(Uuid, RunState, Recent<Detail>)>>,
 }
 
-impl Lookout {
+impl SnapshotCache {
     pub(super) fn new(store: Store) -> Self {
         Self { store: store.into(), overview: Mutex::default(), detail: Mutex::default() }
     }
 
     pub(super) async fn ping(&self) -> Result<(), Outage> {
-        self.within(PING_PATIENCE, self.store().ping()).await
+        self.within(PING_TIMEOUT, self.store().ping()).await
     }
 
     pub(super) async fn overview(&self) -> Result<Arc<Overview>, Outage> {
@@ -73,7 +73,7 @@ impl Lookout {
             let overview = observer.look(&self.store(), |_, _| true).await?;
             Ok(Arc::clone(&recent.insert(Recent::new(overview, began)).value))
         };
-        self.within(LOOK_PATIENCE, look).await
+        self.within(LOOK_TIMEOUT, look).await
     }
 
     /// None if the run has been pruned.
@@ -96,7 +96,7 @@ impl Lookout {
             let (.., recent) = last.insert((of.run_id, of.state, Recent::new(Detail { traffic, findings }, began)));
             Ok(Some(Arc::clone(&recent.value)))
         };
-        self.within(LOOK_PATIENCE, look).await
+        self.within(LOOK_TIMEOUT, look).await
     }
 
     fn store(&self) -> Store {
@@ -105,13 +105,13 @@ impl Lookout {
 
     async fn within<T>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         look: impl Future<Output = Result<T, StoreError>>,
     ) -> Result<T, Outage> {
-        let cause = match tokio::time::timeout(patience, look).await {
+        let cause = match tokio::time::timeout(timeout, look).await {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) => error.cause(),
-            Err(_) => format!("Postgres did not answer within {} s", patience.as_secs()),
+            Err(_) => format!("Postgres did not answer within {} s", timeout.as_secs()),
         };
         tracing::warn!("{cause}");
         // Connections that an outage caught may hang for good.
@@ -126,7 +126,7 @@ async fn title(store: &Store, change: &ChangedDocument) -> Result<Option<String>
     else {
         return Ok(None);
     };
-    if Media::of(&content_type) != Media::Html || bytes > MOST_TITLED_BYTES {
+    if Media::of(&content_type) != Media::Html || bytes > MAX_TITLED_BYTES {
         return Ok(None);
     }
     let (url, body) = (change.url.clone(), store.body(BodyRef { sha256, bytes }).await?);

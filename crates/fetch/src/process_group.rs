@@ -19,12 +19,12 @@ const WATCHDOG: &str =
 const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LOGNAME", "LD_LIBRARY_PATH", "TZ", "NO_PROXY", "no_proxy"];
 
 /// A process group and a private folder, both of which end when this is dropped.
-pub(crate) struct Tether {
+pub(crate) struct ProcessGroup {
     watchdog: Child,
     folder: PathBuf,
 }
 
-impl Tether {
+impl ProcessGroup {
     pub(crate) fn new() -> io::Result<Self> {
         let folder =
             tempfile::Builder::new().prefix("pgtrawl-").permissions(fs::Permissions::from_mode(0o700)).tempdir()?;
@@ -82,13 +82,13 @@ mod tests {
 
     #[tokio::test]
     async fn dropping_it_ends_even_a_stubborn_grandchild_and_removes_the_folder() {
-        let tether = Tether::new().unwrap();
-        let folder = tether.folder().to_owned();
+        let process_group = ProcessGroup::new().unwrap();
+        let folder = process_group.folder().to_owned();
         let script = "trap '' USR1 TERM; sleep 600 & echo; wait";
-        let mut child = tether.command("sh").args(["-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = process_group.command("sh").args(["-c", script]).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = child.stdout.take().unwrap();
         output.read_u8().await.unwrap();
-        drop(tether);
+        drop(process_group);
         // The pipe closes only when every process that holds it has gone.
         tokio::time::timeout(Duration::from_secs(120), output.read_to_end(&mut Vec::new())).await.unwrap().unwrap();
         assert!(!folder.exists());

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 const SHARED_KIB: u32 = 128 << 10;
 const FREE_BYTES_IN_ALL: usize = 64 << 20;
 
-pub(crate) struct Allowance {
+pub(crate) struct MemoryBudget {
     shared: Arc<Semaphore>,
     pub(crate) free_bytes: usize,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Allowance {
 #[derive(Debug, Default)]
 pub struct Reservation(Option<OwnedSemaphorePermit>);
 
-impl Allowance {
+impl MemoryBudget {
     pub(crate) fn new(concurrency: usize) -> Self {
         let free_bytes = (FREE_BYTES_IN_ALL / concurrency.max(1)).clamp(64 << 10, 2 << 20);
         Self { shared: Arc::new(Semaphore::new(SHARED_KIB as usize)), free_bytes }

@@ -1,19 +1,16 @@
-//! The text of a document, whatever its type.
+//! The text of a document, whatever its type. Nothing here knows a database or a folder.
+//!
+//! A program that wants text from PDFs calls [`serve_pdf_extraction`] first thing in `main`.
 
-mod cache;
 mod html;
 mod pdf;
 
 use std::borrow::Cow;
 
-use pgtrawl_model::{Document, Media, decode};
+use pgtrawl_model::{Media, decode};
 use serde::{Deserialize, Serialize};
 
-pub use cache::text_digests;
-pub(crate) use cache::texts_of;
 pub use pdf::serve_pdf_extraction;
-
-use crate::ExportError;
 
 /// What a document says.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,24 +24,25 @@ pub struct Text {
 /// Why a document gives no [`Text`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Unconvertible {
-    /// No converter reads its type.
     #[error("there is no converter for its type")]
     OtherType,
-    /// It holds only images or scripts, or nothing.
     #[error("it holds no text")]
     Blank,
-    /// Its Markdown would be out of all proportion.
     #[error("its text would be too large")]
     Oversized,
-    /// The PDF reader gave up.
     #[error("the PDF cannot be read: {0}")]
     BadPdf(String),
 }
 
-pub(crate) type Conversion = Result<Text, Unconvertible>;
+/// The process that reads a PDF could not be run.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot run a process to read a PDF: {0}; check the limits on memory and processes, then export again")]
+pub struct ProcessError(std::io::Error);
+
+pub type Conversion = Result<Text, Unconvertible>;
 
 /// Names the converter of a type. Raise a number when its output changes, and kept texts and files are made anew.
-pub(crate) fn converter(content_type: &str) -> &'static str {
+pub fn converter(content_type: &str) -> &'static str {
     match Media::of(content_type) {
         Media::Html => "html 1",
         Media::Pdf if pdf::is_available() => "pdf 1",
@@ -54,11 +52,11 @@ pub(crate) fn converter(content_type: &str) -> &'static str {
 }
 
 /// Converts one body. The inner error is the document's fault, the outer one this machine's.
-pub fn extract_text(url: &str, content_type: &str, body: &[u8]) -> Result<Result<Text, Unconvertible>, ExportError> {
+pub fn extract_text(url: &str, content_type: &str, body: &[u8]) -> Result<Conversion, ProcessError> {
     let unless_blank = |text: Text| if text.markdown.trim().is_empty() { Err(Unconvertible::Blank) } else { Ok(text) };
     Ok(match Media::of(content_type) {
         Media::Html => html::convert(&decode(body, content_type), url).and_then(unless_blank),
-        Media::Pdf => pdf::convert(body).map_err(ExportError::PdfProcess)?.and_then(unless_blank),
+        Media::Pdf => pdf::convert(body).map_err(ProcessError)?.and_then(unless_blank),
         Media::Text | Media::Json | Media::Xml => {
             Ok(Text { title: String::new(), markdown: to_utf8(body, content_type).into_owned() })
         }
@@ -66,13 +64,8 @@ pub fn extract_text(url: &str, content_type: &str, body: &[u8]) -> Result<Result
     })
 }
 
-/// The title that the source gave a document, or else its own.
-pub(crate) fn title_of<'a>(document: &'a Document, text: &'a Text) -> &'a str {
-    document.metadata.get("title").unwrap_or(&text.title)
-}
-
 /// Decodes a body, and corrects an XML declaration that would then be wrong.
-pub(crate) fn to_utf8<'a>(body: &'a [u8], content_type: &str) -> Cow<'a, str> {
+pub fn to_utf8<'a>(body: &'a [u8], content_type: &str) -> Cow<'a, str> {
     let text = decode(body, content_type);
     if let Cow::Owned(recoded) = &text
         && recoded.starts_with("<?xml ")

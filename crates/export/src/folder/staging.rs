@@ -15,13 +15,13 @@ const JOURNAL: &str = "journal";
 /// Ends a line of the journal. No path holds it, so a line that a full disk cut short is never taken for a path.
 const END_OF_PATH: char = '|';
 
-pub(super) struct Workshop {
+pub(super) struct Staging {
     directory: PathBuf,
     journal: Mutex<File>,
     drafts: AtomicU64,
 }
 
-impl Workshop {
+impl Staging {
     /// Also gives the paths that unfinished exports have journaled. They stay there until one finishes.
     pub(super) fn open(root: &Path) -> Result<(Self, Vec<String>), ExportError> {
         let directory = root.join(WORKSHOP);
@@ -29,9 +29,9 @@ impl Workshop {
             return Err(ExportError::Symlink(link));
         }
         let (journal, lines) = open_journal(&directory).map_err(ExportError::writing(root))?;
-        let workshop = Self { directory, journal: Mutex::new(journal), drafts: AtomicU64::new(0) };
-        workshop.discard_drafts().map_err(ExportError::writing(&workshop.directory))?;
-        Ok((workshop, lines.lines().filter_map(|line| line.strip_suffix(END_OF_PATH)).map(str::to_owned).collect()))
+        let staging = Self { directory, journal: Mutex::new(journal), drafts: AtomicU64::new(0) };
+        staging.discard_drafts().map_err(ExportError::writing(&staging.directory))?;
+        Ok((staging, lines.lines().filter_map(|line| line.strip_suffix(END_OF_PATH)).map(str::to_owned).collect()))
     }
 
     pub(super) fn journal<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<(), ExportError> {
@@ -65,7 +65,7 @@ impl Workshop {
     }
 }
 
-impl Drop for Workshop {
+impl Drop for Staging {
     /// Gives the space back after a failure, which may well be a full disk. What stays, the next export removes.
     fn drop(&mut self) {
         let _ = self.discard_drafts();
