@@ -24,7 +24,7 @@ use exit::Error;
 use interrupt::Interrupt;
 
 fn main() -> ExitCode {
-    pgtrawl_convert::serve_pdf_extraction();
+    let _converters = pgtrawl_convert::serve_conversions();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use pgtrawl_convert::extract_text;
+use pgtrawl_convert::{Input, Selectors, extract_text};
 use pgtrawl_model::{BodyRef, Media};
 use pgtrawl_store::{ChangedDocument, Findings, RunActivity, RunState, Store, StoreError, Traffic};
 use tokio::sync::Mutex;
@@ -130,6 +130,9 @@ async fn title(store: &Store, change: &ChangedDocument) -> Result<Option<String>
         return Ok(None);
     }
     let (url, body) = (change.url.clone(), store.body(BodyRef { sha256, bytes }).await?);
-    let text = spawn_blocking(move || extract_text(&url, &content_type, &body).ok()?.ok()).await.ok().flatten();
+    let convert = move || {
+        extract_text(Input { url: &url, content_type: &content_type, body: &body, selectors: &Selectors::default() })
+    };
+    let text = spawn_blocking(move || convert().ok()?.ok()).await.ok().flatten();
     Ok(text.map(|text| text.title).filter(|title| !title.is_empty()))
 }

@@ -1,6 +1,6 @@
 //! Conversions, made once and kept by the corpus.
 
-use pgtrawl_convert::{Conversion, Text, converter, extract_text};
+use pgtrawl_convert::{Conversion, Input, Selectors, Text, Unconvertible, converter, extract_text};
 use pgtrawl_model::{Digest, Document, Key, Media, PackedBody};
 
 use crate::batches::for_each_batch;
@@ -44,8 +44,12 @@ pub(crate) fn texts_of(corpus: &dyn Corpus, documents: &[&Document]) -> Result<V
             Some(conversion) => conversion,
             None => {
                 let body = bodies.next().expect("each missing conversion has a body")?;
-                let conversion = extract_text(&document.url, &document.content_type, &body)?;
-                fresh.extend(key_of(document).map(|key| (key, pack(&conversion))));
+                let Document { url, content_type, .. } = document;
+                let conversion =
+                    extract_text(Input { url, content_type, body: &body, selectors: &Selectors::default() })?;
+                if !matches!(conversion, Err(Unconvertible::Failed(failure)) if failure.is_transient()) {
+                    fresh.extend(key_of(document).map(|key| (key, pack(&conversion))));
+                }
                 conversion
             }
         });

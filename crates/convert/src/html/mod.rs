@@ -21,6 +21,9 @@ use kind::Kind;
 use render::Renderer;
 use tree::Node;
 
+/// Raise it when the output changes.
+pub(super) const VERSION: &str = "html 1";
+
 /// Deep indentation and long base URLs multiply a page's size. No real page comes near this factor.
 const MAX_GROWTH: usize = 8;
 const MIN_LIMIT_BYTES: usize = 1 << 20;
@@ -37,7 +40,7 @@ pub(super) fn convert(html: &str, url: &str) -> Conversion {
     if markdown.is_empty() {
         markdown = render(Content::everything(page))?;
     }
-    Ok(Text { title, markdown })
+    Ok(Text { title, markdown, ..Text::default() })
 }
 
 fn title(page: Node) -> String {

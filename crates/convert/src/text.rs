@@ -1,0 +1,91 @@
+//! What goes into a conversion, and what comes out.
+
+use std::collections::BTreeMap;
+
+use pgtrawl_model::printable;
+use serde::{Deserialize, Serialize};
+
+const MAX_REASON_CHARS: usize = 200;
+
+/// One document, as it was served.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    pub url: &'a str,
+    pub content_type: &'a str,
+    pub body: &'a [u8],
+    pub selectors: &'a Selectors,
+}
+
+/// CSS selectors that override what counts as a page's content. Other types ignore them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selectors {
+    pub select: Vec<String>,
+    pub remove: Vec<String>,
+}
+
+pub type Conversion = Result<Text, Unconvertible>;
+
+/// What a document says.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Text {
+    /// Empty if it states none.
+    pub title: String,
+    /// Plain text, JSON and XML stay as they are.
+    pub markdown: String,
+    /// Those of `language`, `description`, `published` and `modified` that it states.
+    pub metadata: BTreeMap<String, String>,
+    /// In the order of the text.
+    pub anchors: Vec<Anchor>,
+}
+
+/// A place in a [`Text`] that a link can lead to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Anchor {
+    /// A heading of the Markdown. `text` has no markup, and `id` is the fragment without its `#`, not percent-encoded.
+    Heading { text: String, id: Option<String> },
+    /// A PDF's page, counted from 1, starts at this byte of the Markdown.
+    Page { number: u32, offset: usize },
+}
+
+/// Why a document gives no [`Text`]. All but [`Self::Failed`] follow from its bytes, and would come again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Unconvertible {
+    #[error("there is no converter for its type")]
+    OtherType,
+    #[error("it holds no text")]
+    Blank,
+    #[error("its text would be too large")]
+    Oversized,
+    #[error("the PDF cannot be read: {0}")]
+    BadPdf(String),
+    /// The document may well have text, so an earlier text of it is worth keeping.
+    #[error(transparent)]
+    Failed(#[from] ConverterFailure),
+}
+
+/// How a converter came to give no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum ConverterFailure {
+    #[error("its converter crashed, or needed too much memory")]
+    Crashed,
+    #[error("its converter needed too much time")]
+    TimedOut,
+    #[error("its converter stopped responding")]
+    Hung,
+    #[error("its converter was killed, perhaps for lack of memory")]
+    Killed,
+}
+
+impl ConverterFailure {
+    /// Whether the cause may lie outside the document, so that another attempt could succeed.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Hung | Self::Killed)
+    }
+}
+
+/// A library's message, which may quote the document, made fit to print.
+pub(crate) fn reason(error: impl ToString) -> String {
+    printable(&error.to_string()).chars().take(MAX_REASON_CHARS).collect()
+}
