@@ -62,5 +62,7 @@ pub async fn enqueue(
 /// Covers what the user asked for. What DNS happened to say is left out.
 fn fingerprint(seeds: &[Seed], rules: &Rules) -> String {
     let asked: Vec<Seed> = seeds.iter().map(|seed| Seed { reach: Reach::default(), ..seed.clone() }).collect();
+    // These follow from the seeds.
+    let rules = Rules { plain_http_hosts: Default::default(), ..rules.clone() };
     Digest::of(serde_json::json!([asked, rules]).to_string().as_bytes()).to_string()
 }

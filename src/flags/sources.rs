@@ -79,6 +79,7 @@ impl SourceFlags {
             hosts: file.host_rules.clone(),
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
             github_origin: None,
+            plain_http_hosts: seeds.iter().filter_map(Seed::plain_http_host).map(str::to_owned).collect(),
         }
     }
 

@@ -11,6 +11,7 @@ fn sandbox() -> Sandbox {
     Sandbox::on(BINARY, Database::shared())
 }
 mod archi;
+mod clear_text;
 mod crawl_rules;
 mod dashboard;
 mod documentation;

@@ -194,6 +194,7 @@ pub(crate) fn run_headers(context: FetchContext<'_>) -> Result<HeaderMap, FetchE
     for (name, configured) in rules.hosts.get(&context.request.host).iter().flat_map(|host| &host.headers) {
         let text = match configured {
             Configured::Literal(text) => text.clone(),
+            Configured::Secret { .. } if !context.allows_secrets() => continue,
             Configured::Secret { env } => {
                 let secret = Secret::from_env(env).map_err(|error| FetchError::new(error.to_string()))?;
                 let unset = || FetchError::new(format!("the header {name} needs {env}; set it for every worker"));
@@ -205,6 +206,13 @@ pub(crate) fn run_headers(context: FetchContext<'_>) -> Result<HeaderMap, FetchE
         headers.insert(HeaderName::try_from(name).map_err(|_| unsendable(name))?, value);
     }
     Ok(headers)
+}
+
+/// Whether [`run_headers`] leaves out a secret, because it would travel in clear text.
+pub(crate) fn withholds_secret(context: FetchContext<'_>) -> bool {
+    let mut values =
+        context.config.rules.hosts.get(&context.request.host).into_iter().flat_map(|host| host.headers.values());
+    !context.allows_secrets() && values.any(|value| matches!(value, Configured::Secret { .. }))
 }
 
 /// Trusts the system's authorities (or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`), and any bundle named for

@@ -50,6 +50,15 @@ pub struct FetchContext<'a> {
     pub meter: &'a dyn Meter,
 }
 
+impl FetchContext<'_> {
+    fn allows_secrets(&self) -> bool {
+        self.config.rules.allows_secrets(&self.request.url, &self.request.host)
+    }
+}
+
+/// Finishes the reason of a failure that may be due to a secret that was held back.
+const NOT_IN_CLEAR: &str = "secrets cross plain HTTP only to a host that a source line names with http://";
+
 /// What belongs to one process rather than to a run.
 #[derive(Clone, Debug, Default)]
 pub struct FetchSettings {

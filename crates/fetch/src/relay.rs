@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Attempt, FetchError, Request, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FetchError, FetchKind, Request, Retry, WebUrl};
+use reqwest::header::{AUTHORIZATION, COOKIE};
 use tokio::time::{Instant, sleep_until};
 
 use crate::http::{Exchange, Http, Message};
@@ -11,6 +12,8 @@ use crate::{Charge, FetchContext, Fetched, final_failure, verdict};
 pub(crate) struct Relay<'a> {
     pub(crate) http: &'a Http,
     pub(crate) context: FetchContext<'a>,
+    /// The hosts of a login that began without TLS, by the operator's choice.
+    pub(crate) plain_login_hosts: &'a [String],
     sent: u32,
     /// When each host may be asked again.
     next_turns: HashMap<String, Instant>,
@@ -18,15 +21,29 @@ pub(crate) struct Relay<'a> {
 
 impl<'a> Relay<'a> {
     pub(crate) fn new(http: &'a Http, context: FetchContext<'a>) -> Self {
-        Self { http, context, sent: 0, next_turns: HashMap::new() }
+        Self { http, context, plain_login_hosts: &[], sent: 0, next_turns: HashMap::new() }
     }
 
     pub(crate) fn url(&self) -> Result<WebUrl, Box<Attempt>> {
         WebUrl::parse(&self.context.request.url).map_err(|error| final_failure(error.to_string()))
     }
 
+    /// Whether the job's cookies, token or password may be sent to `url`.
+    pub(crate) fn allows_secrets(&self, url: &WebUrl) -> bool {
+        let FetchContext { request, config, .. } = self.context;
+        // All that an anonymous page without TLS knows has come in clear text.
+        let has_none = request.fetch_kind == FetchKind::Rendered && request.url.starts_with("http:");
+        has_none
+            || config.rules.allows_secrets(url.as_str(), url.host())
+            || self.plain_login_hosts.iter().any(|host| host == url.host())
+    }
+
     /// Sends `message` at the pace of its host, and only where the job itself may go.
-    pub(crate) async fn send(&mut self, url: &WebUrl, message: Message) -> Result<Exchange, Box<Attempt>> {
+    pub(crate) async fn send(&mut self, url: &WebUrl, mut message: Message) -> Result<Exchange, Box<Attempt>> {
+        if !self.allows_secrets(url) {
+            message.headers.remove(AUTHORIZATION);
+            message.headers.remove(COOKIE);
+        }
         if let Some(turn) = self.next_turns.get(url.host()) {
             sleep_until(*turn).await;
         }

@@ -4,8 +4,8 @@ use std::time::{Duration, SystemTime};
 
 use pgtrawl_model::{Attempt, Backoff, FetchError, Retry};
 
-use crate::FetchContext;
-use crate::http::Exchange;
+use crate::http::{Exchange, withholds_secret};
+use crate::{FetchContext, NOT_IN_CLEAR};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(600);
 /// Keeps an absurd `Retry-After` within what clocks can add.
@@ -29,6 +29,8 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
         _ => None,
     };
     let throttle = context.request.host.clone();
+    let is_ours = matches!(status, 401 | 403) && withholds_secret(context);
+    let reason = if is_ours { format!("{reason}; {NOT_IN_CLEAR}") } else { reason.to_owned() };
     Attempt {
         refused: retry == Retry::Counted || status == 403,
         backoff: pause.map(|(wait, reason)| Backoff::Pause { throttle, wait, halves_cap: true, reason }),

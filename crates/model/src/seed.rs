@@ -112,6 +112,14 @@ pub struct Seed {
     pub reach: Reach,
 }
 
+impl Seed {
+    /// Its host, if its line names that with `http://`.
+    pub fn plain_http_host(&self) -> Option<&str> {
+        let (scheme, _) = self.name.split_once("://")?;
+        self.target.host().filter(|_| scheme.ends_with("http"))
+    }
+}
+
 impl Target {
     /// What it is, for people.
     pub fn kind(&self) -> &'static str {

@@ -1,6 +1,6 @@
 //! The settings that are stored with a run, so that every worker obeys the same ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -22,12 +22,29 @@ pub struct Rules {
     /// The one origin to which a worker may send its `GITHUB_TOKEN` in an API call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub github_origin: Option<String>,
+    /// The hosts that a source line names with `http://`. No other gets a secret without TLS.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub plain_http_hosts: BTreeSet<String>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
         let user_agent = concat!("pgtrawl/", env!("CARGO_PKG_VERSION")).to_owned();
-        Self { user_agent, allow_private: false, hosts: BTreeMap::new(), sole_git_host: None, github_origin: None }
+        Self {
+            user_agent,
+            allow_private: false,
+            hosts: BTreeMap::new(),
+            sole_git_host: None,
+            github_origin: None,
+            plain_http_hosts: BTreeSet::new(),
+        }
+    }
+}
+
+impl Rules {
+    /// Whether a request for `url`, which is on `host`, may carry a password, a token or a login's cookie.
+    pub fn allows_secrets(&self, url: &str, host: &str) -> bool {
+        url.starts_with("https:") || self.plain_http_hosts.contains(host)
     }
 }
 

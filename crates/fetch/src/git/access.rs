@@ -32,6 +32,9 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
     if exchange.status == StatusCode::UNAUTHORIZED {
         let unauthorized = |advice: String| Attempt::failed(FetchError::with_status(401, advice), Retry::Never);
         let (host, suffix) = (remote.host(), variable_suffix(remote.host()));
+        if !context.allows_secrets() {
+            return Err(unauthorized(format!("{host} wants a login, and {}", crate::NOT_IN_CLEAR)).into());
+        }
         let token = authorization(context, &suffix).map_err(|error| final_failure(error.to_string()))?;
         let absent = || format!("{host} wants a login, or has no such repository; set GIT_TOKEN_{suffix}");
         headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);

@@ -15,7 +15,7 @@ use crate::browser::Browser;
 use crate::http::{Exchange, Message};
 use crate::relay::Relay;
 use crate::render::render;
-use crate::{FetchContext, Fetched, Reservation, final_failure, web};
+use crate::{FetchContext, Fetched, NOT_IN_CLEAR, Reservation, final_failure, web};
 
 /// How long a login that cannot be done is not begun again, so that a thousand pages do not each start a browser.
 const OBSTACLE_MEMORY: Duration = Duration::from_secs(60);
@@ -80,10 +80,14 @@ impl Job<'_, '_> {
         let mut secrets = self.session.jar.secrets(&url);
         let mut exchange = self.ask(&url).await?;
         let challenge = self.challenge(&url, &exchange);
+        let allows_secrets = self.relay.allows_secrets(&url);
+        if challenge.is_some() && !allows_secrets {
+            return Err(final_failure(format!("it asks for a login, and {NOT_IN_CLEAR}")));
+        }
         // Until the browser has seen where a site keeps its login, any redirect may lead there.
-        let is_unknown = !self.session.sites.contains_key(url.origin());
-        let is_poison = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
-        if is_poison && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
+        let is_unknown = allows_secrets && !self.session.sites.contains_key(url.origin());
+        let is_suspect = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
+        if is_suspect && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
             // The next downloads may need this memory, and nobody waits while holding some.
             exchange.reservation = Reservation::default();
             if self.needs_login(&url, challenge).await? {

@@ -120,8 +120,9 @@ impl Login<'_> {
                     return Ok(());
                 }
                 Stage::Username | Stage::Password => {
-                    self.check_trust(&form.url)?;
-                    self.check_trust(&form.action)?;
+                    for address in [&form.url, &form.action] {
+                        self.check_trust(address, |url| tab.gateway.relay.allows_secrets(url))?;
+                    }
                     outcome.trail.append(&mut tab.gateway.pages);
                     // Noted first: if the page goes away in mid-call, the password must count as tried.
                     outcome.tried_at = (stage == Stage::Password).then(|| page.host().to_owned());
@@ -153,14 +154,14 @@ impl Login<'_> {
         leads_to_login(self.url, page) || (page.site() != self.url.site() && self.account.is_login_host(page.host()))
     }
 
-    fn check_trust(&self, address: &str) -> Result<(), Box<Attempt>> {
+    fn check_trust(&self, address: &str, allows_secrets: impl Fn(&WebUrl) -> bool) -> Result<(), Box<Attempt>> {
         let url = WebUrl::parse(address).map_err(|_| final_failure("its login form is sent to no web address"))?;
         let (host, is_secure) = (url.host(), |url: &WebUrl| url.origin().starts_with("https:"));
         if host != self.seed_host && !self.account.is_login_host(host) {
             Err(final_failure(format!(
                 "its login is on {host}, which may not get the password; add it to SSO_LOGIN_HOSTS"
             )))
-        } else if is_secure(self.url) && !is_secure(&url) {
+        } else if !allows_secrets(&url) || (is_secure(self.url) && !is_secure(&url)) {
             Err(final_failure(format!("its login on {host} would send the password without https; use --cookies")))
         } else {
             Ok(())
@@ -212,6 +213,9 @@ mod tests {
         let login = Login { account: &account, selectors: &Selectors::default(), seed_host: "a.org", url: &url };
         let addresses =
             ["https://a.org/", "https://id.org:8443/", "https://landed.org/", "https://x.id.org/", "http://id.org/"];
-        assert_eq!(addresses.map(|address| login.check_trust(address).is_ok()), [true, true, false, false, false]);
+        assert_eq!(
+            addresses.map(|address| login.check_trust(address, |_| true).is_ok()),
+            [true, true, false, false, false]
+        );
     }
 }

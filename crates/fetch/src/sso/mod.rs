@@ -11,6 +11,7 @@ mod scrub;
 use std::path::PathBuf;
 
 use pgtrawl_model::WebUrl;
+use pgtrawl_sources::SignedIn;
 use serde::Serialize;
 use tokio::sync::Mutex;
 
@@ -81,6 +82,10 @@ impl Sso {
 
     pub(crate) async fn fetch(&self, browser: Option<&Browser>, http: &Http, context: FetchContext<'_>) -> Fetched {
         let (mut session, mut relay) = (self.session.lock().await, Relay::new(http, context));
+        let is_plain = context.config.rules.plain_http_hosts.contains(SignedIn::of(context.request).seed_host);
+        if let Some(account) = self.account.as_ref().filter(|_| is_plain) {
+            relay.plain_login_hosts = &account.login_hosts;
+        }
         let result = Job { sso: self, browser, session: &mut session, relay: &mut relay }.run().await;
         relay.finish(result)
     }
