@@ -7,9 +7,7 @@ use std::{fmt, fs};
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use pgtrawl_model::{decode, printable};
-use pgtrawl_sources::{BadLine, Line, parse_line, redact};
-
-const PREFIXES: [&str; 5] = ["sitemap-", "git-", "elog-", "sso-", "indico-"];
+use pgtrawl_sources::{BadLine, Line, has_prefix, parse_line, redact};
 
 /// Where a line was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,8 +68,7 @@ pub fn read_sources(arguments: &[OsString]) -> Result<Vec<SourceLine>, ListError
 
 /// A list may well be called `git-repositories.txt`, so a prefix yields to a file of that name.
 fn is_a_line(argument: &str) -> bool {
-    let has_prefix = PREFIXES.iter().any(|prefix| argument.to_ascii_lowercase().starts_with(prefix));
-    argument.contains("://") || (has_prefix && !Path::new(argument).is_file())
+    argument.contains("://") || (has_prefix(argument) && !Path::new(argument).is_file())
 }
 
 fn read_list(name: &str, bytes: &[u8]) -> Result<Vec<SourceLine>, ListError> {

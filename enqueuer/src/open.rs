@@ -1,7 +1,7 @@
 //! Opens a run, or joins the same one.
 
 use pgtrawl_model::{Digest, Reach, Rules, RunConfig, Seed};
-use pgtrawl_sources::{Entry, RunContext, Source};
+use pgtrawl_sources::{Entry, RunContext, Source, profile_of};
 use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
 
 /// Which corpus a run is for, and what it may do to it.
@@ -48,9 +48,10 @@ pub async fn enqueue(
     let context = RunContext::new(config.rules.clone(), None);
     let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
     let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
+    let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();
     let fingerprint = fingerprint(seeds, &config.rules);
     match store
-        .open_run(&NewRun { corpus, fingerprint, config, seeds, asks, restart, allow_removals, writes_files })
+        .open_run(&NewRun { corpus, fingerprint, config, seeds, hosts, asks, restart, allow_removals, writes_files })
         .await?
     {
         (Opening::Differs, run) => Err(EnqueueError::Differs { corpus: run.corpus, state: run.state }),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use pgtrawl_model::{Reach, Seed, is_private_host, is_private_ip};
+use pgtrawl_sources::profile_of;
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 
@@ -13,14 +14,14 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Sets every seed's [`Reach`].
 pub async fn locate(seeds: &mut [Seed]) {
-    let hosts: HashSet<String> = seeds.iter().filter_map(|seed| seed.target.host()).map(str::to_owned).collect();
+    let hosts: HashSet<String> = seeds.iter().filter_map(|seed| profile_of(seed).host).collect();
     let lookups = stream::iter(hosts).map(|host| async move {
         let reach = reach_of(&host).await;
         (host, reach)
     });
     let reaches: HashMap<String, Reach> = lookups.buffer_unordered(LOOKUPS_AT_ONCE).collect().await;
     for seed in seeds {
-        seed.reach = seed.target.host().map_or(Reach::Private, |host| reaches[host]);
+        seed.reach = profile_of(seed).host.map_or(Reach::Private, |host| reaches[&host]);
     }
 }
 

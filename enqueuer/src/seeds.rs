@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{Reach, Seed, SitemapBounds, Target};
-use pgtrawl_sources::Line;
+use pgtrawl_model::{Reach, Seed, SitemapBounds};
+use pgtrawl_sources::{KindOptions, Line};
 
 use crate::{Origin, SourceLine};
 
@@ -38,17 +38,11 @@ impl SeedDefaults {
     /// The seed that one line stands for.
     pub fn seed(&self, origin: &Origin, line: &Line) -> Seed {
         let rules = self.by_name.get(&line.name).unwrap_or(&self.all).clone();
-        let mut target = line.target.clone();
-        let depth = if let Target::Sitemap { bounds, .. } = &mut target {
-            *bounds = rules.bounds;
-            LIST_DEPTH
-        } else {
-            rules.depth.unwrap_or(if *origin == Origin::Argument { ARGUMENT_DEPTH } else { LIST_DEPTH })
-        };
+        let depth = if *origin == Origin::Argument { ARGUMENT_DEPTH } else { LIST_DEPTH };
         Seed {
             name: line.name.clone(),
-            target,
-            depth: line.depth.unwrap_or(depth),
+            target: line.target_with(&KindOptions { bounds: rules.bounds }),
+            depth: line.depth.or(line.default_depth()).or(rules.depth).unwrap_or(depth),
             max_pages: rules.max_pages,
             include: rules.include,
             exclude: rules.exclude,

@@ -8,8 +8,8 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use pgtrawl_enqueuer::{EnqueueError, EnqueueOptions, enqueue};
 use pgtrawl_finalizer::{Checks, Verdict, finalize};
-use pgtrawl_model::{Rules, RunConfig, Target};
-use pgtrawl_sources::github::{Bucket, seed_of};
+use pgtrawl_model::{Rules, RunConfig};
+use pgtrawl_sources::github::{Bucket, is_trend_crawl, seed_of};
 use pgtrawl_store::{Opening, Run, RunState, Store};
 use serde_json::{Value, json};
 
@@ -120,7 +120,7 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) 
 async fn open(store: &Store, crawl: &Crawl, config: &RunConfig, restart: bool) -> Result<Run, Error> {
     let corpus = crawl.corpus();
     if let Some(latest) = store.latest_run(&corpus).await?
-        && !store.seeds(latest.no).await?.iter().all(|seed| matches!(seed.target, Target::Github(_)))
+        && !store.seeds(latest.no).await?.iter().all(is_trend_crawl)
     {
         return Err(Error::Usage(format!(
             "the corpus '{corpus}' holds other sources, which this crawl would replace; choose another --topic"

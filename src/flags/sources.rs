@@ -79,7 +79,10 @@ impl SourceFlags {
             hosts: file.host_rules.clone(),
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
             github_origin: None,
-            plain_http_hosts: seeds.iter().filter_map(Seed::plain_http_host).map(str::to_owned).collect(),
+            plain_http_hosts: seeds
+                .iter()
+                .filter_map(|seed| pgtrawl_sources::profile_of(seed).plain_http_host())
+                .collect(),
         }
     }
 
@@ -134,7 +137,7 @@ impl SourceFlags {
 }
 
 fn describe(seed: &Seed) -> String {
-    let mut parts = vec![seed.target.kind().to_owned(), format!("depth {}", seed.depth)];
+    let mut parts = vec![pgtrawl_sources::profile_of(seed).label.to_owned(), format!("depth {}", seed.depth)];
     parts.push(format!("at most {}", report::count(seed.max_pages.into(), "document")));
     parts.extend(seed.include.iter().map(|glob| format!("include {glob}")));
     parts.extend(seed.exclude.iter().map(|glob| format!("exclude {glob}")));

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Key, Seed, SourceKind, Target, WebUrl};
+use pgtrawl_model::{Key, Seed, WebUrl};
 use pgtrawl_reference::Visited;
-use pgtrawl_sources::{Entry, Note, Step};
+use pgtrawl_sources::{Entry, Lead, Note, Step, profile_of};
 
 use super::{Hop, UrlStatus, Via};
 
@@ -58,7 +58,8 @@ impl Tracer {
             (self.places, self.parents, self.is_settled) = Default::default();
         }
         let url = if is_seed { &seed.name } else { entry.url() };
-        let served = step.documents.first().filter(|document| document.source != SourceKind::Git);
+        let profile = profile_of(seed);
+        let served = step.documents.first().filter(|_| profile.leads_by != Lead::Files);
         let landing = served.map(|document| &document.url).filter(|landing| !url.ends_with(*landing)).cloned();
         let here = self.places.len();
         self.places.push(Place { url: url.to_owned(), landing, parent: self.parents.get(&entry.key()).copied() });
@@ -69,14 +70,14 @@ impl Tracer {
             self.url.clone_from(&document.url);
         }
 
-        let is_own_seed = is_seed && (seed.name == self.asked || first_url(seed) == self.url);
+        let is_own_seed = is_seed && (seed.name == self.asked || profile.address == self.url);
         let fate = self.fate_in(step, seed).or_else(|| is_own_seed.then(|| seed_fate(step)));
         if let Some(fate) = fate.filter(|fate| self.tells_more(fate, entry)) {
             let mut chain = self.chain_to(here, seed);
             self.end_at_url(&mut chain, step, seed, is_own_seed);
             let mut requested = vec![self.url.clone()];
-            if is_own_seed || matches!(seed.target, Target::Git(_)) {
-                requested.push(first_url(seed).to_owned());
+            if is_own_seed || profile.leads_by == Lead::Files {
+                requested.push(profile.address);
             }
             self.present = Some(Sighting { fate, chain, requested, max_pages: seed.max_pages });
         }
@@ -161,19 +162,9 @@ fn seed_fate(step: &Step) -> UrlStatus {
 }
 
 fn onward(seed: &Seed, is_from_seed: bool) -> Via {
-    match seed.target {
-        Target::Git(_) => Via::File,
-        Target::Sitemap { .. } | Target::Elog { .. } if is_from_seed => Via::Listing,
+    match profile_of(seed).leads_by {
+        Lead::Files => Via::File,
+        Lead::Listing if is_from_seed => Via::Listing,
         _ => Via::Link,
-    }
-}
-
-fn first_url(seed: &Seed) -> &str {
-    match &seed.target {
-        Target::Crawl { url } | Target::Sitemap { url, .. } | Target::Sso { url } | Target::Elog { url, .. } => {
-            url.as_str()
-        }
-        Target::Git(repository) => &repository.remote,
-        Target::Github(search) => search.api.as_str(),
     }
 }

@@ -12,8 +12,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::{BodyRef, Digest, FetchKind, GithubSearch, Limits, Rules, RunConfig, decode};
-use pgtrawl_sources::github::{Prior, TopicQueries, Trends, fan_in};
+use pgtrawl_model::{BodyRef, Digest, FetchKind, Limits, Rules, RunConfig, decode};
+use pgtrawl_sources::github::{GithubSearch, Prior, TopicQueries, Trends, fan_in};
 use pgtrawl_store::{RunNo, Store, StoreError};
 use serde_json::{Value, json};
 

@@ -95,7 +95,7 @@ impl Filed {
             source_type: match self.document.source {
                 SourceKind::Git => "git",
                 SourceKind::Sso => "sso",
-                SourceKind::Elog | SourceKind::Rendered | SourceKind::Web | SourceKind::Github => "web",
+                _ => "web",
             },
             url,
             suffix: suffix(&self.file.path).chars().take(MAX_SUFFIX_CHARS).collect(),

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{BodyRef, Digest};
 
-/// Where a document came from. When seeds give one URL different content, the earliest variant here wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Where a document came from: the values of the `source` column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SourceKind {
     /// A file of a git repository.
@@ -23,6 +23,22 @@ pub enum SourceKind {
     Web,
     /// A result of the GitHub crawl.
     Github,
+}
+
+impl SourceKind {
+    /// When seeds give one URL different content, the lowest rank wins, and then the earliest seed.
+    ///
+    /// Unfinished runs hold these numbers, so they never change. Kinds may share one.
+    pub fn rank(self) -> u32 {
+        match self {
+            Self::Git => 0,
+            Self::Elog => 1,
+            Self::Sso => 2,
+            Self::Rendered => 3,
+            Self::Web => 4,
+            Self::Github => 5,
+        }
+    }
 }
 
 /// One member of a corpus.

@@ -24,6 +24,6 @@ pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Fai
 pub use media::{Media, extension_of, names_an_asset, sniff_content_type};
 pub use plain_text::{causes, printable};
 pub use request::{FetchKind, Key, Lane, Request};
-pub use seed::{GithubSearch, Reach, Repository, Seed, SeedOutcome, SitemapBounds, Target};
+pub use seed::{Reach, Seed, SeedOutcome, SitemapBounds, Target};
 pub use settings::{HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
 pub use web_url::{BadUrl, WebUrl};

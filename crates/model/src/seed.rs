@@ -1,66 +1,14 @@
 //! One understood line of a source list.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::WebUrl;
-
-/// What a seed points at.
+/// What a seed points at, as it is stored. Only the module of its kind, in `pgtrawl_sources`, reads the fields.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Target {
-    /// A page, and the pages that it leads to.
-    Crawl { url: WebUrl },
-    /// The pages that a sitemap lists.
-    Sitemap {
-        /// The sitemap, or a site's root for the sitemaps that its robots.txt names.
-        url: WebUrl,
-        bounds: SitemapBounds,
-    },
-    /// A crawl behind single sign-on.
-    Sso { url: WebUrl },
-    /// The documentation and code of one commit.
-    Git(Repository),
-    /// The entries of an ELOG logbook.
-    Elog {
-        /// The logbook, with a final slash.
-        url: WebUrl,
-        /// The one entry that is wanted, with its thread, if not all are.
-        entry: Option<u64>,
-    },
-    /// The repositories that GitHub's search finds, and whether each has a README.
-    Github(GithubSearch),
-}
-
-/// The queries of a trend crawl.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct GithubSearch {
-    /// The root of the REST API, with a final slash.
-    pub api: WebUrl,
-    /// These find the new repositories.
-    pub primary: Vec<String>,
-    /// So do these, if the primary ones give fewer than `min_results`.
-    pub secondary: Vec<String>,
-    /// Counted before any filter, repeats included.
-    pub min_results: u32,
-    /// This finds the trending ones, if they are wanted.
-    pub trending: Option<String>,
-    /// For each query.
-    pub max_results: u32,
-}
-
-/// A git repository at a branch or tag.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Repository {
-    /// The address that git is given. It holds no password.
-    pub remote: String,
-    /// None for a repository on disk.
-    pub host: Option<String>,
-    /// What the URLs of its files begin with.
-    pub home: String,
-    /// The last part of its path.
-    pub name: String,
-    /// None for the default branch.
-    pub reference: Option<String>,
+pub struct Target {
+    pub kind: String,
+    #[serde(flatten)]
+    pub fields: Map<String, Value>,
 }
 
 /// What a sitemap is trusted to list.
@@ -110,39 +58,6 @@ pub struct Seed {
     /// Whether pages are fetched through a browser.
     pub render: bool,
     pub reach: Reach,
-}
-
-impl Seed {
-    /// Its host, if its line names that with `http://`.
-    pub fn plain_http_host(&self) -> Option<&str> {
-        let (scheme, _) = self.name.split_once("://")?;
-        self.target.host().filter(|_| scheme.ends_with("http"))
-    }
-}
-
-impl Target {
-    /// What it is, for people.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Crawl { .. } => "link crawl",
-            Self::Sitemap { .. } => "sitemap",
-            Self::Sso { .. } => "link crawl behind single sign-on",
-            Self::Git(_) => "git repository",
-            Self::Elog { .. } => "ELOG logbook",
-            Self::Github(_) => "GitHub trend crawl",
-        }
-    }
-
-    /// The host that gets the first request, if it is on the network.
-    pub fn host(&self) -> Option<&str> {
-        match self {
-            Self::Crawl { url } | Self::Sitemap { url, .. } | Self::Sso { url } | Self::Elog { url, .. } => {
-                Some(url.host())
-            }
-            Self::Git(repository) => repository.host.as_deref(),
-            Self::Github(search) => Some(search.api.host()),
-        }
-    }
 }
 
 /// How a seed's walk ended.

@@ -121,7 +121,7 @@ fn unite(documents: &mut Vec<Document>, places: &mut HashMap<Key, usize>, docume
     let place = *places.entry(Key::of(&document.url)).or_insert(documents.len());
     match documents.get_mut(place) {
         None => documents.push(document),
-        Some(known) if document.source < known.source => *known = document,
+        Some(known) if document.source.rank() < known.source.rank() => *known = document,
         Some(_) => {}
     }
 }

@@ -2,12 +2,45 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchKind, SourceKind, Target, WebUrl, names_an_asset};
+use pgtrawl_model::{FetchKind, Seed, SourceKind, WebUrl, names_an_asset};
+use serde::{Deserialize, Serialize};
 
+use crate::address::{BadLine, web_url};
 use crate::follow::{Miss, Route, fail_seed, follow};
+use crate::kind::Kind;
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, Source, is_action};
+use crate::{Entry, Exclusion, Profile, Source, is_action};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Crawl {
+    url: WebUrl,
+}
+
+impl Kind for Crawl {
+    const NAME: &str = "crawl";
+    const PREFIX: Option<&str> = None;
+
+    fn recognises(_: &WebUrl) -> bool {
+        true
+    }
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        Ok(Self { url: web_url(text)? })
+    }
+
+    fn normal_form(&self) -> String {
+        self.url.to_string()
+    }
+
+    fn profile(&self, seed: &Seed) -> Profile {
+        Profile { is_single_page: seed.depth == 1, ..Profile::at(&self.url, "link crawl") }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, _: Entry) {
+        seed(visit, &self.url).await;
+    }
+}
 
 pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl) {
     let route = Route::open(fetch_kind(&visit.source));
@@ -62,9 +95,11 @@ pub(crate) fn admit(source: &Source, url: &WebUrl, in_scope: bool) -> Result<(),
 }
 
 pub(crate) fn fetch_kind(source: &Source) -> FetchKind {
-    match source.seed.target {
-        Target::Sso { .. } => FetchKind::SignedIn,
-        _ if source.seed.render => FetchKind::Rendered,
-        _ => FetchKind::Anonymous,
+    if source.profile.is_signed_in {
+        FetchKind::SignedIn
+    } else if source.seed.render {
+        FetchKind::Rendered
+    } else {
+        FetchKind::Anonymous
     }
 }

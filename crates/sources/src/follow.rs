@@ -83,7 +83,7 @@ async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box
     request.lastmod = route.lastmod.map(str::to_owned);
     request.fallback_reason = route.fallback_reason.map(str::to_owned);
     if route.fetch_kind == FetchKind::SignedIn {
-        sign_in::mark(&mut request, &visit.source.seed);
+        sign_in::mark(&mut request, &visit.source);
     }
     if !visit.source.context.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
         let robots = robots::of(visit, url).await;

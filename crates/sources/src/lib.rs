@@ -5,30 +5,42 @@
 //! same step, so the fleet, the sequential loop and a replay can all drive it.
 
 mod action;
+mod address;
 mod crawl;
+mod dispatch;
 mod elog;
 mod filter;
 mod follow;
 mod git;
 pub mod github;
+mod kind;
+mod kinds;
 mod line;
 mod links;
 mod login_page;
+mod profile;
+#[cfg(test)]
+mod properties;
 mod refusals;
 mod robots;
 mod sign_in;
 mod sitemap;
 mod source;
+mod sso;
 mod start_tags;
 mod step;
 mod visit;
 
 pub use action::is_action;
+pub use address::BadLine;
 pub use filter::{BadGlob, check_glob};
 pub use git::{CommittedFile, DEFAULT_BRANCH, Layout, MKDOCS_FILES, Snapshot, sole_git_host};
-pub use line::{BadLine, Line, parse_line, redact};
+pub use kind::KindOptions;
+pub use kinds::profile_of;
+pub use line::{Line, has_prefix, parse_line, redact};
 pub use links::extract_links;
 pub use login_page::is_login_page;
+pub use profile::{Lead, Profile};
 pub use refusals::{Observation, Reaction, RefusalWatch, is_probe};
 pub use sign_in::{SignedIn, leads_to_login};
 pub use source::{RunContext, Source};

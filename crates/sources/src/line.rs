@@ -1,9 +1,10 @@
 //! The grammar of one line of a source list.
 
-use pgtrawl_model::{BadUrl, SitemapBounds, Target, WebUrl, printable};
-use url::Url;
+use pgtrawl_model::{Target, printable};
 
-use crate::{elog, git};
+use crate::address::{BadLine, web_url};
+use crate::kind::{KindOptions, Registration};
+use crate::kinds::{self, KINDS};
 
 /// An understood line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,25 +15,16 @@ pub struct Line {
     pub depth: Option<u32>,
 }
 
-/// Why a line is skipped.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BadLine {
-    #[error("{0}; write a line such as https://example.org/docs/")]
-    Url(#[from] BadUrl),
-    #[error("it is not a URL; write one source a line, a space as %20, and a remark after ' #'")]
-    Words,
-    #[error("it holds credentials, which would be stored; give them as a secret header in pgtrawl.toml instead")]
-    Credentials,
-    #[error("it holds credentials, which would be stored; set GIT_USERNAME and GIT_TOKEN instead")]
-    GitCredentials,
-    #[error("it names no repository; write git-https://host/group/name, git-git@host:group/name or git-/local/path")]
-    Repository,
-    #[error("what follows /tree/ is no branch or tag name; name one, or leave it out for the default branch")]
-    Reference,
-    #[error("its depth must be from 1, the page alone, to {}", u32::MAX)]
-    Depth,
-    #[error("{0} sources are not supported; remove the line, or list the pages themselves")]
-    Unsupported(&'static str),
+impl Line {
+    /// Its target, with those of the options that concern its kind.
+    pub fn target_with(&self, options: &KindOptions) -> Target {
+        kinds::of(&self.target).and_then(|kind| (kind.configure)(&self.target, options)).unwrap_or(self.target.clone())
+    }
+
+    /// The depth that holds in place of `--depth`, if its kind has one.
+    pub fn default_depth(&self) -> Option<u32> {
+        kinds::of(&self.target)?.depth
+    }
 }
 
 /// Reads a line. A blank line or a comment is `None`.
@@ -42,30 +34,27 @@ pub fn parse_line(text: &str) -> Result<Option<Line>, BadLine> {
         return Ok(None);
     }
     let (text, depth) = split_depth(text)?;
-    let (name, target) = if let Some(rest) = after(text, "sitemap-") {
-        let url = web_url(rest)?;
-        (format!("sitemap-{url}"), Target::Sitemap { url, bounds: SitemapBounds::default() })
-    } else if let Some(rest) = after(text, "sso-") {
-        let url = web_url(rest)?;
-        (format!("sso-{url}"), Target::Sso { url })
-    } else if let Some(rest) = after(text, "git-") {
-        let repository = git::parse_address(rest)?;
-        let tree = repository.reference.as_ref().map(|name| format!("/tree/{name}")).unwrap_or_default();
-        (format!("git-{}{tree}", repository.remote), Target::Git(repository))
-    } else if let Some(rest) = after(text, "elog-") {
-        logbook(&web_url(rest)?)?
-    } else if after(text, "indico-").is_some() {
+    if after(text, "indico-").is_some() {
         return Err(BadLine::Unsupported("Indico"));
-    } else {
-        let url = web_url(text)?;
-        if elog::is_logbook(&url) { logbook(&url)? } else { (url.to_string(), Target::Crawl { url }) }
+    }
+    let (name, target) = match prefixed(text) {
+        Some((kind, rest)) => (kind.parse)(rest)?,
+        None => {
+            let url = web_url(text)?;
+            (KINDS.iter().find(|kind| (kind.recognises)(&url)).ok_or(BadLine::Words)?.parse)(text)?
+        }
     };
     Ok(Some(Line { name, target, depth }))
 }
 
-fn logbook(url: &WebUrl) -> Result<(String, Target), BadLine> {
-    let (url, entry) = elog::locate(url)?;
-    Ok((format!("elog-{url}{}", entry.map(|id| id.to_string()).unwrap_or_default()), Target::Elog { url, entry }))
+/// Whether `text` begins as only a line does, such as with `git-`.
+pub fn has_prefix(text: &str) -> bool {
+    prefixed(text).is_some()
+}
+
+/// The kind with the longest prefix that `text` has, and what follows it.
+fn prefixed(text: &str) -> Option<(&'static Registration, &str)> {
+    KINDS.iter().filter_map(|kind| Some((kind, after(text, kind.prefix?)?))).min_by_key(|(_, rest)| rest.len())
 }
 
 /// A line as it may be shown: printable, of bounded length, and without credentials.
@@ -98,32 +87,10 @@ fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
         .map(|(_, rest)| rest.trim())
 }
 
-pub(crate) fn web_url(text: &str) -> Result<WebUrl, BadLine> {
-    let is_scheme = |head: &str| head.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-".contains(&b));
-    let has_scheme = text.split_once("://").is_some_and(|(head, _)| is_scheme(head));
-    // A space may be part of a file's name, but not of a host's, and not before a second URL.
-    let host = text.split_once("://").filter(|_| has_scheme).map_or(text, |(_, rest)| rest).split('/').next();
-    let later_words = || text.split_whitespace().skip(1);
-    let is_name = |host: &str| has_scheme || host.contains(['.', ':']) || host == "localhost";
-    if host.is_none_or(|host| host.contains(char::is_whitespace) || !is_name(host))
-        || later_words().any(|word| word.contains("://"))
-        || text.contains(char::is_control)
-    {
-        return Err(BadLine::Words);
-    }
-    let url =
-        Url::parse(&if has_scheme { text.to_owned() } else { format!("https://{text}") }).map_err(BadUrl::from)?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(BadLine::Credentials);
-    }
-    if url.domain().is_some_and(|name| name.contains(|c: char| !(c.is_ascii_alphanumeric() || "-._".contains(c)))) {
-        return Err(BadLine::Words);
-    }
-    Ok(url.try_into()?)
-}
-
 #[cfg(test)]
 mod tests {
+    use pgtrawl_model::BadUrl;
+
     use super::*;
 
     #[test]

@@ -1,7 +1,9 @@
 //! What is particular to a signed-in request, and which redirects are part of a login.
 
-use pgtrawl_model::{Lane, Request, Seed, WebUrl};
+use pgtrawl_model::{Lane, Request, WebUrl};
 use url::form_urlencoded;
+
+use crate::Source;
 
 /// Signed-in requests and logins go one at a time over the whole fleet.
 const LANE: &str = "signed-in requests";
@@ -54,9 +56,9 @@ impl<'a> SignedIn<'a> {
     }
 }
 
-pub(crate) fn mark(request: &mut Request, seed: &Seed) {
-    let host = seed.target.host().unwrap_or_default();
-    request.variant = Some(format!("{host}{}", if seed.render { RENDERED } else { "" }));
+pub(crate) fn mark(request: &mut Request, source: &Source) {
+    let host = source.profile.host.as_deref().unwrap_or_default();
+    request.variant = Some(format!("{host}{}", if source.seed.render { RENDERED } else { "" }));
     request.lane = Some(Lane { name: LANE.to_owned(), cap: Some(1) });
 }
 

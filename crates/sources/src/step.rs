@@ -1,29 +1,38 @@
 //! A place in a seed's frontier, and what visiting it gives.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use pgtrawl_model::{Document, Failure, Key, PackedBody, WebUrl};
 
-use crate::github::Bucket;
-
 /// A place in a seed's frontier.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     pub(crate) url: Option<WebUrl>,
     pub(crate) role: Role,
 }
 
 /// What an entry is to its source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Role {
     Seed,
-    Link { level: u32 },
-    Listed { hosts: Arc<[String]>, lastmod: Option<Box<str>> },
-    LogbookEntry,
-    Attachment,
-    Search(Bucket),
-    Readme,
+    Link {
+        level: u32,
+    },
+    Listed {
+        hosts: Arc<[String]>,
+        lastmod: Option<Box<str>>,
+    },
+    /// Only the seed's kind knows.
+    Own(Arc<dyn Any + Send + Sync>),
+}
+
+/// An entry is its URL, since a walk admits each only once.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.url == other.url
+    }
 }
 
 impl Entry {
@@ -31,6 +40,17 @@ impl Entry {
 
     pub(crate) fn new(url: WebUrl, role: Role) -> Self {
         Self { url: Some(url), role }
+    }
+
+    /// An entry that the seed's kind visits itself, and gets `part` back with.
+    pub(crate) fn own(url: WebUrl, part: impl Any + Send + Sync) -> Self {
+        Self::new(url, Role::Own(Arc::new(part)))
+    }
+
+    /// What [`Entry::own`] was given. None for the seed.
+    pub(crate) fn part<P: Any>(&self) -> Option<(&WebUrl, &P)> {
+        let Role::Own(part) = &self.role else { return None };
+        Some((self.url.as_ref()?, part.downcast_ref()?))
     }
 
     /// Its URL, or "" for the seed.

@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn a_panic_fails_only_its_own_entry() {
-        let source = crate::source::tests::source("http://a.org/");
+        let source = crate::dispatch::tests::source("http://a.org/");
         let mut visit = Visit::new(source, "http://a.org/odd", |_| async { panic!("a parser gave way") });
         let Turn::Done(step) = visit.advance(None) else { panic!("the visit goes on") };
         assert_eq!(step.failures[0].url, "http://a.org/odd");

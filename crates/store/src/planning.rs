@@ -121,7 +121,7 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
 fn document_row((seed, document): &(usize, Document)) -> DocumentRow<'_> {
     DocumentRow {
         key: uuid_of(Key::of(&document.url)),
-        rank: (document.source as u64) << 32 | *seed as u64,
+        rank: u64::from(document.source.rank()) << 32 | *seed as u64,
         bytes: document.body.bytes,
         sha256: document.body.sha256,
         url: &document.url,

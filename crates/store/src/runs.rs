@@ -69,6 +69,8 @@ pub struct NewRun<'a> {
     pub config: &'a RunConfig,
     /// Distinct, and in order of precedence.
     pub seeds: &'a [Seed],
+    /// Each seed's host, if it is on the network.
+    pub hosts: Vec<Option<String>>,
     pub asks: Vec<Ask>,
     /// Cancel an unfinished run instead of joining it.
     pub restart: bool,
@@ -131,7 +133,7 @@ pub struct RunTotals {
 impl Store {
     /// Opens a run with its seeds and first jobs, unless the corpus has an unfinished one.
     pub async fn open_run(&self, new: &NewRun<'_>) -> Result<(Opening, Run), StoreError> {
-        let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": seed.target.host(), "seed": seed});
+        let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": new.hosts[position], "seed": seed});
         let seeds: Vec<Value> = new.seeds.iter().enumerate().map(row).collect();
         let (rules, limits, seeds, asks) =
             (json(&new.config.rules), json(&new.config.limits), json(&seeds), by_queue(&new.asks));

@@ -36,9 +36,7 @@ impl Registry {
         let place = match document.source {
             SourceKind::Git => Place::Exact(self.git_path(document)),
             SourceKind::Sso => Place::Stem(format!("sso/{id}")),
-            SourceKind::Elog | SourceKind::Rendered | SourceKind::Web | SourceKind::Github => {
-                Place::Stem(format!("websites/{id}"))
-            }
+            _ => Place::Stem(format!("websites/{id}")),
         };
         (id, place)
     }

@@ -5,14 +5,14 @@ use pgtrawl_model::{BadUrl, WebUrl};
 const ROOTS: [&str; 2] = ["elog", "elogs"];
 
 /// Whether a line without a prefix names a logbook. A file that merely lies under `/elog/` does not.
-pub(crate) fn is_logbook(url: &WebUrl) -> bool {
+pub(super) fn is_logbook(url: &WebUrl) -> bool {
     let (folders, name) = split(url.path());
     let is_file = name.rsplit_once('.').is_some_and(|(_, suffix)| suffix.starts_with(char::is_alphabetic));
     folders.split('/').any(is_root) && !is_file
 }
 
 /// The logbook that `url` lies in, and the entry if it names one.
-pub(crate) fn locate(url: &WebUrl) -> Result<(WebUrl, Option<u64>), BadUrl> {
+pub(super) fn locate(url: &WebUrl) -> Result<(WebUrl, Option<u64>), BadUrl> {
     let (folders, name) = split(url.path());
     let parent = folders.rsplit('/').nth(1).unwrap_or_default();
     // Right under the root, a number is the name of a logbook.

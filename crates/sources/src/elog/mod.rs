@@ -6,17 +6,62 @@ mod page;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{Document, FetchError, FetchKind, PackedBody, SourceKind, WebUrl, decode};
+use pgtrawl_model::{Document, FetchError, FetchKind, PackedBody, Seed, SourceKind, WebUrl, decode};
+use serde::{Deserialize, Serialize};
 
+use crate::address::{BadLine, web_url};
 use crate::follow::{Landing, Miss, Route, fail_seed, follow, read};
-use crate::step::Role;
+use crate::kind::Kind;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, Source, crawl};
-pub(crate) use address::{is_logbook, locate};
+use crate::{Entry, Exclusion, Lead, Profile, Source, crawl};
 use page::EntryPage;
 
 /// Metadata that an attribute of the same name must not replace.
 const RESERVED_KEYS: [&str; 6] = ["url", "entry_id", "elog_entry", "scraper", "file_name", "content_type"];
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Logbook {
+    /// With a final slash.
+    url: WebUrl,
+    /// The one entry that is wanted, with its thread, if not all are.
+    entry: Option<u64>,
+}
+
+enum Part {
+    Entry,
+    Attachment,
+}
+
+impl Kind for Logbook {
+    const NAME: &str = "elog";
+    const PREFIX: Option<&str> = Some("elog-");
+
+    fn recognises(url: &WebUrl) -> bool {
+        address::is_logbook(url)
+    }
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        let (url, entry) = address::locate(&web_url(text)?)?;
+        Ok(Self { url, entry })
+    }
+
+    fn normal_form(&self) -> String {
+        format!("{}{}", self.url, self.entry.map(|id| id.to_string()).unwrap_or_default())
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        Profile { leads_by: Lead::Listing, ..Profile::at(&self.url, "ELOG logbook") }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
+        match entry.part() {
+            None => seed(visit, &self.url, self.entry).await,
+            // The step already holds whatever went wrong.
+            Some((url, Part::Entry)) => drop(keep_entry(visit, url).await),
+            Some((url, Part::Attachment)) => attachment(visit, url).await,
+        }
+    }
+}
 
 /// The entries found so far, and the list page that their addresses are relative to.
 struct Index {
@@ -24,7 +69,7 @@ struct Index {
     ids: BTreeSet<u64>,
 }
 
-pub(crate) async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64>) {
+async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64>) {
     if let Some(url) = only.and_then(|id| logbook.join(&id.to_string()).ok()) {
         let miss = keep_entry(visit, &url).await.err();
         return fail_seed(visit, &url, miss);
@@ -43,7 +88,7 @@ pub(crate) async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64
         visit.step.failures = failures;
     }
     for id in index.ids.iter().rev() {
-        queue(visit, &index.page, &id.to_string(), Role::LogbookEntry);
+        queue(visit, &index.page, &id.to_string(), Part::Entry);
     }
 }
 
@@ -83,12 +128,7 @@ impl Index {
     }
 }
 
-pub(crate) async fn entry(visit: &mut Visitor, url: &WebUrl) {
-    // The step already holds whatever went wrong.
-    let _ = keep_entry(visit, url).await;
-}
-
-pub(crate) async fn attachment(visit: &mut Visitor, url: &WebUrl) {
+async fn attachment(visit: &mut Visitor, url: &WebUrl) {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, url, to);
     if let Ok(landing) = follow(visit, url, Route { may_hop: &may_hop, ..Route::open(FetchKind::Anonymous) }).await {
@@ -126,18 +166,18 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
     visit.step.derived.push(body);
     // A list of collapsed threads shows no replies.
     for id in page.thread.iter().filter_map(|link| address::entry_id(&url, &url.join(link).ok()?)) {
-        queue(visit, &url, &id.to_string(), Role::LogbookEntry);
+        queue(visit, &url, &id.to_string(), Part::Entry);
     }
     for link in links.iter().filter(|link| address::is_attachment(&url, link)) {
-        queue(visit, &url, link.path(), Role::Attachment);
+        queue(visit, &url, link.path(), Part::Attachment);
     }
     Ok(())
 }
 
-fn queue(visit: &mut Visitor, page: &WebUrl, reference: &str, role: Role) {
+fn queue(visit: &mut Visitor, page: &WebUrl, reference: &str, part: Part) {
     let Ok(url) = page.join(reference) else { return };
     match admit(&visit.source, page, &url) {
-        Ok(()) => visit.step.next.push(Entry::new(url, role)),
+        Ok(()) => visit.step.next.push(Entry::own(url, part)),
         Err(rule) => drop(visit.exclude(&url, rule)),
     }
 }

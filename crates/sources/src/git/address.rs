@@ -1,11 +1,26 @@
 //! The grammar of what follows `git-`.
 
 use percent_encoding::percent_decode_str;
-use pgtrawl_model::{BadUrl, Repository};
+use pgtrawl_model::BadUrl;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::BadLine;
-use crate::line::web_url;
+use crate::address::{BadLine, web_url};
+
+/// A git repository at a branch or tag.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Repository {
+    /// The address that git is given. It holds no password.
+    pub(super) remote: String,
+    /// None for a repository on disk.
+    pub(super) host: Option<String>,
+    /// What the URLs of its files begin with.
+    pub(super) home: String,
+    /// The last part of its path.
+    pub(super) name: String,
+    /// None for the default branch.
+    pub(super) reference: Option<String>,
+}
 
 /// An address cut where its path begins.
 struct Parts {
@@ -17,7 +32,7 @@ struct Parts {
     path: String,
 }
 
-pub(crate) fn parse_address(text: &str) -> Result<Repository, BadLine> {
+pub(super) fn parse_address(text: &str) -> Result<Repository, BadLine> {
     if text.contains(char::is_control) {
         return Err(BadLine::Repository);
     }

@@ -5,14 +5,14 @@ mod layout;
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{
-    BodyRef, Document, FetchError, FetchKind, Reply, Repository, Request, Seed, SourceKind, Target, WebUrl,
-};
+use pgtrawl_model::{BodyRef, Document, FetchError, FetchKind, Reply, Request, Seed, SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
-use crate::Exclusion;
+use crate::kind::Kind;
 use crate::visit::Visitor;
-pub(crate) use address::parse_address;
+use crate::{BadLine, Entry, Exclusion, Lead, Profile};
+pub(crate) use address::Repository;
+use address::parse_address;
 pub use layout::{Layout, MKDOCS_FILES};
 
 /// A git request's variant is its ref, or else this.
@@ -41,15 +41,42 @@ pub struct CommittedFile {
 
 /// The host of the seeds' http(s) repositories, if there is exactly one.
 pub fn sole_git_host<'a>(seeds: impl IntoIterator<Item = &'a Seed>) -> Option<String> {
-    let mut hosts = seeds.into_iter().filter_map(|seed| match &seed.target {
-        Target::Git(repository) if WebUrl::parse(&repository.remote).is_ok() => repository.host.as_ref(),
-        _ => None,
-    });
+    let repositories = seeds.into_iter().filter_map(|seed| Repository::load(&seed.target));
+    let mut hosts = repositories.filter_map(|repository| WebUrl::parse(&repository.remote).ok().and(repository.host));
     let first = hosts.next()?;
-    hosts.all(|host| host == first).then(|| first.clone())
+    hosts.all(|host| host == first).then_some(first)
 }
 
-pub(crate) async fn seed(visit: &mut Visitor, repository: &Repository) {
+impl Kind for Repository {
+    const NAME: &str = "git";
+    const PREFIX: Option<&str> = Some("git-");
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        parse_address(text)
+    }
+
+    fn normal_form(&self) -> String {
+        let tree = self.reference.as_ref().map(|name| format!("/tree/{name}")).unwrap_or_default();
+        format!("{}{tree}", self.remote)
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        Profile {
+            label: "git repository",
+            address: self.remote.clone(),
+            host: self.host.clone(),
+            leads_by: Lead::Files,
+            believes_removals: true,
+            ..Profile::default()
+        }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, _: Entry) {
+        seed(visit, self).await;
+    }
+}
+
+async fn seed(visit: &mut Visitor, repository: &Repository) {
     if let Some(reply) = last_hop(visit, repository).await {
         match serde_json::from_slice::<Snapshot>(&visit.body(&reply).await) {
             Ok(snapshot) => {
@@ -128,7 +155,7 @@ mod tests {
     use pgtrawl_model::PackedBody;
 
     use super::*;
-    use crate::source::tests::source;
+    use crate::dispatch::tests::source;
 
     #[test]
     fn a_page_has_its_published_url_and_a_title_and_code_has_a_blob_url() {

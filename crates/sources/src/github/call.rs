@@ -4,6 +4,11 @@ use pgtrawl_model::{FetchError, FetchKind, Lane, Reply, Request, WebUrl};
 
 use crate::visit::Visitor;
 
+/// What GitHub says of a repository that the token is not authorised for.
+pub const SAML_REFUSAL: &str = "SAML enforcement";
+/// How the path of a search ends.
+pub const SEARCH_PATH: &str = "search/repositories";
+
 const ATTEMPTS: u8 = 6;
 const MAX_HOPS: usize = 10;
 

@@ -4,13 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
-use pgtrawl_model::{GithubSearch, WebUrl, printable};
+use pgtrawl_model::{WebUrl, printable};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::bucket::{Bucket, GithubSearch};
+use super::filter::Reason;
 use super::readme::{self, Readme};
+use super::record::Record;
 use super::search::{Candidate, Findings};
-use super::{Bucket, Reason, Record};
 
 const TOP_TOPICS: usize = 15;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Record;
+use super::record::Record;
 
 const TOPICS: &str = "assignment assignments bootcamp course courses example examples exercise homework learning \
     starter-template template templates tutorial tutorials workshop workshops";

@@ -3,66 +3,34 @@
 //! Every visit ends in a derived document. So the ordinary replay verifies the crawl, and [`fan_in`] needs nothing but
 //! the run's documents.
 
+mod bucket;
 mod call;
 mod fan_in;
 mod filter;
+mod finding;
 mod readme;
 mod record;
 mod search;
 mod topic;
 
-use pgtrawl_model::{Document, GithubSearch, PackedBody, Reach, Seed, SourceKind, Target, WebUrl};
-use serde::Serialize;
+use pgtrawl_model::{Reach, Seed};
 
-use crate::Entry;
-use crate::step::Role;
+use crate::kind::Kind;
 use crate::visit::Visitor;
+use crate::{BadLine, Entry, Profile};
+pub use bucket::{Bucket, GithubSearch};
+pub use call::{SAML_REFUSAL, SEARCH_PATH};
 pub use fan_in::{Prior, Ranking, TopicCount, Trends, fan_in};
 pub use filter::Reason;
-pub(crate) use readme::readme;
+use finding::Part;
 pub use record::Record;
-pub(crate) use search::search;
 pub use topic::{BadTopic, TopicQueries};
-
-/// What GitHub says of a repository that the token is not authorised for.
-pub const SAML_REFUSAL: &str = "SAML enforcement";
-/// How the path of a search ends.
-pub const SEARCH_PATH: &str = "search/repositories";
-
-/// One of the two lists that a crawl fills.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bucket {
-    /// Created in the window, or found by a topic's queries.
-    New,
-    /// Pushed to in the window.
-    Trending,
-}
-
-impl Bucket {
-    /// The buckets that `search` fills, in the order in which their documents are admitted.
-    pub fn all_of(search: &GithubSearch) -> &'static [Self] {
-        if search.trending.is_some() { &[Self::New, Self::Trending] } else { &[Self::New] }
-    }
-
-    /// The label of its search requests.
-    pub fn shard(self) -> &'static str {
-        match self {
-            Self::New => "new-search",
-            Self::Trending => "trending-search",
-        }
-    }
-
-    /// Names the document of its candidates. It is never requested.
-    fn url(self, api: &WebUrl) -> Option<WebUrl> {
-        api.join(self.shard()).ok()
-    }
-}
 
 /// The one seed of a trend crawl.
 pub fn seed_of(search: GithubSearch) -> Seed {
     Seed {
-        name: format!("github-{}", search.api),
-        target: Target::Github(search),
+        name: search.name(),
+        target: search.target(),
         depth: 1,
         max_pages: u32::MAX,
         include: Vec::new(),
@@ -73,19 +41,35 @@ pub fn seed_of(search: GithubSearch) -> Seed {
     }
 }
 
-pub(crate) fn seed(visit: &mut Visitor, search: &GithubSearch) {
-    let entry = |bucket: &Bucket| Some(Entry::new(bucket.url(&search.api)?, Role::Search(*bucket)));
-    visit.step.next.extend(Bucket::all_of(search).iter().filter_map(entry));
+pub fn is_trend_crawl(seed: &Seed) -> bool {
+    seed.target.kind == GithubSearch::NAME
 }
 
-fn derive(visit: &mut Visitor, url: &WebUrl, finding: &impl Serialize) {
-    let body = PackedBody::new(&serde_json::to_vec(finding).expect("findings have only string keys"));
-    visit.step.documents.push(Document {
-        url: url.to_string(),
-        body: body.id,
-        content_type: "application/json".to_owned(),
-        source: SourceKind::Github,
-        metadata: Default::default(),
-    });
-    visit.step.derived.push(body);
+impl Kind for GithubSearch {
+    const NAME: &str = "github";
+    /// It has a command of its own, and no line.
+    const PREFIX: Option<&str> = None;
+
+    fn parse(_: &str) -> Result<Self, BadLine> {
+        Err(BadLine::Unsupported("GitHub search"))
+    }
+
+    fn normal_form(&self) -> String {
+        format!("github-{}", self.api)
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        Profile { believes_removals: true, ..Profile::at(&self.api, "GitHub trend crawl") }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
+        match entry.part() {
+            None => {
+                let entry = |bucket: &Bucket| Some(Entry::own(bucket.url(&self.api)?, Part::Search(*bucket)));
+                visit.step.next.extend(Bucket::all_of(self).iter().filter_map(entry));
+            }
+            Some((url, Part::Search(bucket))) => search::search(visit, self, url, *bucket).await,
+            Some((url, Part::Readme)) => readme::readme(visit, url).await,
+        }
+    }
 }

@@ -4,8 +4,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pgtrawl_model::WebUrl;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Quota, call};
-use super::{SAML_REFUSAL, derive};
+use super::call::{Quota, SAML_REFUSAL, call};
+use super::finding::derive;
 use crate::visit::Visitor;
 
 const SHARD: &str = "validate";
@@ -31,7 +31,7 @@ pub(super) fn url_of(api: &WebUrl, full_name: &str) -> Option<WebUrl> {
     WebUrl::parse(&format!("{api}repos/{}/readme", utf8_percent_encode(full_name, ESCAPED))).ok()
 }
 
-pub(crate) async fn readme(visit: &mut Visitor, url: &WebUrl) {
+pub(super) async fn readme(visit: &mut Visitor, url: &WebUrl) {
     let verdict = match call(visit, url, Quota::Core, SHARD).await {
         Ok(_) => Readme::Present,
         Err(error) if error.reason.contains(SAML_REFUSAL) => Readme::SamlProtected,

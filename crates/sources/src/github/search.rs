@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 
-use pgtrawl_model::{FetchError, GithubSearch, Reply, Target, WebUrl};
+use pgtrawl_model::{FetchError, Reply, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 
-use super::call::{Quota, call};
-use super::{Bucket, Reason, Record, SEARCH_PATH, derive, filter, readme};
+use super::bucket::{Bucket, GithubSearch};
+use super::call::{Quota, SEARCH_PATH, call};
+use super::filter::{self, Reason};
+use super::finding::{Part, derive};
+use super::readme;
+use super::record::Record;
 use crate::Entry;
-use crate::step::Role;
 use crate::visit::Visitor;
 
 const PAGE_SIZE: usize = 100;
@@ -37,19 +40,18 @@ struct Page {
     incomplete_results: Option<bool>,
 }
 
-pub(crate) async fn search(visit: &mut Visitor, url: &WebUrl, bucket: Bucket) {
-    let Target::Github(search) = visit.source.seed.target.clone() else { return };
+pub(super) async fn search(visit: &mut Visitor, search: &GithubSearch, url: &WebUrl, bucket: Bucket) {
     let (primary, secondary) = match bucket {
         Bucket::New => (&search.primary[..], &search.secondary[..]),
         Bucket::Trending => (search.trending.as_slice(), &[][..]),
     };
     let mut items = Vec::new();
     for query in primary {
-        items.extend(results(visit, &search, bucket, query).await);
+        items.extend(results(visit, search, bucket, query).await);
     }
     if items.len() < search.min_results as usize {
         for query in secondary {
-            items.extend(results(visit, &search, bucket, query).await);
+            items.extend(results(visit, search, bucket, query).await);
         }
     }
     if items.is_empty() {
@@ -64,7 +66,7 @@ pub(crate) async fn search(visit: &mut Visitor, url: &WebUrl, bucket: Bucket) {
     let candidates: Vec<Candidate> = items.iter().map(candidate).collect();
     let passed = candidates.iter().filter(|candidate| candidate.dropped.is_none());
     let readmes = passed.filter_map(|candidate| readme::url_of(&search.api, candidate.record.full_name()?));
-    visit.step.next.extend(readmes.map(|url| Entry::new(url, Role::Readme)));
+    visit.step.next.extend(readmes.map(|url| Entry::own(url, Part::Readme)));
     let failures = visit.step.failures.iter().map(|failure| failure.reason.clone()).collect();
     derive(visit, url, &Findings { candidates, failures });
 }

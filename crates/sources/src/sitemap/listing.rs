@@ -145,6 +145,24 @@ mod tests {
     }
 
     #[test]
+    fn a_random_sitemap_gives_its_locations_whole_and_none_when_cut_short() {
+        for seed in 0..300 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut word = || (0..8).filter_map(|_| rng.choice(['a', '/', '&', '<', '"', 'é', '%', ';'])).collect();
+            let wanted: Vec<String> = (0..seed % 7).map(|_| word()).collect();
+            let item = |location: &String| {
+                let text =
+                    if rng.bool() { htmlize::escape_text(location).into() } else { format!("<![CDATA[{location}]]>") };
+                let space = ["", "\r\n\t", "<!-- <loc>x</loc> -->"][rng.usize(..3)];
+                format!("<url>{space}<loc>{space}{text}{space}</loc></url>")
+            };
+            let xml = format!("<urlset>{}</urlset>", wanted.iter().map(item).collect::<String>());
+            assert_eq!(locations(xml.as_str()), wanted, "{xml}");
+            assert!(Listing::parse(xml.as_bytes()[..rng.usize(..xml.len())].to_vec()).is_err(), "{xml}");
+        }
+    }
+
+    #[test]
     fn half_a_file_or_an_error_page_is_no_sitemap() {
         for text in ["<urlset><url><loc>http://a/</loc></url>", "<!doctype html><html>Sorry</html>", "Sorry", ""] {
             assert!(Listing::parse(text.into()).is_err(), "{text}");

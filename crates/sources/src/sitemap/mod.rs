@@ -5,19 +5,55 @@ mod listing;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchError, FetchKind, Key, SitemapBounds, WebUrl};
+use pgtrawl_model::{FetchError, FetchKind, Key, Seed, SitemapBounds, WebUrl};
+use serde::{Deserialize, Serialize};
 
+use crate::address::{BadLine, web_url};
 use crate::follow::{Landing, Route, fail_seed, read};
+use crate::kind::{Kind, KindOptions};
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, crawl, robots};
+use crate::{Entry, Exclusion, Lead, Profile, crawl, robots};
 use listing::Listing;
 
 /// The protocol forbids an index inside an index, but sites publish them.
 const MAX_NESTING: u32 = 3;
 const MAX_SITEMAPS: usize = 50_000;
 
-pub(crate) async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Sitemap {
+    /// The sitemap, or a site's root for the sitemaps that its robots.txt names.
+    url: WebUrl,
+    bounds: SitemapBounds,
+}
+
+impl Kind for Sitemap {
+    const NAME: &str = "sitemap";
+    const PREFIX: Option<&str> = Some("sitemap-");
+    const DEPTH: Option<u32> = Some(1);
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        Ok(Self { url: web_url(text)?, bounds: SitemapBounds::default() })
+    }
+
+    fn normal_form(&self) -> String {
+        self.url.to_string()
+    }
+
+    fn configure(&mut self, options: &KindOptions) {
+        self.bounds = options.bounds.clone();
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        Profile { leads_by: Lead::Listing, ..Profile::at(&self.url, "sitemap") }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, _: Entry) {
+        seed(visit, &self.url, &self.bounds).await;
+    }
+}
+
+async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
     let Err(reason) = gather(visit, url, bounds, None).await else { return };
     visit.fail(url.as_str(), &FetchError::new(&reason), false);
     visit.fail_seed_on_failure();
