@@ -1,7 +1,7 @@
 //! Decides what becomes of a run whose walks have ended.
 
 use pgtrawl_model::{Difference, Digest};
-use pgtrawl_store::{ChangeCounts, Run, RunState, RunTotals, Store};
+use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, RunTotals, Store};
 
 use crate::{FinalizeError, changes, compare};
 
@@ -42,11 +42,11 @@ pub async fn finalize(
     }
     if !differences.is_empty() {
         let reason = format!("verification found {} differences", differences.len());
-        store.end_run(run.no, RunState::Failed, Some(&reason)).await?;
+        store.fail_run(run.no, RunFailure::Verification, &reason).await?;
         return Ok(Verdict::Differs(differences));
     }
     if totals.seeds.iter().all(|(_, outcome)| outcome.as_ref().is_none_or(|outcome| outcome.failure.is_some())) {
-        store.end_run(run.no, RunState::Failed, Some("every seed failed")).await?;
+        store.fail_run(run.no, RunFailure::EverySeedFailed, "every seed failed").await?;
         return Ok(Verdict::EverySeedFailed);
     }
     let counts = changes::between(store, run.no, run.previous).await?;

@@ -108,7 +108,7 @@ async fn live(
             }
         };
         if !error.is_transient() {
-            return Err(error);
+            return Err(store.diagnose(error).await);
         }
         if wait == FIRST_RECONNECT {
             tracing::warn!("{}; waiting for the database, then carrying on", error.cause());

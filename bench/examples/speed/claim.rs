@@ -27,7 +27,7 @@ pub(crate) fn buffers(bench: &Bench) {
         sandbox.database().sql(&format!(
             "set search_path = pgtrawl;
              truncate jobs, queues;
-             insert into queues (run, host, manner, lane, shard, is_loopback, ready_at)
+             insert into queues (run, host, fetch_kind, lane, shard, is_loopback, ready_at)
              select 1, 'host' || n, 'anonymous', '', '', true, now() from generate_series(1, {hosts}) n;
              insert into jobs (queue, run, key, url, request, is_probe)
              select id, 1, gen_random_uuid(), 'http://' || host || '/' || n, '{{}}', false

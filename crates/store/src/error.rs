@@ -31,6 +31,8 @@ pub enum StoreError {
         /// In this binary.
         known: i32,
     },
+    #[error("the database has a newer schema, with SQL functions that this pgtrawl does not know; upgrade pgtrawl")]
+    NewerFunctions,
     #[error("{0}")]
     Unsuitable(String),
     #[error("the query failed: {0}")]

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use tokio_postgres::types::Json;
 
 use crate::connection::{PoolKind, json, uuid_of};
-use crate::{RunNo, Store, StoreError, migrate};
+use crate::schema::Installed;
+use crate::{RunNo, Store, StoreError};
 
 /// A fencing token: one life of one worker. Once it expires, it can write nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +65,6 @@ fn as_uuids<S: Serializer>(keys: &[Key], serializer: S) -> Result<S::Ok, S::Erro
 #[derive(Debug, Deserialize)]
 pub struct Claim {
     /// Jobs, some with new slots.
-    #[serde(rename = "allotments")]
     pub batches: Vec<ClaimedBatch>,
     /// Queues whose slots must not start another job.
     pub revoked: Vec<QueueId>,
@@ -114,8 +114,9 @@ pub struct ClaimedJob {
 impl Store {
     /// Takes out a lease.
     pub async fn join(&self, profile: &WorkerProfile, lease: Duration) -> Result<Token, StoreError> {
+        self.check_schema().await?;
         let fetch_kinds: Vec<&str> = profile.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect();
-        let sql = "insert into pgtrawl.workers (name, manners, shards, only_run, concurrency, expires_at)
+        let sql = "insert into pgtrawl.workers (name, fetch_kinds, shards, only_run, concurrency, expires_at)
                    values ($1, $2, $3, $4, $5, clock_timestamp() + pgtrawl.milliseconds($6)) returning token";
         let (run, concurrency) = (profile.only_run.map(|run| run.0), profile.concurrency as i32);
         self.value(sql, &[&profile.name, &fetch_kinds, &profile.shards, &run, &concurrency, &millis(lease)])
@@ -139,11 +140,12 @@ impl Store {
     pub async fn poll(&self, token: Token) -> Result<Vec<OpenRun>, StoreError> {
         #[derive(Deserialize)]
         struct Poll {
-            schema: i32,
+            #[serde(flatten)]
+            installed: Installed,
             runs: Vec<OpenRun>,
         }
-        let poll: Poll = self.parsed("select pgtrawl.survey($1)", &[&token.0]).await?;
-        migrate::check_version(poll.schema).map(|()| poll.runs)
+        let poll: Poll = self.parsed("select pgtrawl.poll($1)", &[&token.0]).await?;
+        poll.installed.check().map(|()| poll.runs)
     }
 
     /// Gives back, tops up and takes slots and jobs. Also returns the instant that the claim's times count from.
@@ -179,14 +181,14 @@ impl Store {
     /// Makes an answer's backoff bind the whole fleet.
     pub async fn back_off(&self, token: Token, run: RunNo, backoff: &Backoff) -> Result<(), StoreError> {
         let (throttle, wait, halves_cap, reason) = match backoff {
-            Backoff::Close { throttle, reason } => return self.trip_breaker(run, throttle, reason).await,
+            Backoff::Close { throttle, reason } => return self.trip_breaker(token, run, throttle, reason).await,
             Backoff::Pause { throttle, wait, halves_cap, reason } => (throttle, wait, *halves_cap, reason),
             Backoff::Stop { throttle, wait, reason } => (throttle, wait, false, reason),
         };
-        let sql = "select pgtrawl.pause_gate($1, $2, $3, $4, $5, $6)";
+        let sql = "select pgtrawl.pause_throttle($1, $2, $3, $4, $5, $6)";
         self.rows(sql, &[&token.0, &run.0, throttle, &millis(*wait), &halves_cap, reason]).await?;
         if matches!(backoff, Backoff::Stop { .. }) {
-            self.stop_run(run, reason).await?;
+            self.rows("select pgtrawl.stop_run($1, $2, $3)", &[&token.0, &run.0, reason]).await?;
         }
         Ok(())
     }

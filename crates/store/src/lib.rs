@@ -1,6 +1,6 @@
 //! All of pgtrawl's SQL, and the private Postgres that it starts when it is given no other.
 //!
-//! Every operation is one unnamed autocommit statement, most of them a call to a function in `migrations/`. So nothing
+//! Every operation is one unnamed autocommit statement, most of them a call to a function in `sql/`. So nothing
 //! depends on session state, and PgBouncer's transaction mode works.
 
 mod activity;
@@ -14,10 +14,10 @@ mod error;
 mod history;
 mod leases;
 mod local;
-mod migrate;
 mod planning;
 mod query;
 mod runs;
+mod schema;
 mod steering;
 
 pub use activity::{Activity, HostActivity, RunActivity, Tally, Work, WorkerActivity};
@@ -32,5 +32,5 @@ pub use leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, QueueId, SlotR
 pub use local::{LocalError, LocalPostgres};
 pub use planning::{Admission, Ask};
 pub use query::{ColumnKind, QueryResult};
-pub use runs::{NewRun, Opening, Progress, Run, RunNo, RunState, RunTotals};
+pub use runs::{NewRun, Opening, Progress, Run, RunFailure, RunNo, RunState, RunTotals};
 pub use steering::Capped;

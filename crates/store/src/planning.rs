@@ -49,7 +49,6 @@ impl Admission {
 #[derive(Serialize)]
 struct QueueRows<'a> {
     host: &'a str,
-    #[serde(rename = "manner")]
     fetch_kind: FetchKind,
     lane: &'a str,
     shard: &'a str,
@@ -67,7 +66,7 @@ struct JobRow<'a> {
     is_probe: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     lastmod: Option<&'a str>,
-    #[serde(rename = "withheld", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     fallback_reason: Option<&'a str>,
 }
 
@@ -162,18 +161,21 @@ impl Store {
     }
 
     /// Gives up a host or lane for one run.
-    pub async fn trip_breaker(&self, run: RunNo, throttle: &str, reason: &str) -> Result<(), StoreError> {
-        self.rows("select pgtrawl.close_gate($1, $2, $3)", &[&run.0, &throttle, &reason]).await.map(drop)
+    pub async fn trip_breaker(&self, token: Token, run: RunNo, throttle: &str, reason: &str) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.trip_breaker($1, $2, $3, $4)", &[&token.0, &run.0, &throttle, &reason])
+            .await
+            .map(drop)
     }
 
     /// Gives up, for one run, all jobs of a fetch kind that no worker has.
     pub async fn give_up_fetch_kind(&self, run: RunNo, fetch_kind: FetchKind, reason: &str) -> Result<(), StoreError> {
-        self.trip_breaker(run, &format!("{} requests", fetch_kind.name()), reason).await
+        let throttle = format!("{} requests", fetch_kind.name());
+        self.rows("select pgtrawl.trip_breaker(null, $1, $2, $3)", &[&run.0, &throttle, &reason]).await.map(drop)
     }
 
     /// Does the planner's periodic chores.
     pub async fn maintain(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
-        self.rows("select pgtrawl.tend($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
+        self.rows("select pgtrawl.maintain($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
     }
 
     /// Notes that every seed's walk has ended.

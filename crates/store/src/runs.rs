@@ -28,12 +28,29 @@ pub enum RunState {
     Held,
     /// It is, or once was, the corpus.
     Published,
-    /// Every seed failed, or verification did.
+    /// For a [`RunFailure`].
     Failed,
     Cancelled,
 }
 
 impl fmt::Display for RunState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Why a run failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RunFailure {
+    /// Its set is not the sequential one.
+    Verification,
+    EverySeedFailed,
+    /// Something that it stored is missing or unreadable.
+    DamagedData,
+}
+
+impl fmt::Display for RunFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -48,6 +65,8 @@ pub struct Run {
     pub state: RunState,
     /// Why, unless it is open or published.
     pub reason: Option<String>,
+    /// Set if it failed. Decisions go by this, never by `reason`.
+    pub failure: Option<RunFailure>,
     #[serde(flatten)]
     pub config: RunConfig,
     /// Raised when the limits change.
@@ -208,8 +227,8 @@ impl Store {
             'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 order by position),
             'workers', a.workers, 'requests', a.requests, 'failed', f.failed, 'stale', f.stale,
             'documents', (select count(*) from pgtrawl.run_documents where run = $1),
-            'given_up', array(select json_build_array(gate, reason) from pgtrawl.closures
-                              where run = $1 and reason is not null order by gate))
+            'given_up', array(select json_build_array(throttle, reason) from pgtrawl.breakers
+                              where run = $1 and reason is not null order by throttle))
             from (select count(distinct worker) as workers, coalesce(sum(requests), 0) as requests
                   from pgtrawl.answers where run = $1 and ordinal > 0) a,
                  (select count(*) as failed, count(*) filter (where is_stale) as stale
@@ -219,7 +238,7 @@ impl Store {
 
     /// The fetch kinds that a run waits for, if it waits for nothing else and no live worker has them.
     pub async fn stranded_fetch_kinds(&self, run: RunNo) -> Result<Vec<FetchKind>, StoreError> {
-        self.parsed("select to_json(pgtrawl.stranded_manners($1))", &[&run.0]).await
+        self.parsed("select to_json(pgtrawl.stranded_fetch_kinds($1))", &[&run.0]).await
     }
 
     /// Stops the run if its deadline has passed or its budget is spent.
@@ -229,7 +248,7 @@ impl Store {
 
     /// Stops an open run so that it can be resumed. False if it was not open.
     pub async fn stop_run(&self, run: RunNo, reason: &str) -> Result<bool, StoreError> {
-        self.value("select pgtrawl.stop_run($1, $2)", &[&run.0, &reason]).await
+        self.value("select pgtrawl.stop_run(null, $1, $2)", &[&run.0, &reason]).await
     }
 
     /// Opens a stopped run again, with these limits and a fresh budget and deadline.
@@ -237,9 +256,14 @@ impl Store {
         self.rows("select pgtrawl.reopen_run($1, $2::jsonb)", &[&run.0, &json(limits)]).await.map(drop)
     }
 
-    /// Publishes, holds, fails or cancels a run in one transaction. False if it was in that state or had ended.
+    /// Publishes, holds or cancels a run in one transaction. False if it was in that state or had ended.
     pub async fn end_run(&self, run: RunNo, state: RunState, reason: Option<&str>) -> Result<bool, StoreError> {
         self.value("select pgtrawl.end_run($1, $2, $3)", &[&run.0, &state.to_string(), &reason]).await
+    }
+
+    /// Ends a run as failed. False if it had ended.
+    pub async fn fail_run(&self, run: RunNo, failure: RunFailure, reason: &str) -> Result<bool, StoreError> {
+        self.value("select pgtrawl.end_run($1, 'failed', $2, $3)", &[&run.0, &reason, &failure.to_string()]).await
     }
 
     /// Notes whether a run's files have been asked for and are not all written.

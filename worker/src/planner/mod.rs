@@ -220,7 +220,7 @@ impl Planner {
                 self.ask(*probe);
             }
             Reaction::Resume => store.set_probing(token, self.run, host, false).await?,
-            Reaction::GiveUp(reason) => store.trip_breaker(self.run, host, &reason).await?,
+            Reaction::GiveUp(reason) => store.trip_breaker(token, self.run, host, &reason).await?,
         }
         Ok(())
     }

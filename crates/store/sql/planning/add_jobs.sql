@@ -1,0 +1,62 @@
+-- Makes a job of each request that has neither a job nor an answer, and returns the keys that have an answer.
+create or replace function add_jobs(r runs, p_requests jsonb) returns uuid[] language plpgsql as $$
+declare
+    v_answered uuid[];
+    v_settled uuid[];
+    v_hosts text[];
+    v_urls text[];
+    v_troubles text[];
+    v_queues bigint[];
+    v_queue bigint;
+    g record;
+begin
+    perform lock_log(r.no);
+    v_answered := array(
+        select a.key
+        from jsonb_path_query(p_requests, '$[*].jobs[*].key') wanted,
+             lateral (select key from answers where run = r.no and key = (wanted #>> '{}')::uuid and is_final limit 1) a);
+
+    for g in select * from jsonb_to_recordset(p_requests) as (
+        host text, fetch_kind text, lane text, shard text, lane_cap int, is_loopback boolean, crawl_delay_ms bigint,
+        jobs jsonb)
+    loop
+        select array_agg(j.key), array_agg(g.host), array_agg(j.url), array_agg(j.fallback_reason)
+        into v_settled, v_hosts, v_urls, v_troubles
+        from jsonb_to_recordset(g.jobs) j (key uuid, url text, lastmod text, fallback_reason text)
+        where case when j.fallback_reason is not null then true
+                   when j.lastmod is null or r.previous is null then false
+                   else (select trouble is null and lastmod = j.lastmod and downloaded_at > trusted_since(r)
+                         from last_good(r.previous, j.key))
+                        and (select true from jobs where key = j.key and run = r.no) is null end
+          and j.key not in (select unnest(v_answered));
+        if v_settled is not null then
+            perform answer_from_previous(r, v_settled, v_hosts, v_urls, v_troubles);
+        end if;
+
+        select id into v_queue from queues
+        where host = g.host and run = r.no and fetch_kind = g.fetch_kind and lane = g.lane and shard = g.shard;
+        if not found then
+            insert into queues (run, host, fetch_kind, lane, shard, lane_cap, is_loopback)
+            values (r.no, g.host, g.fetch_kind, g.lane, g.shard, g.lane_cap, g.is_loopback) returning id into v_queue;
+        end if;
+        insert into jobs (queue, run, key, url, request, is_probe, due_at)
+        select v_queue, r.no, j.key, j.url, j.request, j.is_probe, case when j.is_probe then now() end
+        from jsonb_to_recordset(g.jobs) j (key uuid, url text, request text, is_probe boolean)
+        where j.key not in (select unnest(v_answered || v_settled))
+        on conflict (key, run) do nothing;
+        if found then
+            v_queues := v_queues || v_queue;
+        end if;
+    end loop;
+
+    if v_queues is not null then
+        perform wake(v_queues);
+        for g in select * from jsonb_to_recordset(p_requests) as (host text, crawl_delay_ms bigint)
+                 where crawl_delay_ms > 0
+        loop
+            update queues set crawl_delay_ms = g.crawl_delay_ms
+            where id = any (v_queues) and host = g.host and crawl_delay_ms < g.crawl_delay_ms;
+        end loop;
+    end if;
+    return v_answered;
+end $$;

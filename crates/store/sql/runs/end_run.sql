@@ -1,0 +1,19 @@
+-- Moves an unfinished run to its last state, or to 'held', and empties its queue. False if it had ended already.
+-- p_failure is the kind of failure, for the state 'failed'.
+create or replace function end_run(p_run int, p_state text, p_reason text, p_failure text default null)
+returns boolean language plpgsql set search_path = pgtrawl as $$
+begin
+    perform lock_corpus(corpus) from runs where no = p_run;
+    perform lock_log(p_run);
+    if not exists (select from runs where no = p_run and state in ('open', 'stopped', 'held') and state <> p_state) then
+        return false;
+    end if;
+    delete from queues where run = p_run;
+    delete from jobs where run = p_run;
+    update runs set state = p_state, reason = p_reason, failure = p_failure, planner = null, ended_at = now()
+    where no = p_run;
+    if p_reason is not null then
+        insert into run_events (run, kind, message) values (p_run, p_state, p_reason);
+    end if;
+    return true;
+end $$;

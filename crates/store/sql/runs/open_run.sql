@@ -1,0 +1,52 @@
+-- Opens a run with its seeds and first jobs, or joins the corpus's unfinished one.
+-- The outcome is 'started', 'joined', 'resumed', 'walked', or one of the refusals 'differs' and 'unrelated'.
+create or replace function open_run(
+    p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb,
+    p_restart boolean, p_allow_removals boolean, p_writes_files boolean, out outcome text, out run_no int
+) language plpgsql set search_path = pgtrawl as $$
+declare
+    r runs;
+    v_previous int;
+begin
+    perform lock_corpus(p_corpus);
+    select * into r from runs where corpus = p_corpus and state in ('open', 'stopped', 'held');
+    run_no := r.no;
+    if r.state in ('open', 'stopped') and not p_restart then
+        outcome := case when r.fingerprint <> p_fingerprint then 'differs'
+                        when r.state = 'open' then 'joined' else 'resumed' end;
+        if outcome <> 'differs' then
+            perform reopen_run(r.no, p_limits);
+        end if;
+        return;
+    elsif r.state = 'held' and r.fingerprint = p_fingerprint and p_allow_removals and not p_restart then
+        outcome := 'walked';
+        return;
+    end if;
+
+    v_previous := published_run(p_corpus);
+    -- A new run would report no changes, and whoever reads the files would never learn of this one's.
+    if p_writes_files and r.no is null and not p_restart
+       and exists (select from runs where no = v_previous and owes_files and fingerprint = p_fingerprint) then
+        outcome := 'walked';
+        run_no := v_previous;
+        return;
+    end if;
+    if not p_allow_removals and exists (select from run_documents where run = v_previous) and not exists (
+        select coalesce(host, name) from seeds where run = v_previous
+        intersect select coalesce(host, name) from json_to_recordset(p_seeds) as (host text, name text)
+    ) then
+        outcome := 'unrelated';
+        run_no := v_previous;
+        return;
+    end if;
+
+    perform end_run(r.no, 'cancelled', 'a new run took its place');
+    insert into runs (id, corpus, fingerprint, rules, limits, previous)
+    values (p_id, p_corpus, p_fingerprint, p_rules, p_limits, v_previous) returning * into r;
+    insert into seeds (run, position, name, host, seed)
+    select r.no, * from json_to_recordset(p_seeds) as (position int, name text, host text, seed json);
+    perform add_jobs(r, p_requests);
+    perform reopen_run(r.no, p_limits);
+    outcome := 'started';
+    run_no := r.no;
+end $$;

@@ -1,0 +1,12 @@
+-- Opens a stopped run again, or joins an open one, with these limits and a fresh budget and deadline.
+create or replace function reopen_run(p_run int, p_limits jsonb) returns void language plpgsql
+set search_path = pgtrawl as $$
+begin
+    insert into run_events (run, kind, message)
+    select no, 'resume', 'the run was opened again' from runs where no = p_run and state = 'stopped';
+    update runs
+    set state = 'open', reason = null, limits = p_limits, revision = revision + 1,
+        budget_left = (p_limits ->> 'budget')::bigint,
+        deadline = now() + milliseconds((p_limits ->> 'deadline_ms')::bigint)
+    where no = p_run and state in ('open', 'stopped');
+end $$;

@@ -1,0 +1,34 @@
+-- Opens a run that has p_run's seeds, rules and good answers, so that only what failed is requested. An unfinished
+-- retry is carried on instead. Null if the corpus has any other unfinished run.
+create or replace function retry_run(p_id uuid, p_run int, p_limits jsonb) returns int language plpgsql
+set search_path = pgtrawl set jit = off set enable_nestloop = off as $$
+declare
+    earlier runs;
+    v_run int;
+begin
+    perform lock_corpus(corpus) from runs where no = p_run;
+    select * into earlier from runs where corpus = (select corpus from runs where no = p_run) order by no desc limit 1;
+    if earlier.state in ('open', 'stopped') then
+        select run into v_run from run_events where run = earlier.no and kind = 'retry';
+    elsif earlier.no is not null then
+        perform end_run(earlier.no, 'cancelled', 'a retry took its place');
+        insert into runs (id, corpus, fingerprint, rules, limits, previous)
+        values (p_id, earlier.corpus, earlier.fingerprint, earlier.rules, p_limits, published_run(earlier.corpus))
+        returning no into v_run;
+        insert into seeds (run, position, name, host, seed)
+        select v_run, position, name, host, seed from seeds where run = earlier.no;
+        -- A robots.txt, or the lack of one, is trusted for a day (RFC 9309, section 2.4).
+        insert into answers (run, key, is_final, attempt, requests, status, is_refusal, started_at, elapsed_ms,
+                             downloaded_at, host, url, lastmod, trouble, reply, links)
+        select v_run, key, true, 0, 0, status, false, started_at, 0, downloaded_at, host, url, lastmod, trouble, reply, links
+        from answers a
+        where run = earlier.no and is_final
+          and not exists (select from run_failures f where f.run = earlier.no and f.url = a.url)
+          and case when url not like '%/robots.txt' then trouble is null
+                   else (trouble is null or status between 400 and 499 and status <> 429)
+                        and started_at > now() - interval '1 day' end;
+        insert into run_events (run, kind, message) values (v_run, 'retry', format('it retries the run %s', earlier.id));
+    end if;
+    perform reopen_run(v_run, p_limits);
+    return v_run;
+end $$;

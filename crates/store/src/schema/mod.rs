@@ -1,0 +1,113 @@
+//! Brings the schema up to date, safely when many processes start at once, and notices when another has moved it on.
+
+mod files;
+
+use serde::Deserialize;
+use serde_json::json as object;
+use tokio_postgres::error::SqlState;
+
+use crate::connection::PoolKind;
+use crate::{Store, StoreError};
+use files::{FUNCTIONS, HASH, MIGRATIONS, VERSION, VIEWS};
+
+const MIN_SERVER_VERSION: i32 = 140_000;
+/// The upgrade locks tables in an order of its own, so a running worker can make it the victim of a deadlock.
+const DEADLOCK_RETRIES: u32 = 5;
+const RELEASE: &str = concat!(
+    env!("CARGO_PKG_VERSION_MAJOR"),
+    ".",
+    env!("CARGO_PKG_VERSION_MINOR"),
+    ".",
+    env!("CARGO_PKG_VERSION_PATCH")
+);
+
+/// What the database has.
+#[derive(Deserialize)]
+pub(crate) struct Installed {
+    #[serde(rename = "schema")]
+    version: i32,
+    /// The hash of its functions and views.
+    functions: Option<String>,
+}
+
+impl Installed {
+    /// Refuses a schema that is not this binary's. Since opening upgrades an older one, it is then a newer one's.
+    pub(crate) fn check(&self) -> Result<(), StoreError> {
+        if self.version > VERSION {
+            Err(StoreError::NewerSchema { found: self.version, known: VERSION })
+        } else if self.functions.as_ref() != Some(&HASH) {
+            Err(StoreError::NewerFunctions)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Store {
+    pub(crate) async fn migrate(&self) -> Result<(), StoreError> {
+        if self.check_server().await? {
+            match self.check_schema().await {
+                Err(StoreError::NewerFunctions) => {}
+                settled => return settled,
+            }
+        }
+        let files = object!({
+            "migrations": MIGRATIONS, "functions": FUNCTIONS, "views": VIEWS, "hash": *HASH, "release": RELEASE,
+        });
+        // One message is one transaction, which PgBouncer keeps on one connection.
+        let script = format!(
+            "select from set_config('pgtrawl.upgrade', $files${files}$files$, true);\n{}",
+            include_str!("upgrade.sql")
+        );
+        let mut retries = 0;
+        while let Err(error) = self.connection(PoolKind::Other).await?.batch_execute(&script).await {
+            if error.code() != Some(&SqlState::T_R_DEADLOCK_DETECTED) || retries == DEADLOCK_RETRIES {
+                return Err(error.into());
+            }
+            retries += 1;
+        }
+        self.check_schema().await
+    }
+
+    pub(crate) async fn check_schema(&self) -> Result<(), StoreError> {
+        let version = self.value("select coalesce(max(version), 0) from pgtrawl.migrations", &[]).await?;
+        let sql = "select (select hash from pgtrawl.function_sets order by id desc limit 1)";
+        let functions = if version == VERSION { self.value(sql, &[]).await? } else { None };
+        Installed { version, functions }.check()
+    }
+
+    /// What a worker should report for `error`. A statement that an upgrade has made wrong is no bug.
+    pub async fn diagnose(&self, error: StoreError) -> StoreError {
+        match error {
+            StoreError::Refused { .. } => match self.check_schema().await {
+                Err(newer @ (StoreError::NewerSchema { .. } | StoreError::NewerFunctions)) => newer,
+                _ => error,
+            },
+            other => other,
+        }
+    }
+
+    /// Refuses a server that would break a guarantee, and tells whether it has the schema.
+    async fn check_server(&self) -> Result<bool, StoreError> {
+        let sql =
+            "select json_build_array(current_setting('server_version_num')::int, current_setting('server_encoding'),
+                                           current_setting('transaction_isolation'),
+                                           to_regclass('pgtrawl.migrations') is not null)";
+        let (version, encoding, isolation, has_schema): (i32, String, String, bool) = self.parsed(sql, &[]).await?;
+        let fault = if version < MIN_SERVER_VERSION {
+            format!("the server is Postgres {}; use Postgres 14 or later", version / 10_000)
+        } else if encoding != "UTF8" {
+            format!(
+                "the database's encoding is {encoding}, which cannot hold every text; create one with ENCODING 'UTF8'"
+            )
+        } else if isolation != "read committed" {
+            format!(
+                "the database's isolation level is {isolation}, under which the per-host cap would not hold; run \
+                 ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'read committed'"
+            )
+        } else {
+            return Ok(has_schema);
+        };
+        Err(StoreError::Unsuitable(fault))
+    }
+}

@@ -1,0 +1,96 @@
+-- Brings the schema up to date. It follows, in one transaction, a statement that puts the binary's files into the
+-- setting `pgtrawl.upgrade`. Everything is looked at again under the lock, since another process may have won.
+
+-- The one advisory key that `lock_class` leaves free.
+select pg_advisory_xact_lock(x'70747700'::int, 0);
+set local search_path = pgtrawl;
+-- Functions are created in the order of their files' names, whichever calls which.
+set local check_function_bodies = off;
+
+do $$
+declare
+    c_files constant jsonb := current_setting('pgtrawl.upgrade');
+    c_hash constant text := c_files ->> 'hash';
+    c_release constant int[] := string_to_array(c_files ->> 'release', '.');
+    -- What a running worker of version 0.1 calls. It reports a missing function as a bug, and not as a newer schema.
+    c_old_calls constant text[] := array[
+        'admit(bigint, int, jsonb, jsonb, jsonb, jsonb, bytea[], bytea[])', 'begin_planning(bigint, int)',
+        'charge(bigint, int, text, bigint, bigint)', 'claim(bigint, jsonb, int, boolean)', 'close_gate(int, text, text)',
+        'enforce_guardrails(int)', 'finish_walk(bigint, int)', 'pause_gate(bigint, int, text, bigint, boolean, text)',
+        'record(bigint, int, jsonb, bytea[], bytea[], bytea[])', 'retire(bigint, boolean)',
+        'set_probing(bigint, int, text, boolean)', 'stop_run(int, text)', 'stranded_manners(int)', 'survey(bigint)',
+        'tend(bigint, int, bigint)'];
+    v_applied int;
+    v_before text[];
+    v_function regprocedure;
+    v_call text;
+    f record;
+begin
+    if not exists (select from pg_namespace where nspname = 'pgtrawl') then
+        create schema pgtrawl;
+    end if;
+    create table if not exists migrations (version int primary key, applied_at timestamptz not null default now());
+    v_applied := (select coalesce(max(version), 0) from migrations);
+
+    -- An older binary never puts its functions back. Between two builds of one release, the older is the one whose
+    -- set has been here before.
+    if v_applied > jsonb_array_length(c_files -> 'migrations') then
+        return;
+    elsif v_applied = jsonb_array_length(c_files -> 'migrations') then
+        if c_hash = (select hash from function_sets order by id desc limit 1)
+           or exists (select from function_sets where release > c_release or release = c_release and hash = c_hash) then
+            return;
+        end if;
+    end if;
+
+    -- No worker goes on with tables or functions that it does not know. Calls that wait here find their lease expired.
+    if v_applied > 0 then
+        lock table workers;
+        update workers set expires_at = least(expires_at, now());
+    end if;
+
+    for f in select file ->> 'sql' as sql, version
+             from jsonb_array_elements(c_files -> 'migrations') with ordinality m (file, version)
+             where version > v_applied order by version
+    loop
+        execute f.sql;
+        insert into migrations (version) values (f.version);
+    end loop;
+
+    -- A function is replaced in place, which keeps the grants on it. One whose result or parameter names have changed
+    -- cannot be, so it is moved aside until no view needs it. So is one that no file has written anew, which its `xmin`
+    -- shows, since each file runs in a subtransaction.
+    v_before := array(select (oid, xmin)::text from pg_proc where pronamespace = 'pgtrawl'::regnamespace);
+    for f in select * from jsonb_to_recordset(c_files -> 'functions') as (name text, sql text) loop
+        begin
+            execute f.sql;
+        exception when invalid_function_definition then
+            for v_function in select oid from pg_proc where pronamespace = 'pgtrawl'::regnamespace and proname = f.name loop
+                execute format('alter function %s rename to %I', v_function, 'replaced ' || v_function::oid);
+            end loop;
+            execute f.sql;
+        end;
+    end loop;
+    for v_function in select oid from pg_proc
+                      where pronamespace = 'pgtrawl'::regnamespace and (oid, xmin)::text = any (v_before)
+                        and proname not like 'replaced %'
+    loop
+        execute format('alter function %s rename to %I', v_function, 'replaced ' || v_function::oid);
+    end loop;
+
+    -- Views are never dropped, since users' own views and grants hang on them.
+    for f in select * from jsonb_to_recordset(c_files -> 'views') as (sql text) loop
+        execute f.sql;
+    end loop;
+    for f in select string_agg(oid::regprocedure::text, ', ') as functions from pg_proc
+             where pronamespace = 'pgtrawl'::regnamespace and proname like 'replaced %' having count(*) > 0
+    loop
+        execute 'drop function ' || f.functions;
+    end loop;
+
+    foreach v_call in array c_old_calls loop
+        continue when to_regprocedure(v_call) is not null;
+        execute format('create function %s returns void language sql as %L', v_call, 'select pgtrawl.refuse_old_worker()');
+    end loop;
+    insert into function_sets (hash, release) values (c_hash, c_release);
+end $$;
