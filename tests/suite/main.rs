@@ -25,6 +25,7 @@ mod guardrails;
 mod mixed_list;
 mod politeness;
 mod private_postgres;
+mod redirect_cookies;
 mod reingest;
 mod render;
 mod same_set;

@@ -1,10 +1,12 @@
 //! Makes one attempt at one request. Queues, limits and retries belong to the drivers that call it.
 
 mod browser;
+mod cookie_hops;
 mod git;
 mod github;
 mod guard;
 mod http;
+mod jar;
 mod memory_budget;
 mod meter;
 mod process_group;
@@ -26,12 +28,13 @@ use git::Git;
 use github::Github;
 pub use github::SECONDARY_LIMIT;
 use http::Http;
+pub use jar::CookieFileError;
 use memory_budget::MemoryBudget;
 pub use memory_budget::Reservation;
 pub use meter::{Charge, Meter, Payment};
 pub use secret::{Secret, SecretError};
 use sso::Sso;
-pub use sso::{CookieFileError, Selectors, SsoSettings};
+pub use sso::{Selectors, SsoSettings};
 pub use verdict::retry_delay;
 
 /// About half a millisecond of hashing, parsing and compressing.
@@ -175,7 +178,8 @@ impl Fetcher {
         let Self { http, git, github, browser, sso } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
         match context.request.fetch_kind {
-            FetchKind::Anonymous => web::fetch(http, context).await,
+            FetchKind::Anonymous if context.request.cookie_hops.is_empty() => web::fetch(http, context).await,
+            FetchKind::Anonymous => Box::pin(cookie_hops::fetch(http, context)).await,
             FetchKind::Git if let Some(git) = git => Box::pin(git.fetch(http, context)).await,
             FetchKind::Github if let Some(github) = github => Box::pin(github.fetch(http, context)).await,
             FetchKind::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, context)).await,

@@ -1,6 +1,7 @@
 //! Sends the several requests of one job. They go one at a time, so that the job's one slot covers them all.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use pgtrawl_model::{Attempt, FetchError, FetchKind, Request, Retry, WebUrl};
 use reqwest::header::{AUTHORIZATION, COOKIE};
@@ -32,14 +33,19 @@ impl<'a> Relay<'a> {
     pub(crate) fn allows_secrets(&self, url: &WebUrl) -> bool {
         let FetchContext { request, config, .. } = self.context;
         // All that an anonymous page without TLS knows has come in clear text.
-        let has_none = request.fetch_kind == FetchKind::Rendered && request.url.starts_with("http:");
+        let has_none = matches!(request.fetch_kind, FetchKind::Anonymous | FetchKind::Rendered) && request.url.starts_with("http:");
         has_none
             || config.rules.allows_secrets(url.as_str(), url.host())
             || self.plain_login_hosts.iter().any(|host| host == url.host())
     }
 
     /// Sends `message` at the pace of its host, and only where the job itself may go.
-    pub(crate) async fn send(&mut self, url: &WebUrl, mut message: Message) -> Result<Exchange, Box<Attempt>> {
+    pub(crate) async fn send(&mut self, url: &WebUrl, message: Message) -> Result<Exchange, Box<Attempt>> {
+        self.send_apart(url, message, Duration::ZERO).await
+    }
+
+    /// The same, with at least `gap` before the host's next request.
+    pub(crate) async fn send_apart(&mut self, url: &WebUrl, mut message: Message, gap: Duration) -> Result<Exchange, Box<Attempt>> {
         if !self.allows_secrets(url) {
             message.headers.remove(AUTHORIZATION);
             message.headers.remove(COOKIE);
@@ -47,8 +53,9 @@ impl<'a> Relay<'a> {
         if let Some(turn) = self.next_turns.get(url.host()) {
             sleep_until(*turn).await;
         }
-        self.pay(url.host(), 1).await?;
-        self.next_turns.insert(url.host().to_owned(), Instant::now() + self.context.config.limits.interval(url.host()));
+        let gap = gap.max(self.context.config.limits.interval(url.host()));
+        self.pay_apart(url.host(), 1, gap).await?;
+        self.next_turns.insert(url.host().to_owned(), Instant::now() + gap);
         let request = on_behalf_of(self.context.request, url);
         let result = self.http.send(FetchContext { request: &request, ..self.context }, message).await;
         self.sent -= u32::from(result.as_ref().is_err_and(|attempt| attempt.requests == 0));
@@ -57,8 +64,12 @@ impl<'a> Relay<'a> {
 
     /// Counts requests that are about to go to `host`, and pays for all but the job's first.
     pub(crate) async fn pay(&mut self, host: &str, count: u32) -> Result<(), Box<Attempt>> {
+        self.pay_apart(host, count, self.context.config.limits.interval(host)).await
+    }
+
+    async fn pay_apart(&mut self, host: &str, count: u32, gap: Duration) -> Result<(), Box<Attempt>> {
         let (limits, requests) = (&self.context.config.limits, count - u32::from(self.sent == 0));
-        let charge = Charge { host, requests, delay: limits.interval(host) * requests };
+        let charge = Charge { host, requests, delay: gap * requests };
         let is_free = requests == 0 || (limits.budget.is_none() && charge.delay.is_zero());
         if !is_free && !self.context.meter.pay(charge).await {
             return Err(Box::new(Attempt::failed(

@@ -9,9 +9,9 @@ use reqwest::{Method, StatusCode};
 use serde_json::Value;
 
 use crate::browser::{Asked, Browser, Cookie, Gateway, Purpose, Response, Tab};
-use crate::http::{Clock, Exchange, Http, Message, too_large};
+use crate::http::{Clock, Exchange, Http, too_large};
 use crate::relay::Relay;
-use crate::{FetchContext, Fetched, Reservation, final_failure, transient_failure, web};
+use crate::{FetchContext, Fetched, Reservation, cookie_hops, final_failure, transient_failure, web};
 
 /// How long a page's timers may run after it has loaded.
 const SCRIPT_TIME: Duration = Duration::from_secs(2);
@@ -32,8 +32,8 @@ const SERIALIZE: &str = r#"limit => {
 pub(crate) async fn fetch(browser: &Browser, http: &Http, context: FetchContext<'_>) -> Fetched {
     let mut relay = Relay::new(http, context);
     let result = async {
-        let served = relay.send(&relay.url()?, Message::default()).await?;
-        Ok(web::interpret(context, render(browser, &mut relay, served, &mut Vec::new()).await?))
+        let (served, jar) = cookie_hops::get(&mut relay, HeaderMap::new()).await?;
+        Ok(web::interpret(context, render(browser, &mut relay, served, &mut jar.all()).await?))
     };
     let result = result.await;
     relay.finish(result)

@@ -4,7 +4,7 @@ use pgtrawl_model::{
     Attempt, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable, sniff_content_type,
 };
 use pgtrawl_sources::extract_links;
-use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION};
+use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
 use crate::http::{Exchange, Http};
 use crate::{FetchContext, Fetched, verdict};
@@ -75,7 +75,10 @@ pub(crate) fn with_body(mut reply: Reply, url: &WebUrl, body: &[u8]) -> Attempt 
 pub(crate) fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
     let status = exchange.status.as_u16();
     match location(url, exchange) {
-        Some(target) => Attempt::new(Reply { status, location: Some(target), ..Reply::default() }.into(), Vec::new()),
+        Some(target) => {
+            let sets_cookie = exchange.headers.contains_key(SET_COOKIE);
+            Attempt::new(Reply { status, location: Some(target), sets_cookie, ..Reply::default() }.into(), Vec::new())
+        }
         None => Attempt::failed(
             FetchError::with_status(status, format!("HTTP {status} leads to no web address")),
             Retry::Never,

@@ -37,6 +37,9 @@ pub struct Reply {
     pub content_type: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<WebUrl>,
+    /// Whether the redirect came with a cookie, which its later hops may need.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sets_cookie: bool,
     /// The validator for `If-None-Match`; for git, the commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub etag: Option<String>,

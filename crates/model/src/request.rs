@@ -100,6 +100,9 @@ pub struct Request {
     /// Tells apart requests for one URL, such as two git refs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
+    /// The earlier hops of its redirect chain that set a cookie. They are asked again first, as no cookie is stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cookie_hops: Vec<WebUrl>,
     /// Refuse to connect to a private address.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub public_only: bool,
@@ -125,6 +128,7 @@ impl Request {
             lane: None,
             shard: None,
             variant: None,
+            cookie_hops: Vec::new(),
             public_only: false,
             lastmod: None,
             crawl_delay_ms: None,
@@ -141,7 +145,9 @@ impl Request {
     pub fn key(&self) -> Key {
         let variant = self.variant.as_deref().unwrap_or_default();
         let reach = if self.public_only { "public" } else { "any" };
-        let key = Key::of(&[self.fetch_kind.name(), reach, variant, &self.url].join("\n"));
+        let mut text = [self.fetch_kind.name(), reach, variant, &self.url].join("\n");
+        text.extend(self.cookie_hops.iter().flat_map(|hop| ["\n", hop.as_str()]));
+        let key = Key::of(&text);
         if self.fallback_reason.is_some() { key.fallback() } else { key.fetched() }
     }
 }

@@ -2,10 +2,9 @@
 
 use pgtrawl_model::{FetchError, FetchKind, Reply, WebUrl};
 
+use crate::chain::{Chain, Hop};
 use crate::visit::Visitor;
 use crate::{Exclusion, Note, robots, sign_in};
-
-const MAX_HOPS: usize = 10;
 
 /// Where the redirects ended.
 pub(crate) struct Landing {
@@ -40,19 +39,18 @@ impl Route<'_> {
 
 pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route<'_>) -> Result<Landing, Miss> {
     const ENDLESS: &str = "its redirects form a loop or take more than ten hops";
-    let (mut url, mut passed) = (start.clone(), Vec::new());
+    let mut chain = Chain::new(start, route.fetch_kind);
     loop {
-        let reply = hop(visit, &url, &route).await?;
-        let Some(next) = reply.location.clone() else { return Ok(Landing { url, reply }) };
-        visit.note(&url, || Note::RedirectsTo(next.clone()));
+        let reply = hop(visit, &chain.hop, &route).await?;
+        let Some(next) = reply.location.clone() else { return Ok(Landing { url: chain.hop.url, reply }) };
+        visit.note(&chain.hop.url, || Note::RedirectsTo(next.clone()));
         (route.may_hop)(&next).map_err(|rule| Miss::Excluded(visit.exclude(&next, rule)))?;
-        passed.push(std::mem::replace(&mut url, next));
-        if passed.len() > MAX_HOPS || passed.contains(&url) {
+        if !chain.advance(next, reply.sets_cookie, &visit.source.context.rules) {
             if route.fallback_reason.replace(ENDLESS).is_some() {
                 visit.fail(start.as_str(), &FetchError::new(ENDLESS), false);
                 return Err(Miss::Failed);
             }
-            (url, passed) = (start.clone(), Vec::new());
+            chain = Chain::new(start, route.fetch_kind);
         }
     }
 }
@@ -78,8 +76,9 @@ pub(crate) async fn read<T>(
     }
 }
 
-async fn hop(visit: &mut Visitor, url: &WebUrl, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
+async fn hop(visit: &mut Visitor, Hop { url, cookie_hops }: &Hop, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
     let mut request = visit.source.request(url, route.fetch_kind);
+    request.cookie_hops.clone_from(cookie_hops);
     request.lastmod = route.lastmod.map(str::to_owned);
     request.fallback_reason = route.fallback_reason.map(str::to_owned);
     if route.fetch_kind == FetchKind::SignedIn {

@@ -6,6 +6,7 @@
 
 mod action;
 mod address;
+mod chain;
 mod crawl;
 mod dispatch;
 mod elog;

@@ -8,11 +8,11 @@ use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
 use reqwest::header::{COOKIE, HeaderMap};
 
 use super::Sso;
-use super::jar::Jar;
 use super::login::{Login, Outcome};
 use super::scrub::scrub;
 use crate::browser::Browser;
 use crate::http::{Exchange, Message};
+use crate::jar::Jar;
 use crate::relay::Relay;
 use crate::render::render;
 use crate::{FetchContext, Fetched, NOT_IN_CLEAR, Reservation, final_failure, web};

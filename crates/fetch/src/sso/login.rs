@@ -7,11 +7,11 @@ use pgtrawl_sources::{is_action, leads_to_login};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::jar::Jar;
 use super::{Account, Selectors};
 use crate::browser::{Asked, Browser, Gateway, Purpose, Response, Tab};
 use crate::final_failure;
 use crate::http::Clock;
+use crate::jar::Jar;
 use crate::relay::Relay;
 
 const FORM_SCRIPT: &str = include_str!("form.js");

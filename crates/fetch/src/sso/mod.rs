@@ -3,7 +3,6 @@
 //! The whole exchange with the authenticator happens within one job. So it is under that job's lane, and none of its
 //! addresses, which carry tickets, is ever recorded.
 
-mod jar;
 mod job;
 mod login;
 mod scrub;
@@ -17,10 +16,9 @@ use tokio::sync::Mutex;
 
 use crate::browser::Browser;
 use crate::http::Http;
+use crate::jar::Jar;
 use crate::relay::Relay;
 use crate::{FetchContext, Fetched, Secret, SetupError};
-pub use jar::CookieFileError;
-use jar::Jar;
 use job::{Job, Session};
 
 /// How a process signs in, beside `SSO_USERNAME`, `SSO_PASSWORD` and `SSO_LOGIN_HOSTS`.

@@ -7,11 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{Answer, FetchKind, Key, WebUrl};
 
+use crate::chain::Chain;
 use crate::leads_to_login;
 use crate::visit::Visitor;
 use file::RobotsFile;
-
-const MAX_HOPS: usize = 10;
 
 #[derive(Default)]
 pub(crate) struct Robots {
@@ -56,20 +55,23 @@ async fn read(visit: &Visitor, url: WebUrl, key: Key) -> Arc<Robots> {
 }
 
 /// The answer that holds the file, if there is one, and why it could not be reached, if so.
-async fn last_hop(visit: &Visitor, mut url: WebUrl) -> (Option<Arc<Answer>>, Option<String>) {
-    let mut unreachable = None;
-    for _ in 0..=MAX_HOPS {
-        let answer = visit.answer(visit.source.request(&url, FetchKind::Anonymous)).await;
+async fn last_hop(visit: &Visitor, url: WebUrl) -> (Option<Arc<Answer>>, Option<String>) {
+    let (mut chain, mut unreachable) = (Chain::new(&url, FetchKind::Anonymous), None);
+    loop {
+        let mut request = visit.source.request(&chain.hop.url, FetchKind::Anonymous);
+        request.cookie_hops.clone_from(&chain.hop.cookie_hops);
+        let answer = visit.answer(request).await;
         match &answer.error {
             Some(error) if error.status.is_some_and(|status| status < 500 && status != 429) => break,
             Some(error) => unreachable = Some(format!("robots.txt is unreachable ({})", error.reason)),
             None => {}
         }
-        match answer.reply.as_ref().and_then(|reply| reply.location.clone()) {
-            // A site that hides even this file behind its login has none, and its authenticator is left in peace.
-            Some(next) if next.path() != "/robots.txt" && leads_to_login(&url, &next) => break,
-            Some(next) => url = next,
-            None => return (Some(answer), unreachable),
+        let redirect = answer.reply.as_ref().and_then(|reply| Some((reply.location.clone()?, reply.sets_cookie)));
+        let Some((next, sets_cookie)) = redirect else { return (Some(answer), unreachable) };
+        // A site that hides even this file behind its login has none, and its authenticator is left in peace.
+        let is_login = next.path() != "/robots.txt" && leads_to_login(&chain.hop.url, &next);
+        if is_login || !chain.advance(next, sets_cookie, &visit.source.context.rules) {
+            break;
         }
     }
     (None, unreachable)

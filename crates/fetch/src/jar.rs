@@ -1,4 +1,4 @@
-//! The cookies of a login. They live in this process's memory and nowhere else.
+//! The cookies of a login, or of one chain of redirects. They live in this process's memory and nowhere else.
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -28,10 +28,10 @@ pub enum CookieFileError {
 }
 
 #[derive(Default)]
-pub(super) struct Jar(CookieStore);
+pub(crate) struct Jar(CookieStore);
 
 impl Jar {
-    pub(super) fn from_file(path: &Path) -> Result<Self, CookieFileError> {
+    pub(crate) fn from_file(path: &Path) -> Result<Self, CookieFileError> {
         let bytes = fs::read(path).map_err(|cause| CookieFileError::Unreadable { path: path.to_owned(), cause })?;
         Self::parse(&decode(&bytes, "text/plain"))
             .map_err(|line| CookieFileError::Malformed { path: path.to_owned(), line })
@@ -70,7 +70,7 @@ impl Jar {
         Ok(jar)
     }
 
-    pub(super) fn add(&mut self, cookies: impl IntoIterator<Item = Cookie>) {
+    pub(crate) fn add(&mut self, cookies: impl IntoIterator<Item = Cookie>) {
         for Cookie { name, value, domain, path, secure, http_only } in cookies {
             let Ok(origin) = Url::parse(&format!("https://{}/", domain.trim_start_matches('.'))) else { continue };
             let mut cookie = RawCookie::build((name, value)).path(path).secure(secure).http_only(http_only).build();
@@ -82,7 +82,7 @@ impl Jar {
         }
     }
 
-    pub(super) fn all(&self) -> Vec<Cookie> {
+    pub(crate) fn all(&self) -> Vec<Cookie> {
         let convert = |cookie: &cookie_store::Cookie<'_>| {
             let dot = if matches!(cookie.domain, CookieDomain::Suffix(_)) { "." } else { "" };
             Some(Cookie {
@@ -98,7 +98,7 @@ impl Jar {
     }
 
     /// The `Cookie` header for `url`, if it gets one.
-    pub(super) fn header(&self, url: &WebUrl) -> Option<HeaderValue> {
+    pub(crate) fn header(&self, url: &WebUrl) -> Option<HeaderValue> {
         let mut cookies = self.0.matches(&Url::parse(url.as_str()).ok()?);
         cookies.sort_by_key(|cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
         let pairs = cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value()));
@@ -110,7 +110,7 @@ impl Jar {
     }
 
     /// Takes in what an answer from `url` sets.
-    pub(super) fn update(&mut self, url: &WebUrl, headers: &HeaderMap) {
+    pub(crate) fn update(&mut self, url: &WebUrl, headers: &HeaderMap) {
         let Ok(url) = Url::parse(url.as_str()) else { return };
         for header in headers.get_all(SET_COOKIE) {
             let _ = self.0.parse(&String::from_utf8_lossy(header.as_bytes()), &url);
@@ -118,7 +118,7 @@ impl Jar {
     }
 
     /// The values that could stand for a login at `url`.
-    pub(super) fn secrets(&self, url: &WebUrl) -> Vec<String> {
+    pub(crate) fn secrets(&self, url: &WebUrl) -> Vec<String> {
         let Ok(url) = Url::parse(url.as_str()) else { return Vec::new() };
         let values =
             self.0.iter_any().filter(|cookie| cookie.domain.matches(&url)).map(|cookie| cookie.value_trimmed());
