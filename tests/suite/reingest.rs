@@ -189,3 +189,17 @@ fn old_runs_and_their_bodies_are_pruned_but_not_those_that_a_live_run_names() {
         .exits(2)
         .tells("--keep-runs");
 }
+
+#[test]
+fn a_new_etag_that_comes_with_a_304_is_the_one_sent_next() {
+    let site = Site::new(|hit| match (hit.target.as_str(), hit.headers.get("if-none-match")) {
+        ("/", None) => Response { body: "text".into(), ..Response::status(200) }.header("etag", "1"),
+        ("/", Some(tag)) => Response::status(304).header("etag", &format!("{tag}1")),
+        _ => Response::status(404),
+    });
+    let sandbox = sandbox();
+    for _night in 0..3 {
+        sandbox.ok(&format!("ingest {}", site.url("/")));
+    }
+    assert_eq!(site.hits().pop().unwrap().headers["if-none-match"], "11");
+}

@@ -33,7 +33,12 @@ pub(crate) async fn get(relay: &mut Relay<'_>, headers: HeaderMap) -> Result<(Ex
     Ok((send(relay, &relay.url()?, &jar, headers).await?, jar))
 }
 
-async fn send(relay: &mut Relay<'_>, url: &WebUrl, jar: &Jar, mut headers: HeaderMap) -> Result<Exchange, Box<Attempt>> {
+async fn send(
+    relay: &mut Relay<'_>,
+    url: &WebUrl,
+    jar: &Jar,
+    mut headers: HeaderMap,
+) -> Result<Exchange, Box<Attempt>> {
     headers.extend(jar.header(url).map(|cookies| (COOKIE, cookies)));
     let request = relay.context.request;
     let crawl_delay = request.crawl_delay_ms.filter(|_| !request.cookie_hops.is_empty()).unwrap_or_default();

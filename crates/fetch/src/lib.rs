@@ -2,6 +2,7 @@
 
 mod browser;
 mod cookie_hops;
+mod download;
 mod git;
 mod github;
 mod guard;

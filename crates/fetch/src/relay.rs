@@ -33,7 +33,8 @@ impl<'a> Relay<'a> {
     pub(crate) fn allows_secrets(&self, url: &WebUrl) -> bool {
         let FetchContext { request, config, .. } = self.context;
         // All that an anonymous page without TLS knows has come in clear text.
-        let has_none = matches!(request.fetch_kind, FetchKind::Anonymous | FetchKind::Rendered) && request.url.starts_with("http:");
+        let has_none = matches!(request.fetch_kind, FetchKind::Anonymous | FetchKind::Rendered)
+            && request.url.starts_with("http:");
         has_none
             || config.rules.allows_secrets(url.as_str(), url.host())
             || self.plain_login_hosts.iter().any(|host| host == url.host())
@@ -45,7 +46,12 @@ impl<'a> Relay<'a> {
     }
 
     /// The same, with at least `gap` before the host's next request.
-    pub(crate) async fn send_apart(&mut self, url: &WebUrl, mut message: Message, gap: Duration) -> Result<Exchange, Box<Attempt>> {
+    pub(crate) async fn send_apart(
+        &mut self,
+        url: &WebUrl,
+        mut message: Message,
+        gap: Duration,
+    ) -> Result<Exchange, Box<Attempt>> {
         if !self.allows_secrets(url) {
             message.headers.remove(AUTHORIZATION);
             message.headers.remove(COOKIE);

@@ -1,13 +1,11 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
-use pgtrawl_model::{
-    Attempt, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable, sniff_content_type,
-};
+use pgtrawl_model::{Attempt, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::extract_links;
 use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
 use crate::http::{Exchange, Http};
-use crate::{FetchContext, Fetched, verdict};
+use crate::{FetchContext, Fetched, download, verdict};
 
 const MAX_HEADER_CHARS: usize = 512;
 
@@ -37,18 +35,34 @@ pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fe
             let reservation = std::mem::take(&mut exchange.reservation);
             Fetched::deferred(exchange.body.len(), reservation, move || content(&url, &exchange))
         }
-        (304, Some(prior)) => Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into(),
+        (304, Some(prior)) => {
+            Attempt { unchanged: true, ..Attempt::new(confirmed(prior, &exchange).into(), Vec::new()) }.into()
+        }
         (301 | 302 | 303 | 307 | 308, _) => redirect(&url, &exchange).into(),
         _ => verdict::on_error_status(context, &exchange).into(),
     }
 }
 
+/// The reply that a 304 confirms, with any new validators that it brings.
+pub(crate) fn confirmed(prior: &Reply, exchange: &Exchange) -> Reply {
+    let renewed = |name, old: &Option<String>| kept_header(exchange, name).or_else(|| old.clone());
+    Reply {
+        etag: renewed("etag", &prior.etag),
+        last_modified: renewed("last-modified", &prior.last_modified),
+        ..prior.clone()
+    }
+}
+
+fn kept_header(exchange: &Exchange, name: &str) -> Option<String> {
+    exchange.header(name).filter(|value| value.len() <= MAX_HEADER_CHARS).map(printable)
+}
+
 fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
-    let header = |name| exchange.header(name).filter(|value| value.len() <= MAX_HEADER_CHARS).map(printable);
+    let header = |name| kept_header(exchange, name);
     let declared = header("content-type").unwrap_or_default();
     let head = Reply {
         status: exchange.status.as_u16(),
-        content_type: sniff_content_type(&declared, url.path(), &exchange.body),
+        content_type: download::content_type(&declared, url, exchange),
         etag: header("etag"),
         last_modified: header("last-modified"),
         ..Reply::default()

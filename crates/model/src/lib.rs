@@ -13,6 +13,7 @@ mod plain_text;
 mod request;
 mod seed;
 mod settings;
+mod signature;
 mod web_url;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};

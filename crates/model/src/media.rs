@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::signature::{is_plain_text, office_extension};
+
 /// Content types with the extensions that fit them, the usual one first.
 const OFFICE_TYPES: &[(&str, &str)] = &[
     ("application/msword", "doc"),
@@ -112,8 +114,8 @@ pub fn sniff_content_type(declared: &str, path: &str, body: &[u8]) -> String {
 
 fn binary_type(path: &str, body: &[u8]) -> Option<&'static str> {
     let office = || {
-        let own = path_extension(path);
-        OFFICE_TYPES.iter().find(|(_, extension)| *extension == own).map(|(name, _)| *name)
+        let named = |own: &str| OFFICE_TYPES.iter().find(|(_, extension)| *extension == own).map(|(name, _)| *name);
+        named(&path_extension(path)).or_else(|| named(office_extension(body).filter(|_| !names_an_asset(path))?))
     };
     match body {
         [0x1f, 0x8b, ..] => Some("application/gzip"),
@@ -135,6 +137,8 @@ fn text_type(declared: &str, path: &str, body: &[u8]) -> Option<&'static str> {
         Some("text/html")
     } else if head.is_empty() || head.contains(&0) || Media::of(declared) == Media::Pdf {
         None
+    } else if opens_with(&["{\\rtf"]) {
+        Some("application/rtf")
     } else if matches!(&*own, "html" | "htm") {
         Some("text/html")
     } else if own == "xml" || opens_with(&["<?xml"]) {
@@ -142,7 +146,9 @@ fn text_type(declared: &str, path: &str, body: &[u8]) -> Option<&'static str> {
     } else if own == "json" {
         Some("application/json")
     } else {
-        (declared.is_empty() || TEXT_EXTENSIONS[..6].contains(&&*own)).then_some("text/plain")
+        let is_named = TEXT_EXTENSIONS.contains(&&*own) && !names_an_asset(path);
+        let is_unlabelled = essence(declared).ends_with("/octet-stream") && !names_an_asset(path);
+        (declared.is_empty() || is_named || (is_unlabelled && is_plain_text(body))).then_some("text/plain")
     }
 }
 
@@ -163,7 +169,13 @@ mod tests {
 
     #[test]
     fn bytes_correct_a_missing_or_refuted_content_type() {
-        let cases: [(&str, &str, &[u8], &str); 10] = [
+        let cases: [(&str, &str, &[u8], &str); 16] = [
+            ("application/octet-stream", "/job.sh", b"srun a.out", "text/plain"),
+            ("binary/octet-stream", "/INSTALL", b"Run make.\n", "text/plain"),
+            ("application/octet-stream", "/a.css", b"a {}", "application/octet-stream"),
+            ("application/octet-stream", "/get", b"{\\rtf1 a}", "application/rtf"),
+            ("application/octet-stream", "/get", b"PK\x03\x04 [Content_Types].xml xl/workbook.xml", OFFICE_TYPES[4].0),
+            ("application/octet-stream", "/get", b"PK\x03\x04 notes.txt", "application/zip"),
             ("text/html", "/a", b"%PDF-1.4", "application/pdf"),
             ("application/pdf", "/a.pdf", b"<!DOCTYPE html>", "text/html"),
             ("application/octet-stream", "/a", b"\n<html>", "text/html"),

@@ -32,7 +32,8 @@ impl Chain {
             self.setters.push(self.hop.url.clone());
         }
         let allows_secrets = rules.allows_secrets(next.as_str(), next.host());
-        let may_go = |from: &&WebUrl| from.host() == next.host() && (allows_secrets || from.origin().starts_with("http:"));
+        let may_go =
+            |from: &&WebUrl| from.host() == next.host() && (allows_secrets || from.origin().starts_with("http:"));
         let cookie_hops = self.setters.iter().filter(may_go).cloned().collect();
         self.passed.push(std::mem::replace(&mut self.hop, Hop { url: next, cookie_hops }));
         self.passed.len() <= MAX_HOPS && !self.passed.contains(&self.hop)
@@ -47,12 +48,16 @@ mod tests {
     fn cookie_counts(urls: &[&str]) -> Vec<usize> {
         let mut urls = urls.iter().map(|url| WebUrl::parse(url).unwrap());
         let mut chain = Chain::new(&urls.next().unwrap(), FetchKind::Anonymous);
-        urls.map_while(|url| chain.advance(url, true, &Rules::default()).then_some(chain.hop.cookie_hops.len())).collect()
+        urls.map_while(|url| chain.advance(url, true, &Rules::default()).then_some(chain.hop.cookie_hops.len()))
+            .collect()
     }
 
     #[test]
     fn a_cookie_goes_only_to_its_host_and_never_from_https_to_http() {
-        assert_eq!(cookie_counts(&["https://a/1", "https://b/", "https://a/2", "http://a/3", "http://a/4"]), [0, 1, 0, 1]);
+        assert_eq!(
+            cookie_counts(&["https://a/1", "https://b/", "https://a/2", "http://a/3", "http://a/4"]),
+            [0, 1, 0, 1]
+        );
     }
 
     #[test]

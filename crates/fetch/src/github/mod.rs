@@ -70,7 +70,7 @@ impl Github {
                         .filter(|_| exchange.header("link").is_none())
                         .cloned(),
                 );
-                let reply = Reply { headers, ..prior.clone() };
+                let reply = Reply { headers, ..web::confirmed(prior, &exchange) };
                 Attempt { unchanged: true, backoff, ..Attempt::new(reply.into(), Vec::new()) }.into()
             }
             (301 | 302 | 303 | 307 | 308, _) => Attempt { backoff, ..web::redirect(url, &exchange) }.into(),

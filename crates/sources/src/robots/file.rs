@@ -58,7 +58,7 @@ impl RobotsFile {
                 "allow" | "disallow" => {
                     after_rule = true;
                     for group in groups.into_iter().filter(|group| group.is_open && !value.is_empty()) {
-                        group.rules.push(Rule { pattern: normalise(value), allows: name == "allow" });
+                        group.rules.push(Rule { pattern: pattern(value), allows: name == "allow" });
                     }
                 }
                 "crawl-delay" => {
@@ -81,7 +81,10 @@ impl RobotsFile {
         if self.rules.is_empty() || target == "/robots.txt" {
             return true;
         }
-        let target = normalise(target.as_bytes());
+        let mut target = normalise(target.as_bytes());
+        if target.contains(['*', '$']) {
+            target = target.replace('*', "%2A").replace('$', "%24");
+        }
         let matching = self.rules.iter().filter(|rule| matches(&rule.pattern, &target));
         matching.max_by_key(|rule| (rule.pattern.len(), rule.allows)).is_none_or(|rule| rule.allows)
     }
@@ -100,6 +103,12 @@ fn product_token(agent: &[u8]) -> &[u8] {
 fn milliseconds(seconds: &[u8]) -> Option<u64> {
     let seconds: f64 = std::str::from_utf8(seconds).ok()?.parse().ok()?;
     (seconds > 0.0).then(|| (seconds.min(1e7) * 1000.0) as u64)
+}
+
+/// A `$` is special only at the end. A literal `*` or `$` is compared in its escaped form.
+fn pattern(value: &[u8]) -> String {
+    let (literal, end) = value.strip_suffix(b"$").map_or((value, ""), |literal| (literal, "$"));
+    normalise(literal).replace('$', "%24") + end
 }
 
 /// One spelling for each octet: unreserved ones plain, those that a URL must escape in upper-case hex.
@@ -155,6 +164,13 @@ mod tests {
     fn escapes_are_compared_by_meaning() {
         let file = "User-agent: *\nDisallow: /café\nDisallow: /%7eme\nDisallow: /a%2fb";
         assert_eq!(allowed(file, ["/caf%c3%a9", "/~me", "/a%2Fb", "/a/b"]), [false, false, false, true]);
+    }
+
+    #[test]
+    fn an_escaped_star_or_dollar_is_that_character_and_no_wildcard() {
+        let file = "User-agent: *\nDisallow: /a-%2a.html\nDisallow: /b-%24\nDisallow: /c$d";
+        assert_eq!(allowed(file, ["/a-*.html", "/a-%2A.html", "/b-$x", "/c$d", "/c%24d"]), [false; 5]);
+        assert_eq!(allowed(file, ["/a-x.html", "/b-", "/c"]), [true; 3]);
     }
 
     #[test]
