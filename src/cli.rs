@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use pgtrawl_pipeline::Caller;
 
 use crate::commands::{
     cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, resume, retry,
     sequential, serve, sql, status, why, worker,
 };
 use crate::exit::Error;
-use crate::interrupt::Interrupt;
 use crate::logging::LogFlags;
 use crate::settings::SettingsFile;
 
@@ -24,7 +24,7 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
     /// The settings file [default: pgtrawl.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE", help_heading = "Everywhere")]
-    pub(crate) settings: Option<PathBuf>,
+    settings: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) logging: LogFlags,
 }
@@ -72,28 +72,28 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) async fn run(self, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
+    pub(crate) async fn run(self, file: &SettingsFile, caller: Caller<'_>) -> Result<(), Error> {
         match self {
             // These hand back their jobs when interrupted. The others can be dropped at any point.
-            Self::Ingest(args) => ingest::run(args, file, interrupt).await,
-            Self::Retry(args) => retry::run(args, interrupt).await,
-            Self::Worker(args) => worker::run(args, interrupt).await,
-            Self::Github(args) => github::run(args, file, interrupt).await,
-            Self::Experiment(args) => experiment::run(args, file, interrupt).await,
-            Self::Enqueue(args) => interrupt.or(enqueue::run(args, file)).await,
-            Self::Finalize(args) => interrupt.or(finalize::run(args)).await,
-            Self::Sequential(args) => interrupt.or(sequential::run(args, file)).await,
-            Self::Export(args) => interrupt.or(export::run(args)).await,
-            Self::Status(args) => status::run(args, interrupt).await,
-            Self::Serve(args) => serve::run(args, interrupt).await,
-            Self::Why(args) => interrupt.or(why::run(args)).await,
-            Self::Pause(args) => interrupt.or(pause::run(args)).await,
-            Self::Resume(args) => interrupt.or(resume::run(args)).await,
-            Self::Cancel(args) => interrupt.or(cancel::run(args)).await,
-            Self::Cap(args) => interrupt.or(cap::run(args)).await,
-            Self::Sql(args) => interrupt.or(sql::run(args)).await,
-            Self::Completions(args) => completions::run(&args),
-            Self::Man(args) => man::run(&args),
+            Self::Ingest(args) => ingest::run(args, file, caller).await,
+            Self::Retry(args) => retry::run(args, caller).await,
+            Self::Worker(args) => worker::run(args, caller).await,
+            Self::Github(args) => github::run(args, file, caller).await,
+            Self::Experiment(args) => experiment::run(args, file, caller).await,
+            Self::Enqueue(args) => caller.unless_stopped(enqueue::run(args, file)).await,
+            Self::Finalize(args) => caller.unless_stopped(finalize::run(args, caller)).await,
+            Self::Sequential(args) => caller.unless_stopped(sequential::run(args, file, caller)).await,
+            Self::Export(args) => caller.unless_stopped(export::run(args, caller)).await,
+            Self::Status(args) => status::run(args, caller).await,
+            Self::Serve(args) => serve::run(args, caller).await,
+            Self::Why(args) => caller.unless_stopped(why::run(args)).await,
+            Self::Pause(args) => caller.unless_stopped(pause::run(args)).await,
+            Self::Resume(args) => caller.unless_stopped(resume::run(args)).await,
+            Self::Cancel(args) => caller.unless_stopped(cancel::run(args)).await,
+            Self::Cap(args) => caller.unless_stopped(cap::run(args)).await,
+            Self::Sql(args) => caller.unless_stopped(sql::run(args)).await,
+            Self::Completions(args) => completions::run(&args, Cli::command()),
+            Self::Man(args) => man::run(&args, Cli::command()),
         }
     }
 }

@@ -3,9 +3,10 @@
 use pgtrawl_enqueuer::{EnqueueError, ListError};
 use pgtrawl_export::ExportError;
 use pgtrawl_fetch::SetupError;
-use pgtrawl_finalizer::FinalizeError;
-use pgtrawl_reference::NetworkError;
+use pgtrawl_model::Difference;
+use pgtrawl_pipeline::{NetworkError, PipelineError};
 use pgtrawl_store::{LocalError, StoreError};
+use pgtrawl_trends::TrendError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -17,23 +18,23 @@ pub(crate) enum Error {
     Usage(String),
     /// Verification found a difference.
     #[error("{0}")]
-    Differs(String),
+    Differs(String, Vec<Difference>),
     /// A guardrail stopped the run.
     #[error("{0}")]
     Stopped(String),
-    /// A signal, with its number.
     #[error("interrupted; run the same command again to carry on")]
-    Interrupted(u8),
+    Interrupted,
 }
 
 impl Error {
-    pub(crate) fn code(&self) -> u8 {
+    /// `signal` is the number of the one that came, if any did.
+    pub(crate) fn code(&self, signal: u8) -> u8 {
         match self {
             Self::Failed(_) => 1,
             Self::Usage(_) => 2,
-            Self::Differs(_) => 3,
+            Self::Differs(..) => 3,
             Self::Stopped(_) => 4,
-            Self::Interrupted(signal) => 128 + signal,
+            Self::Interrupted => 128 + signal,
         }
     }
 }
@@ -48,7 +49,7 @@ macro_rules! ends_as {
     )*};
 }
 
-ends_as!(Failed: StoreError, LocalError, ExportError, FinalizeError);
+ends_as!(Failed: StoreError, LocalError, ExportError);
 ends_as!(Usage: ListError, SetupError);
 
 impl From<EnqueueError> for Error {
@@ -61,13 +62,35 @@ impl From<EnqueueError> for Error {
     }
 }
 
-impl From<NetworkError> for Error {
-    fn from(error: NetworkError) -> Self {
+impl From<PipelineError> for Error {
+    fn from(error: PipelineError) -> Self {
+        let message = error.to_string();
         match error {
-            NetworkError::Stopped(reason) => Self::Stopped(format!(
-                "the run stopped: {reason}; `sequential` keeps nothing, so raise the limit, or use `ingest`, which resumes"
-            )),
-            NetworkError::Spool(_) => Self::Failed(error.to_string()),
+            PipelineError::Enqueue(error) => error.into(),
+            PipelineError::UnknownBase { .. } => Self::Usage(message),
+            PipelineError::Differs(differences) => Self::Differs(message, differences),
+            PipelineError::Unverified(_) => Self::Differs(message, Vec::new()),
+            PipelineError::Stopped(_)
+            | PipelineError::Held { .. }
+            | PipelineError::Network(NetworkError::Stopped(_)) => Self::Stopped(message),
+            PipelineError::Interrupted => Self::Interrupted,
+            _ => Self::Failed(message),
+        }
+    }
+}
+
+impl From<TrendError> for Error {
+    fn from(error: TrendError) -> Self {
+        let message = error.to_string();
+        match error {
+            TrendError::Pipeline(error) => error.into(),
+            TrendError::Window { .. }
+            | TrendError::Config { .. }
+            | TrendError::NotAFile(_)
+            | TrendError::OtherSources(_)
+            | TrendError::OtherCrawl(_) => Self::Usage(message),
+            TrendError::Stopped(_) => Self::Stopped(message),
+            TrendError::NoToken | TrendError::Unwritable { .. } | TrendError::Dropped(_) => Self::Failed(message),
         }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn init(flags: &LogFlags) {
     match flags.log_format {
         LogFormat::Text => registry.with(lines.with_ansi(io::stderr().is_terminal())).init(),
         LogFormat::Json => {
-            crate::report::speak_json();
+            crate::console::speak_json();
             registry.with(lines.json().with_span_list(false)).init();
         }
     }

@@ -2,46 +2,50 @@
 
 mod cli;
 mod commands;
-mod conclusion;
-mod crew;
-mod dashboard;
+mod console;
 mod exit;
-mod experiment;
 mod flags;
 mod interrupt;
 mod logging;
-mod overview;
+mod progress;
 mod report;
 mod settings;
-mod story;
-mod trend;
-mod whole_file;
 
 use std::num::NonZero;
 use std::process::ExitCode;
 
+use pgtrawl_pipeline::Caller;
+
+use cli::Cli;
 use exit::Error;
-use interrupt::Interrupt;
+
+const MAX_LISTED_DIFFERENCES: usize = 1000;
 
 fn main() -> ExitCode {
     let _converters = pgtrawl_convert::serve_conversions();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            report::tell(format_args!("error: {error}"));
-            ExitCode::from(error.code())
+            if let Error::Differs(_, differences) = &error {
+                differences.iter().take(MAX_LISTED_DIFFERENCES).for_each(console::tell);
+            }
+            console::tell(format_args!("error: {error}"));
+            ExitCode::from(error.code(interrupt::received()))
         }
     }
 }
 
 fn run() -> Result<(), Error> {
-    let (cli, file) = settings::parse()?;
+    let (cli, file) = settings::parse::<Cli>()?;
     logging::init(&cli.logging);
     // With a single thread, one long parse could keep a lease from being renewed.
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).max(2);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let runtime = runtime.map_err(|error| Error::Failed(format!("cannot start threads: {error}; raise ulimit -u")))?;
-    let result = runtime.block_on(async { cli.command.run(&file, &Interrupt::listen()?).await });
+    let result = runtime.block_on(async {
+        let caller = Caller { observer: &progress::Display::default(), stop: &interrupt::listen()? };
+        cli.command.run(&file, caller).await
+    });
     // A DNS lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     result

@@ -2,9 +2,9 @@
 
 use pgtrawl_store::RunState;
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::report;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -20,8 +20,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     store.end_run(run.no, RunState::Cancelled, Some("`pgtrawl cancel` ended it")).await?;
     match store.run(run.no).await?.state {
         RunState::Cancelled => {
-            report::say(format_args!("the run {} is cancelled; what was published before it stays", run.id));
-            Ok(())
+            console::say(format_args!("the run {} is cancelled; what was published before it stays", run.id))
         }
         state => Err(args.corpus.has_nothing_to("cancel", state)),
     }

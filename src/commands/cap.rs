@@ -1,8 +1,8 @@
 //! `pgtrawl cap`.
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::report;
 use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
@@ -25,9 +25,9 @@ pub(crate) async fn run(Args { host, cap, database }: Args) -> Result<(), Error>
              its own in pgtrawl.toml"
         )));
     }
-    report::say(format_args!("the cap of {host} is now {cap} for: {}", capped.corpora.join(", ")));
+    console::say(format_args!("the cap of {host} is now {cap} for: {}", capped.corpora.join(", ")))?;
     if !capped.is_used {
-        report::tell(format_args!("warning: no run has met {host} so far; `pgtrawl status` lists the hosts in use"));
+        console::tell(format_args!("warning: no run has met {host} so far; `pgtrawl status` lists the hosts in use"));
     }
     Ok(())
 }

@@ -1,11 +1,9 @@
 //! `pgtrawl completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
+use crate::console;
 use crate::exit::Error;
-use crate::report;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -13,10 +11,9 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Error> {
+pub(crate) fn run(args: &Args, mut root: clap::Command) -> Result<(), Error> {
     // The generator panics on a closed pipe, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "pgtrawl", &mut script);
-    report::say(String::from_utf8_lossy(&script).trim_end());
-    Ok(())
+    clap_complete::generate(args.shell, &mut root, "pgtrawl", &mut script);
+    console::say(String::from_utf8_lossy(&script).trim_end())
 }

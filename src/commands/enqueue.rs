@@ -1,12 +1,12 @@
 //! `pgtrawl enqueue`.
 
 use pgtrawl_enqueuer::enqueue;
-use pgtrawl_model::RunConfig;
+use pgtrawl_pipeline::phrases::count;
 use pgtrawl_store::Opening;
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, RestartFlags, SourceFlags};
-use crate::report;
 use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
@@ -34,19 +34,19 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
         return args.sources.explain(file);
     }
     let seeds = args.sources.seeds(file).await?;
-    let config = RunConfig { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
+    let config = args.sources.config(file, &seeds, args.limits.limits(file));
     let store = args.database.open().await?;
     let enqueue_options = args.restart.enqueue_options(&args.corpus, args.allow_removals, false);
     let (opening, run) = enqueue(&store, &seeds, &config, enqueue_options).await?;
     let is_new = opening == Opening::Started;
     if args.json {
         let per_host = config.limits.per_host;
-        report::say(
+        console::say(
             serde_json::json!({"run_id": run.id, "corpus": run.corpus, "seeds": seeds.len(), "per_host": per_host, "new": is_new}),
-        );
+        )?;
     } else {
-        let (verb, seeds) = (if is_new { "opened" } else { "joined" }, report::count(seeds.len() as u64, "seed"));
-        report::say(format_args!("{verb} the run {} of the corpus '{}' with {seeds}", run.id, run.corpus));
+        let (verb, seeds) = (if is_new { "opened" } else { "joined" }, count(seeds.len() as u64, "seed"));
+        console::say(format_args!("{verb} the run {} of the corpus '{}' with {seeds}", run.id, run.corpus))?;
     }
     Ok(())
 }

@@ -1,22 +1,16 @@
 //! `pgtrawl experiment`: what the fleet gains over one request at a time.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use pgtrawl_model::RunConfig;
+use pgtrawl_pipeline::Caller;
+use pgtrawl_trends::experiment::{Experiment, ExperimentOptions, Verdict, Workload};
 use serde_json::json;
 
-use crate::crew::WorkerPool;
+use crate::console;
 use crate::exit::Error;
-use crate::experiment::{Bench, Report, Round, Subject, Verdict};
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, SourceFlags, TrendFlags, WorkerFlags};
-use crate::interrupt::Interrupt;
 use crate::settings::{SettingsFile, units};
-use crate::trend::{Crawl, require_token};
-use crate::{report, whole_file};
-
-const ID_PREFIX: &str = "shard-435-run-";
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("max_wait", |arg| arg.default_value(LONGEST_QUOTA_WAIT)), mut_arg("rate", |arg| arg.help(RATE_HELP)))]
@@ -49,95 +43,48 @@ pub(crate) struct Args {
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> Result<(), Error> {
     if args.sources.dry_run {
         return args.sources.explain(file);
     }
-    let id = args.experiment_id.clone().unwrap_or_else(|| next_id(&args.output_dir));
-    let folder = args.output_dir.join(&id);
-    let (subject, config) = interrupt.or(subject(&args, file, &folder)).await?;
-    let (fetcher, report_path) = (args.worker.fetcher()?, folder.join("report.json"));
-    if matches!(subject, Subject::Github(..)) {
-        require_token(&fetcher)?;
-    }
-    let store = interrupt.or(args.database.open()).await?;
-    whole_file::check(&report_path)?;
-    remove_results(&folder);
-
-    let bench =
-        Bench { store: &store, subject: &subject, config: &config, fetcher: &fetcher, worker: &args.worker, interrupt };
-    let crew = WorkerPool::new(subject.buckets(), args.trend.shards, &args.worker, Some(args.wall_clock_budget));
-    let mut rounds: Vec<Round> = Vec::new();
-    while rounds.len() < args.runs as usize && rounds.last().and_then(Round::breakdown).is_none() {
-        let number = rounds.len() + 1;
-        let folder = if args.runs == 1 { folder.clone() } else { folder.join(format!("run-{number}")) };
-        report::tell(format_args!("round {number} of {}: one request at a time", args.runs));
-        let mut round = Round { baseline: bench.baseline(&folder).await?, shard: None };
-        if round.baseline.is_whole() {
-            report::tell(format_args!(
-                "round {number} of {}: {}",
-                args.runs,
-                report::count(crew.size() as u64, "shard")
-            ));
-            round.shard = Some(bench.sharded(&crew, &round.baseline, args.api_budget_multiplier, &folder).await?);
-        }
-        rounds.push(round);
-    }
-
-    let report = Report::new(id.clone(), &subject, &rounds);
-    if args.runs > 1 {
-        rounds[report.middle].write_to(&folder)?;
-    }
-    whole_file::write(&report_path, &whole_file::pretty_json(&report))?;
-    let (comparison, verdict) = (report.overall.comparison, report.overall.verdict);
-    report::say(json!({
-        "experiment_id": id,
+    let workload = caller.unless_stopped(workload(&args, file)).await?;
+    let seeds = if let Workload::Sources(seeds) = &workload { &seeds[..] } else { &[] };
+    let config = args.sources.config(file, seeds, args.limits.limits(file));
+    let options = ExperimentOptions {
+        output_dir: args.output_dir,
+        id: args.experiment_id,
+        rounds: args.runs,
+        shards: args.trend.shards,
+        time_limit: args.wall_clock_budget,
+        budget_multiplier: args.api_budget_multiplier,
+    };
+    let experiment = Experiment::new(workload, config, options, args.worker.crawler()?, caller)?;
+    let store = caller.unless_stopped(args.database.open()).await?;
+    let ((comparison, verdict), report) = (experiment.run(&store, caller).await?, experiment.report_path());
+    console::say(json!({
+        "experiment_id": experiment.id,
         "verdict": verdict,
         "speedup_pct": comparison.speedup_pct,
         "api_growth_pct": comparison.api_growth_pct,
         "output_stable": comparison.output_stable,
-        "report_path": report_path.to_string_lossy(),
-    }));
+        "report_path": report.to_string_lossy(),
+    }))?;
     match verdict {
         Verdict::Pass => Ok(()),
-        Verdict::Fail(reason) => Err(Error::Failed(format!("{reason}. See {}", report_path.display()))),
-        Verdict::Inconclusive(reason) => Err(Error::Stopped(format!("{reason}. See {}", report_path.display()))),
+        Verdict::Fail(reason) => Err(Error::Failed(format!("{reason}. See {}", report.display()))),
+        Verdict::Inconclusive(reason) => Err(Error::Stopped(format!("{reason}. See {}", report.display()))),
     }
 }
 
-async fn subject(args: &Args, file: &SettingsFile, folder: &Path) -> Result<(Subject, RunConfig), Error> {
-    let limits = args.limits.limits(file);
+async fn workload(args: &Args, file: &SettingsFile) -> Result<Workload, Error> {
     if !args.sources.is_empty() {
-        let seeds = args.sources.seeds(file).await?;
-        let config = RunConfig { rules: args.sources.rules(file, &seeds), limits };
-        return Ok((Subject::Sources(seeds), config));
-    }
-    if args.trend.since.is_none() || args.trend.as_of.is_none() {
-        return Err(Error::Usage(
+        Ok(Workload::Sources(args.sources.seeds(file).await?))
+    } else if args.trend.since.is_some() && args.trend.as_of.is_some() {
+        Ok(Workload::Github(Box::new(args.trend.crawl()?)))
+    } else {
+        Err(Error::Usage(
             "there is nothing to measure; give --since and --as-of for the GitHub crawl, or some sources".to_owned(),
-        ));
-    }
-    let crawl = Crawl::new(&args.trend)?;
-    let (config, earlier) = (crawl.config(args.sources.rules(file, &[]), limits), crawl.earlier_week(folder));
-    Ok((Subject::Github(Box::new(crawl), earlier), config))
-}
-
-fn next_id(output_dir: &Path) -> String {
-    let number = |entry: fs::DirEntry| entry.file_name().to_str()?.strip_prefix(ID_PREFIX)?.parse::<u32>().ok();
-    let highest = fs::read_dir(output_dir).into_iter().flatten().flatten().filter_map(number).max().unwrap_or(0);
-    format!("{ID_PREFIX}{:03}", u64::from(highest) + 1)
-}
-
-/// An earlier experiment of the same name must not leave files that would pass for this one's.
-fn remove_results(folder: &Path) {
-    let rounds = (1..).map(|number| folder.join(format!("run-{number}"))).take_while(|round| round.is_dir());
-    for folder in rounds.chain([folder.to_owned()]) {
-        let _ = fs::remove_file(folder.join("report.json"));
-        for file in ["raw.json", "stars.json", "manifest.jsonl"] {
-            for side in ["baseline", "shard"] {
-                let _ = fs::remove_file(folder.join(format!("{side}-{file}")));
-            }
-        }
+        ))
     }
 }
 

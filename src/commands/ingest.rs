@@ -1,21 +1,12 @@
 //! `pgtrawl ingest`: the enqueuer, a worker and the finalizer in one process.
 
-use std::time::Instant;
+use pgtrawl_pipeline::{Caller, ingest};
 
-use pgtrawl_enqueuer::enqueue;
-use pgtrawl_finalizer::Checks;
-use pgtrawl_model::RunConfig;
-use pgtrawl_store::Opening;
-
-use crate::conclusion::Conclusion;
-use crate::crew::work_on;
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, LimitFlags, OutputFlags, PublishFlags, RestartFlags, SourceFlags,
     SummaryFlags, WorkerFlags,
 };
-use crate::interrupt::Interrupt;
-use crate::report;
 use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
@@ -42,34 +33,17 @@ pub(crate) struct Args {
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, file: &SettingsFile, interrupt: &Interrupt) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> Result<(), Error> {
     if args.sources.dry_run {
         return args.sources.explain(file);
     }
-    let (began, allow_removals) = (Instant::now(), args.publish.allow_removals);
-    let opening = async {
-        let seeds = args.sources.seeds(file).await?;
-        let fetcher = args.worker.fetcher()?;
-        args.output.check()?;
-        let archi = args.archi.open(&args.output, &args.corpus.name).await?;
-        let store = args.database.open().await?;
-        let config = RunConfig { rules: args.sources.rules(file, &seeds), limits: args.limits.limits(file) };
-        let enqueue_options = args.restart.enqueue_options(&args.corpus, allow_removals, args.output.out.is_some());
-        let (opening, run) = enqueue(&store, &seeds, &config, enqueue_options).await?;
-        if opening != Opening::Started {
-            report::tell(format_args!("carrying on with the run {}", run.id));
-        }
-        Ok((fetcher, archi, store, run))
+    let preparing = async {
+        let (crawler, seeds) = (args.worker.crawler()?, args.sources.seeds(file).await?);
+        let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
+        Ok::<_, Error>((crawler, seeds, args.publish.options(output), args.database.open().await?))
     };
-    let (fetcher, archi, store, run) = interrupt.or(opening).await?;
-    let run = work_on(&store, &run, &fetcher, &args.worker.options(true, Some(run.no)), interrupt).await?;
-    let conclusion = Conclusion {
-        checks: Checks { against: None, allow_removals },
-        output: &args.output,
-        archi: archi.as_ref(),
-        keep_runs: args.publish.keep_runs,
-        summary: &args.summary,
-        began: Some(began),
-    };
-    interrupt.or(conclusion.reach(&store, &run)).await
+    let (crawler, seeds, publish, store) = caller.unless_stopped(preparing).await?;
+    let config = args.sources.config(file, &seeds, args.limits.limits(file));
+    let opening = args.restart.enqueue_options(&args.corpus, publish.allow_removals, publish.output.is_some());
+    args.summary.print(ingest(&store, (&seeds, &config), opening, &crawler, &publish, caller).await?)
 }

@@ -1,11 +1,9 @@
 //! `pgtrawl man`.
 
-use clap::CommandFactory;
 use clap_mangen::Man;
 
-use crate::cli::Cli;
+use crate::console;
 use crate::exit::Error;
-use crate::report;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -13,8 +11,8 @@ pub(crate) struct Args {
     command: Option<String>,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Error> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub(crate) fn run(args: &Args, root: clap::Command) -> Result<(), Error> {
+    let mut root = root.disable_help_subcommand(true);
     root.build();
     let subject = match &args.command {
         None => &root,
@@ -25,6 +23,5 @@ pub(crate) fn run(args: &Args) -> Result<(), Error> {
     let mut page = Vec::new();
     let man = Man::new(subject.clone()).source(concat!("pgtrawl ", env!("CARGO_PKG_VERSION")));
     man.render(&mut page).expect("a buffer takes every write");
-    report::say(String::from_utf8_lossy(&page).trim_end());
-    Ok(())
+    console::say(String::from_utf8_lossy(&page).trim_end())
 }

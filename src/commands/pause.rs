@@ -2,9 +2,9 @@
 
 use pgtrawl_store::RunState;
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::report;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -20,8 +20,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     store.stop_run(run.no, "it was paused").await?;
     match store.run(run.no).await?.state {
         RunState::Stopped => {
-            report::say(format_args!("the run {} is paused; `pgtrawl resume` opens it again", run.id));
-            Ok(())
+            console::say(format_args!("the run {} is paused; `pgtrawl resume` opens it again", run.id))
         }
         state => Err(args.corpus.has_nothing_to("pause", state)),
     }

@@ -2,13 +2,13 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use pgtrawl_pipeline::Caller;
 use pgtrawl_store::Store;
 use tokio::net::TcpListener;
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::interrupt::Interrupt;
-use crate::{dashboard, report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -19,16 +19,15 @@ pub(crate) struct Args {
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let cannot_listen = |error| {
         Error::Failed(format!("cannot listen on {}: {error}; choose another address with --listen", args.listen))
     };
-    let database = interrupt.or(args.database.open_existing()).await?;
+    let database = caller.unless_stopped(args.database.open_existing()).await?;
     let listener = TcpListener::bind(args.listen).await.map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
-    report::tell(format_args!("the dashboard is at http://{address}/"));
-    let router = dashboard::router(Store::clone(&database), address.ip().to_canonical().is_loopback());
-    let served = interrupt.token.run_until_cancelled(axum::serve(listener, router).into_future()).await;
+    console::tell(format_args!("the dashboard is at http://{address}/"));
+    let served = caller.stop.run_until_cancelled(pgtrawl_web::serve(Store::clone(&database), listener)).await;
     served.unwrap_or(Ok(())).map_err(cannot_listen)
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::report;
+use crate::{console, report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,8 +26,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     if result.columns.is_empty() {
         return Err(Error::Usage("the query has no columns; give one such as \"select * from progress\"".into()));
     }
-    report::say(if args.json { objects(result).to_string() } else { table(result) });
-    Ok(())
+    console::say(if args.json { objects(result).to_string() } else { table(result) })
 }
 
 fn table(QueryResult { columns, rows }: QueryResult) -> String {

@@ -1,17 +1,17 @@
 //! `pgtrawl status`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use pgtrawl_model::printable;
+use pgtrawl_pipeline::Caller;
+use pgtrawl_pipeline::status::Monitor;
 use pgtrawl_store::{Store, StoreError};
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::interrupt::Interrupt;
-use crate::overview::Observer;
-use crate::report;
 use crate::settings::units;
+use crate::{console, report};
 
 const PERIOD: Duration = Duration::from_secs(1);
 /// Looks are this many times further apart than they take, so that watching a large run does not slow it.
@@ -35,7 +35,7 @@ pub(crate) struct Args {
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let showing = async {
         let store = args.database.open_existing().await?;
         if let Some(name) = args.corpus.clone() {
@@ -44,27 +44,26 @@ pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> 
         if args.watch {
             return watch(&args, &store).await;
         }
-        report::say(look(&args, &store, &mut Observer::default()).await?.join("\n"));
-        Ok(())
+        console::say(look(&args, &store, &mut Monitor::default()).await?.join("\n"))
     };
-    match interrupt.or(showing).await {
-        Err(Error::Interrupted(_)) if args.watch => Ok(()),
+    match caller.unless_stopped(showing).await {
+        Err(Error::Interrupted) if args.watch => Ok(()),
         result => result,
     }
 }
 
-async fn look(args: &Args, store: &Store, observer: &mut Observer) -> Result<Vec<String>, StoreError> {
+async fn look(args: &Args, store: &Store, monitor: &mut Monitor) -> Result<Vec<String>, StoreError> {
     let is_chosen = |corpus: &String| args.corpus.as_ref().is_none_or(|chosen| chosen == corpus);
-    let overview = observer.look(store, |run, is_latest| (is_latest || args.all) && is_chosen(&run.corpus)).await?;
+    let overview = monitor.look(store, |run, is_latest| (is_latest || args.all) && is_chosen(&run.corpus)).await?;
     Ok(if args.json { vec![serde_json::json!(overview).to_string()] } else { report::status::lines(&overview) })
 }
 
 /// Rides out an outage of the database, and ends when its reader has gone.
 async fn watch(args: &Args, store: &Store) -> Result<(), Error> {
-    let (mut observer, redraws) = (Observer::default(), io::stdout().is_terminal() && !args.json);
+    let (mut monitor, redraws) = (Monitor::default(), io::stdout().is_terminal() && !args.json);
     loop {
         let began = Instant::now();
-        let lines = match look(args, store, &mut observer).await {
+        let lines = match look(args, store, &mut monitor).await {
             Ok(lines) => lines,
             Err(error) if !error.is_transient() => return Err(error.into()),
             Err(error) if args.json => vec![serde_json::json!({"error": error.cause()}).to_string()],
@@ -76,7 +75,7 @@ async fn watch(args: &Args, store: &Store) -> Result<(), Error> {
         } else {
             lines.join("\n") + if args.json { "\n" } else { "\n\n" }
         };
-        if io::stdout().write_all(frame.as_bytes()).and_then(|()| io::stdout().flush()).is_err() {
+        if !console::write(&frame)? {
             return Ok(());
         }
         tokio::time::sleep(PERIOD.max(began.elapsed().min(PERIOD) * REST_FACTOR)).await;

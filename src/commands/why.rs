@@ -1,12 +1,12 @@
 //! `pgtrawl why`.
 
 use pgtrawl_model::WebUrl;
+use pgtrawl_pipeline::explain::{Explanation, UrlStatus};
 use pgtrawl_sources::redact;
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::report;
-use crate::story::{Explanation, UrlStatus};
+use crate::{console, report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -27,13 +27,16 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let asked = args.url.trim();
     let has_scheme = asked.contains("://") || asked.starts_with('/');
     let address = if has_scheme { WebUrl::parse(asked) } else { WebUrl::parse(&format!("https://{asked}")) };
-    let story = Explanation::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
-    if let (UrlStatus::Unlinked, None, Err(fault)) = (&story.fate, story.change, address) {
+    let explanation = Explanation::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
+    if let (UrlStatus::Unlinked, None, Err(fault)) = (&explanation.status, explanation.change, address) {
         return Err(Error::Usage(format!(
             "'{}' is no document or seed of this run, and {fault}; give a whole URL, such as https://example.org/page",
             redact(asked)
         )));
     }
-    report::say(if args.json { serde_json::json!(story).to_string() } else { report::story::lines(&story).join("\n") });
-    Ok(())
+    console::say(if args.json {
+        serde_json::json!(explanation).to_string()
+    } else {
+        report::explain::lines(&explanation).join("\n")
+    })
 }

@@ -1,11 +1,11 @@
 //! `pgtrawl worker`.
 
+use pgtrawl_pipeline::Caller;
 use pgtrawl_worker::{Ending, work};
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::{DatabaseFlags, WorkerFlags};
-use crate::interrupt::Interrupt;
-use crate::report;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -18,14 +18,14 @@ pub(crate) struct Args {
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, interrupt: &Interrupt) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let fetcher = args.worker.fetcher()?;
-    let store = interrupt.or(args.database.open()).await?;
-    let ending = work(&store, fetcher, &args.worker.options(args.until_idle, None), &interrupt.token).await?;
+    let store = caller.unless_stopped(args.database.open()).await?;
+    let ending = work(&store, fetcher, &args.worker.options(args.until_idle), caller.stop).await?;
     if let Ending::Stranded(fetch_kinds) = ending {
         for fetch_kind in fetch_kinds {
             let (name, needs) = (fetch_kind.name(), fetch_kind.needs());
-            report::tell(format_args!(
+            console::tell(format_args!(
                 "warning: {name} jobs are left, and no live worker has {needs}; start one that has"
             ));
         }

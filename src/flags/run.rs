@@ -1,6 +1,7 @@
 //! Which corpus a command is about, and what a run may do to it.
 
 use pgtrawl_enqueuer::EnqueueOptions;
+use pgtrawl_pipeline::{Output, PublishOptions, latest_run};
 use pgtrawl_store::{Run, RunState, Store};
 
 use crate::exit::Error;
@@ -16,14 +17,7 @@ pub(crate) struct CorpusFlag {
 
 impl CorpusFlag {
     pub(crate) async fn latest_run(&self, store: &Store) -> Result<Run, Error> {
-        if let Some(run) = store.latest_run(&self.name).await? {
-            return Ok(run);
-        }
-        let advice = match &store.corpora().await?[..] {
-            [] => "start one with `pgtrawl ingest` or `pgtrawl enqueue`".to_owned(),
-            names => format!("choose one of these with --corpus: {}", names.join(", ")),
-        };
-        Err(Error::Failed(format!("the corpus '{}' has no run; {advice}", self.name)))
+        Ok(latest_run(store, &self.name).await?)
     }
 
     /// For a command that does not apply to a latest run in this state.
@@ -59,8 +53,14 @@ impl RestartFlags {
 pub(crate) struct PublishFlags {
     /// Publish even if that removes over half of the corpus
     #[arg(long)]
-    pub(crate) allow_removals: bool,
+    allow_removals: bool,
     /// How many published runs to keep; older ones are pruned
     #[arg(long, value_name = "N", default_value_t = 7, value_parser = units::positive)]
-    pub(crate) keep_runs: u32,
+    keep_runs: u32,
+}
+
+impl PublishFlags {
+    pub(crate) fn options(&self, output: Option<Output>) -> PublishOptions {
+        PublishOptions { against: None, allow_removals: self.allow_removals, keep_runs: self.keep_runs, output }
+    }
 }

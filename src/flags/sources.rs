@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
-use pgtrawl_model::{Rules, Seed, SitemapBounds};
+use pgtrawl_model::{Limits, Rules, RunConfig, Seed, SitemapBounds};
+use pgtrawl_pipeline::phrases::count;
 
+use crate::console;
 use crate::exit::Error;
-use crate::report;
 use crate::settings::{SettingsFile, units};
 
 #[derive(Debug, clap::Args)]
@@ -61,7 +62,7 @@ impl SourceFlags {
         let lines = read_sources(&self.sources)?;
         for SourceLine { origin, text, meaning } in &lines {
             if let Err(fault) = meaning {
-                report::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
+                console::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
             }
         }
         let mut seeds = seeds_of(&lines, &self.defaults(file));
@@ -72,8 +73,8 @@ impl SourceFlags {
         Ok(seeds)
     }
 
-    pub(crate) fn rules(&self, file: &SettingsFile, seeds: &[Seed]) -> Rules {
-        Rules {
+    pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], limits: Limits) -> RunConfig {
+        let rules = Rules {
             user_agent: self.user_agent.clone(),
             allow_private: self.allow_private,
             hosts: file.host_rules.clone(),
@@ -83,7 +84,8 @@ impl SourceFlags {
                 .iter()
                 .filter_map(|seed| pgtrawl_sources::profile_of(seed).plain_http_host())
                 .collect(),
-        }
+        };
+        RunConfig { rules, limits }
     }
 
     /// Does what `--dry-run` says.
@@ -91,16 +93,12 @@ impl SourceFlags {
         let (lines, defaults) = (read_sources(&self.sources)?, self.defaults(file));
         for SourceLine { origin, text, meaning } in &lines {
             match meaning {
-                Ok(line) => report::say(format_args!("{origin}: {}", describe(&defaults.seed(origin, line)))),
-                Err(fault) => report::say(format_args!("{origin}: skipped '{text}': {fault}")),
+                Ok(line) => console::say(format_args!("{origin}: {}", describe(&defaults.seed(origin, line))))?,
+                Err(fault) => console::say(format_args!("{origin}: skipped '{text}': {fault}"))?,
             }
         }
         let seeds = seeds_of(&lines, &defaults).len() as u64;
-        report::say(format_args!(
-            "{} from {}",
-            report::count(seeds, "distinct seed"),
-            report::count(lines.len() as u64, "line")
-        ));
+        console::say(format_args!("{} from {}", count(seeds, "distinct seed"), count(lines.len() as u64, "line")))?;
         if seeds == 0 { Err(no_usable_source()) } else { Ok(()) }
     }
 
@@ -138,7 +136,7 @@ impl SourceFlags {
 
 fn describe(seed: &Seed) -> String {
     let mut parts = vec![pgtrawl_sources::profile_of(seed).label.to_owned(), format!("depth {}", seed.depth)];
-    parts.push(format!("at most {}", report::count(seed.max_pages.into(), "document")));
+    parts.push(format!("at most {}", count(seed.max_pages.into(), "document")));
     parts.extend(seed.include.iter().map(|glob| format!("include {glob}")));
     parts.extend(seed.exclude.iter().map(|glob| format!("exclude {glob}")));
     parts.extend(seed.render.then(|| "rendered".to_owned()));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 use pgtrawl_model::{WebUrl, is_loopback_host};
+use pgtrawl_trends::{Crawl, Topic, TrendError, TrendOptions};
 
 use crate::settings::units;
 
@@ -25,27 +26,32 @@ pub(crate) struct TrendFlags {
     pub(crate) as_of: Option<Date>,
     /// Results for each query, held within 1 to 1000
     #[arg(long, value_name = "N", default_value_t = 250, allow_negative_numbers = true)]
-    pub(crate) max_results: i64,
+    max_results: i64,
     /// Keep the files in folders of this name under data/; it changes no query
     #[arg(long, value_name = "ID", value_parser = topic)]
-    pub(crate) topic: Option<Topic>,
+    topic: Option<Topic>,
     /// A YAML file of queries to run instead of the two usual ones
     #[arg(long, value_name = "FILE")]
-    pub(crate) config: Option<PathBuf>,
+    config: Option<PathBuf>,
     /// The root of the REST API; for GitHub Enterprise Server, https://HOST/api/v3
     #[arg(long, value_name = "URL", default_value = "https://api.github.com", value_parser = api_url)]
-    pub(crate) api_url: WebUrl,
+    api_url: WebUrl,
     /// Workers in this process: one for each search, and the rest to check READMEs
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = shards)]
     pub(crate) shards: u32,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Topic {
-    /// The checksum covers this.
-    pub(crate) typed: String,
-    /// None for the general topic.
-    pub(crate) folder: Option<String>,
+impl TrendFlags {
+    pub(crate) fn crawl(&self) -> Result<Crawl, TrendError> {
+        Crawl::new(&TrendOptions {
+            since: self.since,
+            as_of: self.as_of,
+            max_results: self.max_results,
+            topic: self.topic.clone(),
+            config: self.config.clone(),
+            api_url: self.api_url.clone(),
+        })
+    }
 }
 
 fn day(text: &str) -> Result<Date, String> {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{BrowserSettings, FetchSettings, Fetcher, Selectors, SsoSettings};
-use pgtrawl_store::RunNo;
+use pgtrawl_pipeline::Crawler;
 use pgtrawl_worker::WorkerOptions;
 
 use crate::exit::Error;
@@ -65,8 +65,12 @@ impl WorkerFlags {
         self.fetch.fetcher(self.concurrency as usize).map(Arc::new)
     }
 
-    pub(crate) fn options(&self, until_idle: bool, only_run: Option<RunNo>) -> WorkerOptions {
+    pub(crate) fn crawler(&self) -> Result<Crawler, Error> {
+        Ok(Crawler { began: Instant::now(), fetcher: self.fetcher()?, worker: self.options(true) })
+    }
+
+    pub(crate) fn options(&self, until_idle: bool) -> WorkerOptions {
         let concurrency = self.concurrency as usize;
-        WorkerOptions { concurrency, lease: self.lease, until_idle, only_run, shards: None, name: None }
+        WorkerOptions { concurrency, lease: self.lease, until_idle, only_run: None, shards: None, name: None }
     }
 }

@@ -1,10 +1,11 @@
 //! An overview as text.
 
 use pgtrawl_model::printable;
+use pgtrawl_pipeline::phrases::{self, count};
+use pgtrawl_pipeline::status::{Overview, RunStatus};
 use pgtrawl_store::{HostActivity, Progress, RunState, WorkerActivity};
 
-use super::{count, table, time};
-use crate::overview::{Overview, RunStatus};
+use super::table;
 
 pub(crate) fn lines(overview: &Overview) -> Vec<String> {
     let mut blocks: Vec<Vec<String>> = overview.runs.iter().map(run).collect();
@@ -32,9 +33,9 @@ pub(crate) fn lines(overview: &Overview) -> Vec<String> {
 fn run(status: &RunStatus) -> Vec<String> {
     let RunStatus { run, tally, .. } = status;
     let Progress { queued, running, done, failed } = tally.pages;
-    let (elapsed, documents) = (time::span(run.elapsed_s), count(tally.documents, "document"));
+    let (elapsed, documents) = (phrases::span(run.elapsed_s), count(tally.documents, "document"));
     let standing = match run.ended_at {
-        Some(ended) => format!("{} at {}, after {elapsed}", run.state, time::moment(ended)),
+        Some(ended) => format!("{} at {}, after {elapsed}", run.state, phrases::moment(ended)),
         None => format!("{}, begun {elapsed} ago", run.state),
     };
     let mut lines = vec![format!("{}: {standing}", run.corpus), format!("  run      {}", run.run_id)];
@@ -48,7 +49,10 @@ fn run(status: &RunStatus) -> Vec<String> {
     let verified = if run.verified == Some(true) { ", verified" } else { "" };
     lines.push(format!("  found    {documents} in {}{verified}", count(tally.requests, "request")));
     if let (Some(pace), Some(left)) = (status.pages_per_s, status.seconds_left) {
-        lines.push(format!("  pace     {pace:.1} pages a second; about {} left for the known pages", time::span(left)));
+        lines.push(format!(
+            "  pace     {pace:.1} pages a second; about {} left for the known pages",
+            phrases::span(left)
+        ));
     }
     lines.extend(status.waiting_for.iter().map(|wait| format!("  waiting  {wait}")));
     lines.iter().map(|line| printable(line)).collect()
@@ -60,8 +64,8 @@ fn host(host: &HostActivity) -> Vec<String> {
         host.in_flight.to_string(),
         host.cap.to_string(),
         host.queued.to_string(),
-        host.rate.map_or_else(|| "no limit".to_owned(), time::rate),
-        host.paused_until.map_or_else(|| "-".to_owned(), time::moment),
+        host.rate.map_or_else(|| "no limit".to_owned(), phrases::rate),
+        host.paused_until.map_or_else(|| "-".to_owned(), phrases::moment),
     ]
 }
 
@@ -70,7 +74,7 @@ fn worker(worker: &WorkerActivity) -> Vec<String> {
         worker.name.clone(),
         worker.in_flight.to_string(),
         worker.concurrency.to_string(),
-        time::moment(worker.joined_at),
+        phrases::moment(worker.joined_at),
         worker.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect::<Vec<_>>().join(", "),
     ]
 }

@@ -8,7 +8,8 @@ use pgtrawl_model::{HeaderValue, HostLimits, HostRules, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{nearest, units};
+use super::spelling::nearest;
+use super::units;
 use crate::exit::Error;
 
 const DEFAULT_NAME: &str = "pgtrawl.toml";

@@ -3,18 +3,19 @@
 //! A variable or a line of the file becomes its flag's default, so each setting is defined and checked in one place.
 
 mod file;
+mod spelling;
 pub(crate) mod units;
 
 use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
 
-use crate::cli::Cli;
+use crate::console;
 use crate::exit::Error;
-use crate::report;
 pub(crate) use file::SettingsFile;
+use spelling::nearest;
 
 const PREFIX: &str = "PGTRAWL_";
 /// Flags that other programs' variables also set.
@@ -27,19 +28,30 @@ struct Given {
 }
 
 /// Parses the command line. For `--help` and for bad flags, this prints and exits.
-pub(crate) fn parse() -> Result<(Cli, SettingsFile), Error> {
-    let path = Cli::parse().settings.or_else(|| variable(&variable_name("settings")).map(PathBuf::from));
+pub(crate) fn parse<Cli: Parser>() -> Result<(Cli, SettingsFile), Error> {
     let mut command = Cli::command();
+    let typed = matches(command.clone())?;
+    let path = typed.get_one::<PathBuf>("settings").cloned();
+    let path = path.or_else(|| variable(&variable_name("settings")).map(PathBuf::from));
     let known = flag_names(&command);
     let file = SettingsFile::read(path.as_deref(), &known)?;
     warn_of_mistyped_variables(&known);
-    let chosen = command.clone().get_matches().subcommand_name().unwrap_or_default().to_owned();
     command = layer(command, &file)?;
-    if let Some(subcommand) = command.find_subcommand_mut(&chosen) {
+    if let Some(subcommand) = command.find_subcommand_mut(typed.subcommand_name().unwrap_or_default()) {
         *subcommand = layer(subcommand.clone(), &file)?;
     }
-    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&matches(command)?).unwrap_or_else(|error| error.exit());
     Ok((cli, file))
+}
+
+fn matches(command: Command) -> Result<ArgMatches, Error> {
+    command.try_get_matches().or_else(|message| {
+        let printed = message.print();
+        if !message.use_stderr() {
+            console::reached_reader(printed)?;
+        }
+        std::process::exit(message.exit_code())
+    })
 }
 
 fn layer(mut command: Command, file: &SettingsFile) -> Result<Command, Error> {
@@ -102,15 +114,10 @@ fn warn_of_mistyped_variables(known: &BTreeSet<String>) {
             continue;
         };
         if let Some(meant) = nearest(&flag, known).filter(|meant| *meant != flag) {
-            report::tell(format_args!(
+            console::tell(format_args!(
                 "warning: {name} is no setting and is ignored; did you mean {}?",
                 variable_name(meant)
             ));
         }
     }
-}
-
-fn nearest<'a>(name: &str, known: &'a BTreeSet<String>) -> Option<&'a str> {
-    let distances = known.iter().map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate.as_str()));
-    distances.min().filter(|(distance, _)| *distance <= 2).map(|(_, candidate)| candidate)
 }

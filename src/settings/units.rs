@@ -2,27 +2,24 @@
 
 use std::time::Duration;
 
-const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
+use fundu::TimeUnit::{Day, Hour, MilliSecond, Minute, Second};
+use fundu::{CustomDurationParser, CustomTimeUnit, SaturatingInto};
 
-fn number_and_unit(text: &str) -> Option<(f64, String)> {
-    let text = text.trim();
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != '_').unwrap_or(text.len()));
-    Some((number.replace('_', "").parse().ok()?, unit.trim().to_ascii_lowercase()))
-}
+const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
+const TIME_UNITS: [CustomTimeUnit<'static>; 5] = [
+    CustomTimeUnit::with_default(MilliSecond, &["ms"]),
+    CustomTimeUnit::with_default(Second, &["s", "sec"]),
+    CustomTimeUnit::with_default(Minute, &["m", "min"]),
+    CustomTimeUnit::with_default(Hour, &["h"]),
+    CustomTimeUnit::with_default(Day, &["d"]),
+];
 
 /// `30`, `30s`, `500ms`, `2m`, `1.5h` or `7d`.
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    let seconds = number_and_unit(text).and_then(|(number, unit)| match unit.as_str() {
-        "ms" => Some(number / 1000.0),
-        "" | "s" | "sec" => Some(number),
-        "m" | "min" => Some(number * 60.0),
-        "h" => Some(number * 3600.0),
-        "d" => Some(number * 86_400.0),
-        _ => None,
-    });
-    let seconds = seconds.ok_or("write a time such as 30s, 500ms, 2m, 6h or 7d")?;
-    Ok(Duration::try_from_secs_f64(seconds).map_or(LONGEST, |duration| duration.min(LONGEST)))
+    let parser = CustomDurationParser::builder().time_units(&TIME_UNITS).allow_time_unit_delimiter().disable_infinity();
+    let parsed = parser.build().parse(&text.trim().replace('_', "").to_ascii_lowercase());
+    let duration: Duration = parsed.map_err(|_| "write a time such as 30s, 500ms, 2m, 6h or 7d")?.saturating_into();
+    Ok(duration.min(LONGEST))
 }
 
 pub(crate) fn positive_duration(text: &str) -> Result<Duration, String> {
@@ -40,17 +37,10 @@ pub(crate) fn lease(text: &str) -> Result<Duration, String> {
 
 /// `1000`, `500kB` or `64MiB`, up to what one Postgres value can hold.
 pub(crate) fn size(text: &str) -> Result<u64, String> {
-    let bytes = number_and_unit(text).and_then(|(number, unit)| match unit.as_str() {
-        "" | "b" => Some(number),
-        "kb" => Some(number * 1e3),
-        "mb" => Some(number * 1e6),
-        "gb" => Some(number * 1e9),
-        "k" | "kib" => Some(number * f64::from(1 << 10)),
-        "m" | "mib" => Some(number * f64::from(1 << 20)),
-        "g" | "gib" => Some(number * f64::from(1 << 30)),
-        _ => None,
-    });
-    let bytes = bytes.ok_or("write a size such as 500kB or 64MiB")? as u64;
+    // A bare letter is a binary unit, as it is to curl and dd.
+    let suffix = if text.trim().ends_with(['k', 'K', 'm', 'M', 'g', 'G']) { "iB" } else { "" };
+    let bytes =
+        parse_size::parse_size(text.trim().to_owned() + suffix).map_err(|_| "write a size such as 500kB or 64MiB")?;
     if (1..=512 << 20).contains(&bytes) { Ok(bytes) } else { Err("it must be from 1 byte to 512MiB".to_owned()) }
 }
 

@@ -117,3 +117,13 @@ fn completions_and_man_pages_know_the_commands_and_their_flags() {
     assert!(sandbox.ok("man ingest").stdout.contains("per\\-host"));
     sandbox.run("man ingets").exits(2).tells("no command");
 }
+
+#[test]
+fn a_result_that_cannot_be_written_is_an_error() {
+    for arguments in [&["--version"][..], &["ingest", "https://example.org/", "--dry-run"], &["completions", "bash"]] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = std::process::Command::new(BINARY).args(arguments).stdout(full).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{arguments:?}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"), "{arguments:?}");
+    }
+}

@@ -16,7 +16,7 @@ use crate::{Answers, Spool};
 /// Why a sequential run ended early.
 #[derive(Debug, thiserror::Error)]
 pub enum NetworkError {
-    #[error("{0}")]
+    #[error("the run stopped: {0}; `sequential` keeps nothing, so raise the limit, or use `ingest`, which resumes")]
     Stopped(String),
     #[error(
         "cannot keep the bodies in a temporary file: {0}; free some space, or point TMPDIR at a folder that has it"

@@ -1,0 +1,77 @@
+//! Why an operation ends without its result.
+
+use pgtrawl_enqueuer::EnqueueError;
+use pgtrawl_export::ExportError;
+use pgtrawl_finalizer::FinalizeError;
+use pgtrawl_model::Difference;
+use pgtrawl_reference::NetworkError;
+use pgtrawl_store::{RunState, StoreError};
+use uuid::Uuid;
+
+use crate::phrases::count;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PipelineError {
+    #[error("the corpus '{corpus}' has no run; {}", choose_from(.others))]
+    NoRun { corpus: String, others: Vec<String> },
+    #[error("the corpus '{corpus}' has no published run (its latest is {state}); finish one first")]
+    Unpublished { corpus: String, state: RunState },
+    #[error(
+        "--since {id} is no published run of the corpus '{corpus}'; if it has been pruned, compare manifest.jsonl with \
+         the one that you last read, and raise --keep-runs"
+    )]
+    UnknownBase { corpus: String, id: Uuid },
+    #[error(
+        "the corpus '{0}' has an unfinished run, whose failures are not all known; finish it with the command that \
+         began it, or `pgtrawl cancel` it, then retry"
+    )]
+    Busy(String),
+    #[error("the run {id} is not finished ({} left); {advice}", count(*.jobs, "job"))]
+    Unfinished { id: Uuid, jobs: u64, advice: String },
+    #[error("the run cannot finish: {0}, then finalize again")]
+    Stranded(String),
+    #[error(
+        "the run stopped, and nothing is published: {0}. Run the same `ingest` or `enqueue` again, or `pgtrawl \
+         resume`, to carry on where it stopped"
+    )]
+    Stopped(String),
+    #[error(
+        "the run is held, and nothing is published: it would remove {removed} of the corpus's {documents} documents. \
+         If that is right, run the command again with --allow-removals; if these sources are a different collection, \
+         give them their own --corpus"
+    )]
+    Held { removed: u64, documents: u64 },
+    #[error(
+        "verification failed: the run and the sequential manifest differ at {}, and nothing is published. `pgtrawl why \
+         URL` tells each one's story; ingest again to start a new run",
+        count(.0.len() as u64, "URL")
+    )]
+    Differs(Vec<Difference>),
+    /// An earlier command found the differences.
+    #[error("the run failed: {0}; start a new one")]
+    Unverified(String),
+    #[error("the run is {state}: {reason}; start a new one with `ingest` or `enqueue`")]
+    Ended { state: RunState, reason: String },
+    #[error("every seed failed, and nothing is published; see the reasons above, then run the command again")]
+    EverySeedFailed,
+    /// The caller asked for it.
+    #[error("interrupted; run the same command again to carry on")]
+    Interrupted,
+    #[error(transparent)]
+    Enqueue(#[from] EnqueueError),
+    #[error(transparent)]
+    Network(#[from] NetworkError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Export(#[from] ExportError),
+    #[error(transparent)]
+    Finalize(#[from] FinalizeError),
+}
+
+fn choose_from(corpora: &[String]) -> String {
+    match corpora {
+        [] => "start one with `pgtrawl ingest` or `pgtrawl enqueue`".to_owned(),
+        names => format!("choose one of these with --corpus: {}", names.join(", ")),
+    }
+}

@@ -1,0 +1,49 @@
+//! Counts, times, spans and rates as people read them.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+/// "1 seed", "2 seeds".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// In this machine's zone, with the date unless that is today's.
+pub fn moment(at: Timestamp) -> String {
+    let [at, now] = [at, Timestamp::now()].map(|time| time.to_zoned_datetime(TimeZone::system()));
+    at.strftime(if at.date() == now.date() { "%H:%M:%S %Z" } else { "%Y-%m-%d %H:%M:%S %Z" }).to_string()
+}
+
+/// In at most two units.
+pub fn span(seconds: f64) -> String {
+    match seconds as u64 {
+        0..10 if seconds.fract() != 0.0 => format!("{seconds:.1} s"),
+        whole @ 0..60 => format!("{whole} s"),
+        whole @ 60..3600 => format!("{} min {} s", whole / 60, whole % 60),
+        whole @ 3600..86_400 => format!("{} h {} min", whole / 3600, whole % 3600 / 60),
+        whole => format!("{} d {} h", whole / 86_400, whole % 86_400 / 3600),
+    }
+}
+
+/// A limit on requests a second.
+pub fn rate(per_second: f64) -> String {
+    if per_second < 1.0 {
+        format!("1 every {}", span((10.0 / per_second).round() / 10.0))
+    } else {
+        format!("{} a second", (per_second * 10.0).round() / 10.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_and_rates_read_in_fitting_units() {
+        assert_eq!(
+            [0.42, 3.0, 61.5, 7320.0, 90_000.0].map(span),
+            ["0.4 s", "3 s", "1 min 1 s", "2 h 2 min", "1 d 1 h"]
+        );
+        assert_eq!([20.0, 2.5, 0.1].map(rate), ["20 a second", "2.5 a second", "1 every 10 s"]);
+    }
+}

@@ -1,0 +1,75 @@
+//! The end of every run: verify, publish, write the files, prune, and sum up.
+
+use pgtrawl_finalizer::{Checks, Verdict, finalize};
+use pgtrawl_model::Digest;
+use pgtrawl_store::{Run, RunState, Store};
+
+use crate::caller::Caller;
+use crate::error::PipelineError;
+use crate::export::{Output, export};
+use crate::summary::Summary;
+
+/// How a finished run is to be treated.
+pub struct PublishOptions {
+    /// The URLs and hashes of a manifest that it must equal, sorted by URL.
+    pub against: Option<Vec<(String, Digest)>>,
+    /// It may remove over half of the corpus.
+    pub allow_removals: bool,
+    /// Older published runs are pruned.
+    pub keep_runs: u32,
+    pub output: Option<Output>,
+}
+
+/// How a run ended. There is a summary even of one that was not published.
+#[derive(Debug)]
+pub struct Outcome {
+    pub summary: Summary,
+    pub published: Result<(), PipelineError>,
+}
+
+/// `run` has no work left that a worker would do now.
+pub(crate) async fn publish_run(
+    store: &Store,
+    run: &Run,
+    options: &PublishOptions,
+    caller: Caller<'_>,
+) -> Result<Outcome, PipelineError> {
+    let totals = store.totals(run.no).await?;
+    let mut summary = Summary::of_run(run, &totals);
+    let published = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
+        Err(unpublishable(run))
+    } else {
+        if options.output.is_some() && run.state != RunState::Published {
+            store.set_owes_files(run.no, true).await?;
+        }
+        let checks = Checks { against: options.against.as_deref(), allow_removals: options.allow_removals };
+        match finalize(store, run, &totals, checks).await? {
+            Verdict::Published(counts) => {
+                summary.note_changes(counts);
+                Ok(())
+            }
+            Verdict::Held(counts) => {
+                summary.note_changes(counts);
+                let documents = counts.removed + totals.documents - counts.added;
+                Err(PipelineError::Held { removed: counts.removed, documents })
+            }
+            Verdict::Differs(differences) => Err(PipelineError::Differs(differences)),
+            Verdict::EverySeedFailed => Err(PipelineError::EverySeedFailed),
+            Verdict::Cancelled => Err(unpublishable(&store.run(run.no).await?)),
+        }
+    };
+    if let (Ok(()), Some(output)) = (&published, &options.output) {
+        export(store, run, output, None, caller).await?;
+    }
+    store.prune(&run.corpus, options.keep_runs).await?;
+    Ok(Outcome { summary, published })
+}
+
+fn unpublishable(run: &Run) -> PipelineError {
+    let reason = run.reason.clone().unwrap_or_else(|| "no reason was given".to_owned());
+    match run.state {
+        RunState::Stopped => PipelineError::Stopped(reason),
+        _ if reason.starts_with("verification") => PipelineError::Unverified(reason),
+        state => PipelineError::Ended { state, reason },
+    }
+}

@@ -1,0 +1,106 @@
+//! The read-only web server of `pgtrawl serve`.
+//!
+//! `snapshots` reads the database, `page`, `findings` and `chart` draw the HTML, `metrics` speaks to Prometheus, and
+//! `guard` stands in front of them all.
+
+mod chart;
+mod findings;
+mod guard;
+mod metrics;
+mod page;
+mod snapshots;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::extract::{Path, RawQuery, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use pgtrawl_store::Store;
+use serde_json::json;
+use tokio::net::TcpListener;
+use uuid::Uuid;
+
+use snapshots::{Outage, SnapshotCache};
+
+type Shared = State<Arc<SnapshotCache>>;
+
+/// Answers on `listener` until it is dropped.
+pub async fn serve(store: Store, listener: TcpListener) -> io::Result<()> {
+    let is_loopback = listener.local_addr()?.ip().to_canonical().is_loopback();
+    axum::serve(listener, router(store, is_loopback)).await
+}
+
+/// With `is_loopback`, requests must name this machine as their host.
+fn router(store: Store, is_loopback: bool) -> Router {
+    Router::new()
+        .route("/", get(home))
+        .route("/runs/{id}", get(run))
+        .route("/style.css", get(([(CONTENT_TYPE, "text/css; charset=utf-8")], include_str!("style.css"))))
+        .route("/api/runs", get(runs))
+        .route("/healthz", get(health))
+        .route("/metrics", get(measure))
+        .fallback(async || not_found("There is no such page."))
+        .layer(middleware::from_fn_with_state(is_loopback, guard::guard))
+        .with_state(Arc::new(SnapshotCache::new(store)))
+}
+
+async fn home(State(snapshots): Shared, RawQuery(query): RawQuery) -> Response {
+    show(&snapshots, None, query).await.unwrap_or_else(unavailable)
+}
+
+async fn run(State(snapshots): Shared, Path(id): Path<String>, RawQuery(query): RawQuery) -> Response {
+    match id.parse() {
+        Ok(id) => show(&snapshots, Some(id), query).await.unwrap_or_else(unavailable),
+        Err(_) => not_found("That is no run's id."),
+    }
+}
+
+/// The page, with the chosen run in full, or else the newest that is open, or else the newest.
+async fn show(snapshots: &SnapshotCache, chosen: Option<Uuid>, query: Option<String>) -> Result<Response, Outage> {
+    let overview = snapshots.overview().await?;
+    let runs = || overview.runs.iter();
+    let shown = match chosen {
+        Some(id) => runs().find(|status| status.run.run_id == id),
+        None => runs().find(|status| status.run.work.is_some()).or(runs().next()),
+    };
+    let detail = match shown {
+        Some(status) => snapshots.detail(&status.run).await?,
+        None => None,
+    };
+    if chosen.is_some() && detail.is_none() {
+        return Ok(not_found("There is no such run. It may have been pruned; --keep-runs says how many stay."));
+    }
+    let is_still = query.as_deref() == Some("still");
+    Ok(Html(page::dashboard(&overview, shown.zip(detail.as_deref()), is_still).into_string()).into_response())
+}
+
+async fn runs(State(snapshots): Shared) -> Response {
+    match snapshots.overview().await {
+        Ok(overview) => Json(&overview.runs).into_response(),
+        Err(Outage(cause)) => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"error": cause}))).into_response(),
+    }
+}
+
+async fn health(State(snapshots): Shared) -> (StatusCode, String) {
+    match snapshots.ping().await {
+        Ok(()) => (StatusCode::OK, "ok\n".to_owned()),
+        Err(Outage(cause)) => (StatusCode::SERVICE_UNAVAILABLE, format!("the database is unavailable: {cause}\n")),
+    }
+}
+
+async fn measure(State(snapshots): Shared) -> impl IntoResponse {
+    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::encode(snapshots.overview().await.ok().as_deref()))
+}
+
+fn unavailable(Outage(cause): Outage) -> Response {
+    let page = page::notice("The database is unavailable", &format!("This page keeps trying: {cause}."), true);
+    (StatusCode::SERVICE_UNAVAILABLE, Html(page.into_string())).into_response()
+}
+
+fn not_found(message: &str) -> Response {
+    (StatusCode::NOT_FOUND, Html(page::notice("Not found", message, false).into_string())).into_response()
+}
