@@ -3,6 +3,7 @@
 //! [`read_sources`] reads the lines, [`seeds_of`] gives each its rules, [`locate`] notes where its host is, and
 //! [`enqueue`] opens the run.
 
+mod fingerprint;
 mod list;
 mod open;
 mod reach;

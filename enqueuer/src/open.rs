@@ -1,8 +1,10 @@
 //! Opens a run, or joins the same one.
 
-use pgtrawl_model::{Digest, Reach, Rules, RunConfig, Seed};
 use pgtrawl_sources::{Entry, RunContext, Source, profile_of};
+use pgtrawl_model::{RunConfig, Seed};
 use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
+
+use crate::fingerprint::fingerprint;
 
 /// Which corpus a run is for, and what it may do to it.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +52,7 @@ pub async fn enqueue(
     let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
     let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();
     let fingerprint = fingerprint(seeds, &config.rules);
+    refresh_fingerprints(store, corpus, &fingerprint).await?;
     match store
         .open_run(&NewRun { corpus, fingerprint, config, seeds, hosts, asks, restart, allow_removals, writes_files })
         .await?
@@ -60,10 +63,11 @@ pub async fn enqueue(
     }
 }
 
-/// Covers what the user asked for. What DNS happened to say is left out.
-fn fingerprint(seeds: &[Seed], rules: &Rules) -> String {
-    let asked: Vec<Seed> = seeds.iter().map(|seed| Seed { reach: Reach::default(), ..seed.clone() }).collect();
-    // These follow from the seeds.
-    let rules = Rules { plain_http_hosts: Default::default(), ..rules.clone() };
-    Digest::of(serde_json::json!([asked, rules]).to_string().as_bytes()).to_string()
+/// A stored fingerprint is only a cache: an earlier release may have worked it out in another way.
+async fn refresh_fingerprints(store: &Store, corpus: &str, wanted: &str) -> Result<(), StoreError> {
+    for run in store.resumable_runs_unlike(corpus, wanted).await? {
+        let recomputed = fingerprint(&store.seeds(run).await?, &store.run(run).await?.config.rules);
+        store.set_fingerprint(run, &recomputed).await?;
+    }
+    Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
 
 use pgtrawl_testkit::{Cluster, FaultProxy, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
 
@@ -131,17 +130,41 @@ fn a_page_that_kills_every_worker_fails_after_a_few_claims_and_alone() {
     assert!(sandbox.database().sql("select url, reason from pgtrawl.failures").contains("/25|4 workers died"));
 }
 
+/// Kills `finalize` while a trigger holds it in the middle of `write`.
+fn kill_finalize_at(sandbox: &Sandbox, write: &str) {
+    let database = sandbox.database();
+    database.sql(&format!(
+        "create function stall() returns trigger language plpgsql as 'begin perform pg_sleep(600); return null; end';
+         create trigger stall after {write} execute function stall()"
+    ));
+    let mut finalize = sandbox.start("finalize --out out");
+    let stalled = "from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'";
+    wait_until(write, || database.count(&format!("select count(*) {stalled}")) == 1);
+    finalize.signal(Signal::KILL);
+    assert_eq!(finalize.finish().code, None);
+    database.sql(&format!("select pg_terminate_backend(pid) {stalled}; drop function stall cascade"));
+}
+
 #[test]
-fn a_kill_at_any_point_of_finalize_or_its_export_loses_nothing() {
-    let (sandbox, site) = (sandbox(), mesh(1500, 1).serve(0));
+fn a_kill_at_each_step_of_finalize_and_its_export_loses_nothing() {
+    let (sandbox, pages) = (sandbox(), mesh(PAGES, 1));
+    let site = pages.set("/200", Response::html(vec![b'x'; 200_000])).serve(0);
     sandbox.ok(&format!("enqueue {} --per-host 16", site.url("/0")));
     sandbox.ok("worker --until-idle");
-    for step in 0..12 {
-        let _killed = sandbox.start("finalize --out out");
-        std::thread::sleep(std::time::Duration::from_millis(20 + 60 * step));
-    }
+    kill_finalize_at(&sandbox, "insert on pgtrawl.run_changes");
+    kill_finalize_at(&sandbox, "update on pgtrawl.runs for each row when (new.state = 'published')");
+    assert_eq!(sandbox.database().count("select count(*) from pgtrawl.documents"), 0);
+
+    // The kernel ends a process that writes past its limit on file size: here, half-way through the files.
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", &format!("ulimit -c 0; ulimit -f 150; exec {BINARY} finalize --out out")]);
+    assert_eq!(Process::spawn(limited.current_dir(sandbox.path("")).envs(&sandbox.env)).finish().code, None);
+    assert_eq!(sandbox.database().count("select count(*) from pgtrawl.documents"), PAGES as u64);
+    assert!(!sandbox.path("out/manifest.jsonl").exists());
+
+    kill_finalize_at(&sandbox, "update on pgtrawl.runs for each row when (old.owes_files and not new.owes_files)");
     sandbox.ok("finalize --out out");
-    assert_eq!((sandbox.documents("out").len(), sandbox.rows("out/changes.jsonl").len()), (1500, 1500));
+    assert_eq!((sandbox.documents("out").len(), sandbox.rows("out/changes.jsonl").len()), (PAGES, PAGES));
 }
 
 /// A limit on file size makes writes fail as a full disk does, without needing to mount one.
@@ -166,16 +189,21 @@ fn a_full_disk_under_out_keeps_the_old_files_and_the_same_command_finishes_the_e
 
 #[test]
 fn a_worker_whose_connections_fall_silent_does_not_keep_its_jobs_by_renewing_over_a_new_one() {
-    let (sandbox, site) = (sandbox(), mesh(60, 1).serve(50));
-    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    let (sandbox, pages) = (sandbox(), mesh(60, 1));
     let fault_proxy = FaultProxy::to(sandbox.database());
-    let worker = Process::spawn(sandbox.command("worker --until-idle --lease 4").env("DATABASE_URL", &fault_proxy.url));
-    // The first renewal is due after a second, so its connection is made when the cable is whole again.
-    site.wait_for(3);
-    fault_proxy.set_cut(true);
-    std::thread::sleep(Duration::from_millis(100));
-    fault_proxy.set_cut(false);
-    assert_eq!(sandbox.finish(vec![worker])["documents"], 60);
+    let mut worker = sandbox.command("worker --until-idle --lease 4");
+    worker.env("DATABASE_URL", &fault_proxy.url);
+    // The first renewal is due after a second, so its connection is made when the path is whole again.
+    let site = Site::new(move |hit| {
+        if hit.number == 0 {
+            fault_proxy.set_cut(true);
+            fault_proxy.set_cut(false);
+        }
+        pages.get(&hit.target)
+    });
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    Process::spawn(&mut worker).finish().exits(0).tells("gave no answer within");
+    assert_eq!(sandbox.finish(Vec::new())["documents"], 60);
 }
 
 #[test]

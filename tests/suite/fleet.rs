@@ -1,6 +1,6 @@
 //! Enqueuer, workers and finalizer as separate processes.
 
-use pgtrawl_testkit::{PgBouncer, Response, Site, free_port, mesh, page};
+use pgtrawl_testkit::{PgBouncer, Response, Site, free_port, mesh, page, wait_until};
 
 use crate::sandbox;
 
@@ -123,6 +123,7 @@ fn a_binary_older_than_the_schema_refuses_to_run() {
     let (sandbox, site) = (sandbox(), mesh(1, 1).serve(0));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
     let worker = sandbox.start("worker");
+    wait_until("the worker joined", || sandbox.database().count("select count(*) from pgtrawl.workers") == 1);
     sandbox.database().sql("insert into pgtrawl.migrations (version) values (999)");
     worker.finish().exits(1).tells("upgrade pgtrawl");
     sandbox.run("finalize").exits(1).tells("schema version 999");

@@ -13,6 +13,7 @@ fn sandbox() -> Sandbox {
 mod archi;
 mod clear_text;
 mod crawl_rules;
+mod damage;
 mod dashboard;
 mod documentation;
 mod elog;
@@ -34,6 +35,7 @@ mod sso;
 mod status;
 mod steering;
 mod tls;
+mod upgrade;
 mod usage;
 mod verification;
 mod why;

@@ -73,7 +73,10 @@ impl Runner {
             yield_now().await;
             fetched.digest()
         } else {
-            spawn_blocking(|| fetched.digest()).await.map_err(|_| StoreError::LeaseLost)?
+            spawn_blocking(|| fetched.digest()).await.map_err(|error| {
+                tracing::error!("cannot read the answer: {error}; please report it");
+                StoreError::LeaseLost
+            })?
         };
         match &attempt.answer.error {
             Some(error) => tracing::info!(?elapsed, status = error.status, reason = error.reason, "failed"),
@@ -115,6 +118,11 @@ impl Meter for RunMeter<'_> {
     /// Without the database nothing is paid, and the job goes back on the queue.
     fn pay<'a>(&'a self, Charge { host, requests, delay }: Charge<'a>) -> Payment<'a> {
         let Session { store, identity, .. } = self.session;
-        Box::pin(async move { store.charge(identity.token, self.run, host, requests, delay).await.unwrap_or(false) })
+        Box::pin(async move {
+            store.charge(identity.token, self.run, host, requests, delay).await.unwrap_or_else(|error| {
+                tracing::warn!("cannot charge a request to the run's budget: {}; its job is put off", error.cause());
+                false
+            })
+        })
     }
 }

@@ -42,7 +42,10 @@ impl Lease {
                     pause = self.length / 4;
                 }
                 Ok(()) | Err(StoreError::LeaseLost) => return StoreError::LeaseLost,
-                Err(_) => (own, pause) = (store.reconnected(), self.length / 20),
+                Err(error) => {
+                    tracing::warn!("cannot renew this worker's lease: {}; trying again", error.cause());
+                    (own, pause) = (store.reconnected(), self.length / 20);
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! A worker: it claims jobs, fetches them and records the answers, and may plan a run by admitting its links.
 //!
 //! - `session`: one life under one `lease`; a worker that loses the database starts another.
+//! - `supervisor`: starts the parts below for each session, and ends them together.
 //! - `dispatcher`: claims slots and jobs, and keeps each slot of its `leased_slots` busy.
 //! - `job`: one request, from its start time to the `recorder`, which stores answers in batches.
 //! - `planner`: reads a run's answers in any order and admits their links in the sequential one.
@@ -8,21 +9,24 @@
 //! All state here is a cache of the database, so a worker can be killed at any moment.
 
 mod dispatcher;
+mod errors;
 mod job;
 mod lease;
 mod leased_slots;
+mod options;
 mod planner;
 mod recorder;
 mod session;
+mod supervisor;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::FetchKind;
-use pgtrawl_store::{RunNo, Store, StoreError, WorkerProfile};
+use pgtrawl_store::{Store, StoreError, WorkerProfile};
 use tokio_util::sync::CancellationToken;
 
+pub use options::{Ending, WorkerOptions};
 use session::Session;
 
 /// How long a worker that was told to stop may take in all.
@@ -32,34 +36,6 @@ const STOP_LIMIT: Duration = Duration::from_secs(8);
 const SILENT_LEASES: u32 = 6;
 const FIRST_RECONNECT: Duration = Duration::from_millis(200);
 const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
-
-/// What belongs to one worker rather than to a run.
-#[derive(Clone, Debug)]
-pub struct WorkerOptions {
-    /// Requests in flight.
-    pub concurrency: usize,
-    /// How long it keeps its jobs and slots after falling silent.
-    pub lease: Duration,
-    /// End once no open run has work left.
-    pub until_idle: bool,
-    /// Work for this run alone.
-    pub only_run: Option<RunNo>,
-    /// Take only jobs with one of these labels.
-    pub shards: Option<Vec<String>>,
-    /// For people. The default is the machine's name and the process id.
-    pub name: Option<String>,
-}
-
-/// Why a worker ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// No open run has work left.
-    Idle,
-    /// All that is left needs these fetch kinds, which no live worker has.
-    Stranded(Vec<FetchKind>),
-    /// It was told to stop, and has finished or handed back its jobs.
-    Stopped,
-}
 
 /// Works until `stop` is cancelled, or until idle if the options say so. An outage of the database is waited out.
 pub async fn work(
@@ -74,7 +50,10 @@ pub async fn work(
     };
     tokio::select! {
         ending = live(store, fetcher, options, stop) => ending,
-        () = overdue => Ok(Ending::Stopped),
+        () = overdue => {
+            tracing::warn!("stopping took over {STOP_LIMIT:?}; what this worker holds is freed when its lease expires");
+            Ok(Ending::Stopped)
+        }
     }
 }
 
@@ -101,7 +80,7 @@ async fn live(
             Some(Err(error)) => error,
             Some(Ok(session)) => {
                 (earlier, wait) = (Some(session.identity), FIRST_RECONNECT);
-                match session.run(options, stop).await {
+                match supervisor::run(session, options, stop).await {
                     Ok(ending) => return Ok(ending),
                     Err(error) => error,
                 }
@@ -112,6 +91,8 @@ async fn live(
         }
         if wait == FIRST_RECONNECT {
             tracing::warn!("{}; waiting for the database, then carrying on", error.cause());
+        } else {
+            tracing::info!("{}; still waiting for the database", error.cause());
         }
         stop.run_until_cancelled(tokio::time::sleep(wait)).await;
         (store, wait) = (store.reconnected(), LONGEST_RECONNECT.min(wait * 2));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pgtrawl_fetch::Reservation;
 use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
-use tokio::time::timeout;
+use tokio::time::sleep;
 
 use crate::session::Session;
 
@@ -40,8 +40,9 @@ impl Inbox {
         let bytes: usize = outcome.attempt.bodies.iter().map(|body| body.zstd.len()).sum();
         let kib = u32::try_from(bytes >> 10).unwrap_or(ROOM_KIB).clamp(MIN_KIB, ROOM_KIB);
         let room = Arc::clone(&self.room).acquire_many_owned(kib).await.ok();
-        // If the recorder has failed, the session is ending and the job goes back on the queue.
-        let _ = self.records.send(Record { run, outcome, _memory: (room, reservation) });
+        if self.records.send(Record { run, outcome, _memory: (room, reservation) }).is_err() {
+            tracing::info!("the recorder has failed, so the answer is not stored and the job goes back on the queue");
+        }
     }
 }
 
@@ -54,7 +55,10 @@ pub(crate) async fn record(
     let (mut batch, mut is_supplied) = (Vec::new(), session.is_supplied.subscribe());
     while records.recv_many(&mut batch, BATCH).await > 0 {
         if batch.len() < BATCH && batch.iter().all(|record| !record.outcome.attempt.refused) {
-            let _ = timeout(LINGER, is_supplied.wait_for(|is_supplied| !is_supplied)).await;
+            tokio::select! {
+                () = sleep(LINGER) => {}
+                _ = is_supplied.wait_for(|is_supplied| !is_supplied) => {}
+            }
             batch.extend(std::iter::from_fn(|| records.try_recv().ok()).take(BATCH - batch.len()));
         }
         batch.sort_by_key(|record| record.run);

@@ -11,6 +11,7 @@ mod calls;
 mod connection;
 mod documents;
 mod error;
+mod fingerprints;
 mod history;
 mod leases;
 mod local;

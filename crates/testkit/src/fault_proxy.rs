@@ -46,8 +46,10 @@ async fn forward(mut near: TcpStream, port: u16, mut is_cut: watch::Receiver<boo
     let mut far = TcpStream::connect(("127.0.0.1", port)).await?;
     near.set_nodelay(true).and(far.set_nodelay(true))?;
     tokio::select! {
+        biased;
+        // Even a cut that is mended at once catches the connection.
+        _ = is_cut.changed() => {}
         copied = copy_bidirectional(&mut near, &mut far) => return copied.map(drop),
-        _ = is_cut.wait_for(|is_cut| *is_cut) => {}
     }
     while is_cut.changed().await.is_ok() {}
     Ok(())

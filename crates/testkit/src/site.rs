@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -117,13 +117,18 @@ impl Site {
 
     /// On an address of this machine.
     pub fn at(address: IpAddr, handler: impl Fn(&Hit) -> Response + Send + Sync + 'static) -> Self {
-        let listener = RUNTIME.block_on(tokio::net::TcpListener::bind((address, 0))).unwrap();
+        Self::bound_to((address, 0).into(), handler)
+    }
+
+    /// On a given port too, for URLs that a fixture has stored.
+    pub fn bound_to(address: SocketAddr, handler: impl Fn(&Hit) -> Response + Send + Sync + 'static) -> Self {
+        let listener = RUNTIME.block_on(tokio::net::TcpListener::bind(address)).unwrap();
         let origin = format!("http://{}", listener.local_addr().unwrap());
         let shared = Arc::new(Shared { handler: Box::new(handler), record: Mutex::default() });
         let router = axum::Router::new().fallback(answer).with_state(Arc::clone(&shared));
         let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
         let server = RUNTIME.spawn(async { axum::serve(listener, router).await.unwrap() });
-        Self { host: address.to_string(), origin, shared, server }
+        Self { host: address.ip().to_string(), origin, shared, server }
     }
 
     /// The URL of a path.

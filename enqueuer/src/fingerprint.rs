@@ -1,0 +1,100 @@
+//! Tells whether two commands ask for the same run.
+//!
+//! Every struct is taken apart in full, so a new field does not compile until it is placed. Add it to the form if a run
+//! must keep it to the end; otherwise bind it to `_` and say why. An earlier release's run is read with the field's serde
+//! default, and resumes under a command that gives the same value.
+
+use pgtrawl_model::{Digest, HeaderValue, HostRules, Rules, Seed};
+use serde::Serialize;
+use serde_json::json;
+
+/// The canonical form: a line for each value, with its name.
+#[derive(Default)]
+struct Form(String);
+
+impl Form {
+    fn add(&mut self, name: &str, value: impl Serialize) {
+        self.0 += &format!("{name} {}\n", json!(value));
+    }
+
+    fn add_seed(&mut self, seed: &Seed) {
+        let Seed {
+            name,
+            target,
+            depth,
+            max_pages,
+            include,
+            exclude,
+            render,
+            // What DNS happened to say.
+            reach: _,
+        } = seed;
+        self.add("seed", name);
+        // Each kind of source owns the form of its target.
+        self.add("target", target);
+        self.add("depth", depth);
+        self.add("max-pages", max_pages);
+        self.add("include", include);
+        self.add("exclude", exclude);
+        self.add("render", render);
+    }
+
+    fn add_rules(&mut self, rules: &Rules) {
+        let Rules {
+            user_agent,
+            allow_private,
+            hosts,
+            sole_git_host,
+            github_origin,
+            // It follows from the seeds.
+            plain_http_hosts: _,
+        } = rules;
+        self.add("user-agent", without_our_version(user_agent));
+        self.add("allow-private", allow_private);
+        self.add("sole-git-host", sole_git_host);
+        self.add("github-origin", github_origin);
+        for (host, rules) in hosts {
+            self.add_host(host, rules);
+        }
+    }
+
+    fn add_host(&mut self, host: &str, rules: &HostRules) {
+        let HostRules { ignore_robots, headers } = rules;
+        self.add("host", host);
+        self.add("ignore-robots", ignore_robots);
+        for (name, value) in headers {
+            match value {
+                HeaderValue::Literal(text) => self.add("header", [name, text]),
+                HeaderValue::Secret { env } => self.add("secret-header", [name, env]),
+            }
+        }
+    }
+}
+
+pub(crate) fn fingerprint(seeds: &[Seed], rules: &Rules) -> String {
+    let mut form = Form::default();
+    seeds.iter().for_each(|seed| form.add_seed(seed));
+    form.add_rules(rules);
+    Digest::of(form.0.as_bytes()).to_string()
+}
+
+/// The default user agents of all releases are one.
+fn without_our_version(user_agent: &str) -> &str {
+    match user_agent.split_once('/') {
+        Some((name @ "pgtrawl", version)) if version.split('.').all(|part| part.parse::<u32>().is_ok()) => name,
+        _ => user_agent,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_release_keeps_the_fingerprint_and_a_chosen_user_agent_does_not() {
+        let of = |user_agent: &str| fingerprint(&[], &Rules { user_agent: user_agent.into(), ..Rules::default() });
+        assert_eq!(of("pgtrawl/0.1.0"), fingerprint(&[], &Rules::default()));
+        assert_ne!(of("pgtrawl/0.1.0"), of("pgtrawl/0.1.0 (+mailto:ops@example.org)"));
+        assert_ne!(of("other/1.0"), of("other/1.1"));
+    }
+}
