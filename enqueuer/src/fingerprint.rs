@@ -4,9 +4,9 @@
 //! must keep it to the end; otherwise bind it to `_` and say why. An earlier release's run is read with the field's serde
 //! default, and resumes under a command that gives the same value.
 
-use pgtrawl_model::{Digest, HeaderValue, HostRules, Rules, Seed};
+use pgtrawl_model::{Digest, HeaderValue, HostRules, Rules, Seed, Target};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// The canonical form: a line for each value, with its name.
 #[derive(Default)]
@@ -30,13 +30,21 @@ impl Form {
             reach: _,
         } = seed;
         self.add("seed", name);
-        // Each kind of source owns the form of its target.
-        self.add("target", target);
+        self.add_target(target);
         self.add("depth", depth);
         self.add("max-pages", max_pages);
         self.add("include", include);
         self.add("exclude", exclude);
         self.add("render", render);
+    }
+
+    /// Each kind of source owns its fields. Their order says nothing, and neither does a new one that is not set.
+    fn add_target(&mut self, Target { kind, fields }: &Target) {
+        let unset = [json!(null), json!(false), json!([])];
+        let mut fields: Value = fields.clone().into_iter().filter(|(_, value)| !unset.contains(value)).collect();
+        fields.sort_all_objects();
+        self.add("kind", kind);
+        self.add("target", fields);
     }
 
     fn add_rules(&mut self, rules: &Rules) {

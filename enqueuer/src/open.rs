@@ -1,7 +1,7 @@
 //! Opens a run, or joins the same one.
 
-use pgtrawl_sources::{Entry, RunContext, Source, profile_of};
 use pgtrawl_model::{RunConfig, Seed};
+use pgtrawl_sources::{Entry, RunContext, Source, profile_of};
 use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
 
 use crate::fingerprint::fingerprint;

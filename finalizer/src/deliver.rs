@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use pgtrawl_export::{Exported, Format, archi_rows, export};
-use pgtrawl_store::{ArchiCatalog, Run, RunNo, Store};
+use pgtrawl_export::{ExportError, Exported, Format, archi_rows, export};
+use pgtrawl_model::CorruptBody;
+use pgtrawl_store::{ArchiCatalog, Run, RunNo, Store, StoreError};
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
@@ -27,7 +28,11 @@ pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result
         changes::between(store, run.no, delivery.since).await?;
     }
     let corpus = StoredCorpus::new(store, run.no, delivery.since.or(run.previous));
-    let exported = block_in_place(|| export(&corpus, delivery.format, delivery.out))?;
+    let exported = block_in_place(|| export(&corpus, delivery.format, delivery.out));
+    if let Some(body) = exported.as_ref().err().and_then(corrupt_body) {
+        store.report_damage(None, run.no, &body.into()).await?;
+    }
+    let exported = exported?;
     if let Some(catalog) = delivery.archi {
         let (runtime, mut present) = (Handle::current(), Vec::new());
         block_in_place(|| {
@@ -41,4 +46,15 @@ pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result
     }
     store.set_owes_files(run.no, false).await?;
     Ok(exported)
+}
+
+fn corrupt_body(error: &ExportError) -> Option<CorruptBody> {
+    match error {
+        ExportError::CorruptBody(body) => Some(CorruptBody(body.0)),
+        ExportError::Corpus(error) => match error.downcast_ref() {
+            Some(StoreError::Corrupt(body)) => Some(CorruptBody(body.0)),
+            _ => None,
+        },
+        _ => None,
+    }
 }

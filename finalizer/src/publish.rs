@@ -36,7 +36,13 @@ pub async fn finalize(
     totals: &RunTotals,
     checks: Checks<'_>,
 ) -> Result<Verdict, FinalizeError> {
-    let mut differences = compare::with_replay(store, run).await?;
+    let mut differences = match compare::with_replay(store, run).await {
+        Err(damage) if damage.is_damage() => {
+            store.report_damage(None, run.no, &damage).await?;
+            return Err(damage.into());
+        }
+        replayed => replayed?,
+    };
     if let Some(rows) = checks.against.filter(|_| differences.is_empty()) {
         differences = compare::with_manifest(store, run.no, rows).await?;
     }

@@ -85,9 +85,14 @@ impl FetchError {
     }
 }
 
-/// A page's distinct links in document order, compressed.
+/// A page's distinct links in document order, compressed. A value of this type always unpacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Links(pub Vec<u8>);
+pub struct Links(Vec<u8>);
+
+/// Stored bytes that are no [`Links`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("its links do not unpack")]
+pub struct CorruptLinks;
 
 impl Links {
     pub fn pack(urls: &[WebUrl]) -> Self {
@@ -95,8 +100,23 @@ impl Links {
         Self(if lines.is_empty() { Vec::new() } else { compress(lines.join("\n").as_bytes()) })
     }
 
-    pub fn unpack(&self) -> Vec<WebUrl> {
-        let text = decompress(&self.0).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
-        text.lines().map(WebUrl::recorded).collect()
+    /// Takes back what [`Links::as_bytes`] gave. Reading damage as no links would remove all that they led to.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, CorruptLinks> {
+        lines_of(&bytes).map(|_| Self(bytes))
     }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn unpack(&self) -> Vec<WebUrl> {
+        lines_of(&self.0).expect("links are checked when they are read").lines().map(WebUrl::recorded).collect()
+    }
+}
+
+fn lines_of(packed: &[u8]) -> Result<String, CorruptLinks> {
+    if packed.is_empty() {
+        return Ok(String::new());
+    }
+    String::from_utf8(decompress(packed).ok_or(CorruptLinks)?).map_err(|_| CorruptLinks)
 }

@@ -82,7 +82,7 @@ pub struct PackedBody {
 
 /// Stored bytes that are not what was fetched.
 #[derive(Debug, thiserror::Error)]
-#[error("the stored body {0} is missing or damaged; restore the database, or ingest into a new one")]
+#[error("the stored body {0} is missing or damaged; ingest again, which downloads it anew")]
 pub struct CorruptBody(pub Digest);
 
 impl PackedBody {
@@ -98,6 +98,8 @@ impl PackedBody {
 
 fn compressor() -> std::io::Result<Compressor<'static>> {
     let mut compressor = Compressor::new(ZSTD_LEVEL)?;
+    // Links have no hash of their own to show damage.
+    compressor.set_parameter(CParameter::ChecksumFlag(true))?;
     compressor.set_parameter(CParameter::MinMatch(SHORTEST_MATCH)).map(|()| compressor)
 }
 

@@ -17,7 +17,7 @@ mod signature;
 mod web_url;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};
-pub use answer::{Answer, FetchError, Links, Reply};
+pub use answer::{Answer, CorruptLinks, FetchError, Links, Reply};
 pub use attempt::{Attempt, Backoff, Retry};
 pub use body::{BodyRef, CorruptBody, Digest, PackedBody};
 pub use charset::{decode, encoding_of};

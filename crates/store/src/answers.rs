@@ -94,7 +94,8 @@ impl Store {
     /// Records attempts of one run in one transaction. `worker` is the first token that this process had.
     pub async fn record(&self, token: Token, worker: Token, run: RunNo, batch: &[&Outcome]) -> Result<(), StoreError> {
         let rows: Vec<AttemptRow<'_>> = batch.iter().map(|outcome| AttemptRow::new(worker, outcome)).collect();
-        let links: Vec<&[u8]> = rows.iter().map(|row| row.reply.map_or(&[][..], |reply| &reply.links.0)).collect();
+        let links: Vec<&[u8]> =
+            rows.iter().map(|row| row.reply.map_or(&[][..], |reply| reply.links.as_bytes())).collect();
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
         self.rows_for(PoolKind::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies])
@@ -104,7 +105,7 @@ impl Store {
 
     /// The next rows of a run's log.
     pub async fn answers_after(&self, run: RunNo, ordinal: i64, limit: usize) -> Result<Vec<Logged>, StoreError> {
-        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links
+        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url
                    from pgtrawl.answers_after($1, $2, $3)";
         self.rows(sql, &[&run.0, &ordinal, &(limit as i32)]).await?.iter().map(logged).collect()
     }
@@ -112,7 +113,7 @@ impl Store {
     /// The final answers of those of these requests that have one.
     pub async fn answers_to(&self, run: RunNo, keys: &[Key]) -> Result<Vec<Logged>, StoreError> {
         let keys: Vec<Uuid> = keys.iter().copied().map(uuid_of).collect();
-        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links
+        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url
                    from pgtrawl.answers_to($1, $2)";
         self.rows(sql, &[&run.0, &keys]).await?.iter().map(logged).collect()
     }
@@ -121,8 +122,12 @@ impl Store {
 fn logged(row: &Row) -> Result<Logged, StoreError> {
     let status = row.try_get::<_, Option<i16>>(5)?.map(i16::cast_unsigned);
     let error = row.try_get::<_, Option<String>>(6)?.map(|reason| FetchError { status, reason });
-    let links = Links(row.try_get::<_, Option<Vec<u8>>>(8)?.unwrap_or_default());
-    let reply = row.try_get::<_, Option<Json<Reply>>>(7)?.map(|Json(reply)| Reply { links, ..reply });
+    let url: &str = row.try_get(9)?;
+    let damaged = |cause: String| StoreError::DamagedAnswer { url: url.to_owned(), cause };
+    let links = Links::from_bytes(row.try_get::<_, Option<Vec<u8>>>(8)?.unwrap_or_default());
+    let links = links.map_err(|error| damaged(error.to_string()))?;
+    let reply = row.try_get::<_, Option<Json<Reply>>>(7).map_err(|error| damaged(pgtrawl_model::causes(&error)))?;
+    let reply = reply.map(|Json(reply)| Reply { links, ..reply });
     Ok(Logged {
         ordinal: row.try_get(0)?,
         key: Key(row.try_get::<_, Uuid>(1)?.into_bytes()),

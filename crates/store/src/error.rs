@@ -41,6 +41,8 @@ pub enum StoreError {
     Pruned,
     #[error(transparent)]
     Corrupt(#[from] CorruptBody),
+    #[error("the stored answer for {url} is damaged: {cause}; ingest again, which downloads it anew")]
+    DamagedAnswer { url: String, cause: String },
     #[error("Postgres refused a statement: {cause}; {advice}")]
     Refused { cause: String, advice: &'static str },
 }

@@ -9,6 +9,7 @@ mod archi;
 mod bodies;
 mod calls;
 mod connection;
+mod damage;
 mod documents;
 mod error;
 mod fingerprints;

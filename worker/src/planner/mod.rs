@@ -57,7 +57,15 @@ struct Planner {
 
 /// Plans until every walk has ended, or the run is stopped.
 pub(crate) async fn plan(session: Arc<Session>, run: RunNo) -> Result<(), StoreError> {
-    match async { Planner::new(session, run).await?.run().await }.await {
+    let planned = match async { Planner::new(Arc::clone(&session), run).await?.run().await }.await {
+        // Every worker that took over would meet the same.
+        Err(damage) if damage.is_damage() => {
+            tracing::error!("a run fails: {damage}");
+            session.store.report_damage(Some(session.identity.token), run, &damage).await
+        }
+        planned => planned,
+    };
+    match planned {
         Err(StoreError::NotPlanner | StoreError::Pruned) => Ok(()),
         result => result,
     }
