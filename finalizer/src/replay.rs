@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, BodyRef, FetchError, Key, PackedBody, Request};
+use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Request};
 use pgtrawl_reference::Answers;
 use pgtrawl_store::{RunNo, Store, StoreError};
 
@@ -51,7 +51,7 @@ impl Answers for Replay<'_> {
         }
         Ok(self.at_hand.get(&key).cloned().flatten().unwrap_or_else(|| {
             self.unrecorded.insert(request.url.clone());
-            Arc::new(Answer::failed(FetchError::new("it has not been fetched")))
+            Arc::new(Answer::failed(FetchError::new(FailureKind::Skipped, "it has not been fetched")))
         }))
     }
 

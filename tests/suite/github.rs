@@ -147,14 +147,18 @@ fn what_fails_six_times_is_a_partial_failure_and_that_payload_is_never_reused() 
 #[test]
 fn a_saml_refusal_or_a_takedown_is_final_for_that_repository_alone() {
     let sandbox = sandbox();
-    let api = GithubApi::new(repositories(3)).serve_with(|hit, _, answer| match &*hit.target {
+    let api = GithubApi::new(repositories(4)).serve_with(|hit, _, answer| match &*hit.target {
+        "/repos/o/r2/readme" => {
+            let body = json!({"message": "Repository access blocked", "block": {"reason": "tos"}});
+            Response { body: body.to_string().into(), ..Response::status(403) }
+        }
         "/repos/o/r0/readme" => github_error(403, "Not authorised").header("x-github-sso", "required"),
         "/repos/o/r1/readme" => github_error(451, "Repository access blocked"),
         _ => answer,
     });
     sandbox.ok(&crawl(&api));
     let dropped = &read(&sandbox, RAW)["metadata"]["filter_summary"]["trending_repos"];
-    assert_eq!((dropped, api.repeats()), (&json!({"saml_protected": 1, "access_blocked": 1}), 0));
+    assert_eq!((dropped, api.repeats()), (&json!({"saml_protected": 1, "access_blocked": 2}), 0));
 }
 
 #[test]

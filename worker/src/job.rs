@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{Charge, FetchContext, Fetched, Meter, Payment, retry_delay};
-use pgtrawl_model::{Attempt, FetchError};
+use pgtrawl_model::{Attempt, FailureKind, FetchError};
 use pgtrawl_store::{Outcome, RunNo, StoreError};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::{spawn_blocking, yield_now};
@@ -99,7 +99,7 @@ impl Runner {
     async fn fetch(&self, Start { job, run, config, .. }: &Start) -> Fetched {
         if job.losses >= MAX_LOSSES {
             let reason = format!("{} workers died while holding it; see their logs, or --exclude it", job.losses);
-            return Attempt::unsent(FetchError::new(reason)).into();
+            return Attempt::unsent(FetchError::new(FailureKind::Internal, reason)).into();
         }
         let meter = &RunMeter { session: &self.session, run: *run };
         let context =

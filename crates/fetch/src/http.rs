@@ -3,7 +3,9 @@
 use std::error::Error;
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, FetchError, HeaderValue as Configured, Media, Retry, causes, sniff_content_type};
+use pgtrawl_model::{
+    Attempt, FailureKind, FetchError, HeaderValue as Configured, Media, Retry, causes, sniff_content_type,
+};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use reqwest::{Client, Method, Response, StatusCode};
 use rustls::pki_types::CertificateDer;
@@ -83,7 +85,9 @@ impl Http {
         let mut clock = Clock::start(Duration::from_millis(limits.timeout_ms));
         let client = if request.public_only {
             let checked = clock.within(self.guard.check(&request.host)).await?;
-            checked.map_err(|refusal| Attempt::unsent(FetchError::new(refusal.to_string())))?;
+            checked.map_err(|refusal| {
+                Attempt::unsent(FetchError::new(FailureKind::PrivateAddress, refusal.to_string()))
+            })?;
             &self.public_only
         } else {
             &self.anywhere
@@ -152,13 +156,16 @@ impl Clock {
     pub(crate) async fn within<T>(&self, work: impl Future<Output = T>) -> Result<T, Box<Attempt>> {
         timeout_at(self.deadline, work).await.map_err(|_| {
             let reason = format!("timed out: no whole answer within {:?} (--timeout)", self.timeout);
-            Box::new(Attempt { refused: true, ..Attempt::failed(FetchError::new(reason), Retry::Counted) })
+            Box::new(Attempt {
+                refused: true,
+                ..Attempt::failed(FetchError::new(FailureKind::Timeout, reason), Retry::Counted)
+            })
         })
     }
 }
 
 pub(crate) fn too_large(max_bytes: u64) -> Box<Attempt> {
-    final_failure(format!("it is larger than {max_bytes} bytes; raise --max-bytes to keep it"))
+    final_failure(FailureKind::TooLarge, format!("it is larger than {max_bytes} bytes; raise --max-bytes to keep it"))
 }
 
 async fn skim(response: &mut Response, body: &mut Vec<u8>) {
@@ -174,20 +181,34 @@ fn broken(error: reqwest::Error) -> Box<Attempt> {
     let chain = || std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
     let root = chain().last().map(ToString::to_string).unwrap_or_default();
     Box::new(if chain().any(<dyn Error>::is::<PrivateAddress>) {
-        Attempt::unsent(FetchError::new(root))
-    } else if root.contains("certificate") {
+        Attempt::unsent(FetchError::new(FailureKind::PrivateAddress, root))
+    } else if chain().any(is_certificate_error) {
         let reason = format!("{root}; to trust a private authority, set SSL_CERT_FILE");
-        Attempt::failed(FetchError::new(reason), Retry::Never)
+        Attempt::failed(FetchError::new(FailureKind::Certificate, reason), Retry::Never)
     } else {
-        let stage = if error.is_connect() { "cannot connect" } else { "the answer broke off" };
-        Attempt { refused: true, ..Attempt::failed(FetchError::new(format!("{stage}: {root}")), Retry::Counted) }
+        let (kind, stage) = if error.is_connect() {
+            (FailureKind::Connect, "cannot connect")
+        } else {
+            (FailureKind::Broken, "the answer broke off")
+        };
+        Attempt { refused: true, ..Attempt::failed(FetchError::new(kind, format!("{stage}: {root}")), Retry::Counted) }
     })
+}
+
+/// An `io::Error` leaves what it wraps out of its chain of sources.
+fn is_certificate_error(error: &(dyn Error + 'static)) -> bool {
+    match error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref) {
+        Some(inner) => is_certificate_error(inner),
+        None => matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))),
+    }
 }
 
 /// Custom headers are looked up by each request's own host, so none can follow a redirect elsewhere.
 pub(crate) fn run_headers(context: FetchContext<'_>) -> Result<HeaderMap, FetchError> {
     let rules = &context.config.rules;
-    let unsendable = |name: &str| FetchError::new(format!("the header {name} holds characters that HTTP forbids"));
+    let unsendable = |name: &str| {
+        FetchError::new(FailureKind::Credentials, format!("the header {name} holds characters that HTTP forbids"))
+    };
     let mut headers = HeaderMap::new();
     headers.insert(USER_AGENT, rules.user_agent.parse().map_err(|_| unsendable("User-Agent"))?);
     headers.insert(ACCEPT, HeaderValue::from_static("text/html, application/xhtml+xml, */*;q=0.8"));
@@ -196,8 +217,14 @@ pub(crate) fn run_headers(context: FetchContext<'_>) -> Result<HeaderMap, FetchE
             Configured::Literal(text) => text.clone(),
             Configured::Secret { .. } if !context.allows_secrets() => continue,
             Configured::Secret { env } => {
-                let secret = Secret::from_env(env).map_err(|error| FetchError::new(error.to_string()))?;
-                let unset = || FetchError::new(format!("the header {name} needs {env}; set it for every worker"));
+                let secret = Secret::from_env(env)
+                    .map_err(|error| FetchError::new(FailureKind::Credentials, error.to_string()))?;
+                let unset = || {
+                    FetchError::new(
+                        FailureKind::Credentials,
+                        format!("the header {name} needs {env}; set it for every worker"),
+                    )
+                };
                 secret.ok_or_else(unset)?.expose().to_owned()
             }
         };

@@ -21,13 +21,12 @@ mod web;
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
-use pgtrawl_model::{Attempt, FetchError, FetchKind, Reply, Request, Retry, RunConfig};
+use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind, Reply, Request, Retry, RunConfig};
 
 use browser::Browser;
 pub use browser::BrowserSettings;
 use git::Git;
 use github::Github;
-pub use github::SECONDARY_LIMIT;
 use http::Http;
 pub use jar::CookieFileError;
 use memory_budget::MemoryBudget;
@@ -185,21 +184,26 @@ impl Fetcher {
             FetchKind::Github if let Some(github) = github => Box::pin(github.fetch(http, context)).await,
             FetchKind::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, context)).await,
             FetchKind::SignedIn if let Some(sso) = sso => Box::pin(sso.fetch(browser.as_ref(), http, context)).await,
-            other => Attempt::unsent(FetchError::new(format!("it needs {}", other.needs()))).into(),
+            other => {
+                Attempt::unsent(FetchError::new(FailureKind::Internal, format!("it needs {}", other.needs()))).into()
+            }
         }
     }
 }
 
 /// A failure that another try would only repeat.
-fn final_failure(reason: impl AsRef<str>) -> Box<Attempt> {
-    Box::new(Attempt::failed(FetchError::new(reason), Retry::Never))
+fn final_failure(kind: FailureKind, reason: impl AsRef<str>) -> Box<Attempt> {
+    Box::new(Attempt::failed(FetchError::new(kind, reason), Retry::Never))
 }
 
 /// A failure that may pass.
-fn transient_failure(reason: impl AsRef<str>) -> Box<Attempt> {
-    Box::new(Attempt::failed(FetchError::new(reason), Retry::Counted))
+fn transient_failure(kind: FailureKind, reason: impl AsRef<str>) -> Box<Attempt> {
+    Box::new(Attempt::failed(FetchError::new(kind, reason), Retry::Counted))
 }
 
 fn panicked() -> Attempt {
-    Attempt::failed(FetchError::new("pgtrawl panicked on this page; please report it"), Retry::Never)
+    Attempt::failed(
+        FetchError::new(FailureKind::Internal, "pgtrawl panicked on this page; please report it"),
+        Retry::Never,
+    )
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, FetchError, FetchKind, Request, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind, Request, Retry, WebUrl};
 use reqwest::header::{AUTHORIZATION, COOKIE};
 use tokio::time::{Instant, sleep_until};
 
@@ -26,7 +26,8 @@ impl<'a> Relay<'a> {
     }
 
     pub(crate) fn url(&self) -> Result<WebUrl, Box<Attempt>> {
-        WebUrl::parse(&self.context.request.url).map_err(|error| final_failure(error.to_string()))
+        WebUrl::parse(&self.context.request.url)
+            .map_err(|error| final_failure(FailureKind::Internal, error.to_string()))
     }
 
     /// Whether the job's cookies, token or password may be sent to `url`.
@@ -79,7 +80,7 @@ impl<'a> Relay<'a> {
         let is_free = requests == 0 || (limits.budget.is_none() && charge.delay.is_zero());
         if !is_free && !self.context.meter.pay(charge).await {
             return Err(Box::new(Attempt::failed(
-                FetchError::new("the budget ran out before it was done"),
+                FetchError::new(FailureKind::Skipped, "the budget ran out before it was done"),
                 Retry::Uncounted,
             )));
         }

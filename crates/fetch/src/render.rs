@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, FetchKind, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, FetchKind, Retry, WebUrl};
 use pgtrawl_sources::is_action;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode};
@@ -58,7 +58,8 @@ pub(crate) async fn render(
     let gateway;
     (gateway, *cookies) = tab.close().await;
     let made = |status, name, value: &str, body| {
-        let value = HeaderValue::try_from(value).map_err(|_| final_failure("its scripts lead to no web address"))?;
+        let value = HeaderValue::try_from(value)
+            .map_err(|_| final_failure(FailureKind::Redirect, "its scripts lead to no web address"))?;
         Ok(Exchange {
             status,
             headers: HeaderMap::from_iter([(name, value)]),
@@ -77,7 +78,7 @@ async fn read(tab: &mut Tab<'_, impl Gateway>, url: &WebUrl, max_bytes: u64) -> 
     tab.settle(SCRIPT_TIME).await?;
     match tab.evaluate(SERIALIZE, max_bytes.into()).await? {
         Value::String(html) if html.len() as u64 <= max_bytes => Ok(html),
-        Value::Null => Err(transient_failure("the page went away before it could be read")),
+        Value::Null => Err(transient_failure(FailureKind::Browser, "the page went away before it could be read")),
         _ => Err(too_large(max_bytes)),
     }
 }
@@ -99,7 +100,7 @@ impl Gateway for PageGateway<'_, '_> {
             // As a redirect, it comes under the seed's scope and robots.txt.
             Purpose::Page if asked.url != self.url => {
                 self.left_for = Some(asked.url);
-                Err(final_failure("its scripts lead elsewhere"))
+                Err(final_failure(FailureKind::Redirect, "its scripts lead elsewhere"))
             }
             // Some bundlers give up when a style sheet fails.
             Purpose::Style => Ok(Some(Response::empty("text/css"))),
@@ -115,9 +116,10 @@ impl PageGateway<'_, '_> {
     async fn forward(&mut self, Asked { url, message, .. }: Asked) -> Result<Option<Response>, Box<Attempt>> {
         self.requests += 1;
         if self.requests > MAX_REQUESTS {
-            return Err(final_failure(format!(
-                "it makes more than {MAX_REQUESTS} requests; fetch it without rendering"
-            )));
+            return Err(final_failure(
+                FailureKind::TooLarge,
+                format!("it makes more than {MAX_REQUESTS} requests; fetch it without rendering"),
+            ));
         }
         let is_needed = url.host() == self.url.host() && message.method == Method::GET;
         let (response, failure) = match self.relay.send(&url, message).await {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use pgtrawl_model::{Attempt, Backoff, FetchError, Retry};
+use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, Retry};
 
 use crate::http::{Exchange, withholds_secret};
 use crate::{FetchContext, NOT_IN_CLEAR};
@@ -34,7 +34,7 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
     Attempt {
         refused: retry == Retry::Counted || status == 403,
         backoff: pause.map(|(wait, reason)| Backoff::Pause { throttle, wait, halves_cap: true, reason }),
-        ..Attempt::failed(FetchError::with_status(status, reason), retry)
+        ..Attempt::failed(FetchError::with_status(FailureKind::Status, status, reason), retry)
     }
 }
 

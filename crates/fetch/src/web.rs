@@ -1,6 +1,6 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
-use pgtrawl_model::{Attempt, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
+use pgtrawl_model::{Attempt, FailureKind, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::extract_links;
 use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
@@ -28,7 +28,9 @@ pub(crate) fn validators(prior: Option<&Reply>) -> HeaderMap {
 pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fetched {
     let url = match WebUrl::parse(&context.request.url) {
         Ok(url) => url,
-        Err(error) => return Attempt::failed(FetchError::new(error.to_string()), Retry::Never).into(),
+        Err(error) => {
+            return Attempt::failed(FetchError::new(FailureKind::Internal, error.to_string()), Retry::Never).into();
+        }
     };
     match (exchange.status.as_u16(), context.prior) {
         (200..=299, _) => {
@@ -94,7 +96,7 @@ pub(crate) fn redirect(url: &WebUrl, exchange: &Exchange) -> Attempt {
             Attempt::new(Reply { status, location: Some(target), sets_cookie, ..Reply::default() }.into(), Vec::new())
         }
         None => Attempt::failed(
-            FetchError::with_status(status, format!("HTTP {status} leads to no web address")),
+            FetchError::with_status(FailureKind::Redirect, status, format!("HTTP {status} leads to no web address")),
             Retry::Never,
         ),
     }

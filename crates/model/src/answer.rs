@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::body::{compress, decompress};
-use crate::{BodyRef, Digest, WebUrl, printable};
+use crate::{BodyRef, Digest, FetchError, WebUrl};
 
-/// The recorded outcome of a request. With both a reply and trouble, the reply is a stale stand-in from an earlier run.
+/// The recorded outcome of a request. With both a reply and an error, the reply is an earlier run's, as a fallback.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Answer {
     /// What there is to read.
@@ -57,32 +57,6 @@ pub struct Reply {
     pub parts: Vec<Digest>,
     #[serde(skip)]
     pub links: Links,
-}
-
-/// A request's failure.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FetchError {
-    /// The HTTP status, if an answer came.
-    pub status: Option<u16>,
-    /// Printable text for a person.
-    pub reason: String,
-}
-
-impl FetchError {
-    /// A failure without an HTTP status.
-    pub fn new(reason: impl AsRef<str>) -> Self {
-        Self { status: None, reason: printable(reason.as_ref()) }
-    }
-
-    /// A failure with an HTTP status.
-    pub fn with_status(status: u16, reason: impl AsRef<str>) -> Self {
-        Self { status: Some(status), ..Self::new(reason) }
-    }
-
-    /// Whether the host says that the page no longer exists. Any other trouble is an outage, and removes nothing.
-    pub fn is_gone(&self) -> bool {
-        matches!(self.status, Some(404 | 410))
-    }
 }
 
 /// A page's distinct links in document order, compressed. A value of this type always unpacks.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Answer, FetchError, PackedBody, Request};
+use crate::{Answer, FailureKind, FetchError, PackedBody, Request};
 
 /// The result of one try. The fleet and the sequential loop act on it alike.
 #[derive(Clone, Debug)]
@@ -56,6 +56,7 @@ pub enum Backoff {
         throttle: String,
         /// How long the pause lasts.
         wait: Duration,
+        kind: FailureKind,
         reason: String,
     },
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
-use pgtrawl_model::{Answer, Attempt, Backoff, BodyRef, FetchError, Key, PackedBody, Request, Retry, RunConfig};
+use pgtrawl_model::{
+    Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, PackedBody, Request, Retry, RunConfig,
+};
 use pgtrawl_sources::{Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
 
@@ -62,7 +64,7 @@ impl<'a> Network<'a> {
         let (mut spent, mut due) = (0, Instant::now());
         loop {
             if let Some(reason) = self.wait_for_turn(request, due).await? {
-                return Ok(Answer::failed(FetchError::new(reason)));
+                return Ok(Answer::failed(FetchError::new(FailureKind::Skipped, reason)));
             }
             let context = FetchContext { request, config: self.config, prior: None, spent, meter: &self.ledger };
             let (attempt, _) = self.fetcher.fetch(context).await.digest();
@@ -146,7 +148,7 @@ impl Answers for Network<'_> {
         }
         let answer = Arc::new(match &request.fallback_reason {
             // Without a database there is no earlier answer to stand in.
-            Some(reason) => Answer::failed(FetchError::new(reason)),
+            Some(reason) => Answer::failed(FetchError::new(FailureKind::Skipped, reason)),
             None => self.settle(request).await?,
         });
         if let Some(probe) = self.probe.take() {

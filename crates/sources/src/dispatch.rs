@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchError, Request, Seed, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, Request, Seed, WebUrl};
 
 use crate::filter::Filter;
 use crate::step::Role;
@@ -45,7 +45,11 @@ async fn by_its_kind(visit: &mut Visitor, entry: Entry) {
         return work.await;
     }
     let name = visit.source.seed.name.clone();
-    visit.fail(&name, &FetchError::new("this pgtrawl cannot read the stored source; upgrade it"), false);
+    visit.fail(
+        &name,
+        &FetchError::new(FailureKind::Internal, "this pgtrawl cannot read the stored source; upgrade it"),
+        false,
+    );
     visit.fail_seed_on_failure();
 }
 

@@ -1,6 +1,6 @@
 //! Gets from a URL to the reply at the end of its redirects, asking robots.txt at every hop.
 
-use pgtrawl_model::{FetchError, FetchKind, Reply, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Reply, WebUrl};
 
 use crate::chain::{Chain, Hop};
 use crate::visit::Visitor;
@@ -47,7 +47,7 @@ pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route
         (route.may_hop)(&next).map_err(|rule| Miss::Excluded(visit.exclude(&next, rule)))?;
         if !chain.advance(next, reply.sets_cookie, &visit.source.context.rules) {
             if route.fallback_reason.replace(ENDLESS).is_some() {
-                visit.fail(start.as_str(), &FetchError::new(ENDLESS), false);
+                visit.fail(start.as_str(), &FetchError::new(FailureKind::Redirect, ENDLESS), false);
                 return Err(Miss::Failed);
             }
             chain = Chain::new(start, route.fetch_kind);
@@ -103,7 +103,7 @@ async fn hop(visit: &mut Visitor, Hop { url, cookie_hops }: &Hop, route: &Route<
 /// Records why a seed gave nothing, where a link would be passed over in silence.
 pub(crate) fn fail_seed(visit: &mut Visitor, url: &WebUrl, miss: Option<Miss>) {
     if let Some(Miss::Excluded(rule)) = miss {
-        visit.fail(url.as_str(), &FetchError::new(rule.to_string()), false);
+        visit.fail(url.as_str(), &FetchError::new(FailureKind::Excluded, rule.to_string()), false);
     }
     visit.fail_seed_on_failure();
 }

@@ -132,7 +132,7 @@ impl Visitor {
     }
 
     pub(crate) fn fail(&mut self, url: &str, error: &FetchError, stale: bool) {
-        let FetchError { status, reason } = error.clone();
+        let FetchError { status, reason, .. } = error.clone();
         self.step.failures.push(Failure { url: url.to_owned(), status, reason, stale });
     }
 

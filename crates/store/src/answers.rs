@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Answer, Attempt, FetchError, Key, Links, Reply, Request, Retry};
+use pgtrawl_model::{Answer, Attempt, FailureKind, FetchError, Key, Links, Reply, Request, Retry};
 use serde::Serialize;
 use tokio_postgres::Row;
 use tokio_postgres::types::Json;
@@ -58,6 +58,7 @@ struct AttemptRow<'a> {
     url: &'a str,
     #[serde(rename = "trouble")]
     error: Option<&'a str>,
+    failure: Option<FailureKind>,
     lastmod: Option<&'a str>,
     reply: Option<&'a Reply>,
     draws_on_previous: bool,
@@ -83,6 +84,7 @@ impl<'a> AttemptRow<'a> {
             host: &request.host,
             url: &request.url,
             error: error.as_ref().map(|error| error.reason.as_str()),
+            failure: error.as_ref().map(|error| error.kind),
             lastmod: request.lastmod.as_deref(),
             reply: reply.as_ref(),
             draws_on_previous: attempt.unchanged || is_outage,
@@ -105,7 +107,8 @@ impl Store {
 
     /// The next rows of a run's log.
     pub async fn answers_after(&self, run: RunNo, ordinal: i64, limit: usize) -> Result<Vec<Logged>, StoreError> {
-        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url
+        let sql =
+            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure)
                    from pgtrawl.answers_after($1, $2, $3)";
         self.rows(sql, &[&run.0, &ordinal, &(limit as i32)]).await?.iter().map(logged).collect()
     }
@@ -113,7 +116,8 @@ impl Store {
     /// The final answers of those of these requests that have one.
     pub async fn answers_to(&self, run: RunNo, keys: &[Key]) -> Result<Vec<Logged>, StoreError> {
         let keys: Vec<Uuid> = keys.iter().copied().map(uuid_of).collect();
-        let sql = "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url
+        let sql =
+            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure)
                    from pgtrawl.answers_to($1, $2)";
         self.rows(sql, &[&run.0, &keys]).await?.iter().map(logged).collect()
     }
@@ -121,7 +125,8 @@ impl Store {
 
 fn logged(row: &Row) -> Result<Logged, StoreError> {
     let status = row.try_get::<_, Option<i16>>(5)?.map(i16::cast_unsigned);
-    let error = row.try_get::<_, Option<String>>(6)?.map(|reason| FetchError { status, reason });
+    let kind = row.try_get::<_, Option<Json<FailureKind>>>(10)?.map(|Json(kind)| kind).unwrap_or_default();
+    let error = row.try_get::<_, Option<String>>(6)?.map(|reason| FetchError { kind, status, reason });
     let url: &str = row.try_get(9)?;
     let damaged = |cause: String| StoreError::DamagedAnswer { url: url.to_owned(), cause };
     let links = Links::from_bytes(row.try_get::<_, Option<Vec<u8>>>(8)?.unwrap_or_default());

@@ -1,5 +1,6 @@
 //! What a run's calls cost, and the limits that they met.
 
+use pgtrawl_model::FailureKind;
 use serde::Deserialize;
 
 use crate::{RunNo, Store, StoreError};
@@ -26,6 +27,8 @@ pub struct Pause {
     pub at_ms: i64,
     /// The name of the worker that got it.
     pub worker: Option<String>,
+    /// The kind of the answer, if it also stopped the run.
+    pub failure: Option<FailureKind>,
     /// For people.
     pub message: String,
     pub wait_ms: u64,
@@ -42,7 +45,7 @@ impl Store {
                                       order by ordinal desc limit 1), '[]'),
             'is_budget_spent', exists (select from pgtrawl.runs where no = $1 and budget_left = 0),
             'pauses', array(select json_build_object('at_ms', (extract(epoch from at) * 1000)::bigint, 'worker', worker,
-                                                     'message', message, 'wait_ms', wait_ms)
+                                                     'failure', failure, 'message', message, 'wait_ms', wait_ms)
                             from pgtrawl.run_events where run = $1 and kind = 'pause' order by id))
             from pgtrawl.answers where run = $1 and ordinal > 0";
         self.parsed(sql, &[&run.0]).await

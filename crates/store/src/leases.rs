@@ -180,13 +180,13 @@ impl Store {
 
     /// Makes an answer's backoff bind the whole fleet.
     pub async fn back_off(&self, token: Token, run: RunNo, backoff: &Backoff) -> Result<(), StoreError> {
-        let (throttle, wait, halves_cap, reason) = match backoff {
+        let (throttle, wait, halves_cap, reason, kind) = match backoff {
             Backoff::Close { throttle, reason } => return self.trip_breaker(token, run, throttle, reason).await,
-            Backoff::Pause { throttle, wait, halves_cap, reason } => (throttle, wait, *halves_cap, reason),
-            Backoff::Stop { throttle, wait, reason } => (throttle, wait, false, reason),
+            Backoff::Pause { throttle, wait, halves_cap, reason } => (throttle, wait, *halves_cap, reason, None),
+            Backoff::Stop { throttle, wait, kind, reason } => (throttle, wait, false, reason, Some(kind)),
         };
-        let sql = "select pgtrawl.pause_throttle($1, $2, $3, $4, $5, $6)";
-        self.rows(sql, &[&token.0, &run.0, throttle, &millis(*wait), &halves_cap, reason]).await?;
+        let sql = "select pgtrawl.pause_throttle($1, $2, $3, $4, $5, $6, $7::jsonb #>> '{}')";
+        self.rows(sql, &[&token.0, &run.0, throttle, &millis(*wait), &halves_cap, reason, &json(&kind)]).await?;
         if matches!(backoff, Backoff::Stop { .. }) {
             self.rows("select pgtrawl.stop_run($1, $2, $3)", &[&token.0, &run.0, reason]).await?;
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::{fs, io};
 
-use pgtrawl_model::Attempt;
+use pgtrawl_model::{Attempt, FailureKind};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -65,7 +65,10 @@ pub(super) struct Incoming {
 impl Chromium {
     pub(super) fn launch(program: &Path, is_sandboxed: bool) -> Result<Self, Box<Attempt>> {
         Self::spawn(program, is_sandboxed).map_err(|error| {
-            transient_failure(format!("cannot start the browser: {error}; check --browser and TMPDIR"))
+            transient_failure(
+                FailureKind::Browser,
+                format!("cannot start the browser: {error}; check --browser and TMPDIR"),
+            )
         })
     }
 
@@ -130,10 +133,13 @@ impl Chromium {
     /// The log itself is not shown, as it may hold the addresses of a login.
     fn lost(&self) -> Box<Attempt> {
         let log = fs::read(self.process_group.folder().join(LOG)).unwrap_or_default();
-        transient_failure(if String::from_utf8_lossy(&log).contains("sandbox") {
-            "the browser cannot set up its sandbox; allow user namespaces, or pass --browser-no-sandbox"
-        } else {
-            "the browser stopped; check that --browser names a working Chromium, and that it has enough memory"
-        })
+        transient_failure(
+            FailureKind::Browser,
+            if String::from_utf8_lossy(&log).contains("sandbox") {
+                "the browser cannot set up its sandbox; allow user namespaces, or pass --browser-no-sandbox"
+            } else {
+                "the browser stopped; check that --browser names a working Chromium, and that it has enough memory"
+            },
+        )
     }
 }

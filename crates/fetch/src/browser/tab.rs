@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
@@ -98,7 +98,9 @@ impl<'a, G: Gateway> Tab<'a, G> {
         self.is_online = true;
         let outcome = self.ask_page("Page.navigate", json!({ "url": url })).await?;
         match outcome["errorText"].as_str() {
-            Some(error) => Err(transient_failure(format!("the browser cannot show it ({error})"))),
+            Some(error) => {
+                Err(transient_failure(FailureKind::Browser, format!("the browser cannot show it ({error})")))
+            }
             None => Ok(()),
         }
     }
@@ -161,7 +163,8 @@ impl<'a, G: Gateway> Tab<'a, G> {
     }
 
     async fn ask_browser(&mut self, method: &str, params: Value) -> Result<Value, Box<Attempt>> {
-        let refused = || transient_failure(format!("the browser refuses {method}; use a recent Chromium"));
+        let refused =
+            || transient_failure(FailureKind::Browser, format!("the browser refuses {method}; use a recent Chromium"));
         Some(self.call(None, method, params).await?).filter(|result| !result.is_null()).ok_or_else(refused)
     }
 
@@ -204,7 +207,9 @@ impl<'a, G: Gateway> Tab<'a, G> {
                     .send(session_id.as_deref(), "Page.handleJavaScriptDialog", json!({ "accept": false }))
                     .await?;
             }
-            "Inspector.targetCrashed" => return Err(transient_failure("it crashed the browser's tab")),
+            "Inspector.targetCrashed" => {
+                return Err(transient_failure(FailureKind::Browser, "it crashed the browser's tab"));
+            }
             _ => {}
         }
         Ok(())
@@ -226,7 +231,8 @@ impl<'a, G: Gateway> Tab<'a, G> {
 }
 
 fn unresponsive() -> Box<Attempt> {
-    transient_failure(format!(
-        "the browser did not open a tab within {OPENING_TIME:?}; check that --browser names Chromium"
-    ))
+    transient_failure(
+        FailureKind::Browser,
+        format!("the browser did not open a tab within {OPENING_TIME:?}; check that --browser names Chromium"),
+    )
 }

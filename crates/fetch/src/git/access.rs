@@ -5,7 +5,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use pgtrawl_model::{Attempt, FetchError, Reply, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl};
 use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use url::{Host, Url};
@@ -26,16 +26,19 @@ pub(super) enum Access {
 pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
     let context = relay.context;
     let door = WebUrl::parse(&format!("{remote}/info/refs?service=git-upload-pack"));
-    let door = door.map_err(|error| final_failure(error.to_string()))?;
+    let door = door.map_err(|error| final_failure(FailureKind::Internal, error.to_string()))?;
     let mut headers = run_headers(context).map_err(Attempt::unsent)?;
     let mut exchange = knock(relay, &door, &headers).await?;
     if exchange.status == StatusCode::UNAUTHORIZED {
-        let unauthorized = |advice: String| Attempt::failed(FetchError::with_status(401, advice), Retry::Never);
+        let unauthorized = |advice: String| {
+            Attempt::failed(FetchError::with_status(FailureKind::Credentials, 401, advice), Retry::Never)
+        };
         let (host, suffix) = (remote.host(), variable_suffix(remote.host()));
         if !context.allows_secrets() {
             return Err(unauthorized(format!("{host} wants a login, and {}", crate::NOT_IN_CLEAR)).into());
         }
-        let token = authorization(context, &suffix).map_err(|error| final_failure(error.to_string()))?;
+        let token = authorization(context, &suffix)
+            .map_err(|error| final_failure(FailureKind::Credentials, error.to_string()))?;
         let absent = || format!("{host} wants a login, or has no such repository; set GIT_TOKEN_{suffix}");
         headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);
         exchange = knock(relay, &door, &headers).await?;
@@ -44,12 +47,13 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         }
     }
     if exchange.status.is_redirection() {
-        let location = Some(new_home(&door, &exchange).ok_or_else(|| final_failure(NO_REPOSITORY))?);
+        let location =
+            Some(new_home(&door, &exchange).ok_or_else(|| final_failure(FailureKind::Unreadable, NO_REPOSITORY))?);
         return Ok(Access::Moved(Box::new(Reply { status: exchange.status.as_u16(), location, ..Reply::default() })));
     } else if !exchange.status.is_success() {
         return Err(relay.verdict(&door, &exchange));
     } else if !exchange.header("content-type").is_some_and(|value| value.starts_with("application/x-git")) {
-        return Err(final_failure(NO_REPOSITORY));
+        return Err(final_failure(FailureKind::Unreadable, NO_REPOSITORY));
     }
     let mut config = vec![("http.followRedirects", "false".to_owned())];
     config.extend(headers.iter().filter(|(name, _)| *name != "accept").map(|(name, value)| {
@@ -119,7 +123,8 @@ fn variable_suffix(host: &str) -> String {
 async fn pinned_addresses(relay: &Relay<'_>, remote: &WebUrl) -> Result<Option<String>, Box<Attempt>> {
     let Ok(url) = Url::parse(remote.as_str()) else { return Ok(None) };
     let (Some(Host::Domain(name)), Some(port)) = (url.host(), url.port_or_known_default()) else { return Ok(None) };
-    let addresses = relay.http.guard.addresses(name).await.map_err(final_failure)?;
+    let addresses =
+        relay.http.guard.addresses(name).await.map_err(|reason| final_failure(FailureKind::Connect, reason))?;
     let spell = |address: &std::net::SocketAddr| address.to_string().trim_end_matches(":0").to_owned();
     let list: Vec<String> = addresses.iter().map(spell).collect();
     Ok((!list.is_empty()).then(|| format!("{name}:{port}:{}", list.join(","))))

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, PackedBody, Reply, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, PackedBody, Reply, WebUrl};
 use pgtrawl_sources::{CommittedFile, DEFAULT_BRANCH, Layout, MKDOCS_FILES, Snapshot};
 
 use crate::http::{Clock, Http, too_large};
@@ -99,7 +99,7 @@ async fn look_up(scratch: &Scratch<'_>, remote: &str, wanted: &str) -> Result<Ti
         let output = scratch.run(&["ls-remote", "--heads", "--tags", "--", remote, wanted, &peeled]).await?;
         (output, format!("it has no branch or tag {wanted}; after /tree/, name one, without a folder"))
     };
-    listing::tip(&output, wanted).ok_or_else(|| final_failure(absence))
+    listing::tip(&output, wanted).ok_or_else(|| final_failure(FailureKind::Git, absence))
 }
 
 async fn select(scratch: &Scratch<'_>, commit: &str) -> Result<Selection, Box<Attempt>> {

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, io};
 
-use pgtrawl_model::Attempt;
+use pgtrawl_model::{Attempt, FailureKind};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::http::too_large;
@@ -87,7 +87,7 @@ impl<'a> Scratch<'a> {
         if output.len() as u64 == framed {
             Ok(output)
         } else {
-            Err(transient_failure("git did not give every file of the commit"))
+            Err(transient_failure(FailureKind::Git, "git did not give every file of the commit"))
         }
     }
 
@@ -140,7 +140,7 @@ async fn read_up_to(pipe: impl AsyncRead + Unpin, bytes: u64) -> Result<Vec<u8>,
 }
 
 fn cannot_run(error: io::Error) -> Box<Attempt> {
-    transient_failure(format!("cannot run git: {error}; check the program, and that TMPDIR has room"))
+    transient_failure(FailureKind::Git, format!("cannot run git: {error}; check the program, and that TMPDIR has room"))
 }
 
 fn failure(complaint: &str) -> Box<Attempt> {
@@ -154,7 +154,7 @@ fn failure(complaint: &str) -> Box<Attempt> {
     let own = complaint.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("remote:"));
     let said: String = own.unwrap_or("no reason given").trim_start_matches("fatal: ").chars().take(300).collect();
     match LASTING.iter().find(|(symptom, _)| complaint.contains(symptom)) {
-        Some((_, advice)) => final_failure(format!("git failed: {said}; {advice}")),
-        None => transient_failure(format!("git failed: {said}")),
+        Some((_, advice)) => final_failure(FailureKind::Git, format!("git failed: {said}; {advice}")),
+        None => transient_failure(FailureKind::Git, format!("git failed: {said}")),
     }
 }

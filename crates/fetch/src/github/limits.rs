@@ -2,14 +2,14 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use pgtrawl_model::{Backoff, Request, Retry};
+use pgtrawl_model::{Backoff, FailureKind, Request, Retry};
 
 use crate::FetchContext;
 use crate::http::Exchange;
 use crate::verdict::{LONGEST_WAIT, retry_after};
 
-/// GitHub's name for the limit that no header announces. The reason of the pause and of the stop holds it too.
-pub const SECONDARY_LIMIT: &str = "secondary rate limit";
+/// GitHub's name for the limit that no header announces.
+pub(super) const SECONDARY_LIMIT: &str = "secondary rate limit";
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// What GitHub asks for when a limit names no time. It doubles with each try.
 const BLIND_PAUSE: Duration = Duration::from_secs(60);
@@ -25,14 +25,15 @@ pub(super) fn spent_quota(request: &Request, exchange: &Exchange) -> Option<Back
 pub(super) fn on_error(
     context: FetchContext<'_>,
     exchange: &Exchange,
+    kind: FailureKind,
     quota: Option<Backoff>,
 ) -> (Retry, Option<Backoff>) {
     let (status, throttle) = (exchange.status.as_u16(), context.request.host.clone());
     let (asked, blind) = (retry_after(exchange), BLIND_PAUSE * (1 << context.spent.min(5)));
-    if String::from_utf8_lossy(&exchange.body).to_lowercase().contains(SECONDARY_LIMIT) {
+    if kind == FailureKind::SecondaryRateLimit {
         let wait = asked.max(until_reset(exchange)).unwrap_or(blind).max(SHORTEST_PAUSE);
         let reason = format!("GitHub's {SECONDARY_LIMIT}");
-        return (Retry::Counted, Some(Backoff::Stop { throttle, wait, reason }));
+        return (Retry::Counted, Some(Backoff::Stop { throttle, wait, kind, reason }));
     }
     let pause_all = |wait: Duration| {
         Some(Backoff::Pause {
@@ -43,6 +44,7 @@ pub(super) fn on_error(
         })
     };
     match (status, until_reset(exchange), asked) {
+        _ if kind == FailureKind::RepositoryBlocked => (Retry::Never, quota),
         // A reset that is past already promises nothing, and must not be waited for without end.
         (403 | 429, Some(Duration::ZERO), _) => (Retry::Counted, quota),
         (403 | 429, Some(_), _) => (Retry::Uncounted, quota),

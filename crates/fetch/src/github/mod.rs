@@ -2,19 +2,20 @@
 
 mod limits;
 
-use pgtrawl_model::{Attempt, Backoff, FetchError, PackedBody, Reply, Retry, WebUrl, printable};
-use pgtrawl_sources::github::{SAML_REFUSAL, SEARCH_PATH};
+use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, PackedBody, Reply, Retry, WebUrl, printable};
+use pgtrawl_sources::github::SEARCH_PATH;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use serde::Deserialize;
 
 use crate::http::{Exchange, Http};
 use crate::{FetchContext, Fetched, Secret, SecretError, web};
-pub use limits::SECONDARY_LIMIT;
 
 const API_VERSION: &str = "2022-11-28";
 const KEPT_HEADERS: [&str; 5] =
     ["link", "x-ratelimit-limit", "x-ratelimit-remaining", "x-ratelimit-reset", "x-ratelimit-resource"];
 const MAX_MESSAGE_CHARS: usize = 200;
+/// GitHub's words for a token that an organisation has not authorised. Not every such answer has a header for it.
+const SAML_REFUSAL: &str = "SAML enforcement";
 
 pub(crate) struct Github {
     token: Secret,
@@ -31,12 +32,18 @@ impl Github {
     pub(crate) async fn fetch(&self, http: &Http, context: FetchContext<'_>) -> Fetched {
         let origin = context.config.rules.github_origin.as_deref();
         let Some(url) = WebUrl::parse(&context.request.url).ok().filter(|url| Some(url.origin()) == origin) else {
-            return Attempt::unsent(FetchError::new("it is not on the run's API, so the token may not go there"))
-                .into();
+            return Attempt::unsent(FetchError::new(
+                FailureKind::Credentials,
+                "it is not on the run's API, so the token may not go there",
+            ))
+            .into();
         };
         let Ok(mut bearer) = HeaderValue::try_from(format!("Bearer {}", self.token.expose().trim())) else {
-            return Attempt::unsent(FetchError::new("GITHUB_TOKEN holds characters that HTTP forbids; set it anew"))
-                .into();
+            return Attempt::unsent(FetchError::new(
+                FailureKind::Credentials,
+                "GITHUB_TOKEN holds characters that HTTP forbids; set it anew",
+            ))
+            .into();
         };
         bearer.set_sensitive(true);
         let mut headers = web::validators(context.prior);
@@ -78,12 +85,16 @@ impl Github {
                 // Repeating bad credentials gets their owner locked out.
                 let reason = format!("{}; set a valid GITHUB_TOKEN for every worker", self.error(&exchange).reason);
                 let backoff = Some(Backoff::Close { throttle: context.request.host.clone(), reason: reason.clone() });
-                Attempt { backoff, ..Attempt::failed(FetchError::with_status(401, reason), Retry::Never) }.into()
+                Attempt {
+                    backoff,
+                    ..Attempt::failed(FetchError::with_status(FailureKind::Credentials, 401, reason), Retry::Never)
+                }
+                .into()
             }
             _ => {
-                let (retry, backoff) = limits::on_error(context, &exchange, backoff);
-                Attempt { backoff, refused: retry != Retry::Never, ..Attempt::failed(self.error(&exchange), retry) }
-                    .into()
+                let error = self.error(&exchange);
+                let (retry, backoff) = limits::on_error(context, &exchange, error.kind, backoff);
+                Attempt { backoff, refused: retry != Retry::Never, ..Attempt::failed(error, retry) }.into()
             }
         }
     }
@@ -91,8 +102,8 @@ impl Github {
     /// The status, with GitHub's own words for it.
     fn error(&self, exchange: &Exchange) -> FetchError {
         let body: serde_json::Value = serde_json::from_slice(&exchange.body).unwrap_or_default();
-        let is_saml = exchange.status == 403 && exchange.header("x-github-sso").is_some();
-        let message = if is_saml || String::from_utf8_lossy(&exchange.body).contains(SAML_REFUSAL) {
+        let kind = kind_of(exchange, &body);
+        let message = if kind == FailureKind::SamlProtected {
             SAML_REFUSAL
         } else {
             body["message"].as_str().or(exchange.status.canonical_reason()).unwrap_or_default()
@@ -100,7 +111,21 @@ impl Github {
         let message: String =
             message.replace(self.token.expose().trim(), "***").chars().take(MAX_MESSAGE_CHARS).collect();
         let status = exchange.status.as_u16();
-        FetchError::with_status(status, format!("HTTP {status} {message}").trim_end())
+        FetchError::with_status(kind, status, format!("HTTP {status} {message}").trim_end())
+    }
+}
+
+/// GitHub gives all of these a 403, and tells some apart only by its words.
+fn kind_of(exchange: &Exchange, body: &serde_json::Value) -> FailureKind {
+    let text = String::from_utf8_lossy(&exchange.body);
+    if text.to_lowercase().contains(limits::SECONDARY_LIMIT) {
+        FailureKind::SecondaryRateLimit
+    } else if (exchange.status == 403 && exchange.header("x-github-sso").is_some()) || text.contains(SAML_REFUSAL) {
+        FailureKind::SamlProtected
+    } else if exchange.status == 451 || (exchange.status == 403 && body["block"].is_object()) {
+        FailureKind::RepositoryBlocked
+    } else {
+        FailureKind::Status
     }
 }
 

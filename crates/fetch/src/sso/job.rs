@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Attempt, Backoff, Retry, WebUrl};
+use pgtrawl_model::{Attempt, Backoff, FailureKind, Retry, WebUrl};
 use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
 use reqwest::header::{COOKIE, HeaderMap};
 
@@ -82,7 +82,7 @@ impl Job<'_, '_> {
         let challenge = self.challenge(&url, &exchange);
         let allows_secrets = self.relay.allows_secrets(&url);
         if challenge.is_some() && !allows_secrets {
-            return Err(final_failure(format!("it asks for a login, and {NOT_IN_CLEAR}")));
+            return Err(final_failure(FailureKind::Login, format!("it asks for a login, and {NOT_IN_CLEAR}")));
         }
         // Until the browser has seen where a site keeps its login, any redirect may lead there.
         let is_unknown = allows_secrets && !self.session.sites.contains_key(url.origin());
@@ -98,10 +98,17 @@ impl Job<'_, '_> {
             }
         }
         if matches!(self.challenge(&url, &exchange), Some(Challenge::Redirect | Challenge::Form)) {
-            return Err(final_failure(match self.sso.account {
-                Some(_) => "it gives a login page even after a login; leave it out with --exclude, or use --cookies",
-                None => "it gives a login page, so the cookies have expired or are another site's; export them again",
-            }));
+            return Err(final_failure(
+                FailureKind::Login,
+                match self.sso.account {
+                    Some(_) => {
+                        "it gives a login page even after a login; leave it out with --exclude, or use --cookies"
+                    }
+                    None => {
+                        "it gives a login page, so the cookies have expired or are another site's; export them again"
+                    }
+                },
+            ));
         }
         secrets.extend(self.session.jar.secrets(&url));
         scrub(&url, &mut exchange, &secrets)?;
@@ -114,7 +121,12 @@ impl Job<'_, '_> {
         if !SignedIn::of(request).render {
             return self.get(url, web::validators(prior)).await;
         }
-        let absent = || final_failure("rendering it needs Chromium; install it for every worker that has cookies");
+        let absent = || {
+            final_failure(
+                FailureKind::Browser,
+                "rendering it needs Chromium; install it for every worker that has cookies",
+            )
+        };
         let browser = self.browser.ok_or_else(absent)?;
         let served = self.get(url, HeaderMap::new()).await?;
         let mut cookies = self.session.jar.all();
@@ -199,8 +211,8 @@ impl Job<'_, '_> {
             answer.as_ref().is_ok_and(|exchange| exchange.status != 304 && exchange.status.is_redirection());
         let reason = match (&outcome.tried_at, after) {
             (None, Some(Some(Challenge::Redirect | Challenge::Form))) => {
-                self.session.note(url, Standing::Barred(Instant::now(), final_failure(NO_FORM)));
-                return Err(final_failure(NO_FORM));
+                self.session.note(url, Standing::Barred(Instant::now(), final_failure(FailureKind::Login, NO_FORM)));
+                return Err(final_failure(FailureKind::Login, NO_FORM));
             }
             (None, _) => return answer,
             (Some(_), Some(None)) if !is_redirect => {
@@ -224,12 +236,12 @@ impl Job<'_, '_> {
         };
         drop(answer);
         if !outcome.was_refused && self.is_signed_in(url).await.unwrap_or(false) {
-            return Err(final_failure(reason));
+            return Err(final_failure(FailureKind::Login, reason));
         }
         // Another try could lock the account.
         let lane = self.relay.context.request.lane.as_ref();
         let backoff = lane.map(|lane| Backoff::Close { throttle: lane.name.clone(), reason: reason.clone() });
-        Err(Box::new(Attempt { backoff, ..*final_failure(reason) }))
+        Err(Box::new(Attempt { backoff, ..*final_failure(FailureKind::Login, reason) }))
     }
 }
 

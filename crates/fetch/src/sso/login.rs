@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pgtrawl_model::{Attempt, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, Retry, WebUrl};
 use pgtrawl_sources::{is_action, leads_to_login};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -102,7 +102,7 @@ impl Login<'_> {
             let seen = tab.evaluate(FORM_SCRIPT, json!({ "selectors": self.selectors })).await?;
             let Some(form) = Form::deserialize(seen).ok().filter(|_| tab.quiet_for() >= READY) else { continue };
             let page = WebUrl::parse(&form.url)
-                .map_err(|_| final_failure("its login leads to a page that cannot be shown"))?;
+                .map_err(|_| final_failure(FailureKind::Login, "its login leads to a page that cannot be shown"))?;
             let stage = match form.stage {
                 Stage::PerhapsUsername if self.is_authenticator(&page) => Stage::Username,
                 Stage::PerhapsUsername => Stage::None,
@@ -111,7 +111,9 @@ impl Login<'_> {
             let has_given_password = outcome.tried_at.is_some();
             match stage {
                 Stage::Loading => {}
-                Stage::BadSelector => return Err(final_failure("a login selector is not valid CSS; correct it")),
+                Stage::BadSelector => {
+                    return Err(final_failure(FailureKind::Login, "a login selector is not valid CSS; correct it"));
+                }
                 Stage::Username | Stage::Password
                     if has_given_password || (has_given_name && stage == Stage::Username) =>
                 {
@@ -155,14 +157,19 @@ impl Login<'_> {
     }
 
     fn check_trust(&self, address: &str, allows_secrets: impl Fn(&WebUrl) -> bool) -> Result<(), Box<Attempt>> {
-        let url = WebUrl::parse(address).map_err(|_| final_failure("its login form is sent to no web address"))?;
+        let url = WebUrl::parse(address)
+            .map_err(|_| final_failure(FailureKind::Login, "its login form is sent to no web address"))?;
         let (host, is_secure) = (url.host(), |url: &WebUrl| url.origin().starts_with("https:"));
         if host != self.seed_host && !self.account.is_login_host(host) {
-            Err(final_failure(format!(
-                "its login is on {host}, which may not get the password; add it to SSO_LOGIN_HOSTS"
-            )))
+            Err(final_failure(
+                FailureKind::Login,
+                format!("its login is on {host}, which may not get the password; add it to SSO_LOGIN_HOSTS"),
+            ))
         } else if !allows_secrets(&url) || (is_secure(self.url) && !is_secure(&url)) {
-            Err(final_failure(format!("its login on {host} would send the password without https; use --cookies")))
+            Err(final_failure(
+                FailureKind::Login,
+                format!("its login on {host} would send the password without https; use --cookies"),
+            ))
         } else {
             Ok(())
         }

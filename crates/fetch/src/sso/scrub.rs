@@ -1,6 +1,6 @@
 //! Keeps a login's cookies out of what is recorded, where a site repeats them in a page or a redirect.
 
-use pgtrawl_model::{Attempt, Media, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, Media, WebUrl};
 use reqwest::header::{HeaderValue, LOCATION};
 
 use crate::http::Exchange;
@@ -18,7 +18,9 @@ pub(super) fn scrub(url: &WebUrl, exchange: &mut Exchange, secrets: &[String]) -
         };
         let is_clean = !secrets.iter().any(|secret| kept.contains(secret));
         let header = HeaderValue::try_from(kept).ok().filter(|_| is_clean);
-        let header = header.ok_or_else(|| final_failure("it redirects to an address that holds the login's cookie"))?;
+        let header = header.ok_or_else(|| {
+            final_failure(FailureKind::Redirect, "it redirects to an address that holds the login's cookie")
+        })?;
         exchange.headers.insert(LOCATION, header);
     }
     let media = Media::of(exchange.header("content-type").unwrap_or_default());

@@ -6,7 +6,7 @@ mod page;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{Document, FetchError, FetchKind, PackedBody, Seed, SourceKind, WebUrl, decode};
+use pgtrawl_model::{Document, FailureKind, FetchError, FetchKind, PackedBody, Seed, SourceKind, WebUrl, decode};
 use serde::{Deserialize, Serialize};
 
 use crate::address::{BadLine, web_url};
@@ -150,7 +150,7 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
     if !page.shows_an_entry() {
         visit.fail(
             url.as_str(),
-            &FetchError::new(format!("the logbook says: {}", page.notice.unwrap_or_default())),
+            &FetchError::new(FailureKind::Unreadable, format!("the logbook says: {}", page.notice.unwrap_or_default())),
             false,
         );
         return Err(Miss::Failed);

@@ -5,7 +5,7 @@ mod layout;
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{BodyRef, Document, FetchError, FetchKind, Reply, Request, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{BodyRef, Document, FailureKind, FetchError, FetchKind, Reply, Request, Seed, SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
 use crate::kind::Kind;
@@ -90,7 +90,7 @@ async fn seed(visit: &mut Visitor, repository: &Repository) {
             }
             Err(error) => {
                 let reason = format!("its stored snapshot is unreadable ({error}); ingest again with --refresh");
-                visit.fail(&repository.remote, &FetchError::new(reason), false);
+                visit.fail(&repository.remote, &FetchError::new(FailureKind::Unreadable, reason), false);
             }
         }
     }
@@ -118,7 +118,11 @@ async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply>
             None => return answer.reply.clone(),
         }
     }
-    visit.fail(&repository.remote, &FetchError::new("its redirects form a loop or take more than ten hops"), false);
+    visit.fail(
+        &repository.remote,
+        &FetchError::new(FailureKind::Redirect, "its redirects form a loop or take more than ten hops"),
+        false,
+    );
     None
 }
 

@@ -1,11 +1,9 @@
 //! One API call, with its redirects.
 
-use pgtrawl_model::{FetchError, FetchKind, Lane, Reply, Request, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Lane, Reply, Request, WebUrl};
 
 use crate::visit::Visitor;
 
-/// What GitHub says of a repository that the token is not authorised for.
-pub const SAML_REFUSAL: &str = "SAML enforcement";
 /// How the path of a search ends.
 pub const SEARCH_PATH: &str = "search/repositories";
 
@@ -37,14 +35,17 @@ pub(super) async fn call(visit: &Visitor, start: &WebUrl, quota: Quota, shard: &
         if let Some(error) = &answer.error {
             return Err(error.clone());
         }
-        let reply = answer.reply.clone().ok_or_else(|| FetchError::new("it has no reply"))?;
+        let reply = answer.reply.clone().ok_or_else(|| FetchError::new(FailureKind::Unreadable, "it has no reply"))?;
         match reply.location {
             None => return Ok(reply),
             Some(next) if next.origin() == start.origin() => url = next,
             Some(next) => {
-                return Err(FetchError::new(format!("it redirects to {}, where the token may not go", next.origin())));
+                return Err(FetchError::new(
+                    FailureKind::Redirect,
+                    format!("it redirects to {}, where the token may not go", next.origin()),
+                ));
             }
         }
     }
-    Err(FetchError::new("its redirects form a loop or take more than ten hops"))
+    Err(FetchError::new(FailureKind::Redirect, "its redirects form a loop or take more than ten hops"))
 }

@@ -19,7 +19,7 @@ use crate::kind::Kind;
 use crate::visit::Visitor;
 use crate::{BadLine, Entry, Profile};
 pub use bucket::{Bucket, GithubSearch};
-pub use call::{SAML_REFUSAL, SEARCH_PATH};
+pub use call::SEARCH_PATH;
 pub use fan_in::{Prior, Ranking, TopicCount, Trends, fan_in};
 pub use filter::Reason;
 use finding::Part;

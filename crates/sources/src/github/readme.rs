@@ -1,10 +1,10 @@
 //! Asks whether a repository has a README.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use pgtrawl_model::WebUrl;
+use pgtrawl_model::{FailureKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
-use super::call::{Quota, SAML_REFUSAL, call};
+use super::call::{Quota, call};
 use super::finding::derive;
 use crate::visit::Visitor;
 
@@ -34,9 +34,9 @@ pub(super) fn url_of(api: &WebUrl, full_name: &str) -> Option<WebUrl> {
 pub(super) async fn readme(visit: &mut Visitor, url: &WebUrl) {
     let verdict = match call(visit, url, Quota::Core, SHARD).await {
         Ok(_) => Readme::Present,
-        Err(error) if error.reason.contains(SAML_REFUSAL) => Readme::SamlProtected,
+        Err(error) if error.kind == FailureKind::SamlProtected => Readme::SamlProtected,
         Err(error) if error.status == Some(404) => Readme::Missing,
-        Err(error) if error.status == Some(451) => Readme::Blocked,
+        Err(error) if error.kind == FailureKind::RepositoryBlocked => Readme::Blocked,
         Err(error) => {
             visit.fail(url.as_str(), &error, false);
             Readme::Unknown(error.reason)

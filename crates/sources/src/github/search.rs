@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pgtrawl_model::{FetchError, Reply, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, Reply, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
@@ -80,7 +80,11 @@ async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, que
             format!("{}{SEARCH_PATH}?q={encoded}&sort=stars&order=desc&per_page={PAGE_SIZE}&page={number}", search.api);
         let address: String = next.take().unwrap_or(built);
         let fail = |visit: &mut Visitor, error: FetchError| {
-            let reason = FetchError::new(format!("page {number} of the search '{query}': {}", error.reason)).reason;
+            let reason = FetchError::new(
+                FailureKind::Unreadable,
+                format!("page {number} of the search '{query}': {}", error.reason),
+            )
+            .reason;
             visit.fail(&address, &FetchError { reason, ..error }, false);
         };
         let (reply, page) = match read(visit, &address, bucket).await {
@@ -92,7 +96,13 @@ async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, que
         };
         let is_incomplete = page.incomplete_results == Some(true);
         if is_incomplete {
-            fail(visit, FetchError::new("GitHub reported incomplete_results on every try, so matches may be missing"));
+            fail(
+                visit,
+                FetchError::new(
+                    FailureKind::Unreadable,
+                    "GitHub reported incomplete_results on every try, so matches may be missing",
+                ),
+            );
         }
         // An incomplete page may be short without being the last.
         let is_last = page.items.len() < PAGE_SIZE && !is_incomplete;
@@ -108,11 +118,14 @@ async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, que
 }
 
 async fn read(visit: &Visitor, address: &str, bucket: Bucket) -> Result<(Reply, Page), FetchError> {
-    let url = WebUrl::parse(address).map_err(|fault| FetchError::new(fault.to_string()))?;
+    let url = WebUrl::parse(address).map_err(|fault| FetchError::new(FailureKind::Unreadable, fault.to_string()))?;
     let reply = call(visit, &url, Quota::Search, bucket.shard()).await?;
     match serde_json::from_slice(&visit.body(&reply).await) {
         Ok(page) => Ok((reply, page)),
-        Err(fault) => Err(FetchError::new(format!("the answer is no list of repositories ({fault}); check --api-url"))),
+        Err(fault) => Err(FetchError::new(
+            FailureKind::Unreadable,
+            format!("the answer is no list of repositories ({fault}); check --api-url"),
+        )),
     }
 }
 

@@ -5,7 +5,7 @@ mod listing;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchError, FetchKind, Key, Seed, SitemapBounds, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Key, Seed, SitemapBounds, WebUrl};
 use serde::{Deserialize, Serialize};
 
 use crate::address::{BadLine, web_url};
@@ -55,7 +55,7 @@ impl Kind for Sitemap {
 
 async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
     let Err(reason) = gather(visit, url, bounds, None).await else { return };
-    visit.fail(url.as_str(), &FetchError::new(&reason), false);
+    visit.fail(url.as_str(), &FetchError::new(FailureKind::Unreadable, &reason), false);
     visit.fail_seed_on_failure();
     // A sitemap that is suddenly empty or huge is an outage like any other: the last good one stands in.
     let failures = std::mem::take(&mut visit.step.failures);

@@ -35,19 +35,19 @@ begin
 
     -- An unchanged page keeps its links; a page in an outage keeps its whole last good reply.
     insert into answers (run, key, is_final, attempt, requests, status, is_refusal, worker, started_at, elapsed_ms, host,
-                         url, trouble, downloaded_at, lastmod, reply, links)
+                         url, trouble, failure, downloaded_at, lastmod, reply, links)
     select p_run, t.key, t.retry_ms is null, t.attempt, t.requests, t.status, t.is_refusal, t.worker,
-           now() - milliseconds(t.age_ms), t.elapsed_ms, t.host, t.url, t.trouble,
+           now() - milliseconds(t.age_ms), t.elapsed_ms, t.host, t.url, t.trouble, t.failure,
            coalesce(p.downloaded_at, now()), case when t.trouble is null then t.lastmod else p.lastmod end,
            coalesce(t.reply, p.reply), coalesce(p.links, t.links)
     from rows from (
         jsonb_to_recordset(p_attempts) as (
             key uuid, retry_ms bigint, attempt smallint, requests smallint, status smallint, is_refusal boolean,
-            worker bigint, age_ms real, elapsed_ms real, host text, url text, trouble text, lastmod text, reply jsonb,
-            draws_on_previous boolean),
+            worker bigint, age_ms real, elapsed_ms real, host text, url text, trouble text, failure text, lastmod text,
+            reply jsonb, draws_on_previous boolean),
         unnest(p_links)
-    ) t (key, retry_ms, attempt, requests, status, is_refusal, worker, age_ms, elapsed_ms, host, url, trouble, lastmod,
-         reply, draws_on_previous, links)
+    ) t (key, retry_ms, attempt, requests, status, is_refusal, worker, age_ms, elapsed_ms, host, url, trouble, failure,
+         lastmod, reply, draws_on_previous, links)
     left join lateral (select * from last_good(v_previous, t.key) where t.draws_on_previous offset 0) p on true
     where t.key = any (v_held);
     if v_queues is not null then

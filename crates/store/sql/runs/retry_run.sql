@@ -19,8 +19,9 @@ begin
         select v_run, position, name, host, seed from seeds where run = earlier.no;
         -- A robots.txt, or the lack of one, is trusted for a day (RFC 9309, section 2.4).
         insert into answers (run, key, is_final, attempt, requests, status, is_refusal, started_at, elapsed_ms,
-                             downloaded_at, host, url, lastmod, trouble, reply, links)
-        select v_run, key, true, 0, 0, status, false, started_at, 0, downloaded_at, host, url, lastmod, trouble, reply, links
+                             downloaded_at, host, url, lastmod, trouble, failure, reply, links)
+        select v_run, key, true, 0, 0, status, false, started_at, 0, downloaded_at, host, url, lastmod, trouble, failure,
+               reply, links
         from answers a
         where run = earlier.no and is_final
           and not exists (select from run_failures f where f.run = earlier.no and f.url = a.url)

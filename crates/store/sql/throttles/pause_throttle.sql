@@ -1,6 +1,7 @@
 -- Pauses a host or lane for every worker and run.
 create or replace function pause_throttle(
-    p_token bigint, p_run int, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text
+    p_token bigint, p_run int, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text,
+    p_failure text default null
 )
 returns void language plpgsql set search_path = pgtrawl as $$
 declare
@@ -19,8 +20,8 @@ begin
     if coalesce(g.paused_until < v_until, true) then
         update throttles set paused_until = v_until, pause_reason = p_reason where name = p_throttle;
     end if;
-    insert into run_events (run, kind, throttle, message, wait_ms, worker)
+    insert into run_events (run, kind, throttle, message, wait_ms, worker, failure)
     select no, 'pause', p_throttle, format('%s paused for %s s by %s', p_throttle, round(p_wait_ms / 1000.0, 1), p_reason), p_wait_ms,
-           (select name from workers where token = p_token)
+           (select name from workers where token = p_token), p_failure
     from runs where no = p_run;
 end $$;

@@ -1,7 +1,7 @@
 //! What the guardrails did to a run.
 
 use jiff::Timestamp;
-use pgtrawl_fetch::SECONDARY_LIMIT;
+use pgtrawl_model::FailureKind;
 use pgtrawl_pipeline::phrases::count;
 use pgtrawl_store::{Calls, Pause, Run, RunState};
 use serde::Serialize;
@@ -38,8 +38,12 @@ pub(super) fn events_of(run: &Run, calls: &Calls, overruns: &[Overrun]) -> Vec<E
     let mut note = |kind, shard: &str, at: Timestamp, message: String, details| {
         events.push((at, Event { kind, shard: shard.to_owned(), message, at: stamp(at), details }));
     };
-    for Pause { at_ms, worker, message, wait_ms } in &calls.pauses {
-        let kind = if message.contains(SECONDARY_LIMIT) { Kind::SecondaryRateLimit } else { Kind::RateLimitBackoff };
+    for Pause { at_ms, worker, failure, message, wait_ms } in &calls.pauses {
+        let kind = if *failure == Some(FailureKind::SecondaryRateLimit) {
+            Kind::SecondaryRateLimit
+        } else {
+            Kind::RateLimitBackoff
+        };
         let (shard, at) =
             (worker.as_deref().unwrap_or(ALL_SHARDS), Timestamp::from_millisecond(*at_ms).unwrap_or_default());
         note(kind, shard, at, message.clone(), json!({"delay_seconds": *wait_ms as f64 / 1000.0}));
