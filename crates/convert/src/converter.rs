@@ -31,7 +31,7 @@ pub(crate) fn convert(input: Input) -> Conversion {
 fn dispatch(input: Input) -> Conversion {
     let Input { url, content_type, body, .. } = input;
     let text = match Media::of(content_type) {
-        Media::Html => html::convert(&decode(body, content_type), url)?,
+        Media::Html => html::convert(&decode(body, content_type), url, input.selectors)?,
         Media::Pdf => pdf::convert(body)?,
         Media::Text | Media::Json | Media::Xml => {
             return Ok(Text { markdown: to_utf8(body, content_type).into_owned(), ..Text::default() });

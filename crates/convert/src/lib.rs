@@ -9,5 +9,6 @@ mod pdf;
 mod text;
 
 pub use converter::{converter, to_utf8};
+pub use html::{SelectorError, validate_selector};
 pub use isolation::{ConverterPool, ProcessError, extract_text, serve_conversions};
 pub use text::{Anchor, Conversion, ConverterFailure, Input, Selectors, Text, Unconvertible};

@@ -56,6 +56,8 @@ pub enum Unconvertible {
     OtherType,
     #[error("it holds no text")]
     Blank,
+    #[error("{0}")]
+    BadSelector(String),
     #[error("its text would be too large")]
     Oversized,
     #[error("the PDF cannot be read: {0}")]

@@ -56,6 +56,13 @@ fn looks_like_an_entity(after_ampersand: &[u8]) -> bool {
     name > 1 && after_ampersand.get(name) == Some(&b';')
 }
 
+/// A formula on one line. TeX ignores spaces, so they can keep it from starting a tag or a link.
+pub(super) fn tex(tex: &str, in_cell: bool) -> String {
+    let spaced = tex.replace('<', "< ").replace("](", "] (").replace("]:", "] :").replace('`', "\\`");
+    let line = spaced.split_whitespace().collect::<Vec<_>>().join(" ");
+    if in_cell { line.replace("\\|", "\\Vert ").replace('|', "\\|") } else { line }
+}
+
 /// A run of backticks that is longer than any in `code`.
 pub(super) fn fence_for(code: &str, at_least: usize) -> String {
     let longest = if code.contains('`') { code.split(|c| c != '`').map(str::len).max().unwrap_or(0) } else { 0 };

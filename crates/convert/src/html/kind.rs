@@ -7,8 +7,14 @@ pub(super) enum Kind {
     /// Holds nothing that a reader sees as text.
     Unseen,
     Title,
+    /// MathML, or a script that holds TeX.
+    Formula,
 
     Block,
+    /// A tab's label, which has been moved before its panel.
+    Tab,
+    /// What a tab shows.
+    Panel,
     Paragraph,
     Heading(u8),
     Preformatted,
@@ -20,14 +26,18 @@ pub(super) enum Kind {
     Term,
     Definition,
     Table,
+    RowGroup,
     Row,
     Cell,
 
     Inline,
+    /// An inline element that ended inside a block. Neither its name nor its attributes say anything about its content.
+    Misnested,
     Strong,
     Emphasis,
     Struck,
     Superscript,
+    Subscript,
     Code,
     Link,
     Image,
@@ -49,28 +59,35 @@ impl Kind {
             "dt" => Self::Term,
             "dd" => Self::Definition,
             "table" => Self::Table,
+            "thead" | "tbody" | "tfoot" => Self::RowGroup,
             "tr" => Self::Row,
             "td" | "th" => Self::Cell,
             "b" | "strong" => Self::Strong,
             "i" | "em" | "var" | "dfn" | "cite" => Self::Emphasis,
             "s" | "del" | "strike" => Self::Struck,
             "sup" => Self::Superscript,
+            "sub" => Self::Subscript,
+            "math" => Self::Formula,
             "code" | "tt" | "kbd" | "samp" => Self::Code,
             "img" => Self::Image,
             "br" => Self::Break,
             "title" => Self::Title,
-            "address" | "article" | "aside" | "caption" | "center" | "details" | "dialog" | "div" | "fieldset"
-            | "figcaption" | "figure" | "footer" | "form" | "header" | "hgroup" | "legend" | "main" | "nav"
-            | "section" | "summary" => Self::Block,
-            "annotation" | "audio" | "canvas" | "datalist" | "iframe" | "noembed" | "noscript" | "rp" | "script"
-            | "select" | "style" | "svg" | "template" | "textarea" | "video" => Self::Unseen,
+            "address" | "article" | "aside" | "body" | "caption" | "center" | "details" | "dialog" | "div"
+            | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "header" | "hgroup" | "html" | "legend"
+            | "main" | "nav" | "noscript" | "search" | "section" | "summary" => Self::Block,
+            "audio" | "canvas" | "datalist" | "iframe" | "noembed" | "rp" | "rt" | "rtc" | "script" | "select"
+            | "style" | "svg" | "template" | "textarea" | "video" => Self::Unseen,
             _ => Self::Inline,
         }
     }
 
+    pub(super) fn is_heading(self) -> bool {
+        matches!(self, Self::Heading(_))
+    }
+
     pub(super) fn is_block(self) -> bool {
         use Kind::*;
-        matches!(self, Block | Paragraph | Heading(_) | Preformatted | Quote | Rule)
-            || matches!(self, List | Item | Definitions | Term | Definition | Table | Row | Cell)
+        matches!(self, Block | Tab | Panel | Paragraph | Heading(_) | Preformatted | Quote | Rule)
+            || matches!(self, List | Item | Definitions | Term | Definition | Table | RowGroup | Row | Cell)
     }
 }

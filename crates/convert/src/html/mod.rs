@@ -1,61 +1,84 @@
-//! HTML to Markdown: [`parse`] builds a [`tree`], [`content`] picks from it, and [`render`] drives a [`writer`].
+//! HTML to Markdown: [`parse`] builds a [`tree`] and [`arrange`] puts it in reading order; [`visibility`] and
+//! [`content`] narrow a [`view`] of it; [`render`] drives a [`writer`].
 //!
 //! The tree is not a browser's. That algorithm takes quadratic time on deep nesting, and text needs little of it.
 
+mod arrange;
+mod code;
 mod content;
 mod escape;
+mod icon;
 mod kind;
+mod math;
+mod metadata;
+mod names;
 mod parse;
+mod reference;
 mod render;
+mod script;
+mod selector;
 mod table;
+mod tabs;
+mod tag;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod view;
+mod visibility;
 mod writer;
 
-use url::Url;
-
-use super::{Conversion, Text, Unconvertible};
-use content::Content;
+use crate::text::{Conversion, Selectors, Text, Unconvertible};
+use content::Genre;
 use kind::Kind;
+use metadata::Statements;
+use reference::Base;
 use render::Renderer;
+pub use selector::{SelectorError, validate_selector};
 use tree::Node;
+use view::View;
 
 /// Raise it when the output changes.
-pub(super) const VERSION: &str = "html 1";
+pub(super) const VERSION: &str = "html 2";
 
 /// Deep indentation and long base URLs multiply a page's size. No real page comes near this factor.
 const MAX_GROWTH: usize = 8;
 const MIN_LIMIT_BYTES: usize = 1 << 20;
 
-pub(super) fn convert(html: &str, url: &str) -> Conversion {
-    let tree = parse::parse(html).ok_or(Unconvertible::Oversized)?;
+pub(super) fn convert(html: &str, url: &str, selectors: &Selectors) -> Conversion {
+    let tree = arrange::arrange(parse::parse(html).ok_or(Unconvertible::Oversized)?);
     let page = tree.root();
-    let (title, base) = (title(page), base(page, url));
+    let statements = Statements::of(page);
+    let matches = |css| selector::matches(page, css).map_err(|error| Unconvertible::BadSelector(error.to_string()));
+
+    let mut everything = View::new(page);
+    visibility::omit_wordless(&mut everything, page);
+    let (title, base) = (title(page, &everything, &statements), Base::of(page, url));
+    matches(&selectors.remove)?.into_iter().for_each(|node| everything.omit(node));
     let limit = MIN_LIMIT_BYTES + MAX_GROWTH * html.len();
-    let render = |content| Renderer::render(&content, &title, base.as_ref(), limit).ok_or(Unconvertible::Oversized);
-
-    let mut markdown = render(Content::main(page))?;
-    // A page of nothing but navigation is about its navigation.
-    if markdown.is_empty() {
-        markdown = render(Content::everything(page))?;
-    }
-    Ok(Text { title, markdown, ..Text::default() })
-}
-
-fn title(page: Node) -> String {
-    let text_of = |kind| page.descendants().find(|node| node.kind() == kind).map(content::label);
-    let open_graph = || {
-        let meta = page.descendants().find(|node| node.attribute("property") == Some("og:title"))?;
-        meta.attribute("content").map(str::to_owned)
+    let render = |roots: &[Node], view: &View| {
+        Renderer::render(roots, view, &title, &base, limit).ok_or(Unconvertible::Oversized)
     };
-    let stated = |title: &String| !title.trim().is_empty();
-    let title = text_of(Kind::Title).filter(stated).or_else(|| text_of(Kind::Heading(1)).filter(stated));
-    title.or_else(open_graph).unwrap_or_default()
+
+    let selected = matches(&selectors.select)?;
+    let mut view = everything.clone();
+    let text = if selected.is_empty() {
+        visibility::omit_hidden(&mut view, page, &[page]);
+        let (root, view) = content::find(page, view, &title, Genre::of(&statements));
+        // A page of nothing but navigation is about its navigation.
+        let text = render(&[root], &view)?;
+        if text.markdown.is_empty() { render(&[page], &everything)? } else { text }
+    } else {
+        visibility::omit_hidden(&mut view, page, &selected);
+        render(&selected, &view)?
+    };
+    Ok(Text { title, metadata: statements.metadata(), ..text })
 }
 
-fn base(page: Node, url: &str) -> Option<Url> {
-    let own = Url::parse(url).ok();
-    let stated = page.descendants().filter(|node| node.name() == "base").find_map(|base| base.attribute("href"));
-    stated.and_then(|href| Url::options().base_url(own.as_ref()).parse(href).ok()).or(own)
+fn title(page: Node, view: &View, statements: &Statements) -> String {
+    let first = |kind| page.descendants().find(|node| node.kind() == kind);
+    let head = first(Kind::Title).map(|title| View::new(page).label(title));
+    let stated = |title: &String| !title.is_empty();
+    let title =
+        head.filter(stated).or_else(|| first(Kind::Heading(1)).map(|heading| view.label(heading)).filter(stated));
+    title.or_else(|| statements.get("og:title").map(str::to_owned)).unwrap_or_default()
 }

@@ -1,30 +1,47 @@
-//! Builds the tree from a standard tokenizer, closing the elements that HTML lets authors leave open.
-
-use std::borrow::Cow;
+//! Builds the tree from a standard tokenizer, adding the tags that HTML lets authors leave out.
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{State, Tokenizer, naive_next_state};
 
 use super::kind::Kind;
-use super::tree::{Slot, Span, Tree};
+use super::tag::{Tag, visible_text};
+use super::tree::{Node, Tree};
 
 /// Deeper elements become siblings. This bounds both the search for an open element and the renderer's recursion.
-const MAX_DEPTH: usize = 128;
-
-/// What is read of a start tag. Its attributes are looked at again for each of many descendants.
-const MAX_ATTRIBUTES: u32 = 64;
-const MAX_VALUE_BYTES: usize = 4096;
+pub(super) const MAX_DEPTH: usize = 128;
 
 /// Keeps every offset within a `u32`.
-const MAX_PAGE_BYTES: usize = 1 << 30;
+const MAX_PAGE_BYTES: usize = 1 << 28;
+
+/// The element that is put around what React shows until a streamed part arrives. Comments mark it in the page.
+pub(super) const PLACEHOLDER: &str = "#placeholder";
 
 /// `None` if the page is too large.
 pub(super) fn parse(html: &str) -> Option<Tree> {
     if html.len() > MAX_PAGE_BYTES {
         return None;
     }
-    let mut builder = Builder::new(html.len());
-    let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: html5gum::Span<()>| builder.take(event));
+    let mut builder = Builder { tree: Tree::new(), open: vec![0], floor: 1, skips_text: false };
+    let (mut tag, mut is_in_tag) = (Tag::default(), false);
+    let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: html5gum::Span<()>| {
+        match event {
+            CallbackEvent::OpenStartTag { name } => {
+                tag.start(name);
+                is_in_tag = true;
+            }
+            CallbackEvent::AttributeName { name } if is_in_tag => tag.add_key(name),
+            CallbackEvent::AttributeValue { value } if is_in_tag => tag.set_value(value),
+            CallbackEvent::CloseStartTag { self_closing } if is_in_tag => {
+                is_in_tag = false;
+                return builder.start_tag(&tag, self_closing);
+            }
+            CallbackEvent::EndTag { name } => builder.end_tag(&visible_text(name)),
+            CallbackEvent::String { value } if !builder.skips_text => builder.text(&visible_text(value)),
+            CallbackEvent::Comment { value } => builder.comment(value),
+            _ => {}
+        }
+        None
+    });
     let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
     while let Some(Ok(state)) = tokenizer.next() {
         tokenizer.set_state(state);
@@ -36,70 +53,99 @@ pub(super) fn parse(html: &str) -> Option<Tree> {
 
 struct Builder {
     tree: Tree,
-    /// Indices of the open elements, from the root down.
+    /// Indices of the open elements, from the document down.
     open: Vec<u32>,
-    /// The start tag that is being read: its name and its first attribute.
-    tag: Option<(Span, u32)>,
+    /// How many of them stay open to the end: the document, then `html`, then `body`.
+    floor: usize,
+    /// Until the next tag.
+    skips_text: bool,
 }
 
-impl Builder {
-    fn new(capacity: usize) -> Self {
-        let root = Slot { kind: Kind::Block, string: Span::default(), attributes: Span::default(), parent: 0, end: 1 };
-        let tree = Tree { slots: vec![root], attributes: Vec::new(), strings: String::with_capacity(capacity) };
-        Self { tree, open: vec![0], tag: None }
-    }
+const HTML_DEPTH: usize = 1;
+const BODY_DEPTH: usize = 2;
 
+impl Builder {
     /// Gives the tokenizer's next state after an element whose content is not markup.
-    fn take(&mut self, event: CallbackEvent) -> Option<State> {
-        match event {
-            CallbackEvent::OpenStartTag { name } => {
-                self.tag = Some((self.store(name), self.tree.attributes.len() as u32));
+    fn start_tag(&mut self, tag: &Tag, self_closing: bool) -> Option<State> {
+        let name = tag.name();
+        self.skips_text = false;
+        match name {
+            "html" => self.open_frame(HTML_DEPTH, tag.strings()),
+            "body" => self.open_frame(BODY_DEPTH, tag.strings()),
+            "head" | "colgroup" => {}
+            "base" | "link" | "meta" | "noscript" | "script" | "style" | "template" | "title" => {
+                self.open_frame(HTML_DEPTH, ["html"]);
+                return self.element(tag, self_closing);
             }
-            CallbackEvent::AttributeName { name } if self.tag.is_some() => {
-                let name = self.store(name);
-                self.tree.attributes.push((name, Span::default()));
+            _ => {
+                self.imply_body();
+                return self.element(tag, self_closing);
             }
-            CallbackEvent::AttributeValue { value } if self.tag.is_some() && value.len() <= MAX_VALUE_BYTES => {
-                self.tree.attributes.last_mut()?.1 = self.store(value);
-            }
-            CallbackEvent::CloseStartTag { self_closing } => return self.start_tag(self_closing),
-            CallbackEvent::EndTag { name } => self.end_tag(&text_of(name)),
-            CallbackEvent::String { value } => {
-                let text = self.store(value);
-                self.append(Kind::Text, text, Span::default());
-            }
-            _ => {}
         }
         None
     }
 
-    fn start_tag(&mut self, self_closing: bool) -> Option<State> {
-        let (string, first_attribute) = self.tag.take()?;
-        let end = (self.tree.attributes.len() as u32).min(first_attribute + MAX_ATTRIBUTES);
-        let attributes = Span { start: first_attribute, end };
-        let name = self.tree.string(string);
-        // Authors omit and repeat these, and they add nothing to the text.
-        if matches!(name, "html" | "head" | "body" | "thead" | "tbody" | "tfoot" | "colgroup") {
-            return None;
-        }
-        let (is_empty, state) = (self_closing || is_void(name), naive_next_state(name.as_bytes()));
-        let kind = match Kind::of(name) {
-            Kind::Title if self.open.iter().any(|&open| self.slot(open).kind == Kind::Unseen) => Kind::Unseen,
+    fn element(&mut self, tag: &Tag, self_closing: bool) -> Option<State> {
+        let scrambled = tag.scrambled_text();
+        let kind = match tag.kind() {
+            Kind::Title if self.open.iter().any(|&open| self.tree.node(open).kind() == Kind::Unseen) => Kind::Unseen,
+            Kind::Link if scrambled.is_some() => Kind::Inline,
             kind => kind,
         };
-
         self.close_implied_by(kind);
         self.close_from(MAX_DEPTH);
-        if kind == Kind::Cell && self.open.last().is_some_and(|&open| self.slot(open).kind == Kind::Table) {
-            let row = self.append(Kind::Row, Span::default(), Span::default());
-            self.open.push(row);
+        if matches!(kind, Kind::Row | Kind::Cell) && self.current().kind() == Kind::Table {
+            self.push(Kind::RowGroup, ["tbody"]);
         }
-        let element = self.append(kind, string, attributes);
-        if is_empty {
+        if kind == Kind::Cell && self.current().kind() == Kind::RowGroup {
+            self.push(Kind::Row, ["tr"]);
+        }
+        if self_closing || tag.is_void() {
+            self.append(kind, tag.strings());
             return None;
         }
-        self.open.push(element);
-        state
+        self.push(kind, tag.strings());
+        self.skips_text = scrambled.is_some() || tag.holds_a_program();
+        if let Some(text) = scrambled {
+            self.text(&text);
+        }
+        // This reader runs no scripts.
+        naive_next_state(tag.name().as_bytes()).filter(|_| tag.name() != "noscript")
+    }
+
+    /// Opens `html` or `body`, unless it is open. Authors omit and repeat both.
+    fn open_frame<'s>(&mut self, depth: usize, strings: impl IntoIterator<Item = &'s str>) {
+        if self.floor < depth {
+            self.open_frame(HTML_DEPTH, ["html"]);
+        }
+        if self.floor == depth {
+            self.close_from(depth);
+            self.push(Kind::Block, strings);
+            self.floor += 1;
+        }
+    }
+
+    fn imply_body(&mut self) {
+        if self.open.len() <= BODY_DEPTH {
+            self.open_frame(BODY_DEPTH, ["body"]);
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        if !text.trim_ascii_start().is_empty() {
+            self.imply_body();
+        } else if matches!(self.current().kind(), Kind::Table | Kind::RowGroup | Kind::Row) {
+            return;
+        }
+        self.append(Kind::Text, [text]);
+    }
+
+    fn comment(&mut self, comment: &[u8]) {
+        match comment {
+            b"$?" if (BODY_DEPTH + 1..MAX_DEPTH).contains(&self.open.len()) => self.push(Kind::Inline, [PLACEHOLDER]),
+            b"/$" if self.current().name() == PLACEHOLDER => self.close_from(self.open.len() - 1),
+            _ => {}
+        }
     }
 
     fn close_implied_by(&mut self, new: Kind) {
@@ -112,84 +158,74 @@ impl Builder {
             Term | Definition => {
                 self.close_nearest(|open| matches!(open, Term | Definition), |open| matches!(open, Definitions | Table))
             }
-            Row => {
-                self.close_nearest(|open| open == Cell, |open| open == Table);
-                self.close_nearest(|open| open == Row, |open| open == Table);
+            RowGroup | Row | Cell => {
+                for part in [Cell, Row, RowGroup] {
+                    self.close_nearest(|open| open == part, |open| open == Table);
+                    if part == new {
+                        break;
+                    }
+                }
             }
-            Cell => self.close_nearest(|open| open == Cell, |open| open == Table),
-            Heading(_) => self.close_nearest(|open| matches!(open, Heading(_)), Kind::is_block),
+            Heading(_) => self.close_nearest(Kind::is_heading, Kind::is_block),
             Link => self.close_nearest(|open| open == Link, Kind::is_block),
             _ => {}
         }
     }
 
     fn close_nearest(&mut self, wanted: impl Fn(Kind) -> bool, barrier: impl Fn(Kind) -> bool) {
-        if let Some(depth) = self.find_open(|open| wanted(open.kind), barrier) {
+        if let Some(depth) = self.find_open(|open| wanted(open.kind()), |open| barrier(open.kind())) {
             self.close_from(depth);
         }
     }
 
     fn end_tag(&mut self, name: &str) {
+        self.skips_text = false;
         let kind = Kind::of(name);
-        let is_heading = |kind| matches!(kind, Kind::Heading(_));
-        let wanted = |open: &Slot| self.tree.string(open.string) == name || is_heading(kind) && is_heading(open.kind);
-        let barrier = |open| open == Kind::Table || kind == Kind::Item && open == Kind::List;
+        let wanted = |open: Node| open.name() == name || kind.is_heading() && open.kind().is_heading();
+        let barrier = |open: Node| {
+            open.name() == "noscript"
+                || open.kind() == Kind::Table && name != "noscript"
+                || open.kind() == Kind::List && kind == Kind::Item
+        };
         let Some(depth) = self.find_open(wanted, barrier) else {
             if matches!(kind, Kind::Paragraph | Kind::Break) {
-                self.append(kind, Span::default(), Span::default());
+                self.append(kind, [name]);
             }
             return;
         };
-        let crosses_a_block = self.open[depth..].iter().any(|&open| self.slot(open).kind.is_block());
-        if crosses_a_block && !kind.is_block() && kind != Kind::Unseen {
+        let crosses_a_block = self.open[depth..].iter().any(|&open| self.tree.node(open).kind().is_block());
+        if crosses_a_block && !kind.is_block() && kind != Kind::Unseen && !name.contains('-') && name != "button" {
             // As in `<b><p>one</b> two</p>`. The block matters more, so the inline element gives up its meaning.
-            let slot = &mut self.tree.slots[self.open[depth] as usize];
-            (slot.kind, slot.string, slot.attributes) = (Kind::Inline, Span::default(), Span::default());
+            self.tree.set_kind(self.open[depth], Kind::Misnested);
         } else {
             self.close_from(depth);
         }
     }
 
-    /// The depth of the innermost wanted element inside the innermost barrier. The root is never wanted.
-    fn find_open(&self, wanted: impl Fn(&Slot) -> bool, barrier: impl Fn(Kind) -> bool) -> Option<usize> {
-        let depth = self.open.iter().rposition(|&open| wanted(self.slot(open)) || barrier(self.slot(open).kind))?;
-        (depth > 0 && wanted(self.slot(self.open[depth]))).then_some(depth)
+    /// The depth of the innermost wanted element inside the innermost barrier.
+    fn find_open(&self, wanted: impl Fn(Node) -> bool, barrier: impl Fn(Node) -> bool) -> Option<usize> {
+        let wanted = |open: Node| open.kind() != Kind::Misnested && wanted(open);
+        let depth =
+            self.open.iter().map(|&open| self.tree.node(open)).rposition(|open| wanted(open) || barrier(open))?;
+        (depth >= self.floor && wanted(self.tree.node(self.open[depth]))).then_some(depth)
     }
 
     fn close_from(&mut self, depth: usize) {
-        let end = self.tree.slots.len() as u32;
         for open in self.open.drain(depth.min(self.open.len())..) {
-            self.tree.slots[open as usize].end = end;
+            self.tree.close(open);
         }
     }
 
-    fn append(&mut self, kind: Kind, string: Span, attributes: Span) -> u32 {
-        let index = self.tree.slots.len() as u32;
-        let parent = self.open.last().copied().unwrap_or_default();
-        self.tree.slots.push(Slot { kind, string, attributes, parent, end: index + 1 });
-        index
+    fn push<'s>(&mut self, kind: Kind, strings: impl IntoIterator<Item = &'s str>) {
+        let element = self.append(kind, strings);
+        self.open.push(element);
     }
 
-    fn store(&mut self, bytes: &[u8]) -> Span {
-        let start = self.tree.strings.len() as u32;
-        self.tree.strings.push_str(&text_of(bytes));
-        Span { start, end: self.tree.strings.len() as u32 }
+    fn append<'s>(&mut self, kind: Kind, strings: impl IntoIterator<Item = &'s str>) -> u32 {
+        self.tree.append(self.current().index() as u32, kind, strings)
     }
 
-    fn slot(&self, index: u32) -> &Slot {
-        &self.tree.slots[index as usize]
+    fn current(&self) -> Node<'_> {
+        self.tree.node(self.open.last().copied().unwrap_or_default())
     }
-}
-
-/// Without NULs, which browsers do not show and Postgres does not store.
-fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(bytes) {
-        Ok(text) if !bytes.contains(&0) => text.into(),
-        _ => String::from_utf8_lossy(bytes).replace('\0', "").into(),
-    }
-}
-
-fn is_void(name: &str) -> bool {
-    matches!(name, "area" | "base" | "br" | "col" | "embed" | "frame" | "hr" | "img" | "input" | "link" | "meta")
-        || matches!(name, "param" | "source" | "track" | "wbr")
 }

@@ -1,43 +1,45 @@
 //! Walks the content and says what each element becomes.
 
-use url::Url;
-
-use super::content::{Content, label};
-use super::escape::destination;
 use super::kind::Kind;
+use super::reference::{Base, fragment};
 use super::table::Grid;
 use super::tree::Node;
+use super::view::View;
 use super::writer::{Flow, Gap, Writer};
-
-/// How highlighters name a language in a class.
-const LANGUAGE_PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-", "src-"];
+use super::{code, icon, math, script};
+use crate::text::{Anchor, Text};
 
 /// Classes of a box that is set off from the text.
 const ADMONITIONS: [&str; 6] = ["admonition", "caution", "important", "note", "tip", "warning"];
 
 pub(super) struct Renderer<'a> {
-    content: &'a Content<'a>,
-    base: Option<&'a Url>,
+    view: &'a View,
+    base: &'a Base,
     title: &'a str,
     writer: Writer,
-    has_heading: bool,
+    anchors: Vec<Anchor>,
     has_title: bool,
 }
 
 impl<'a> Renderer<'a> {
-    /// Markdown that is empty or has a top-level heading. `None` if it would be longer than `limit`.
-    pub(super) fn render(content: &'a Content, title: &'a str, base: Option<&'a Url>, limit: usize) -> Option<String> {
-        let writer = Writer::new(limit);
-        let mut renderer = Self { content, base, title, writer, has_heading: false, has_title: false };
-        renderer.children(content.root);
-        let body = renderer.writer.finish()?;
-        if renderer.has_title || title.is_empty() || body.is_empty() {
-            return Some(body);
+    /// Markdown that is empty or has a top-level heading, and its anchors. `None` if it would be longer than `limit`.
+    pub(super) fn render(roots: &[Node], view: &'a View, title: &'a str, base: &'a Base, limit: usize) -> Option<Text> {
+        let mut renderer =
+            Self { view, base, title, writer: Writer::new(limit), anchors: Vec::new(), has_title: false };
+        for root in roots {
+            renderer.writer.gap(Gap::Paragraph);
+            renderer.node(*root);
         }
-        let mut heading = Writer::new(limit);
-        heading.set_flow(Flow::Heading);
-        heading.text(title);
-        Some(format!("# {}\n{body}", heading.finish()?))
+        let Self { writer, mut anchors, has_title, .. } = renderer;
+        let mut markdown = writer.finish()?;
+        if !has_title && !title.is_empty() && !markdown.is_empty() {
+            let mut heading = Writer::new(limit);
+            heading.set_flow(Flow::Heading);
+            heading.text(title);
+            markdown.insert_str(0, &format!("# {}\n", heading.finish()?));
+            anchors.insert(0, Anchor::Heading { text: title.to_owned(), id: None });
+        }
+        Some(Text { markdown, anchors, ..Text::default() })
     }
 
     fn children(&mut self, parent: Node) {
@@ -45,25 +47,59 @@ impl<'a> Renderer<'a> {
     }
 
     fn node(&mut self, node: Node) {
-        if self.writer.is_full() || self.content.omits(node) {
+        if self.writer.is_full() || self.view.omits(node) {
             return;
         }
+        if node.kind() == Kind::Text {
+            self.text(node.text());
+        } else if script::is_struck(node) {
+            self.marked("~~", "~~".to_owned(), |this| this.element(node));
+        } else {
+            self.element(node);
+        }
+    }
+
+    fn text(&mut self, mut text: &str) {
+        while let Some(tex) = math::find_tex(text) {
+            self.writer.text(&text[..tex.start]);
+            self.writer.formula(&text[tex.clone()]);
+            text = &text[tex.end..];
+        }
+        self.writer.text(text);
+    }
+
+    fn element(&mut self, node: Node) {
+        let is_code = code::is_block(node);
+        let gap = if is_code || node.kind().is_block() { Gap::Paragraph } else { Gap::None };
+        self.writer.gap(gap);
         match node.kind() {
-            Kind::Text => self.writer.text(node.text()),
+            _ if is_code => self.code_block(node),
+            _ if let Some(tex) = math::formula(node) => self.writer.formula(&tex),
+            _ if let Some(position) = script::position(node) => self.script(node, position),
             Kind::Break => self.writer.gap(Gap::LineBreak),
             Kind::Strong => self.styled(node, "**"),
             Kind::Emphasis => self.styled(node, "*"),
-            Kind::Struck => self.styled(node, "~~"),
-            Kind::Superscript => self.superscript(node),
             Kind::Code if !node.descendants().any(|inner| inner.kind() == Kind::Preformatted) => self.code_span(node),
             Kind::Link => self.link(node),
             Kind::Image => self.image(node),
-            kind if kind.is_block() => {
-                self.writer.gap(Gap::Paragraph);
-                self.block(node);
-                self.writer.gap(Gap::Paragraph);
+            kind if kind.is_block() => self.block(node),
+            // Controls are boxes, which need no white space to stand apart.
+            _ if matches!(node.name(), "button" | "label") => {
+                self.writer.gap(Gap::Space);
+                self.children(node);
+                self.writer.gap(Gap::Space);
             }
             _ => self.children(node),
+        }
+        self.writer.gap(gap);
+    }
+
+    fn code_block(&mut self, node: Node) {
+        let code = self.view.verbatim(node);
+        match self.writer.flow() {
+            Flow::Blocks => self.writer.code_block(code::language(node), &code),
+            Flow::Cell => self.writer.code_lines(&code),
+            Flow::Heading => self.writer.code_span(&code),
         }
     }
 
@@ -72,13 +108,12 @@ impl<'a> Renderer<'a> {
             // As a heading, "Note" would claim the rest of its section.
             (Kind::Heading(_) | Kind::Paragraph, _) if is_admonition_title(node) => self.styled(node, "**"),
             (Kind::Heading(level), Flow::Blocks) => self.heading(node, level),
-            (Kind::Preformatted, Flow::Blocks) => self.writer.code_block(language(node), &self.content.verbatim(node)),
-            (Kind::Preformatted, _) => self.code_span(node),
+            (Kind::Tab, _) => self.marked("**", "**".to_owned(), |this| this.writer.text(&this.view.label(node))),
             (Kind::Quote, Flow::Blocks) => self.quote(node),
             (Kind::List, Flow::Blocks) => self.list(node),
             (Kind::Item, Flow::Blocks) => self.contained("- ".to_owned(), node),
             (Kind::Term, Flow::Blocks) => self.term(node),
-            (Kind::Table, Flow::Blocks) => match Grid::of(node, self.content) {
+            (Kind::Table, Flow::Blocks) => match Grid::of(node, self.view) {
                 Some(grid) if grid.columns == 1 => self.column(&grid),
                 Some(grid) => self.table(&grid),
                 None => self.children(node),
@@ -94,13 +129,14 @@ impl<'a> Renderer<'a> {
     }
 
     fn heading(&mut self, node: Node, level: u8) {
-        let is_title = level == 1 || !self.has_heading && label(node) == self.title;
+        let text = self.view.label(node);
+        let is_title = level == 1 || self.anchors.is_empty() && text == self.title;
         let start = self.writer.position();
         self.writer.set_flow(Flow::Heading);
         self.contained("#".repeat(if is_title { 1 } else { level.into() }) + " ", node);
         self.writer.set_flow(Flow::Blocks);
         if self.writer.position() > start {
-            self.has_heading = true;
+            self.anchors.push(Anchor::Heading { text, id: fragment(node).map(str::to_owned) });
             self.has_title |= is_title;
         }
     }
@@ -109,7 +145,7 @@ impl<'a> Renderer<'a> {
         let is_structure = |node: Node| matches!(node.kind(), Kind::List | Kind::Table | Kind::Preformatted);
         // Generators use quotes to indent, and nobody quotes just a list, a table or code.
         let mut inner = node;
-        while let Some(only) = only_child(inner).filter(|_| !is_structure(inner)) {
+        while let Some(only) = inner.only_child().filter(|_| !is_structure(inner)) {
             inner = only;
         }
         if is_structure(inner) { self.children(node) } else { self.contained("> ".to_owned(), node) }
@@ -119,11 +155,23 @@ impl<'a> Renderer<'a> {
         let first = list.attribute("start").and_then(|start| start.trim().parse::<u16>().ok());
         let mut numbers = (list.name() == "ol").then(|| u64::from(first.unwrap_or(1))..);
         let mut item_start = None;
-        for child in list.children().filter(|child| !self.content.omits(*child)) {
+        for child in list.children().filter(|child| !self.view.omits(*child)) {
             if child.kind() == Kind::Item && !self.writer.is_full() {
+                if let Some(numbers) = &mut numbers
+                    && let Some(Ok(value)) = child.attribute("value").map(str::parse::<u16>)
+                {
+                    numbers.start = value.into();
+                }
                 let number = numbers.as_mut().and_then(Iterator::next);
                 self.next_item(number.map_or_else(|| "- ".to_owned(), |number| format!("{number}. ")), &mut item_start);
-                self.item(child);
+                if let Some(checkbox) = icon::task_box(child) {
+                    self.writer.extend_marker(checkbox);
+                }
+                if script::is_struck(child) {
+                    self.marked("~~", "~~".to_owned(), |this| this.item(child));
+                } else {
+                    self.item(child);
+                }
             } else {
                 // What strays between items belongs to the one before.
                 self.node(child);
@@ -147,7 +195,7 @@ impl<'a> Renderer<'a> {
     fn item(&mut self, item: Node) {
         let start = self.writer.position();
         for child in item.children() {
-            if child.name() == "ul" && !self.content.omits(child) {
+            if child.name() == "ul" && !self.view.omits(child) {
                 self.writer.gap(Gap::Paragraph);
                 self.writer.tighten_since(start);
                 self.list(child);
@@ -173,9 +221,9 @@ impl<'a> Renderer<'a> {
     fn table(&mut self, grid: &Grid) {
         grid.captions.iter().for_each(|caption| self.node(*caption));
         self.writer.gap(Gap::Paragraph);
-        let mut rows = grid.rows.iter();
+        let mut rows = grid.rows();
         let header = if grid.has_header { rows.next() } else { None };
-        self.row(header.map_or(&[], Vec::as_slice), grid.columns);
+        self.row(header.into_iter().flatten(), grid.columns);
         self.writer.gap(Gap::Line);
         self.writer.syntax(&("| --- ".repeat(grid.columns) + "|"));
         for row in rows {
@@ -187,19 +235,19 @@ impl<'a> Renderer<'a> {
     /// A table of one column is a list, whose items can hold paragraphs and code.
     fn column(&mut self, grid: &Grid) {
         grid.captions.iter().for_each(|caption| self.node(*caption));
-        for cell in grid.rows.iter().flatten().flatten() {
+        for cell in grid.rows().flatten().flatten() {
             self.writer.gap(Gap::Paragraph);
-            if cell.name() == "th" { self.styled(*cell, "**") } else { self.contained("- ".to_owned(), *cell) }
+            if cell.name() == "th" { self.styled(cell, "**") } else { self.contained("- ".to_owned(), cell) }
         }
     }
 
-    fn row(&mut self, cells: &[Option<Node>], columns: usize) {
+    fn row<'n>(&mut self, mut cells: impl Iterator<Item = Option<Node<'n>>>, columns: usize) {
         self.writer.syntax("|");
         self.writer.set_flow(Flow::Cell);
-        for column in 0..if self.writer.is_full() { 0 } else { columns } {
+        for _ in 0..if self.writer.is_full() { 0 } else { columns } {
             self.writer.gap(Gap::Space);
-            if let Some(Some(cell)) = cells.get(column) {
-                self.children(*cell);
+            if let Some(Some(cell)) = cells.next() {
+                self.cell(cell);
             }
             self.writer.gap(Gap::Space);
             self.writer.syntax("|");
@@ -207,10 +255,22 @@ impl<'a> Renderer<'a> {
         self.writer.set_flow(Flow::Blocks);
     }
 
+    fn cell(&mut self, cell: Node) {
+        let start = self.writer.position();
+        if cell.parent().is_some_and(script::is_struck) {
+            self.marked("~~", "~~".to_owned(), |this| this.node(cell));
+        } else {
+            self.node(cell);
+        }
+        if self.writer.position() == start && !self.view.omits(cell) {
+            self.writer.text(icon::meaning(cell).unwrap_or_default());
+        }
+    }
+
     fn styled(&mut self, node: Node, sign: &'static str) {
         // A heading is set off enough, and so is code.
         let is_redundant = self.writer.flow() == Flow::Heading && sign == "**"
-            || sign == "*" && only_child(node).is_some_and(|only| only.kind() == Kind::Code);
+            || sign == "*" && node.only_child().is_some_and(|only| only.kind() == Kind::Code);
         if is_redundant { self.children(node) } else { self.marked(sign, sign.to_owned(), |this| this.children(node)) }
     }
 
@@ -222,20 +282,16 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// Without a sign, 2³² would read as 232.
-    fn superscript(&mut self, node: Node) {
-        let text = only_child(node).map_or("", Node::text);
-        let is_exponent = text.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '-' | '−'))
-            && !matches!(text, "st" | "nd" | "rd" | "th");
-        if is_exponent {
-            self.writer.text("^");
-        }
+    fn script(&mut self, node: Node, position: Kind) {
+        let (opener, closer) = script::signs(node, position, &self.view.label(node), self.writer.last_char());
+        self.writer.sign(opener);
         self.children(node);
+        self.writer.sign(closer);
     }
 
     fn code_span(&mut self, node: Node) {
-        let code = self.content.verbatim(node);
-        match only_child(node).and_then(|only| self.address(only.attribute("href")?)) {
+        let code = self.view.verbatim(node);
+        match node.only_child().and_then(|only| self.base.address(only.attribute("href")?)) {
             Some(url) => self.marked("[", format!("]({url})"), |this| this.writer.code_span(&code)),
             None => self.writer.code_span(&code),
         }
@@ -247,9 +303,9 @@ impl<'a> Renderer<'a> {
         match node
             .attribute("href")
             .filter(|href| !(is_label && href.starts_with('#')))
-            .and_then(|href| self.address(href))
+            .and_then(|href| self.base.address(href))
         {
-            Some(url) if only_child(node).is_some_and(|only| only.text() == url) => self.writer.autolink(&url),
+            Some(url) if node.only_child().is_some_and(|only| only.text() == url) => self.writer.autolink(&url),
             Some(url) => self.marked("[", format!("]({url})"), |this| this.children(node)),
             None => self.children(node),
         }
@@ -258,17 +314,11 @@ impl<'a> Renderer<'a> {
     /// An image without a description says nothing in text.
     fn image(&mut self, node: Node) {
         let description = node.attribute("alt").unwrap_or_default();
-        match node.attribute("src").and_then(|src| self.address(src)) {
+        let is_emoji = node.has_class(&["emoji", "smilie", "twemoji", "wp-smiley"]);
+        match self.base.image_address(node).filter(|_| !is_emoji) {
             Some(url) => self.marked("![", format!("]({url})"), |this| this.writer.text(description)),
             None => self.writer.text(description),
         }
-    }
-
-    /// The absolute form of a reference, if it leads somewhere.
-    fn address(&self, reference: &str) -> Option<String> {
-        let url = Url::options().base_url(self.base).parse(reference).ok()?;
-        let leads_nowhere = reference == "#" || matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob");
-        (!leads_nowhere).then(|| destination(url.into()))
     }
 }
 
@@ -276,24 +326,4 @@ fn is_admonition_title(node: Node) -> bool {
     let mut box_classes = node.ancestors().take(1).flat_map(Node::classes);
     node.classes().any(|class| matches!(class, "title" | "admonition-title"))
         && box_classes.any(|class| ADMONITIONS.contains(&class))
-}
-
-/// The one child that is not white space.
-fn only_child(parent: Node<'_>) -> Option<Node<'_>> {
-    let mut children = parent.children().filter(|child| child.kind() != Kind::Text || !child.text().trim().is_empty());
-    children.next().filter(|_| children.next().is_none())
-}
-
-/// Highlighters name the language on the block, on the `code` in it, or on a wrapper or two around it.
-fn language(block: Node<'_>) -> &str {
-    let code = block.children().find(|child| child.kind() == Kind::Code);
-    let mut names = code.into_iter().chain([block]).chain(block.ancestors().take(2)).flat_map(|node| {
-        let in_class = node.classes().filter_map(|class| LANGUAGE_PREFIXES.iter().find_map(|p| class.strip_prefix(p)));
-        node.attribute("data-lang").or(node.attribute("data-language")).into_iter().chain(in_class)
-    });
-    let is_language = |name: &&str| {
-        name.chars().all(|c| c.is_ascii_alphanumeric() || "+#-_.".contains(c))
-            && !matches!(*name, "default" | "none" | "plaintext" | "text")
-    };
-    names.find(is_language).unwrap_or_default()
 }

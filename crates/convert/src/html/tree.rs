@@ -1,41 +1,63 @@
 //! A page as one array of nodes in document order, so that a subtree is a range of it.
 
-use std::iter;
+use std::{fmt, iter};
 
 use super::kind::Kind;
 
-/// A range of [`Tree::strings`] or of [`Tree::attributes`].
-#[derive(Clone, Copy, Default)]
-pub(super) struct Span {
-    pub(super) start: u32,
-    pub(super) end: u32,
-}
-
-pub(super) struct Slot {
-    pub(super) kind: Kind,
-    /// An element's name, or the text.
-    pub(super) string: Span,
-    pub(super) attributes: Span,
-    pub(super) parent: u32,
+struct Slot {
+    kind: Kind,
+    /// Its first string: the text, or an element's name. Keys and values follow, up to the next slot's first string.
+    string: u32,
+    parent: u32,
     /// The index after the last descendant.
-    pub(super) end: u32,
+    end: u32,
 }
 
-/// The first slot is the root.
-#[derive(Default)]
+/// The first slot is the document. A node takes 20 bytes and an attribute 8, beside their strings.
 pub(super) struct Tree {
-    pub(super) slots: Vec<Slot>,
-    pub(super) attributes: Vec<(Span, Span)>,
-    pub(super) strings: String,
+    slots: Vec<Slot>,
+    /// Where each string starts in `strings`, and where the last ends.
+    bounds: Vec<u32>,
+    strings: String,
 }
 
 impl Tree {
-    pub(super) fn root(&self) -> Node<'_> {
-        Node { tree: self, index: 0 }
+    pub(super) fn new() -> Self {
+        let mut tree = Self { slots: Vec::new(), bounds: vec![0], strings: String::new() };
+        tree.append(0, Kind::Block, [""]);
+        tree
     }
 
-    pub(super) fn string(&self, span: Span) -> &str {
-        &self.strings[span.start as usize..span.end as usize]
+    /// Adds a last node, made of its text, or of its name and then keys and values in turn.
+    pub(super) fn append<'s>(&mut self, parent: u32, kind: Kind, strings: impl IntoIterator<Item = &'s str>) -> u32 {
+        let index = self.slots.len() as u32;
+        self.slots.push(Slot { kind, string: self.bounds.len() as u32 - 1, parent, end: index + 1 });
+        for string in strings {
+            self.strings.push_str(string);
+            self.bounds.push(self.strings.len() as u32);
+        }
+        index
+    }
+
+    /// Ends an element after the last node.
+    pub(super) fn close(&mut self, index: u32) {
+        self.slots[index as usize].end = self.slots.len() as u32;
+    }
+
+    pub(super) fn set_kind(&mut self, index: u32, kind: Kind) {
+        self.slots[index as usize].kind = kind;
+    }
+
+    pub(super) fn root(&self) -> Node<'_> {
+        self.node(0)
+    }
+
+    pub(super) fn node(&self, index: u32) -> Node<'_> {
+        Node { tree: self, index }
+    }
+
+    fn string(&self, index: usize) -> &str {
+        &self.strings[self.bounds[index] as usize..self.bounds[index + 1] as usize]
     }
 }
 
@@ -56,50 +78,156 @@ impl<'a> Node<'a> {
         self.slot().end as usize
     }
 
+    /// An address that no other node has.
+    pub(super) fn identity(self) -> &'a u32 {
+        &self.slot().end
+    }
+
     pub(super) fn kind(self) -> Kind {
         self.slot().kind
     }
 
+    pub(super) fn is_element(self) -> bool {
+        self.kind() != Kind::Text && self.index > 0
+    }
+
+    /// An element, or text that is more than white space.
+    pub(super) fn is_significant(self) -> bool {
+        self.is_element() || !self.text().trim_start().is_empty()
+    }
+
     /// Empty for text.
     pub(super) fn name(self) -> &'a str {
-        if self.kind() == Kind::Text { "" } else { self.tree.string(self.slot().string) }
+        if self.kind() == Kind::Text { "" } else { self.tree.string(self.slot().string as usize) }
     }
 
     /// Empty for an element.
     pub(super) fn text(self) -> &'a str {
-        if self.kind() == Kind::Text { self.tree.string(self.slot().string) } else { "" }
+        if self.kind() == Kind::Text { self.tree.string(self.slot().string as usize) } else { "" }
+    }
+
+    /// What [`Tree::append`] took.
+    pub(super) fn strings(self) -> impl Iterator<Item = &'a str> {
+        (self.slot().string as usize..self.strings_end()).map(|index| self.tree.string(index))
     }
 
     pub(super) fn attribute(self, name: &str) -> Option<&'a str> {
-        let Span { start, end } = self.slot().attributes;
-        let attributes = &self.tree.attributes[start as usize..end as usize];
-        attributes.iter().find(|(key, _)| self.tree.string(*key) == name).map(|(_, value)| self.tree.string(*value))
+        let mut keys = (self.slot().string as usize + 1..self.strings_end()).step_by(2);
+        keys.find(|&key| self.tree.string(key) == name).map(|key| self.tree.string(key + 1))
+    }
+
+    pub(super) fn has(self, attribute: &str) -> bool {
+        self.attribute(attribute).is_some()
+    }
+
+    /// Empty if it has none.
+    pub(super) fn role(self) -> &'a str {
+        self.attribute("role").unwrap_or_default()
     }
 
     pub(super) fn classes(self) -> impl Iterator<Item = &'a str> {
         self.attribute("class").unwrap_or_default().split_ascii_whitespace()
     }
 
+    pub(super) fn has_class(self, wanted: &[&str]) -> bool {
+        self.classes().any(|class| wanted.contains(&class))
+    }
+
+    /// Whether the `style` attribute gives a property, whose name ends as `property` does, a value with this in it.
+    pub(super) fn has_style(self, property: &str, value: &str) -> bool {
+        self.attribute("style").is_some_and(|style| {
+            let mut declarations = style.split(';').filter_map(|declaration| declaration.split_once(':'));
+            declarations.any(|(key, set)| key.trim().ends_with(property) && set.to_ascii_lowercase().contains(value))
+        })
+    }
+
+    /// True of itself too.
+    pub(super) fn contains(self, other: Self) -> bool {
+        (self.index()..self.end()).contains(&other.index())
+    }
+
+    pub(super) fn parent(self) -> Option<Self> {
+        (self.index > 0).then(|| self.at(self.slot().parent))
+    }
+
     pub(super) fn children(self) -> impl Iterator<Item = Self> {
-        let within = move |index| (index < self.slot().end).then_some(Self { index, ..self });
-        iter::successors(within(self.index + 1), move |child| within(child.slot().end))
+        let first = (self.index() + 1 < self.end()).then(|| self.at(self.index + 1));
+        iter::successors(first, |child| child.next_sibling())
+    }
+
+    pub(super) fn elements(self) -> impl Iterator<Item = Self> {
+        self.children().filter(|child| child.is_element())
+    }
+
+    /// The one child that is not white space.
+    pub(super) fn only_child(self) -> Option<Self> {
+        let mut children = self.children().filter(|child| child.is_significant());
+        children.next().filter(|_| children.next().is_none())
     }
 
     pub(super) fn following_siblings(self) -> impl Iterator<Item = Self> {
-        self.ancestors().take(1).flat_map(Self::children).skip_while(move |sibling| sibling.index <= self.index)
+        iter::successors(self.next_sibling(), |sibling| sibling.next_sibling())
     }
 
-    pub(super) fn descendants(self) -> impl Iterator<Item = Self> {
-        (self.index + 1..self.slot().end).map(move |index| Self { index, ..self })
+    /// The nearest first.
+    pub(super) fn preceding_siblings(self) -> impl Iterator<Item = Self> {
+        iter::successors(self.previous_sibling(), |sibling| sibling.previous_sibling())
+    }
+
+    pub(super) fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
+        (self.index + 1..self.slot().end).map(move |index| self.at(index))
+    }
+
+    /// Itself, then its descendants.
+    pub(super) fn subtree(self) -> impl DoubleEndedIterator<Item = Self> {
+        (self.index..self.slot().end).map(move |index| self.at(index))
     }
 
     /// The nearest first.
     pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
-        let parent = |node: &Self| (node.index > 0).then(|| Self { index: node.slot().parent, ..*node });
-        iter::successors(parent(&self), parent)
+        iter::successors(self.parent(), |node| node.parent())
+    }
+
+    /// Visits the descendants in order, and goes into those for which `enter` is true.
+    pub(super) fn walk(self, mut enter: impl FnMut(Self) -> bool) {
+        let mut index = self.index + 1;
+        while index < self.slot().end {
+            let node = self.at(index);
+            index = if enter(node) { index + 1 } else { node.slot().end };
+        }
+    }
+
+    fn next_sibling(self) -> Option<Self> {
+        (self.end() < self.parent()?.end()).then(|| self.at(self.slot().end))
+    }
+
+    fn previous_sibling(self) -> Option<Self> {
+        let (parent, before) = (self.parent()?, self.at(self.index.checked_sub(1)?));
+        let upwards = iter::successors(Some(before), |node| node.parent());
+        upwards.take_while(|node| *node != parent).last()
+    }
+
+    fn strings_end(self) -> usize {
+        self.tree.slots.get(self.index() + 1).map_or(self.tree.bounds.len() - 1, |next| next.string as usize)
+    }
+
+    fn at(self, index: u32) -> Self {
+        Self { index, ..self }
     }
 
     fn slot(self) -> &'a Slot {
         &self.tree.slots[self.index()]
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_list().entries(self.strings()).finish()
     }
 }

@@ -35,6 +35,8 @@ struct Mark {
 struct Container {
     /// Starts the first line.
     marker: String,
+    /// How much of the marker the other lines are indented by.
+    width: usize,
     has_text: bool,
 }
 
@@ -73,6 +75,11 @@ impl Writer {
         self.out.len()
     }
 
+    /// The character that the next would touch.
+    pub(super) fn last_char(&self) -> Option<char> {
+        self.out.chars().next_back().filter(|_| self.gap == Gap::None)
+    }
+
     pub(super) fn flow(&self) -> Flow {
         self.flow
     }
@@ -99,7 +106,14 @@ impl Writer {
     }
 
     pub(super) fn open_container(&mut self, marker: String) {
-        self.containers.push(Container { marker, has_text: false });
+        self.containers.push(Container { width: marker.len(), marker, has_text: false });
+    }
+
+    /// Adds a task's box to the bullet that is still to be written.
+    pub(super) fn extend_marker(&mut self, addition: &str) {
+        if let Some(container) = self.containers.last_mut() {
+            container.marker.extend([addition, " "]);
+        }
     }
 
     pub(super) fn close_container(&mut self) {
@@ -149,14 +163,40 @@ impl Writer {
         self.out.extend(["<", url, ">"]);
     }
 
+    /// Punctuation that Markdown does not misread where it touches text.
+    pub(super) fn sign(&mut self, sign: &str) {
+        if sign == " " {
+            self.gap(Gap::Space);
+        } else if !sign.is_empty() {
+            self.begin_text();
+            self.out.push_str(sign);
+        }
+    }
+
+    pub(super) fn formula(&mut self, tex: &str) {
+        self.sign(&escape::tex(tex, self.flow == Flow::Cell));
+    }
+
+    /// Code in a cell, where only a tag can break a line.
+    pub(super) fn code_lines(&mut self, code: &str) {
+        for (index, line) in code.lines().filter(|line| !line.trim().is_empty()).enumerate() {
+            self.sign(if index > 0 { "<br>" } else { "" });
+            self.code(line.trim_end());
+        }
+    }
+
     pub(super) fn code_span(&mut self, code: &str) {
         if code.starts_with(char::is_whitespace) {
             self.gap(Gap::Space);
         }
-        let mut words = code.split_whitespace().collect::<Vec<_>>().join(" ");
-        if self.flow == Flow::Cell {
-            words = words.replace('|', "\\|");
+        self.code(&code.split_whitespace().collect::<Vec<_>>().join(" "));
+        if code.ends_with(char::is_whitespace) {
+            self.gap(Gap::Space);
         }
+    }
+
+    fn code(&mut self, code: &str) {
+        let words = if self.flow == Flow::Cell { code.replace('|', "\\|") } else { code.to_owned() };
         if words.contains('`') {
             let fence = escape::fence_for(&words, 1);
             self.begin_text();
@@ -166,9 +206,6 @@ impl Writer {
             self.push_opener("`");
             self.out.extend([&words, "`"]);
             self.last_closer = ("`", self.out.len());
-        }
-        if code.ends_with(char::is_whitespace) {
-            self.gap(Gap::Space);
         }
     }
 
@@ -271,6 +308,6 @@ impl Writer {
 impl Container {
     /// Starts a line after the first.
     fn indent(&self, out: &mut String) {
-        out.extend(self.marker.chars().map(|sign| if sign == '>' { sign } else { ' ' }));
+        out.extend(self.marker[..self.width].chars().map(|sign| if sign == '>' { sign } else { ' ' }));
     }
 }
