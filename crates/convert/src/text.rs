@@ -32,8 +32,9 @@ pub type Conversion = Result<Text, Unconvertible>;
 pub struct Text {
     /// Empty if it states none.
     pub title: String,
-    /// Plain text, JSON and XML stay as they are.
     pub markdown: String,
+    /// Whether `markdown` is source code, JSON or other text as it was served, in which a `#` starts no heading.
+    pub is_plain: bool,
     /// Those of `language`, `description`, `published` and `modified` that it states.
     pub metadata: BTreeMap<String, String>,
     /// In the order of the text.
@@ -62,6 +63,12 @@ pub enum Unconvertible {
     Oversized,
     #[error("the PDF cannot be read: {0}")]
     BadPdf(String),
+    #[error("it is a scan without a text layer; add one with an OCR program")]
+    Scanned,
+    #[error("the file cannot be read: {0}")]
+    Malformed(String),
+    #[error("it unpacks past the limit: {0}")]
+    OverLimit(String),
     /// The document may well have text, so an earlier text of it is worth keeping.
     #[error(transparent)]
     Failed(#[from] ConverterFailure),

@@ -71,7 +71,7 @@ fn kept_conversions(corpus: &dyn Corpus, documents: &[&Document]) -> Result<Vec<
 /// `None` where converting costs no more than looking up.
 fn key_of(document: &Document) -> Option<TextKey> {
     let Document { url, content_type, body, .. } = document;
-    matches!(Media::of(content_type), Media::Html | Media::Pdf).then(|| TextKey {
+    matches!(Media::of(content_type), Media::Html | Media::Pdf | Media::Office | Media::Notebook).then(|| TextKey {
         body: body.sha256,
         variant: Key::of(&format!("{}\n{content_type}\n{url}", converter(content_type))),
     })

@@ -1,27 +1,40 @@
 //! Which character encoding a body is in.
+//!
+//! Firefox's crates decode and guess. Declarations are read here, since the crates that do so stop at 1,024 bytes and
+//! ignore XML's.
 
 use std::borrow::Cow;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::mem::decode_latin1;
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::Media;
 
 /// Browsers look at 1024 bytes first and correct themselves later; this looks further once.
 const PRESCAN_BYTES: usize = 8192;
+/// The detector is slow, so it sees only this much, around the first byte that is not ASCII.
+const GUESS_BYTES: usize = 64 << 10;
 
 /// The body as text.
 pub fn decode<'a>(body: &'a [u8], content_type: &str) -> Cow<'a, str> {
     encoding_of(body, content_type).decode(body).0
 }
 
-/// A byte order mark wins, then the header, then a declaration in markup, then UTF-8 if the bytes fit it.
+/// A byte order mark wins, then the header, then a declaration in markup, then what the bytes look like.
 pub fn encoding_of(body: &[u8], content_type: &str) -> &'static Encoding {
     Encoding::for_bom(body)
         .map(|(encoding, _)| encoding)
         .or_else(|| label_after(&content_type.to_ascii_lowercase(), "charset"))
         .or_else(|| declared_in_markup(body, content_type))
-        .unwrap_or_else(|| if Encoding::utf8_valid_up_to(body) == body.len() { UTF_8 } else { WINDOWS_1252 })
+        .unwrap_or_else(|| if Encoding::utf8_valid_up_to(body) == body.len() { UTF_8 } else { guess(body) })
+}
+
+fn guess(body: &[u8]) -> &'static Encoding {
+    let rest = &body[Encoding::ascii_valid_up_to(body).saturating_sub(GUESS_BYTES / 2)..];
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&rest[..rest.len().min(GUESS_BYTES)], rest.len() <= GUESS_BYTES);
+    detector.guess(None, Utf8Detection::Deny)
 }
 
 fn declared_in_markup(body: &[u8], content_type: &str) -> Option<&'static Encoding> {
@@ -71,8 +84,16 @@ mod tests {
     }
 
     #[test]
-    fn undeclared_text_is_utf8_when_it_can_be() {
-        assert_eq!(decode("café".as_bytes(), "text/plain"), "café");
-        assert_eq!(decode(b"caf\xe9", "text/plain"), "café");
+    fn undeclared_text_is_read_as_a_browser_guesses() {
+        use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+        for (encoding, text) in [
+            (UTF_8, "café"),
+            (WINDOWS_1252, "café"),
+            (WINDOWS_1252, "# Büro\nhttps://example.org/señal\n"),
+            (WINDOWS_1251, "Резервная копия создаётся каждую ночь"),
+            (SHIFT_JIS, "毎晩データのバックアップを作成します"),
+        ] {
+            assert_eq!(decode(&encoding.encode(text).0, "text/plain"), text);
+        }
     }
 }

@@ -16,7 +16,16 @@ const OFFICE_TYPES: &[(&str, &str)] = &[
     ("application/vnd.oasis.opendocument.spreadsheet", "ods"),
     ("application/vnd.oasis.opendocument.presentation", "odp"),
     ("application/rtf", "rtf"),
+    ("text/rtf", "rtf"),
+    ("application/epub+zip", "epub"),
+    ("application/vnd.ms-word.document.macroenabled.12", "docm"),
+    ("application/vnd.ms-excel.sheet.macroenabled.12", "xlsm"),
+    ("application/vnd.ms-excel.sheet.binary.macroenabled.12", "xlsb"),
+    ("application/vnd.ms-powerpoint.presentation.macroenabled.12", "pptm"),
+    ("application/vnd.openxmlformats-officedocument.presentationml.slideshow", "ppsx"),
 ];
+
+const NOTEBOOK_TYPE: &str = "application/x-ipynb+json";
 
 /// Extensions of plain text that a stored file may keep.
 const TEXT_EXTENSIONS: &[&str] = &[
@@ -40,8 +49,10 @@ pub enum Media {
     Text,
     Json,
     Xml,
-    /// A word processor, spreadsheet or presentation file.
+    /// A word processor, spreadsheet or presentation file, or an e-book.
     Office,
+    /// Jupyter's.
+    Notebook,
     /// An image, media, a font, a style sheet or a script: known to be no document without reading it.
     Asset,
     /// Anything else. Only its bytes can tell whether it is a document.
@@ -58,10 +69,11 @@ impl Media {
             _ if subtype.ends_with("javascript") || subtype.ends_with("ecmascript") => Self::Asset,
             ("text", "html") | ("application", "xhtml+xml") => Self::Html,
             ("application", "pdf" | "x-pdf") => Self::Pdf,
+            _ if OFFICE_TYPES.iter().any(|(name, _)| *name == essence) => Self::Office,
+            _ if essence == NOTEBOOK_TYPE => Self::Notebook,
             _ if subtype == "json" || subtype.ends_with("+json") => Self::Json,
             _ if subtype == "xml" || subtype.ends_with("+xml") => Self::Xml,
             ("text", _) | ("application", "yaml" | "x-yaml" | "toml") => Self::Text,
-            _ if OFFICE_TYPES.iter().any(|(name, _)| *name == essence) => Self::Office,
             _ => Self::Unknown,
         }
     }
@@ -85,6 +97,7 @@ pub fn extension_of(content_type: &str, url: &str) -> &'static str {
         Media::Html => "html",
         Media::Pdf => "pdf",
         Media::Json => "json",
+        Media::Notebook => "ipynb",
         Media::Xml => "xml",
         Media::Text if essence == "text/markdown" => "md",
         Media::Text if essence == "text/csv" => "csv",
@@ -104,6 +117,8 @@ pub fn sniff_content_type(declared: &str, path: &str, body: &[u8]) -> String {
         (media != Media::Pdf).then_some("application/pdf")
     } else if let Some(binary) = binary_type(path, body) {
         (media != Media::Office).then_some(binary)
+    } else if media != Media::Html && path_extension(path) == "ipynb" && body.trim_ascii_start().starts_with(b"{") {
+        Some(NOTEBOOK_TYPE)
     } else if vague || media == Media::Pdf {
         text_type(declared, path, body)
     } else {
@@ -198,6 +213,14 @@ mod tests {
             assert!(!Media::of(content_type).is_document(), "{content_type}");
         }
         assert!(names_an_asset("/a/logo.PNG") && !names_an_asset("/node.js/"));
+    }
+
+    #[test]
+    fn a_notebook_or_an_ebook_is_known_by_its_name_and_first_bytes() {
+        let media = |declared, path, body: &[u8]| Media::of(&sniff_content_type(declared, path, body));
+        assert_eq!(media("text/plain", "/a.ipynb", b"{}"), Media::Notebook);
+        assert_eq!(media("text/html", "/blob/a.ipynb", b"<html>"), Media::Html);
+        assert_eq!(media("application/octet-stream", "/a.epub", b"PK\x03\x04"), Media::Office);
     }
 
     #[test]

@@ -24,7 +24,7 @@ pub(super) fn scrub(url: &WebUrl, exchange: &mut Exchange, secrets: &[String]) -
         exchange.headers.insert(LOCATION, header);
     }
     let media = Media::of(exchange.header("content-type").unwrap_or_default());
-    if matches!(media, Media::Html | Media::Text | Media::Json | Media::Xml) || exchange.is_html() {
+    if matches!(media, Media::Html | Media::Text | Media::Json | Media::Notebook | Media::Xml) || exchange.is_html() {
         secrets.iter().for_each(|secret| mask(&mut exchange.body, secret.as_bytes()));
     }
     Ok(())

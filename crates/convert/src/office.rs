@@ -1,0 +1,93 @@
+//! Word, PowerPoint, Excel, OpenDocument, RTF and EPUB, all read by anydoc.
+
+use anydoc::{ConvertError, Format};
+
+use crate::markdown::{headings, without_data_urls};
+use crate::text::{Conversion, Text, Unconvertible, reason};
+
+/// Raise it when the output changes, as it may with a new anydoc.
+pub(crate) const VERSION: &str = "office 1";
+
+/// Whether the bytes are of one of these formats, whatever the server called them.
+pub(crate) fn is_office_file(body: &[u8]) -> bool {
+    const SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", br"{\rtf"];
+    SIGNATURES.iter().any(|signature| body.starts_with(signature))
+}
+
+pub(crate) fn convert(body: &[u8], extension: &str) -> Conversion {
+    let format = Format::from_bytes(body).or_else(|| Format::from_extension(extension));
+    let markdown = anydoc::to_markdown_bytes(body, format).map_err(|error| match error {
+        ConvertError::Encrypted => Unconvertible::Malformed("it needs a password".into()),
+        ConvertError::ResourceLimit { detail, .. } => Unconvertible::OverLimit(reason(detail)),
+        error => Unconvertible::Malformed(reason(error)),
+    })?;
+    let markdown = without_data_urls(&markdown);
+    let title = headings(&markdown).next().unwrap_or_default();
+    Ok(Text { title, markdown, ..Text::default() })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use zip::ZipWriter;
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
+
+    fn archive(entries: &[(&str, &str)]) -> Vec<u8> {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, content) in entries {
+            zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+            zip.write_all(content.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    }
+
+    fn docx(paragraph: &str) -> Vec<u8> {
+        let namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
+        let xml = format!("<document xmlns='{namespace}'><body><p>{paragraph}</p></body></document>");
+        archive(&[("word/document.xml", &xml)])
+    }
+
+    #[test]
+    fn tracked_changes_are_accepted() {
+        let changes = "<r><t>Valve-</t></r><del><r><delText>A</delText></r></del><ins><r><t>B</t></r></ins>";
+        assert_eq!(convert(&docx(changes), "docx").unwrap().markdown.trim(), "Valve-B");
+    }
+
+    #[test]
+    fn cells_read_as_the_sheet_shows_them() {
+        let main = "xmlns='http://schemas.openxmlformats.org/spreadsheetml/2006/main'";
+        let links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+        let workbook =
+            format!("<workbook {main} xmlns:r='{links}'><sheets><sheet name='A' r:id='a'/></sheets></workbook>");
+        let relationships = format!(
+            "<Relationships xmlns='http://schemas.openxmlformats.org/package/2006/relationships'>\
+             <Relationship Id='a' Type='{links}/worksheet' Target='a.xml'/>\
+             <Relationship Id='b' Type='{links}/styles' Target='styles.xml'/></Relationships>"
+        );
+        let styles =
+            format!("<styleSheet {main}><cellXfs><xf numFmtId='9'/><xf numFmtId='14'/></cellXfs></styleSheet>");
+        let cells = "<c r='A1' s='0'><f>1/4</f><v>0.25</v></c><c r='B1' s='1'><v>45292</v></c>";
+        let sheet = format!("<worksheet {main}><sheetData><row r='1'>{cells}</row></sheetData></worksheet>");
+        let xlsx = archive(&[
+            ("xl/workbook.xml", &workbook),
+            ("xl/_rels/workbook.xml.rels", &relationships),
+            ("xl/styles.xml", &styles),
+            ("xl/a.xml", &sheet),
+        ]);
+        let markdown = convert(&xlsx, "xlsx").unwrap().markdown;
+        assert!(markdown.contains("| 25% | 2024-01-01 |"), "{markdown}");
+    }
+
+    #[test]
+    fn an_archive_that_says_it_unpacks_past_the_limit_is_refused_unread() {
+        const UNPACKED_SIZE_AT: usize = 24;
+        let mut file = docx("<r><t>Small</t></r>");
+        let entry = file.windows(4).position(|signature| signature == b"PK\x01\x02").unwrap();
+        file[entry + UNPACKED_SIZE_AT..][..4].copy_from_slice(&(129_u32 << 20).to_le_bytes());
+        assert!(matches!(convert(&file, "docx"), Err(Unconvertible::OverLimit(_))));
+        assert!(matches!(convert(&file[..40], "docx"), Err(Unconvertible::Malformed(_))));
+    }
+}

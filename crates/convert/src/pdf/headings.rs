@@ -1,0 +1,94 @@
+//! Which paragraphs are headings: those that the outline names, and short ones that are large, bold or numbered.
+
+use std::collections::HashMap;
+
+use super::file::Bookmark;
+use super::line::Line;
+use super::paragraphs::{Body, Style, ends_sentence, section_depth};
+
+const MIN_LARGE: f32 = 1.12;
+const MIN_BOLD_SIZE: f32 = 0.78;
+const MAX_CHARS: usize = 120;
+/// Only a document's title is this much larger than its body, and may be this long.
+const MIN_TITLE_SIZE: f32 = 1.4;
+const MAX_TITLE_CHARS: usize = 350;
+const MAX_LEVEL: usize = 6;
+const CAPTIONS: [&str; 7] = ["table", "figure", "fig", "chart", "exhibit", "tab", "abbildung"];
+
+pub(super) struct Headings<'a> {
+    body: &'a Body,
+    /// The level of each bookmark, by its letters.
+    bookmarks: HashMap<String, usize>,
+    /// Those under which the text now stands, outermost first.
+    open: Vec<Rank>,
+}
+
+#[derive(Clone, Copy)]
+struct Rank {
+    style: Style,
+    is_bold: bool,
+    /// In the outline, or by its number.
+    depth: Option<usize>,
+}
+
+impl<'a> Headings<'a> {
+    pub(super) fn new(body: &'a Body, outline: &[Bookmark]) -> Self {
+        let bookmarks = outline.iter().rev().map(|bookmark| (letters(&bookmark.title), bookmark.level)).collect();
+        Self { body, bookmarks, open: Vec::new() }
+    }
+
+    /// From 1, if it is a heading. Call it for each paragraph in turn. `has_text` is whether prose follows soon.
+    pub(super) fn level(&mut self, lines: &[Line], text: &str, has_text: bool) -> Option<usize> {
+        let rank = self.rank(lines, text, has_text)?;
+        self.open.truncate(self.open.iter().take_while(|outer| outer.is_above(rank)).count());
+        self.open.push(rank);
+        Some(self.open.len().min(MAX_LEVEL))
+    }
+
+    fn rank(&self, lines: &[Line], text: &str, has_text: bool) -> Option<Rank> {
+        let words = lines.iter().flat_map(|line| &line.words);
+        let style = Style::of(words.clone());
+        let scale = style.size / self.body.style.size;
+        let (length, key) = (text.chars().count(), letters(text));
+        let is_entry = text.contains('…') || lines[0].segments().skip(1).last().is_some_and(|last| last[0].is_number());
+        if length > if scale > MIN_TITLE_SIZE { MAX_TITLE_CHARS } else { MAX_CHARS }
+            || key.chars().count() < 2
+            || is_entry
+        {
+            return None;
+        }
+        let (is_bold, number) = (self.body.style.finds_bold(words), section_depth(text));
+        let bookmark = self.bookmarks.get(&key).copied();
+        let is_code = scale <= MIN_LARGE && lines.iter().all(|line| self.body.is_code(line));
+        let is_phrase = !text.ends_with('.') && !text.starts_with(char::is_lowercase) && !is_code;
+        let is_wordy = 2 * key.chars().count() > length && !text.ends_with([',', ';']);
+        let is_prominent = scale > MIN_LARGE || (is_bold && scale > MIN_BOLD_SIZE);
+        let stands_out = scale > MIN_TITLE_SIZE
+            || (is_prominent && (has_text || number.is_some()))
+            || (has_text && number > Some(1) && lines.len() == 1 && !ends_sentence(text));
+        let is_bookmarked = bookmark.is_some() && (is_bold || scale > 1.05 || (has_text && is_phrase));
+        let is_labelled = is_caption(text) || lines[0].starts_with_bullet();
+        let is_heading = is_wordy && !is_labelled && (is_bookmarked || (stands_out && is_phrase));
+        is_heading.then_some(Rank { style, is_bold, depth: number.or(bookmark) })
+    }
+}
+
+impl Rank {
+    fn is_above(self, other: Self) -> bool {
+        match (self.depth, other.depth) {
+            _ if !self.style.has_size_of(other.style) => self.style.size > other.style.size,
+            (Some(own), Some(other)) if own != other => own < other,
+            _ => self.is_bold && !other.is_bold,
+        }
+    }
+}
+
+fn is_caption(text: &str) -> bool {
+    let mut words = text.split([' ', '.']).filter(|word| !word.is_empty());
+    words.next().is_some_and(|first| CAPTIONS.contains(&&*first.to_lowercase()))
+        && words.next().is_some_and(|number| number.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
+}
