@@ -49,6 +49,8 @@ impl Form {
 
     fn add_rules(&mut self, rules: &Rules) {
         let Rules {
+            // It is the release's choice, not the user's.
+            reader: _,
             user_agent,
             allow_private,
             hosts,

@@ -23,6 +23,8 @@ pub struct SeedRules {
     pub render: bool,
     /// For sitemaps.
     pub bounds: SitemapBounds,
+    /// For repositories.
+    pub file_url: Option<String>,
 }
 
 /// The run's rules, and those of single sources.
@@ -41,7 +43,7 @@ impl SeedDefaults {
         let depth = if *origin == Origin::Argument { ARGUMENT_DEPTH } else { LIST_DEPTH };
         Seed {
             name: line.name.clone(),
-            target: line.target_with(&KindOptions { bounds: rules.bounds }),
+            target: line.target_with(&KindOptions { bounds: rules.bounds, file_url: rules.file_url }),
             depth: line.depth.or(line.default_depth()).or(rules.depth).unwrap_or(depth),
             max_pages: rules.max_pages,
             include: rules.include,
@@ -69,7 +71,15 @@ mod tests {
 
     fn depths(flag: Option<u32>, lines: &[(Origin, &str)]) -> Vec<u32> {
         let bounds = SitemapBounds::default();
-        let all = SeedRules { depth: flag, max_pages: 9, include: vec![], exclude: vec![], render: false, bounds };
+        let all = SeedRules {
+            depth: flag,
+            max_pages: 9,
+            include: vec![],
+            exclude: vec![],
+            render: false,
+            bounds,
+            file_url: None,
+        };
         let line = |(origin, text): &(Origin, &str)| SourceLine {
             origin: origin.clone(),
             text: String::new(),

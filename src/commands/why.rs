@@ -2,7 +2,7 @@
 
 use pgtrawl_model::WebUrl;
 use pgtrawl_pipeline::explain::{Explanation, UrlStatus};
-use pgtrawl_sources::redact;
+use pgtrawl_sources::{files, redact};
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
@@ -24,8 +24,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let run = args.corpus.latest_run(&store).await?;
-    let asked = args.url.trim();
-    let has_scheme = asked.contains("://") || asked.starts_with('/');
+    let asked = &files::as_url(args.url.trim());
+    let has_scheme = asked.contains("://");
     let address = if has_scheme { WebUrl::parse(asked) } else { WebUrl::parse(&format!("https://{asked}")) };
     let explanation = Explanation::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
     if let (UrlStatus::Unlinked, None, Err(fault)) = (&explanation.status, explanation.change, address) {

@@ -13,7 +13,7 @@ use crate::settings::{SettingsFile, units};
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Sources")]
 pub(crate) struct SourceFlags {
-    /// A URL (also as sitemap-URL, git-URL, elog-URL or sso-URL), a list file of such lines, or - for standard input
+    /// A URL (also as sitemap-URL, git-URL, elog-URL, indico-URL or sso-URL), a folder as dir-PATH, a list file of such lines, or - for standard input
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<OsString>,
     /// Levels to crawl, the seed being 1; a line's own ",N" beats it [default: 5 for a URL, 1 for a line of a list]
@@ -75,6 +75,7 @@ impl SourceFlags {
 
     pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], limits: Limits) -> RunConfig {
         let rules = Rules {
+            reader: Rules::READER,
             user_agent: self.user_agent.clone(),
             allow_private: self.allow_private,
             hosts: file.host_rules.clone(),
@@ -109,6 +110,7 @@ impl SourceFlags {
             include: self.include.clone(),
             exclude: self.exclude.clone(),
             render: self.render,
+            file_url: None,
             bounds: SitemapBounds {
                 allowed_hosts: self.allowed_host.clone(),
                 min_pages: self.sitemap_min_pages,
@@ -122,6 +124,7 @@ impl SourceFlags {
                 include: own.include.as_ref().unwrap_or(&all.include).clone(),
                 exclude: own.exclude.as_ref().unwrap_or(&all.exclude).clone(),
                 render: own.render.unwrap_or(all.render),
+                file_url: own.file_url.clone(),
                 bounds: SitemapBounds {
                     allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
                     min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),

@@ -51,6 +51,8 @@ pub(crate) struct SourceSettings {
     pub(crate) allowed_host: Option<Vec<String>>,
     pub(crate) sitemap_min_pages: Option<u32>,
     pub(crate) sitemap_max_pages: Option<u32>,
+    /// It has no flag, since a pattern fits one forge only.
+    pub(crate) file_url: Option<String>,
 }
 
 impl SettingsFile {
@@ -110,6 +112,12 @@ impl SettingsFile {
         let mut settings: SourceSettings = section.try_into().map_err(toml_message)?;
         let line = pgtrawl_sources::parse_line(line).map_err(|error| error.to_string())?.ok_or("it names no source")?;
         settings.include.iter().chain(&settings.exclude).flatten().try_for_each(|glob| units::glob(glob).map(drop))?;
+        settings
+            .file_url
+            .as_deref()
+            .map(pgtrawl_sources::git::check_pattern)
+            .transpose()
+            .map_err(|cause| format!("file-url: {cause}"))?;
         if settings.depth == Some(0) || settings.max_pages == Some(0) {
             return Err("depth and max-pages start at 1".to_owned());
         }

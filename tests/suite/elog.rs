@@ -58,5 +58,40 @@ fn a_page_limit_keeps_the_newest_entries_and_spares_the_older_list_pages() {
     let (sandbox, site) = (sandbox(), Logbook::default().list((100..400).rev()).serve(0));
     sandbox.ok(&format!("ingest {} --max-pages 3 --out out", site.url("/elog/ops/")));
     assert_eq!(sandbox.paths("out", &site.url("/elog/ops/")), ["397", "398", "399"]);
-    assert!(!site.page_targets().contains(&"/elog/ops/page3".to_owned()));
+    assert!(!site.page_targets().contains(&"/elog/ops/page3?last=0".to_owned()));
+}
+
+#[test]
+fn a_list_of_the_last_days_is_widened_and_the_name_may_be_spelled_in_any_way() {
+    let (sandbox, mut logbook) = (sandbox(), Logbook::default());
+    logbook.recent = Some(7);
+    let site = logbook.list((1..=65).rev()).serve(0);
+    sandbox.ok(&format!("ingest {} --out out --strict", site.url("/elog/Shift%20Log/")));
+    assert_eq!(sandbox.documents("out").len(), 65);
+}
+
+#[test]
+fn an_empty_logbook_is_no_failure() {
+    let (sandbox, site, other) = (sandbox(), Logbook::default().serve(0), mesh(1, 1).serve(0));
+    sandbox.ok(&format!("ingest {} {} --strict", site.url("/elog/ops/"), other.url("/0")));
+}
+
+#[test]
+fn a_draft_is_no_document_and_a_locked_entry_keeps_its_formatted_attributes() {
+    let (sandbox, logbook) = (sandbox(), Logbook::default());
+    let entry = |notice: &str| {
+        Response::html(format!(
+            "<table class=listframe><tr><td class=errormsg>{notice}<tr><td class=attribhead>Message ID: <b>1</b>\
+             <tr><td><table><tr><td colspan=2><table><tr><td nowrap class=subjname>Subject:</td>\
+             <td class=messageframe>Dump&nbsp;</td></table></td></table></table><table><td class=messageframe>Text"
+        ))
+    };
+    let overrides = &logbook.list([1, 2]).overrides;
+    overrides.set("/elog/ops/1", entry("<img src=stop.png>Entry is currently edited by B."));
+    overrides.set("/elog/ops/2", entry("Dies ist ein Entwurf <input type=button value=Bearbeiten>"));
+    let site = logbook.serve(0);
+    sandbox.ok(&format!("ingest {} --out out --strict", site.url("/elog/ops/")));
+    assert_eq!(sandbox.paths("out", &site.url("/elog/ops/")), ["1"]);
+    assert!(sandbox.documents("out")[&site.url("/elog/ops/1")].ends_with(b"Message ID: 1\nSubject: Dump\n\nText\n"));
+    assert!(crate::forges::rule(&sandbox, &site.url("/elog/ops/2")).contains("draft"));
 }

@@ -44,10 +44,10 @@ fn documents_hold_the_committed_bytes_and_mkdocs_pages_have_their_published_urls
     let (blob, documents) = (site.url("/lab/sub/tool/blob/main/"), sandbox.documents("out"));
     assert_eq!(
         sandbox.paths("out", &blob),
-        ["README.md", "mkdocs.yml", "src/a b.rs", "https://docs.example.org/tool/a/index"]
+        [".gitattributes", "README.md", "mkdocs.yml", "src/a%20b.rs", "https://docs.example.org/tool/a/index"]
     );
     assert_eq!(documents["https://docs.example.org/tool/a/index"], b"caf\xe9\r\n");
-    assert_eq!(documents[&format!("{blob}src/a b.rs")], b"$Id$");
+    assert_eq!(documents[&format!("{blob}src/a%20b.rs")], b"$Id$");
     assert!(site.hits().iter().all(|hit| hit.target != "/robots.txt"));
     sandbox.ok("export --format archi --out archi");
     assert_eq!(sandbox.read("archi/git/tool/README.md"), "# Tool\n");
@@ -63,8 +63,8 @@ fn an_unchanged_commit_is_not_downloaded_and_a_new_one_gives_its_changes() {
     let ingest = || sandbox.ok(&format!("ingest git-{} --out out --json", site.url("/tool"))).json();
     let counts =
         [ingest(), ingest(), ingest()].map(|summary| (summary["documents"].as_u64(), summary["requests"].as_u64()));
-    assert_eq!((counts, downloads()), ([6, 3, 3].map(|requests| (Some(3), Some(requests))), 1));
-    assert_eq!((site.requests(), sandbox.documents("out").len()), (12, 3));
+    assert_eq!((counts, downloads()), ([7, 3, 3].map(|requests| (Some(3), Some(requests))), 1));
+    assert_eq!((site.requests(), sandbox.documents("out").len()), (13, 3));
     forge.git("tool", "rm old.py");
     forge.commit("tool", &[("README.md", b"# New\n")]);
     let summary = ingest();
@@ -77,9 +77,9 @@ fn the_requests_of_git_itself_stay_within_the_budget() {
     let site = forge.serve();
     for command in ["sequential", "ingest"] {
         site.forget();
-        sandbox.run(&format!("{command} git-{} --budget 5", site.url("/tool"))).exits(4).tells("budget");
-        assert_eq!(site.requests(), 3, "{command}");
-        sandbox.ok(&format!("{command} git-{} --budget 6", site.url("/tool")));
+        sandbox.run(&format!("{command} git-{} --budget 6", site.url("/tool"))).exits(4).tells("budget");
+        assert_eq!(site.requests(), 4, "{command}");
+        sandbox.ok(&format!("{command} git-{} --budget 7", site.url("/tool")));
     }
 }
 

@@ -1,11 +1,11 @@
-//! A list with every kind of source.
+//! A list with many kinds of source.
 
 use pgtrawl_testkit::{Forge, Intranet, Logbook, LoginForm, mesh, urlset};
 
 use crate::sandbox;
 
 #[test]
-fn a_list_of_all_five_kinds_gives_one_manifest_from_the_sequential_loop_and_from_three_workers() {
+fn a_list_of_many_kinds_gives_one_manifest_from_the_sequential_loop_and_from_three_workers() {
     let (mut sandbox, forge, listed) = (sandbox(), Forge::default(), mesh(30, 4));
     let (sites, mapped) = ([1, 2, 3].map(|seed| mesh(60, seed).serve(2)), listed.serve(2));
     listed.set("/sitemap.xml", urlset((0..30).map(|n| (mapped.url(&format!("/{n}")), ""))));
@@ -27,7 +27,7 @@ fn a_list_of_all_five_kinds_gives_one_manifest_from_the_sequential_loop_and_from
         format!("elog-{}", logbook.url("/elog/ops/7")),
         format!("sso-{},3", intranet.site.url("/0")),
         format!("sso-{}", intranet.site.url("/9")),
-        "indico-https://indico.example.org/event/1".to_owned(),
+        format!("dir-{}", forge.path("b").display()),
     ]);
     assert_eq!(lines.len(), 150);
     sandbox.write("sources.list", lines.join("\n"));
@@ -36,6 +36,6 @@ fn a_list_of_all_five_kinds_gives_one_manifest_from_the_sequential_loop_and_from
     sandbox.ok("enqueue sources.list");
     let summary = sandbox.finish(sandbox.workers(3, ""));
     assert_eq!(sandbox.read("out/manifest.jsonl"), sandbox.read("reference/manifest.jsonl"));
-    assert_eq!(sandbox.documents("out").len(), 60 + 2 * 46 + 30 + 4 * 2 + 45 + 14);
+    assert_eq!(sandbox.documents("out").len(), 60 + 2 * 46 + 30 + 5 * 2 + 45 + 14);
     assert_eq!(summary["failed_seeds"], 1);
 }

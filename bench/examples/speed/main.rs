@@ -4,6 +4,7 @@
 
 mod chart;
 mod claim;
+mod files;
 mod github;
 mod nightly;
 mod peers;
@@ -18,7 +19,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 11] = [
+const CASES: [Case; 12] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -28,6 +29,7 @@ const CASES: [Case; 11] = [
     ("straggler", scale::one_slow_page),
     ("start", scale::one_page),
     ("reingest", nightly::unchanged),
+    ("files", files::two_nights),
     ("markdown", nightly::markdown),
     ("github", github::experiment),
 ];

@@ -95,6 +95,7 @@ impl Filed {
             source_type: match self.document.source {
                 SourceKind::Git => "git",
                 SourceKind::Sso => "sso",
+                SourceKind::Dir => "local_files",
                 _ => "web",
             },
             url,

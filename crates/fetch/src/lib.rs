@@ -1,7 +1,9 @@
 //! Makes one attempt at one request. Queues, limits and retries belong to the drivers that call it.
 
+mod api;
 mod browser;
 mod cookie_hops;
+mod disk;
 mod download;
 mod git;
 mod github;
@@ -105,8 +107,12 @@ impl Fetched {
 
     /// For a job that sent some other number of requests than one.
     fn after_requests(self, requests: u32) -> Self {
+        self.map(move |attempt| Attempt { requests, ..attempt })
+    }
+
+    fn map(self, change: impl FnOnce(Attempt) -> Attempt + Send + 'static) -> Self {
         let work = self.work;
-        Self { work: Box::new(move || Attempt { requests, ..work() }), ..self }
+        Self { work: Box::new(move || change(work())), ..self }
     }
 
     /// False if the attempt is a refusal or restrains other requests, which must then wait until it is recorded.
@@ -159,6 +165,7 @@ impl Fetcher {
     pub fn fetch_kinds(&self) -> Vec<FetchKind> {
         let equipped = [
             Some(FetchKind::Anonymous),
+            Some(FetchKind::File),
             self.git.as_ref().map(|_| FetchKind::Git),
             self.github.as_ref().map(|_| FetchKind::Github),
             self.browser.as_ref().map(|_| FetchKind::Rendered),
@@ -178,8 +185,12 @@ impl Fetcher {
         let Self { http, git, github, browser, sso } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
         match context.request.fetch_kind {
+            FetchKind::Anonymous if context.request.token.is_some() || !context.request.headers.is_empty() => {
+                Box::pin(api::fetch(http, context)).await
+            }
             FetchKind::Anonymous if context.request.cookie_hops.is_empty() => web::fetch(http, context).await,
             FetchKind::Anonymous => Box::pin(cookie_hops::fetch(http, context)).await,
+            FetchKind::File => Box::pin(disk::fetch(&http.memory_budget, context)).await,
             FetchKind::Git if let Some(git) = git => Box::pin(git.fetch(http, context)).await,
             FetchKind::Github if let Some(github) = github => Box::pin(github.fetch(http, context)).await,
             FetchKind::Rendered if let Some(browser) = browser => Box::pin(render::fetch(browser, http, context)).await,

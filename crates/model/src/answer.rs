@@ -59,6 +59,12 @@ pub struct Reply {
     pub links: Links,
 }
 
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+}
+
 /// A page's distinct links in document order, compressed. A value of this type always unpacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Links(Vec<u8>);

@@ -13,6 +13,10 @@ use crate::{BodyRef, Digest};
 pub enum SourceKind {
     /// A file of a git repository.
     Git,
+    /// A file of a folder.
+    Dir,
+    /// An Indico event, talk or attachment.
+    Indico,
     /// An ELOG entry or attachment.
     Elog,
     /// A page behind single sign-on.
@@ -31,8 +35,8 @@ impl SourceKind {
     /// Unfinished runs hold these numbers, so they never change. Kinds may share one.
     pub fn rank(self) -> u32 {
         match self {
-            Self::Git => 0,
-            Self::Elog => 1,
+            Self::Git | Self::Dir => 0,
+            Self::Elog | Self::Indico => 1,
             Self::Sso => 2,
             Self::Rendered => 3,
             Self::Web => 4,

@@ -51,6 +51,8 @@ pub enum FailureKind {
     SecondaryRateLimit,
     Browser,
     Git,
+    /// A folder or a file on a worker's disk cannot be read.
+    Disk,
     /// No request was made: the host was given up, say, or its robots.txt is unreachable.
     Skipped,
     /// pgtrawl's own trouble, or its machine's.

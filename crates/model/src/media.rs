@@ -90,6 +90,12 @@ pub fn names_an_asset(path: &str) -> bool {
     !own.is_empty() && ASSET_EXTENSIONS.contains(&&*own)
 }
 
+/// Whether a path's extension is that of a format which has a converter, unlike plain text.
+pub fn names_a_convertible(path: &str) -> bool {
+    let own = path_extension(path);
+    ["pdf", "ipynb", "html", "htm"].contains(&&*own) || OFFICE_TYPES.iter().any(|(_, extension)| *extension == own)
+}
+
 /// The extension, without a dot, for a file that holds the document at `url`.
 pub fn extension_of(content_type: &str, url: &str) -> &'static str {
     let essence = essence(content_type);

@@ -20,10 +20,12 @@ pub enum FetchKind {
     Git,
     /// GitHub's REST API, with a token.
     Github,
+    /// A folder's listing or a file, from the worker's disk.
+    File,
 }
 
 impl FetchKind {
-    pub const ALL: [Self; 5] = [Self::Anonymous, Self::SignedIn, Self::Rendered, Self::Git, Self::Github];
+    pub const ALL: [Self; 6] = [Self::Anonymous, Self::SignedIn, Self::Rendered, Self::Git, Self::Github, Self::File];
 
     /// The name in the database.
     pub fn name(self) -> &'static str {
@@ -33,13 +35,14 @@ impl FetchKind {
             Self::Rendered => "rendered",
             Self::Git => "git",
             Self::Github => "github",
+            Self::File => "file",
         }
     }
 
     /// What a worker needs for it, to finish the sentence "no worker has ...".
     pub fn needs(self) -> &'static str {
         match self {
-            Self::Anonymous => "been started",
+            Self::Anonymous | Self::File => "been started",
             Self::SignedIn => "SSO_USERNAME, SSO_PASSWORD and Chromium, or --cookies",
             Self::Rendered => "Chromium",
             Self::Git => "the git program",
@@ -103,6 +106,12 @@ pub struct Request {
     /// The earlier hops of its redirect chain that set a cookie. They are asked again first, as no cookie is stored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cookie_hops: Vec<WebUrl>,
+    /// Sent beside the run's. They are stored, so they hold no secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<(String, String)>,
+    /// Names a bearer token, which a worker sends if it has one for the host. See [`crate::host_variable`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
     /// Refuse to connect to a private address.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub public_only: bool,
@@ -129,6 +138,8 @@ impl Request {
             shard: None,
             variant: None,
             cookie_hops: Vec::new(),
+            headers: Vec::new(),
+            token: None,
             public_only: false,
             lastmod: None,
             crawl_delay_ms: None,
@@ -147,6 +158,8 @@ impl Request {
         let reach = if self.public_only { "public" } else { "any" };
         let mut text = [self.fetch_kind.name(), reach, variant, &self.url].join("\n");
         text.extend(self.cookie_hops.iter().flat_map(|hop| ["\n", hop.as_str()]));
+        text.extend(self.headers.iter().flat_map(|(name, value)| ["\n", name, ": ", value]));
+        text.extend(self.token.iter().flat_map(|name| ["\n", name]));
         let key = Key::of(&text);
         if self.fallback_reason.is_some() { key.fallback() } else { key.fetched() }
     }

@@ -10,6 +10,9 @@ use crate::is_loopback_host;
 /// What shapes the document set, beside the seeds. A run keeps its rules to the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
+    /// The [`Rules::READER`] that opened the run, so that a later release replays and resumes it as it began.
+    #[serde(default)]
+    pub reader: u32,
     /// Its first token picks the robots.txt group.
     pub user_agent: String,
     /// Lets public seeds lead to private addresses.
@@ -31,6 +34,7 @@ impl Default for Rules {
     fn default() -> Self {
         let user_agent = concat!("pgtrawl/", env!("CARGO_PKG_VERSION")).to_owned();
         Self {
+            reader: Self::READER,
             user_agent,
             allow_private: false,
             hosts: BTreeMap::new(),
@@ -42,6 +46,9 @@ impl Default for Rules {
 }
 
 impl Rules {
+    /// Raise it when a source asks for other requests, or makes other documents of the same answers.
+    pub const READER: u32 = 1;
+
     /// Whether a request for `url`, which is on `host`, may carry a password, a token or a login's cookie.
     pub fn allows_secrets(&self, url: &str, host: &str) -> bool {
         url.starts_with("https:") || self.plain_http_hosts.contains(host)

@@ -20,8 +20,8 @@ pub enum BadLine {
     Reference,
     #[error("its depth must be from 1, the page alone, to {}", u32::MAX)]
     Depth,
-    #[error("{0} sources are not supported; remove the line, or list the pages themselves")]
-    Unsupported(&'static str),
+    #[error("it names nothing that its kind of source can read; write {0}")]
+    Form(&'static str),
 }
 
 pub(crate) fn web_url(text: &str) -> Result<WebUrl, BadLine> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, Request, Seed, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, Request, Seed};
 
 use crate::filter::Filter;
 use crate::step::Role;
@@ -17,7 +17,7 @@ impl Source {
 
     /// Begins to understand `entry`.
     pub fn visit(self: &Arc<Self>, entry: Entry) -> Visit {
-        let subject = entry.url.as_ref().map_or(self.seed.name.as_str(), WebUrl::as_str).to_owned();
+        let subject = if entry == Entry::SEED { &self.seed.name } else { entry.url() }.to_owned();
         Visit::new(Arc::clone(self), &subject, |visitor| understand(visitor, entry))
     }
 
@@ -55,7 +55,7 @@ async fn by_its_kind(visit: &mut Visitor, entry: Entry) {
 
 #[cfg(test)]
 pub(crate) mod tests {
-    use pgtrawl_model::{FetchKind, Reach, Rules};
+    use pgtrawl_model::{FetchKind, Reach, Rules, WebUrl};
 
     use super::*;
 

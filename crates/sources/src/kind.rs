@@ -16,6 +16,8 @@ use crate::visit::Visitor;
 #[derive(Clone, Debug, Default)]
 pub struct KindOptions {
     pub bounds: SitemapBounds,
+    /// The pattern of the URLs of a repository's files.
+    pub file_url: Option<String>,
 }
 
 /// A kind of source. The implementing struct is what one line says; it is stored, so a new field needs a default.
@@ -26,6 +28,11 @@ pub(crate) trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     const PREFIX: Option<&str>;
     /// Holds in place of `--depth`.
     const DEPTH: Option<u32> = None;
+
+    /// Whether a line with the prefix, and then this text, is of this kind.
+    fn owns(_text: &str) -> bool {
+        true
+    }
 
     /// Whether a line without a prefix is of this kind.
     fn recognises(_url: &WebUrl) -> bool {
@@ -68,6 +75,7 @@ pub(crate) struct Registration {
     pub(crate) name: &'static str,
     pub(crate) prefix: Option<&'static str>,
     pub(crate) depth: Option<u32>,
+    pub(crate) owns: fn(&str) -> bool,
     pub(crate) recognises: fn(&WebUrl) -> bool,
     pub(crate) parse: fn(&str) -> Result<NamedTarget, BadLine>,
     pub(crate) configure: fn(&Target, &KindOptions) -> Option<Target>,
@@ -81,6 +89,7 @@ impl Registration {
             name: K::NAME,
             prefix: K::PREFIX,
             depth: K::DEPTH,
+            owns: K::owns,
             recognises: K::recognises,
             parse: |text| K::parse(text).map(|kind| (kind.name(), kind.target())),
             configure: |target, options| {

@@ -7,9 +7,11 @@ use crate::profile::Profile;
 
 /// A line without a prefix is of the first kind that recognises it, so the crawl comes last.
 pub(crate) static KINDS: &[Registration] = &[
+    Registration::of::<crate::dir::Folder>(),
     Registration::of::<crate::elog::Logbook>(),
     Registration::of::<crate::git::Repository>(),
     Registration::of::<crate::github::GithubSearch>(),
+    Registration::of::<crate::indico::Indico>(),
     Registration::of::<crate::sitemap::Sitemap>(),
     Registration::of::<crate::sso::SignedInCrawl>(),
     Registration::of::<crate::crawl::Crawl>(),

@@ -34,9 +34,6 @@ pub fn parse_line(text: &str) -> Result<Option<Line>, BadLine> {
         return Ok(None);
     }
     let (text, depth) = split_depth(text)?;
-    if after(text, "indico-").is_some() {
-        return Err(BadLine::Unsupported("Indico"));
-    }
     let (name, target) = match prefixed(text) {
         Some((kind, rest)) => (kind.parse)(rest)?,
         None => {
@@ -54,7 +51,10 @@ pub fn has_prefix(text: &str) -> bool {
 
 /// The kind with the longest prefix that `text` has, and what follows it.
 fn prefixed(text: &str) -> Option<(&'static Registration, &str)> {
-    KINDS.iter().filter_map(|kind| Some((kind, after(text, kind.prefix?)?))).min_by_key(|(_, rest)| rest.len())
+    KINDS
+        .iter()
+        .filter_map(|kind| Some((kind, after(text, kind.prefix?).filter(|rest| (kind.owns)(rest))?)))
+        .min_by_key(|(_, rest)| rest.len())
 }
 
 /// A line as it may be shown: printable, of bounded length, and without credentials.
@@ -127,7 +127,6 @@ mod tests {
         assert_eq!(parse_line("https://a.org/,0"), Err(BadLine::Depth));
         assert_eq!(parse_line("ftp://a.org/"), Err(BadUrl::Scheme("ftp".into()).into()));
         assert_eq!(parse_line("https://me:pw@a.org/"), Err(BadLine::Credentials));
-        assert_eq!(parse_line("indico-https://a.org/event/1"), Err(BadLine::Unsupported("Indico")));
     }
 
     #[test]

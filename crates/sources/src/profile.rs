@@ -1,6 +1,6 @@
 //! What the rest of pgtrawl may know of a seed without knowing its kind.
 
-use pgtrawl_model::WebUrl;
+use pgtrawl_model::{Request, WebUrl};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -17,6 +17,22 @@ pub struct Profile {
     pub believes_removals: bool,
     /// It names one page, and follows no link.
     pub is_single_page: bool,
+    pub(crate) api: Option<Api>,
+}
+
+/// What the requests to a seed's own site carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Api {
+    /// The name of the token's variable, without the host.
+    pub(crate) token: &'static str,
+    pub(crate) headers: &'static [(&'static str, &'static str)],
+}
+
+impl Api {
+    pub(crate) fn mark(self, request: &mut Request) {
+        request.token = Some(self.token.to_owned());
+        request.headers = self.headers.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
+    }
 }
 
 /// How a seed leads to its documents.
@@ -26,11 +42,17 @@ pub enum Lead {
     Links,
     /// It is no document itself, and lists pages.
     Listing,
-    /// One answer holds them all.
+    /// It is a tree of files, which have no redirects.
     Files,
 }
 
 impl Profile {
+    /// None off the seed's own site, and for its robots.txt, which all seeds share.
+    pub(crate) fn api_at(&self, url: &WebUrl) -> Option<Api> {
+        let is_own = || WebUrl::parse(&self.address).is_ok_and(|own| own.site() == url.site());
+        self.api.filter(|_| url.path() != "/robots.txt" && is_own())
+    }
+
     /// Its host, if its line names that with `http://`.
     pub fn plain_http_host(self) -> Option<String> {
         self.host.filter(|_| self.address.starts_with("http://"))

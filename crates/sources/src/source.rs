@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pgtrawl_model::{FetchKind, Reach, Request, Rules, Seed, WebUrl};
 
+use crate::files::unescape;
 use crate::filter::Filter;
 use crate::profile::Profile;
 use crate::robots::RobotsMemo;
@@ -13,12 +14,16 @@ pub struct RunContext {
     pub(crate) rules: Rules,
     pub(crate) robots: RobotsMemo,
     pub(crate) traced: Option<WebUrl>,
+    /// The same without escapes, which may also be a `file:` URL.
+    pub(crate) traced_file: Option<String>,
 }
 
 impl RunContext {
-    /// For a run with these rules. Steps hold notes on what becomes of `traced`.
-    pub fn new(rules: Rules, traced: Option<WebUrl>) -> Arc<Self> {
-        Arc::new(Self { rules, robots: RobotsMemo::default(), traced })
+    /// For a run with these rules. Steps hold notes on what becomes of the URL `traced`.
+    pub fn new(rules: Rules, traced: Option<&str>) -> Arc<Self> {
+        let traced_file = traced.map(|url| unescape(url).into_owned());
+        let traced = traced.and_then(|url| WebUrl::parse(url).ok());
+        Arc::new(Self { rules, robots: RobotsMemo::default(), traced, traced_file })
     }
 }
 
@@ -52,6 +57,10 @@ impl Source {
                 Reach::Private => false,
                 Reach::Unresolved => self.profile.host.as_deref() != Some(url.host()),
             };
-        Box::new(Request { public_only, ..Request::get(url, fetch_kind) })
+        let mut request = Box::new(Request { public_only, ..Request::get(url, fetch_kind) });
+        if let Some(api) = self.profile.api_at(url) {
+            api.mark(&mut request);
+        }
+        request
     }
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use pgtrawl_model::{Document, Failure, Key, PackedBody, WebUrl};
 
+use crate::files::Skip;
+
 /// A place in a seed's frontier.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -26,12 +28,14 @@ pub(crate) enum Role {
     },
     /// Only the seed's kind knows.
     Own(Arc<dyn Any + Send + Sync>),
+    /// The same, for an entry whose URL is not on the web.
+    Named(Box<str>, Arc<dyn Any + Send + Sync>),
 }
 
 /// An entry is its URL, since a walk admits each only once.
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
-        self.url == other.url
+        self.url() == other.url()
     }
 }
 
@@ -53,9 +57,21 @@ impl Entry {
         Some((self.url.as_ref()?, part.downcast_ref()?))
     }
 
+    pub(crate) fn named(url: String, part: impl Any + Send + Sync) -> Self {
+        Self { url: None, role: Role::Named(url.into(), Arc::new(part)) }
+    }
+
+    pub(crate) fn named_part<P: Any>(&self) -> Option<&P> {
+        let Role::Named(_, part) = &self.role else { return None };
+        part.downcast_ref()
+    }
+
     /// Its URL, or "" for the seed.
     pub fn url(&self) -> &str {
-        self.url.as_ref().map_or("", WebUrl::as_str)
+        match &self.role {
+            Role::Named(url, _) => url,
+            _ => self.url.as_ref().map_or("", WebUrl::as_str),
+        }
     }
 
     /// A walk admits each key once.
@@ -107,6 +123,10 @@ pub enum Exclusion {
     Type(String),
     /// Following it could change something or end a login.
     Action,
+    /// It is a file of a repository or a folder, and no document.
+    File(Skip),
+    /// Its author has not submitted it.
+    Draft,
 }
 
 impl fmt::Display for Exclusion {
@@ -118,6 +138,8 @@ impl fmt::Display for Exclusion {
             Self::Glob => f.write_str("--include or --exclude leaves it out"),
             Self::Asset => f.write_str("its file type is no document (an image, media, a script or an archive)"),
             Self::Type(content_type) => write!(f, "its type, {content_type}, is no document"),
+            Self::File(skip) => skip.fmt(f),
+            Self::Draft => f.write_str("it is a draft, which has not been submitted"),
             Self::Action => f.write_str("it looks like a logout, edit or delete link"),
         }
     }

@@ -1,4 +1,4 @@
-//! An ELOG logbook at `/elog/ops/`, with the markup and the paging of the real server.
+//! An ELOG logbook at `/elog/ops/` and at `/elog/shift+log/`, with the markup and the paging of the real server.
 
 use std::sync::{Arc, Mutex};
 
@@ -10,6 +10,8 @@ const PAGE_SIZE: usize = 20;
 #[derive(Clone, Default)]
 pub struct Logbook {
     listed: Arc<Mutex<Vec<u32>>>,
+    /// `Last default`: without `?last=0`, the list has only this many entries.
+    pub recent: Option<usize>,
     /// Responses that replace the logbook's own.
     pub overrides: Pages,
 }
@@ -38,18 +40,25 @@ impl Logbook {
     }
 
     fn answer(&self, target: &str) -> Response {
-        let replaced = self.overrides.get(target);
-        let Some(name) = target.strip_prefix("/elog/ops/").filter(|_| replaced.status == 404) else { return replaced };
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let (replaced, folded) = (self.overrides.get(path), path.to_lowercase().replace("%20", "+"));
+        let book = ["/elog/ops/", "/elog/shift+log/"].into_iter().find(|book| folded.starts_with(book));
+        let Some(book) = book.filter(|_| replaced.status == 404) else { return replaced };
+        let name = &folded[book.len()..];
         if let Ok(id) = name.parse() {
             return Self::entry(id, "", &format!("<pre class=messagepre>Note {id}.</pre>"), "");
         }
         let Some(Ok(number)) = name.strip_prefix("page").map(str::parse::<usize>) else { return replaced };
         let listed = self.listed.lock().unwrap();
-        let pages: Vec<&[u32]> = listed.chunks(PAGE_SIZE).collect();
+        if listed.is_empty() {
+            return Response::html("<table class=listframe></table><table><td class=errormsg>No entries found</table>");
+        }
+        let shown = self.recent.filter(|_| query != "last=0").unwrap_or(listed.len());
+        let pages: Vec<&[u32]> = listed[..shown].chunks(PAGE_SIZE).collect();
         let entries = pages.get(number - 1).or(pages.first()).copied().unwrap_or_default();
         let mut links = vec!["?cmd=Logout".to_owned(), "../other/7".to_owned()];
         links.extend((1..=pages.len()).map(|number| format!("page{number}")));
-        links.extend(entries.iter().flat_map(|id| [format!("../ops/{id}"), format!("{id}?cmd=Edit")]));
+        links.extend(entries.iter().flat_map(|id| [format!("{book}{id}"), format!("{id}?cmd=Edit")]));
         page("ops", &links.iter().map(String::as_str).collect::<Vec<_>>())
     }
 }

@@ -5,7 +5,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl};
+use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl, host_variable};
+use pgtrawl_sources::git::Forge;
 use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use url::{Host, Url};
@@ -18,9 +19,18 @@ use crate::{FetchContext, Secret, SecretError, final_failure, web};
 const ANY_USERNAME: &str = "git";
 
 pub(super) enum Access {
-    /// With these settings of git's, which may hold secrets.
-    Granted(Vec<(&'static str, String)>),
+    Granted(Grant),
     Moved(Box<Reply>),
+}
+
+#[derive(Default)]
+pub(super) struct Grant {
+    /// Settings of git's, which may hold secrets.
+    pub(super) config: Vec<(&'static str, String)>,
+    /// The server only serves the repository's files, so its whole history must be fetched.
+    pub(super) is_dumb: bool,
+    /// If the answer showed it.
+    pub(super) forge: Option<Forge>,
 }
 
 pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
@@ -33,13 +43,14 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         let unauthorized = |advice: String| {
             Attempt::failed(FetchError::with_status(FailureKind::Credentials, 401, advice), Retry::Never)
         };
-        let (host, suffix) = (remote.host(), variable_suffix(remote.host()));
+        let host = remote.host();
         if !context.allows_secrets() {
             return Err(unauthorized(format!("{host} wants a login, and {}", crate::NOT_IN_CLEAR)).into());
         }
-        let token = authorization(context, &suffix)
-            .map_err(|error| final_failure(FailureKind::Credentials, error.to_string()))?;
-        let absent = || format!("{host} wants a login, or has no such repository; set GIT_TOKEN_{suffix}");
+        let token =
+            authorization(context).map_err(|error| final_failure(FailureKind::Credentials, error.to_string()))?;
+        let absent =
+            || format!("{host} wants a login, or has no such repository; set {}", host_variable("GIT_TOKEN", host));
         headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);
         exchange = knock(relay, &door, &headers).await?;
         if exchange.status == StatusCode::UNAUTHORIZED {
@@ -52,10 +63,12 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         return Ok(Access::Moved(Box::new(Reply { status: exchange.status.as_u16(), location, ..Reply::default() })));
     } else if !exchange.status.is_success() {
         return Err(relay.verdict(&door, &exchange));
-    } else if !exchange.header("content-type").is_some_and(|value| value.starts_with("application/x-git")) {
+    }
+    let is_dumb = !exchange.header("content-type").is_some_and(|value| value.starts_with("application/x-git-upload"));
+    if is_dumb && !lists_a_ref(&exchange.body) {
         return Err(final_failure(FailureKind::Unreadable, NO_REPOSITORY));
     }
-    let mut config = vec![("http.followRedirects", "false".to_owned())];
+    let mut config = vec![("http.followRedirects", "false".to_owned()), ("http.maxRequests", "1".to_owned())];
     config.extend(headers.iter().filter(|(name, _)| *name != "accept").map(|(name, value)| {
         let value = String::from_utf8_lossy(value.as_bytes());
         if name == "user-agent" {
@@ -69,7 +82,12 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
     if context.request.public_only {
         config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
     }
-    Ok(Access::Granted(config))
+    Ok(Access::Granted(Grant { config, is_dumb, forge: super::forge::shown_by(&exchange.headers, b"") }))
+}
+
+fn lists_a_ref(body: &[u8]) -> bool {
+    let digits = body.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    digits >= 40 && body[digits..].starts_with(b"\trefs/")
 }
 
 const NO_REPOSITORY: &str = "it does not answer as a git repository; give the address that `git clone` takes";
@@ -89,16 +107,18 @@ fn new_home(door: &WebUrl, exchange: &Exchange) -> Option<WebUrl> {
 }
 
 /// The host's own token, or else the general one if it is meant for this host.
-fn authorization(context: FetchContext<'_>, suffix: &str) -> Result<Option<HeaderValue>, SecretError> {
+fn authorization(context: FetchContext<'_>) -> Result<Option<HeaderValue>, SecretError> {
     let host = &context.request.host;
     let named = std::env::var("GIT_HOST").ok().filter(|name| !name.is_empty());
     let is_general = named
         .as_ref()
         .or(context.config.rules.sole_git_host.as_ref())
         .is_some_and(|meant| meant.eq_ignore_ascii_case(host));
-    for suffix in [Some(format!("_{suffix}")), is_general.then(String::new)].into_iter().flatten() {
-        if let Some(token) = Secret::from_env(&format!("GIT_TOKEN{suffix}"))? {
-            let username = Secret::from_env(&format!("GIT_USERNAME{suffix}"))?;
+    let general = ["GIT_TOKEN", "GIT_USERNAME"].map(str::to_owned);
+    let own = general.each_ref().map(|name| host_variable(name, host));
+    for [token, username] in std::iter::once(own).chain(is_general.then_some(general)) {
+        if let Some(token) = Secret::from_env(&token)? {
+            let username = Secret::from_env(&username)?;
             let pair = format!("{}:{}", username.as_ref().map_or(ANY_USERNAME, Secret::expose), token.expose());
             let mut value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(pair))).expect("base64 is ASCII");
             value.set_sensitive(true);
@@ -106,17 +126,6 @@ fn authorization(context: FetchContext<'_>, suffix: &str) -> Result<Option<Heade
         }
     }
     Ok(None)
-}
-
-/// A dot is one underscore and a dash two, so that `git.a.org` and `git-a.org` do not share a token.
-fn variable_suffix(host: &str) -> String {
-    let spell = |c: char| match c {
-        '.' => "_".to_owned(),
-        '-' => "__".to_owned(),
-        c if c.is_ascii_alphanumeric() => c.to_ascii_uppercase().to_string(),
-        c => format!("x{:02X}", u32::from(c)),
-    };
-    host.chars().map(spell).collect()
 }
 
 /// Keeps git to the addresses that the guard allows, in curl's `HOST:PORT:ADDRESS,...` form.
@@ -128,17 +137,4 @@ async fn pinned_addresses(relay: &Relay<'_>, remote: &WebUrl) -> Result<Option<S
     let spell = |address: &std::net::SocketAddr| address.to_string().trim_end_matches(":0").to_owned();
     let list: Vec<String> = addresses.iter().map(spell).collect();
     Ok((!list.is_empty()).then(|| format!("{name}:{port}:{}", list.join(","))))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn hosts_that_look_alike_have_different_variables() {
-        assert_eq!(
-            ["git.a.org", "git-a.org", "git_a.org"].map(variable_suffix),
-            ["GIT_A_ORG", "GIT__A_ORG", "GITx5FA_ORG"]
-        );
-    }
 }

@@ -1,6 +1,7 @@
 //! Reads what `git ls-remote` and `git ls-tree` print.
 
-use pgtrawl_sources::DEFAULT_BRANCH;
+use pgtrawl_sources::files::{self, Skip};
+use pgtrawl_sources::git::DEFAULT_BRANCH;
 
 /// Where a ref points.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub(super) struct Blob {
     pub(super) id: String,
     pub(super) bytes: u64,
     pub(super) path: String,
+    /// As in a URL, if `path` had to be changed to be text.
+    pub(super) escaped_path: Option<String>,
 }
 
 /// Finds `wanted` in the output of `ls-remote --symref`. A branch wins over a tag, as it does in `git clone`.
@@ -35,20 +38,31 @@ pub(super) fn tip(output: &[u8], wanted: &str) -> Option<Tip> {
     })
 }
 
-/// The regular files in the output of `ls-tree -r -l -z`: no symlinks and no submodules.
-pub(super) fn blobs(output: &[u8]) -> Vec<Blob> {
-    let blob = |record: &[u8]| {
-        let (head, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
-        match std::str::from_utf8(head).ok()?.split_whitespace().collect::<Vec<_>>()[..] {
-            [mode, "blob", id, bytes] if mode.starts_with("100") => {
-                Some(Blob { id: id.to_owned(), bytes: bytes.parse().ok()?, path: escape(&path[1..]) })
-            }
-            _ => None,
+/// The regular files in the output of `ls-tree -r -l -z`, and the paths of its symlinks and submodules.
+pub(super) fn tree(output: &[u8]) -> (Vec<Blob>, Vec<(String, Skip)>) {
+    let (mut blobs, mut others) = (Vec::new(), Vec::new());
+    for record in output.split(|byte| *byte == 0) {
+        let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
+        let (head, name) = (String::from_utf8_lossy(&record[..tab]), &record[tab + 1..]);
+        let path = escape(name);
+        // git never checks out such a path, but a tree can be made to hold one.
+        if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            continue;
         }
-    };
-    // git never checks out such a path, but a tree can be made to hold one.
-    let stays_inside = |blob: &Blob| blob.path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-    output.split(|byte| *byte == 0).filter_map(blob).filter(stays_inside).collect()
+        match head.split_whitespace().collect::<Vec<_>>()[..] {
+            [mode, "blob", id, bytes]
+                if mode.starts_with("100")
+                    && let Ok(bytes) = bytes.parse() =>
+            {
+                let escaped_path = (path.as_bytes() != name).then(|| files::escape(name));
+                blobs.push(Blob { id: id.to_owned(), bytes, path, escaped_path });
+            }
+            ["120000", ..] => others.push((path, Skip::Symlink)),
+            ["160000", ..] => others.push((path, Skip::Submodule)),
+            _ => {}
+        }
+    }
+    (blobs, others)
 }
 
 /// A name as text, with control characters and bytes that are not UTF-8 written as in a URL.
@@ -83,6 +97,8 @@ mod tests {
     fn only_regular_files_inside_the_tree_are_listed_and_their_names_stay_text() {
         let output = b"100644 blob a   3\tcaf\xe9\n.md\x00120000 blob b 9\tlink.md\x00160000 commit c -\tsub\x00\
             100755 blob d 1\t../up.sh\x00";
-        assert_eq!(blobs(output), [Blob { id: "a".into(), bytes: 3, path: "caf%E9%0A.md".into() }]);
+        let (path, (blobs, others)) = ("caf%E9%0A.md".to_owned(), tree(output));
+        assert_eq!(blobs, [Blob { id: "a".into(), bytes: 3, escaped_path: Some(path.clone()), path }]);
+        assert_eq!(others, [("link.md".to_owned(), Skip::Symlink), ("sub".to_owned(), Skip::Submodule)]);
     }
 }

@@ -1,6 +1,6 @@
 //! A throw-away bare repository. Nothing is ever checked out, so no hook, filter or symlink can take effect.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, io};
@@ -54,11 +54,18 @@ impl<'a> Scratch<'a> {
         Ok(Self { program, config, max_bytes, process_group: ProcessGroup::new().map_err(cannot_run)? })
     }
 
-    /// Downloads the commit at `reference` alone, and gives its id. `tip` is what a lookup found there.
-    pub(super) async fn download(&self, remote: &str, reference: &str, tip: &str) -> Result<String, Box<Attempt>> {
+    /// Downloads the commit at `reference`, alone if the server can, and gives its id. `tip` is what a lookup found there.
+    pub(super) async fn download(
+        &self,
+        remote: &str,
+        reference: &str,
+        tip: &str,
+        is_dumb: bool,
+    ) -> Result<String, Box<Attempt>> {
         let format = if tip.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
         self.run(&["init", "--quiet", "--bare", "--template=", format]).await?;
-        let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", remote, reference];
+        let mut fetch = vec!["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+        fetch.extend((!is_dumb).then_some("--depth=1").into_iter().chain(["--", remote, reference]));
         let overflow = async {
             while self.pack_bytes() <= self.max_bytes {
                 tokio::time::sleep(SIZE_CHECK_INTERVAL).await;
@@ -127,9 +134,18 @@ impl<'a> Scratch<'a> {
         }
     }
 
+    /// The sizes of the packs, indexes and loose objects that have come.
+    pub(super) fn downloads(&self) -> impl Iterator<Item = u64> {
+        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = entries(self.process_group.folder().join(REPOSITORY).join("objects"));
+        folders
+            .flat_map(move |folder| entries(folder.path()))
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len())
+    }
+
     fn pack_bytes(&self) -> u64 {
-        let files = fs::read_dir(self.process_group.folder().join(REPOSITORY).join("objects/pack"));
-        files.into_iter().flatten().filter_map(|file| file.ok()?.metadata().ok()).map(|file| file.len()).sum()
+        self.downloads().sum()
     }
 }
 

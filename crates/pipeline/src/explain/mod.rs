@@ -42,7 +42,7 @@ impl Explanation {
     pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
         let mut tracer = Tracer::new(asked, address.as_ref());
         let mut replay = Replay::new(store, run.no);
-        let context = RunContext::new(run.config.rules.clone(), address);
+        let context = RunContext::new(run.config.rules.clone(), Some(address.as_ref().map_or(asked, WebUrl::as_str)));
         let crawled = walk(store.seeds(run.no).await?, &context, &mut replay, |visited| tracer.see(&visited)).await?;
         let (url, mut sightings) = tracer.finish();
         let is_kept = crawled.documents.binary_search_by(|document| document.url.cmp(&url)).is_ok();

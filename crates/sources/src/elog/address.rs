@@ -1,5 +1,6 @@
 //! What the addresses within a logbook mean.
 
+use percent_encoding::percent_decode_str;
 use pgtrawl_model::{BadUrl, WebUrl};
 
 const ROOTS: [&str; 2] = ["elog", "elogs"];
@@ -26,14 +27,14 @@ pub(super) fn entry_id(page: &WebUrl, link: &WebUrl) -> Option<u64> {
     number(within(page, link)?)
 }
 
-/// Whether `link` is an attachment, `yymmdd_hhmmss/name`, of the same logbook as `page`.
-pub(super) fn is_attachment(page: &WebUrl, link: &WebUrl) -> bool {
-    let has_stamp = |rest: &str| {
+/// The `yymmdd_hhmmss/name` of `link`, if it is an attachment of the same logbook as `page`.
+pub(super) fn attachment<'a>(page: &WebUrl, link: &'a WebUrl) -> Option<&'a str> {
+    let has_stamp = |rest: &&str| {
         let mut parts = rest.splitn(3, ['_', '/']);
         let mut is_six_digits = || parts.next().is_some_and(|part| part.len() == 6 && number(part).is_some());
         is_six_digits() && is_six_digits() && parts.next().is_some_and(|name| !name.is_empty())
     };
-    within(page, link).is_some_and(has_stamp)
+    within(page, link).filter(has_stamp)
 }
 
 /// Whether `url` is a menu command, such as Edit, Delete or Logout.
@@ -43,7 +44,15 @@ pub(super) fn is_command(url: &WebUrl) -> bool {
 
 /// The path of `link` from the folder of `page` on.
 pub(super) fn within<'a>(page: &WebUrl, link: &'a WebUrl) -> Option<&'a str> {
-    link.path().strip_prefix(split(page.path()).0).filter(|_| link.site() == page.site() && !is_command(link))
+    let own = split(page.path()).0;
+    let (end, _) = link.path().match_indices('/').nth(own.matches('/').count() - 1)?;
+    let (folders, rest) = link.path().split_at(end + 1);
+    (link.site() == page.site() && !is_command(link) && fold(folders) == fold(own)).then_some(rest)
+}
+
+/// The server matches a logbook's name in any case, and spells a space in it as `+`.
+fn fold(folders: &str) -> Vec<u8> {
+    percent_decode_str(folders).map(|byte| if byte == b'+' { b' ' } else { byte.to_ascii_lowercase() }).collect()
 }
 
 /// The folders, with their final slash, and the last segment.
@@ -70,6 +79,6 @@ mod tests {
         let ids = ["../ops/7", "8?Type=x", "9?cmd=Delete", "../other/7", "//b.org/elog/ops/7", "page3", "1/2"];
         assert_eq!(ids.into_iter().filter_map(|to| entry_id(&page, &link(to))).collect::<Vec<_>>(), [7, 8]);
         let files = ["260101_120000/a.pdf", "260101_120000_a.pdf", "260101_120000/", "../x/260101_120000/a", "1_2/a"];
-        assert_eq!(files.map(|to| is_attachment(&page, &link(to))), [true, true, false, false, false]);
+        assert_eq!(files.map(|to| attachment(&page, &link(to)).is_some()), [true, true, false, false, false]);
     }
 }

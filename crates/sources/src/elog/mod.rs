@@ -1,9 +1,10 @@
 //! An ELOG logbook: its list pages give the entries, and each entry gives a text and its attachments.
 
 mod address;
+mod index;
 mod page;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pgtrawl_model::{Document, FailureKind, FetchError, FetchKind, PackedBody, Seed, SourceKind, WebUrl, decode};
@@ -14,6 +15,7 @@ use crate::follow::{Landing, Miss, Route, fail_seed, follow, read};
 use crate::kind::Kind;
 use crate::visit::Visitor;
 use crate::{Entry, Exclusion, Lead, Profile, Source, crawl};
+use index::Index;
 use page::EntryPage;
 
 /// Metadata that an attribute of the same name must not replace.
@@ -63,68 +65,14 @@ impl Kind for Logbook {
     }
 }
 
-/// The entries found so far, and the list page that their addresses are relative to.
-struct Index {
-    page: WebUrl,
-    ids: BTreeSet<u64>,
-}
-
 async fn seed(visit: &mut Visitor, logbook: &WebUrl, only: Option<u64>) {
     if let Some(url) = only.and_then(|id| logbook.join(&id.to_string()).ok()) {
         let miss = keep_entry(visit, &url).await.err();
         return fail_seed(visit, &url, miss);
     }
-    let mut index = Index { page: logbook.clone(), ids: BTreeSet::new() };
-    let miss = index.read(visit, logbook, None).await.err();
-    fail_seed(visit, logbook, miss);
-    let is_gone =
-        index.ids.is_empty() && visit.step.failures.iter().any(|failure| matches!(failure.status, Some(404 | 410)));
-    if let Some(reason) = visit.step.seed_failure.clone().filter(|_| !is_gone) {
-        // New entries shift all pages, so one old page among new ones would leave a gap. The whole old list stands in.
-        let failures = std::mem::take(&mut visit.step.failures);
-        let mut earlier = Index { page: logbook.clone(), ids: BTreeSet::new() };
-        let _ = earlier.read(visit, logbook, Some(&reason)).await;
-        index.ids.append(&mut earlier.ids);
-        visit.step.failures = failures;
-    }
+    let index = Index::of(visit, logbook).await;
     for id in index.ids.iter().rev() {
         queue(visit, &index.page, &id.to_string(), Part::Entry);
-    }
-}
-
-impl Index {
-    /// Reads from `page1` on. Past the last page the server shows the first again, which adds no entry.
-    async fn read(&mut self, visit: &mut Visitor, logbook: &WebUrl, fallback_reason: Option<&str>) -> Result<(), Miss> {
-        let may_hop = |to: &WebUrl| if address::is_command(to) { Err(Exclusion::Action) } else { Ok(()) };
-        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(FetchKind::Anonymous) };
-        let mut is_promised = true;
-        for number in 1_u64.. {
-            let Ok(url) = logbook.join(&format!("page{number}")) else { break };
-            let parse = |landing: &Landing, _| {
-                let links = landing.reply.links.unpack();
-                let ids: BTreeSet<u64> =
-                    links.iter().filter_map(|link| address::entry_id(&landing.url, link)).collect();
-                if ids.is_empty() && is_promised {
-                    return Err("it lists no entries; check that it is a logbook that needs no login".to_owned());
-                }
-                let next = format!("page{}", number + 1);
-                Ok((ids, links.iter().any(|link| address::within(&landing.url, link) == Some(&next))))
-            };
-            let (landed, (ids, links_on)) = read(visit, &url, route, parse).await?;
-            if ids.is_subset(&self.ids) {
-                break;
-            }
-            let is_newest_first = ids.last() < self.ids.first();
-            (self.page, is_promised) = (landed, links_on);
-            self.ids.extend(ids);
-            let source = &visit.source;
-            let is_enough =
-                is_newest_first && source.filter.is_empty() && self.ids.len() > source.seed.max_pages as usize;
-            if is_enough || self.ids.len() >= source.entry_limit() {
-                break;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -140,7 +88,7 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, url, to);
     let parse = |landing: &Landing, body: Vec<u8>| {
-        let page = EntryPage::parse(&decode(&body, &landing.reply.content_type));
+        let page = EntryPage::parse(&decode(&body, &landing.reply.content_type), source.context.rules.reader);
         let id =
             address::entry_id(&landing.url, &landing.url).filter(|_| page.shows_an_entry() || page.notice.is_some());
         Ok((id.ok_or("it shows no logbook entry")?, page, landing.reply.links.unpack()))
@@ -155,6 +103,13 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
         );
         return Err(Miss::Failed);
     }
+    // A list of collapsed threads shows no replies.
+    for id in page.thread.iter().filter_map(|link| address::entry_id(&url, &url.join(link).ok()?)) {
+        queue(visit, &url, &id.to_string(), Part::Entry);
+    }
+    if page.is_draft {
+        return Err(Miss::Excluded(visit.exclude(&url, Exclusion::Draft)));
+    }
     let body = PackedBody::new(text(&url, id, &page).as_bytes());
     visit.step.documents.push(Document {
         url: url.to_string(),
@@ -164,12 +119,8 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
         metadata: metadata(id, &page),
     });
     visit.step.derived.push(body);
-    // A list of collapsed threads shows no replies.
-    for id in page.thread.iter().filter_map(|link| address::entry_id(&url, &url.join(link).ok()?)) {
-        queue(visit, &url, &id.to_string(), Part::Entry);
-    }
-    for link in links.iter().filter(|link| address::is_attachment(&url, link)) {
-        queue(visit, &url, link.path(), Part::Attachment);
+    for name in links.iter().filter_map(|link| address::attachment(&url, link)) {
+        queue(visit, &url, name, Part::Attachment);
     }
     Ok(())
 }

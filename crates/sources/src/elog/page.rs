@@ -35,12 +35,15 @@ pub(super) struct EntryPage {
     pub(super) message: Option<String>,
     /// The server's notice, such as that the entry is deleted.
     pub(super) notice: Option<String>,
+    pub(super) is_draft: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Head,
     Name,
+    /// A cell among the attributes, whose class a `Format` setting chose. It is a name if it ends in a colon.
+    Label,
     Value,
     Message,
     Notice,
@@ -62,13 +65,16 @@ struct Reader {
     cell: Option<Cell>,
     /// An attribute that awaits its value.
     name: Option<String>,
+    is_past_head: bool,
+    /// Reader 0 knew neither drafts nor `Format` classes.
+    version: u32,
 }
 
 impl EntryPage {
-    pub(super) fn parse(html: &str) -> Self {
+    pub(super) fn parse(html: &str, version: u32) -> Self {
         let mut emitter = DefaultEmitter::default();
         emitter.naively_switch_states(true);
-        let mut reader = Reader::default();
+        let mut reader = Reader { version, ..Reader::default() };
         for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
             match token {
                 Token::StartTag(tag) => reader.open(&tag),
@@ -105,6 +111,9 @@ impl Reader {
                 self.end_cell();
                 self.cell = self.purpose_of(&attribute("class").unwrap_or_default()).map(Cell::new);
             }
+            (Some(Cell { purpose: Purpose::Label, .. }), "table") => self.cell = None,
+            // In any language, the notice above a draft is the one with a button.
+            (Some(Cell { purpose: Purpose::Notice, .. }), "input") => self.page.is_draft = self.version > 0,
             (Some(Cell { purpose: Purpose::Head, .. }), "a") => {
                 self.page.thread.extend(attribute("href").map(Into::into))
             }
@@ -141,7 +150,11 @@ impl Reader {
             "errormsg" => Some(Purpose::Notice),
             _ => None,
         });
-        by_class.or(self.name.as_ref().map(|_| Purpose::Value))
+        let is_formatted = self.is_past_head && self.version > 0;
+        match self.name {
+            Some(_) if is_formatted || by_class.is_none() => Some(Purpose::Value),
+            _ => by_class.or(is_formatted.then_some(Purpose::Label)),
+        }
     }
 
     fn end_cell(&mut self) {
@@ -149,11 +162,13 @@ impl Reader {
         let (name, text) = (self.name.take(), text.trim_end().trim_start_matches('\n'));
         match purpose {
             Purpose::Head => {
+                self.is_past_head = true;
                 text.lines()
                     .filter_map(|line| line.split_once(':'))
                     .for_each(|(name, value)| self.page.add_field(name, value));
             }
             Purpose::Name => self.name = Some(text.to_owned()),
+            Purpose::Label => self.name = text.ends_with(':').then(|| text.to_owned()),
             Purpose::Value => self.page.add_field(&name.unwrap_or_default(), text),
             Purpose::Message => self.page.message = Some(text.to_owned()),
             Purpose::Notice => self.page.notice = Some(text.chars().take(200).collect()),
@@ -206,7 +221,9 @@ mod tests {
     use super::*;
 
     fn message(html: &str) -> String {
-        EntryPage::parse(&format!("<table><tr><td class=messageframe>{html}</td></tr></table>footer")).message.unwrap()
+        EntryPage::parse(&format!("<table><tr><td class=messageframe>{html}</td></tr></table>footer"), 1)
+            .message
+            .unwrap()
     }
 
     #[test]
@@ -217,6 +234,7 @@ mod tests {
              <td class=attribname>Author:<td class=attribvalue>\nA &amp; B&nbsp;<td class=attribname>Fixed:</td>\
              <td class=attribvalue><input type=checkbox checked></td><tr><td class=attribname>Type:<td>&nbsp;</table>\
              <tr><td class=messageframe>Text<tr><td class=attribname>Attachment 1:<td>a.txt<td class=messageframe>More",
+            1,
         );
         let fields: Vec<String> = page.fields.iter().map(|(name, value)| format!("{name}={value}")).collect();
         assert_eq!(fields, ["Entry time=1 May 09:30", "Reply to this=8 9", "Author=A & B", "Fixed=yes"]);
@@ -235,7 +253,7 @@ mod tests {
 
     #[test]
     fn a_deleted_entry_has_a_notice_and_nothing_else() {
-        let page = EntryPage::parse("<table><tr><td class=errormsg>This entry has been deleted</table>");
+        let page = EntryPage::parse("<table><tr><td class=errormsg>This entry has been deleted</table>", 1);
         assert!(!page.shows_an_entry() && page.notice.is_some());
     }
 }

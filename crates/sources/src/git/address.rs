@@ -20,6 +20,9 @@ pub(crate) struct Repository {
     pub(super) name: String,
     /// None for the default branch.
     pub(super) reference: Option<String>,
+    /// The operator's pattern for the URLs of its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) file_url: Option<String>,
 }
 
 /// An address cut where its path begins.
@@ -56,6 +59,7 @@ pub(super) fn parse_address(text: &str) -> Result<Repository, BadLine> {
         home: format!("{}/{}", parts.home, shown.strip_suffix(".git").unwrap_or(shown)),
         name: percent_decode_str(name).decode_utf8_lossy().into_owned(),
         reference,
+        file_url: None,
     })
 }
 

@@ -4,6 +4,8 @@ use pgtrawl_model::WebUrl;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::files::{self, Skip};
+
 /// The names of MkDocs' configuration, in the order in which it looks for them.
 pub const MKDOCS_FILES: [&str; 2] = ["mkdocs.yml", "mkdocs.yaml"];
 
@@ -11,11 +13,6 @@ const CODE_SUFFIXES: [&str; 20] = [
     "py", "js", "ts", "tsx", "jsx", "java", "go", "rs", "c", "cpp", "h", "hpp", "sh", "sql", "json", "yaml", "yml",
     "toml", "md", "txt",
 ];
-const SKIPPED_FOLDERS: [&str; 9] =
-    [".git", "node_modules", ".venv", "venv", "__pycache__", ".idea", ".vscode", "dist", "build"];
-const MAX_CODE_BYTES: u64 = 1_000_000;
-/// As far as git itself looks for a NUL to call a file binary.
-const BINARY_PROBE_BYTES: usize = 8000;
 
 /// Where a repository keeps its documentation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +20,9 @@ pub struct Layout {
     /// Empty, or with a final slash.
     docs_dir: String,
     site_url: Option<WebUrl>,
+    /// MkDocs' `use_directory_urls: false`.
+    #[serde(default)]
+    has_html_urls: bool,
 }
 
 impl Layout {
@@ -34,22 +34,27 @@ impl Layout {
         Self {
             docs_dir: folders.map(|folder| format!("{folder}/")).collect(),
             site_url: setting(&config, "site_url").and_then(|url| WebUrl::parse(&url).ok()),
+            has_html_urls: setting(&config, "use_directory_urls")
+                .is_some_and(|value| ["false", "no", "off"].contains(&&*value.to_ascii_lowercase())),
         }
     }
 
     /// Whether a file of this name and size is worth reading.
-    pub fn may_keep(&self, path: &str, bytes: u64) -> bool {
-        let is_code = || {
-            CODE_SUFFIXES.contains(&suffix(path).as_str())
-                && !path.rsplit('/').skip(1).any(|folder| SKIPPED_FOLDERS.contains(&folder))
-        };
-        bytes > 0 && (self.page(path).is_some() || (bytes <= MAX_CODE_BYTES && is_code()))
+    pub fn check(&self, path: &str, bytes: u64) -> Result<(), Skip> {
+        if bytes > 0 && self.page(path).is_some() { Ok(()) } else { files::check_path(path, bytes) }
     }
 
-    /// Whether a file that was worth reading is a document.
-    pub fn keeps(&self, path: &str, content: &[u8]) -> bool {
-        let is_binary = content.iter().take(BINARY_PROBE_BYTES).any(|byte| *byte == 0);
-        self.page(path).is_some() || !(is_binary || content.trim_ascii().is_empty())
+    /// Whether the file is code or documentation, without which a repository is not taken at all.
+    pub fn is_essential(path: &str) -> bool {
+        CODE_SUFFIXES.contains(&&*files::suffix(path))
+    }
+
+    /// The type of a file that was worth reading, if it is a document.
+    pub fn content_type(&self, path: &str, content: &[u8]) -> Result<String, Skip> {
+        match self.page(path) {
+            Some(_) => files::check_text(content).map(|()| "text/markdown".to_owned()),
+            None => files::content_type(path, content),
+        }
     }
 
     /// For a page of the documentation, its path within it, without `.md`.
@@ -57,16 +62,17 @@ impl Layout {
         path.strip_prefix(&self.docs_dir)?.strip_suffix(".md")
     }
 
-    /// Where the file is published, if it is.
-    pub(super) fn published_url(&self, path: &str) -> Option<String> {
-        Some(format!("{}/{}", self.site_url.as_ref()?.as_str().trim_end_matches('/'), self.page(path)?))
+    /// Where the file is published, if it is. A README is its folder's index, unless an `index.md` shadows it.
+    pub(super) fn published_url(&self, path: &str, escaped: &str, is_shadowed: bool) -> Option<String> {
+        let site = self.site_url.as_ref().filter(|_| self.page(path).is_some())?.as_str().trim_end_matches('/');
+        let page = escaped.splitn(self.docs_dir.matches('/').count() + 1, '/').last()?.strip_suffix(".md")?;
+        let url = format!("{site}/{page}");
+        match url.strip_suffix("/README") {
+            _ if !self.has_html_urls => Some(url),
+            Some(folder) => (!is_shadowed).then(|| format!("{folder}/index.html")),
+            None => Some(url + ".html"),
+        }
     }
-}
-
-/// In lower case, without the dot.
-pub(super) fn suffix(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map(|(_, suffix)| suffix.to_ascii_lowercase()).unwrap_or_default()
 }
 
 /// Parses one top-level key alone, because the rest of the file may hold tags that only Python can read.
@@ -77,10 +83,12 @@ fn setting(config: &str, key: &str) -> Option<String> {
     let value = lines.take_while(|line| line.starts_with([' ', '\t'])).fold(first, |value, line| value + "\n" + line);
     let from_environment = value.trim_start().strip_prefix("!ENV");
     let parsed: Value = serde_saphyr::from_str(&format!("value: {}", from_environment.unwrap_or(&value))).ok()?;
+    let scalar =
+        |value: &Value| value.as_str().map(|text| text.trim().to_owned()).or(value.as_bool().map(|on| on.to_string()));
     match (&parsed["value"], from_environment) {
-        (Value::String(text), None) => Some(text.trim().to_owned()),
+        (value, None) => scalar(value),
         // `!ENV [NAME, default]` gives its default. A repository never reads this process's environment.
-        (Value::Array(choices), Some(_)) if choices.len() > 1 => choices.last()?.as_str().map(str::to_owned),
+        (Value::Array(choices), Some(_)) if choices.len() > 1 => scalar(choices.last()?),
         _ => None,
     }
 }
@@ -91,7 +99,7 @@ mod tests {
 
     #[test]
     fn mkdocs_settings_are_read_past_python_and_env_tags() {
-        let url = |config: &str, path| Layout::new(config.as_bytes()).published_url(path);
+        let url = |config: &str, path| Layout::new(config.as_bytes()).published_url(path, path, false);
         let tagged = "x: !!python/name:a.b\nsite_url: 'https://d.org/v1/' # live\ndocs_dir: ./site/src/\n";
         assert_eq!(url(tagged, "site/src/a/index.md").unwrap(), "https://d.org/v1/a/index");
         assert_eq!(url(tagged, "docs/a.md"), None);
@@ -103,12 +111,12 @@ mod tests {
     }
 
     #[test]
-    fn documentation_is_exempt_from_the_limits_on_code() {
+    fn documentation_is_exempt_from_the_limits_on_other_text() {
         let layout = Layout::new(b"");
-        assert!(layout.may_keep("docs/build/a.md", 5_000_000) && layout.may_keep("src/A.PY", MAX_CODE_BYTES));
-        for (path, bytes) in [("a.md", 1_000_001), ("docs/a.md", 0), ("web/dist/a.js", 1), ("a.png", 1), ("go", 1)] {
-            assert!(!layout.may_keep(path, bytes), "{path}");
-        }
-        assert!(layout.keeps("a.txt", b"caf\xe9") && !layout.keeps("a.txt", b"a\0") && !layout.keeps("a.txt", b" \n"));
+        assert_eq!(layout.check("docs/build/a.md", 5_000_000), Ok(()));
+        assert_eq!(
+            [layout.check("a.md", 1_000_001), layout.check("docs/a.md", 0)],
+            [Err(Skip::TooLarge), Err(Skip::Empty)]
+        );
     }
 }

@@ -51,7 +51,7 @@ impl Kind for GithubSearch {
     const PREFIX: Option<&str> = None;
 
     fn parse(_: &str) -> Result<Self, BadLine> {
-        Err(BadLine::Unsupported("GitHub search"))
+        Err(BadLine::Form("the command `pgtrawl github`"))
     }
 
     fn normal_form(&self) -> String {

@@ -32,8 +32,10 @@ begin
         return;
     end if;
     if not p_allow_removals and exists (select from run_documents where run = v_previous) and not exists (
-        select coalesce(host, name) from seeds where run = v_previous
-        intersect select coalesce(host, name) from json_to_recordset(p_seeds) as (host text, name text)
+        -- What is on disk has no host, and goes by its line without a branch.
+        select coalesce(host, split_part(name, '/tree/', 1)) from seeds where run = v_previous
+        intersect select coalesce(host, split_part(name, '/tree/', 1))
+        from json_to_recordset(p_seeds) as (host text, name text)
     ) then
         outcome := 'unrelated';
         run_no := v_previous;

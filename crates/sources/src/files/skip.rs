@@ -1,0 +1,33 @@
+//! Why a file is no document.
+
+use serde::{Deserialize, Serialize};
+
+/// The names are stored with answers, so they must not change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    #[error("it lies in a folder of dependencies, build output or a tool's state")]
+    Folder,
+    #[error("it lies in a folder that pgtrawl exported to")]
+    Export,
+    #[error("files of its name, or in its folder, usually hold secrets")]
+    Secret,
+    #[error("it holds a private key")]
+    PrivateKey,
+    #[error("it is empty or blank")]
+    Empty,
+    #[error("it is neither text nor a document that can be converted")]
+    Binary,
+    #[error("it is larger than the 1,000,000 bytes that a text file may have")]
+    TooLarge,
+    #[error("it is a Git LFS pointer, whose content is not in the repository")]
+    LfsPointer,
+    #[error("it is a symbolic link, and those are never followed")]
+    Symlink,
+    #[error("it is a submodule; list that repository as a source of its own")]
+    Submodule,
+    #[error("it is a device, a pipe or a socket")]
+    Special,
+    #[error("the repository's other files leave it no room; raise --max-bytes to keep it")]
+    NoRoom,
+}

@@ -1,0 +1,117 @@
+//! What Indico's export API says of an event. Versions differ, so nearly everything may be absent or null.
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+#[derive(Deserialize)]
+pub(super) struct Export<T> {
+    pub(super) results: Vec<T>,
+}
+
+/// A number, which Indico writes as a string in some places.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Id(pub(super) u64);
+
+impl TryFrom<Value> for Id {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        value.as_u64().or_else(|| value.as_str()?.parse().ok()).map(Self).ok_or("an id is no number")
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct ListedEvent {
+    pub(super) id: Id,
+}
+
+/// An event, a talk or a part of a talk, which have most fields in common.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Item {
+    /// For a talk, the number in its URL. Its `id` counts within the event.
+    #[serde(rename = "db_id")]
+    pub(super) db_id: Option<Id>,
+    pub(super) url: Text,
+    pub(super) title: Text,
+    /// HTML for an event, and Markdown for a talk.
+    pub(super) description: Text,
+    pub(super) start_date: Option<Moment>,
+    pub(super) end_date: Option<Moment>,
+    /// In minutes.
+    pub(super) duration: Option<f64>,
+    pub(super) category: Text,
+    pub(super) session: Text,
+    pub(super) location: Text,
+    pub(super) room: Text,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) keywords: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) chairs: Vec<Person>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) speakers: Vec<Person>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) primaryauthors: Vec<Person>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) coauthors: Vec<Person>,
+    /// The minutes.
+    #[serde(deserialize_with = "or_default")]
+    pub(super) note: Note,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) folders: Vec<Folder>,
+    /// None if the server gave no such detail.
+    pub(super) contributions: Option<Vec<Item>>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) sub_contributions: Vec<Item>,
+}
+
+/// A string, for which null is the empty one.
+#[derive(Default, Deserialize)]
+pub(super) struct Text(#[serde(deserialize_with = "or_default")] pub(super) String);
+
+#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(default)]
+pub(super) struct Moment {
+    pub(super) date: String,
+    pub(super) time: String,
+    pub(super) tz: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Person {
+    pub(super) first_name: Text,
+    pub(super) last_name: Text,
+    #[serde(rename = "fullName")]
+    pub(super) full_name: Text,
+    pub(super) affiliation: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Note {
+    pub(super) html: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Folder {
+    pub(super) attachments: Vec<Attachment>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Attachment {
+    pub(super) id: Option<Id>,
+    pub(super) title: Text,
+    /// Empty for a link.
+    pub(super) filename: Text,
+    pub(super) content_type: Text,
+    pub(super) download_url: Text,
+    pub(super) modified_dt: Option<String>,
+}
+
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,77 @@
+//! Folders on disk.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use pgtrawl_testkit::Sandbox;
+
+use crate::forges::rule;
+use crate::sandbox;
+
+const COMMAND: &str = "ingest dir-share dir-other --out out --json";
+
+/// A share of three documents, and another folder that keeps the run alive.
+fn with_share() -> (Sandbox, String) {
+    let sandbox = sandbox();
+    for (name, contents) in
+        [("share/a b.md", "A"), ("share/talks/b.pdf", "%PDF-1.4"), ("share/c", "C"), ("other/d", "D")]
+    {
+        sandbox.write(name, contents);
+    }
+    let url = format!("file://{}/", sandbox.path("share").display());
+    (sandbox, url)
+}
+
+fn counts(sandbox: &Sandbox, flags: &str) -> [u64; 4] {
+    let summary = sandbox.ok(&format!("{COMMAND} {flags}")).json();
+    ["added", "changed", "removed", "stale"].map(|key| summary[key].as_u64().unwrap())
+}
+
+#[test]
+fn a_folder_gives_its_documents_and_neither_secrets_nor_links_nor_its_own_export() {
+    let (sandbox, url) = with_share();
+    for name in ["share/.env", "share/.ssh/config", "share/old/e.md"] {
+        sandbox.write(name, "x");
+    }
+    sandbox.write("share/core", "\0");
+    symlink(sandbox.path("other"), sandbox.path("share/folder")).unwrap();
+    symlink(sandbox.path("other/d"), sandbox.path("share/file")).unwrap();
+    for command in ["sequential", "ingest", "ingest"] {
+        sandbox.ok(&format!("{command} dir-share --exclude */old/* --rate 0.01 --out share/out --strict"));
+        assert_eq!(sandbox.paths("share/out", &url), ["a%20b.md", "c", "talks/b.pdf"]);
+    }
+    for (name, cause) in
+        [(".ssh/config", "secrets"), ("folder/d", "symbolic"), ("core", "neither"), ("old/e.md", "--exclude")]
+    {
+        assert!(rule(&sandbox, &format!("{}/{name}", sandbox.path("share").display())).contains(cause), "{name}");
+    }
+}
+
+#[test]
+fn only_changed_files_are_read_again_even_if_they_keep_their_size_and_date() {
+    let (sandbox, _) = with_share();
+    sandbox.ok(COMMAND);
+    let listings = 3;
+    assert_eq!(sandbox.ok(COMMAND).json()["requests"], listings);
+    let modified = fs::metadata(sandbox.path("share/c")).unwrap().modified().unwrap();
+    sandbox.write("share/c", "c");
+    File::open(sandbox.path("share/c")).unwrap().set_modified(modified).unwrap();
+    fs::remove_file(sandbox.path("share/talks/b.pdf")).unwrap();
+    assert_eq!(counts(&sandbox, ""), [0, 1, 1, 0]);
+}
+
+#[test]
+fn a_missing_folder_an_empty_mount_point_or_a_file_that_cannot_be_read_removes_nothing() {
+    let (sandbox, _) = with_share();
+    sandbox.ok(COMMAND);
+    fs::rename(sandbox.path("share"), sandbox.path("away")).unwrap();
+    sandbox.ok(COMMAND).tells("every worker must see it");
+    fs::create_dir(sandbox.path("share")).unwrap();
+    sandbox.ok(COMMAND).tells("mounted");
+    assert_eq!(sandbox.documents("out").len(), 4);
+    fs::rename(sandbox.path("away"), sandbox.path("share")).unwrap();
+    assert_eq!(counts(&sandbox, "--strict"), [0; 4]);
+    // Permissions do not stop root, under which tests may run.
+    sandbox.write("share/c", "C".repeat(2000));
+    assert_eq!(counts(&sandbox, "--max-bytes 1024"), [0, 0, 0, 1]);
+}
