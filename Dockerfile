@@ -4,7 +4,7 @@ ARG RUST_IMAGE=rust:1.95-bookworm
 
 FROM ${BASE_IMAGE} AS runtime
 RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates git \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates git libssl3 \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
  && useradd --uid 10001 --create-home pgtrawl
 COPY deploy/run-as-owner /usr/local/bin/
@@ -17,6 +17,7 @@ ENTRYPOINT ["pgtrawl"]
 FROM runtime AS prebuilt
 COPY dist/pgtrawl /usr/local/bin/
 
+# The Rust image has OpenSSL's headers and pkg-config.
 FROM ${RUST_IMAGE} AS build
 WORKDIR /src
 COPY . .

@@ -45,6 +45,8 @@ services:
   postgres:
     image: ${POSTGRES_IMAGE:-postgres:17-bookworm}
     environment:
+      # The image for Postgres 18 has another default, and refuses to start with an unused volume here.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: pgtrawl
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-pgtrawl}
     volumes:

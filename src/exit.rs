@@ -3,9 +3,10 @@
 use pgtrawl_enqueuer::{EnqueueError, ListError};
 use pgtrawl_export::ExportError;
 use pgtrawl_fetch::SetupError;
+use pgtrawl_local_postgres::LocalError;
 use pgtrawl_model::Difference;
 use pgtrawl_pipeline::{NetworkError, PipelineError};
-use pgtrawl_store::{LocalError, StoreError};
+use pgtrawl_store::StoreError;
 use pgtrawl_trends::TrendError;
 
 #[derive(Debug, thiserror::Error)]

@@ -8,8 +8,10 @@ const DEFINITIONS: &str = "sql";
 const VIEWS: &str = "sql/views";
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={MIGRATIONS}");
-    println!("cargo::rerun-if-changed={DEFINITIONS}");
+    // In full, or checkouts that share a build directory would take each other's lists.
+    for folder in [MIGRATIONS, DEFINITIONS] {
+        println!("cargo::rerun-if-changed={}", env::current_dir()?.join(folder).display());
+    }
 
     let migrations = sql_files(MIGRATIONS)?;
     for (number, path) in (1..).zip(&migrations) {

@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use pgtrawl_store::{Endpoint, LocalPostgres, Store};
+use pgtrawl_local_postgres::LocalPostgres;
+use pgtrawl_store::{Endpoint, Store};
 use tokio::task::block_in_place;
 
 use crate::exit::Error;

@@ -1,6 +1,6 @@
 //! archi's `documents` table, in real Postgres.
 
-use pgtrawl_testkit::{Database, Pages, Response, page};
+use pgtrawl_testkit::{Database, Pages, PgBouncer, Response, page};
 
 use crate::sandbox;
 
@@ -27,7 +27,8 @@ const STATE: &str = "
 fn a_changed_document_is_embedded_again_a_removed_one_is_soft_deleted_and_other_rows_stay() {
     let (mut sandbox, archi) = (sandbox(), Database::shared());
     archi.sql(TABLES);
-    sandbox.set("ARCHI_DATABASE_URL", &archi.url);
+    let pooler = PgBouncer::before(&archi);
+    sandbox.set("ARCHI_DATABASE_URL", &pooler.url);
     let pages = Pages::from([
         ("/home", page("home", &["/edited", "/gone"])),
         ("/edited", page("one", &[])),
@@ -55,5 +56,7 @@ fn a_database_without_archis_table_is_refused_before_any_request() {
     let (sandbox, empty, site) = (sandbox(), Database::shared(), Pages::default().serve(0));
     let command = format!("ingest {} --format archi --out data --archi-database-url {}", site.url("/"), empty.url);
     sandbox.run(&command).exits(1).tells("no table named documents");
+    empty.sql(&format!("{TABLES} alter table documents drop extra_text"));
+    sandbox.run(&command).exits(1).tells("extra_text");
     assert_eq!(site.hits().len(), 0);
 }

@@ -15,6 +15,7 @@ mod clear_text;
 mod crawl_rules;
 mod damage;
 mod dashboard;
+mod database;
 mod documentation;
 mod elog;
 mod experiment;

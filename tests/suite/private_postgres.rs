@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
-use pgtrawl_testkit::{Sandbox, Signal, mesh};
+use pgtrawl_testkit::{Process, Sandbox, Signal, mesh};
 
 use crate::BINARY;
 
@@ -44,6 +45,45 @@ fn after_kill_9_the_same_command_adopts_the_server_and_carries_on() {
     sandbox.ok(&command).tells("carrying on");
     assert!(sandbox.documents("out").len() == 200 && site.repeats() < 40, "{} repeats", site.repeats());
     assert!(!sandbox.path(PID_FILE).exists());
+}
+
+#[test]
+fn when_the_server_is_killed_the_command_starts_it_again_and_carries_on() {
+    let (sandbox, site) = (Sandbox::bare(BINARY), mesh(200, 1).serve(20));
+    let ingest = sandbox.start(&format!("ingest {} --json", site.url("/0")));
+    site.wait_for(50);
+    let server = sandbox.read(PID_FILE).lines().next().unwrap().to_owned();
+    Process::spawn(Command::new("sh").args(["-c", "kill -KILL $0", &server])).finish().exits(0);
+    assert_eq!(ingest.finish().exits(0).tells("starting it again").json()["documents"], 200);
+    assert!(!sandbox.path(PID_FILE).exists());
+}
+
+#[test]
+fn a_hangup_stops_the_command_and_its_server_but_not_under_nohup() {
+    let (sandbox, site) = (Sandbox::bare(BINARY), mesh(200, 1).serve(20));
+    let mut ingest = sandbox.start(&format!("ingest {}", site.url("/0")));
+    site.wait_for(20);
+    ingest.signal(Signal::HUP);
+    ingest.finish().exits(129);
+    assert!(!sandbox.path(PID_FILE).exists());
+
+    let (mut nohup, before) = (Command::new("nohup"), site.requests());
+    nohup.args([BINARY, "ingest", &site.url("/0")]).current_dir(sandbox.path("")).env_clear().envs(&sandbox.env);
+    let mut ingest = Process::spawn(&mut nohup);
+    site.wait_for(before + 20);
+    ingest.signal(Signal::HUP);
+    ingest.finish().exits(0);
+}
+
+#[test]
+fn it_is_vacuumed_when_a_run_is_pruned() {
+    let (sandbox, site) = (Sandbox::bare(BINARY), mesh(5, 1).serve(0));
+    for _ in 0..2 {
+        sandbox.ok(&format!("ingest {} --keep-runs 1", site.url("/0")));
+    }
+    // Only a vacuum gives an emptied table's pages back.
+    let size = Process::spawn(sandbox.command("sql --json").arg("select pg_relation_size('jobs') as bytes")).finish();
+    assert!(size.exits(0).stdout.replace(' ', "").contains("\"bytes\":0"));
 }
 
 #[test]

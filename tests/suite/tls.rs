@@ -1,11 +1,10 @@
-//! Certificates are verified, for sites and for the database.
+//! A site's certificate is verified.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::sync::Arc;
 
-use pgtrawl_testkit::{Cluster, Sandbox, wait_until};
+use pgtrawl_testkit::Sandbox;
 use rcgen::{CertifiedKey, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 
@@ -46,24 +45,4 @@ fn a_sites_certificate_must_come_from_a_trusted_authority() {
     sandbox.set("SSL_CERT_FILE", "authority.pem");
     sandbox.ok(&format!("sequential {url} --out out"));
     assert_eq!(sandbox.documents("out")[&url], b"hi");
-}
-
-#[test]
-fn sslmode_decides_how_far_the_databases_certificate_is_checked() {
-    let (sandbox, cluster, identity) = (Sandbox::bare(BINARY), Cluster::start(), certificate());
-    let (database, owner) = (cluster.database(), cluster.file("PG_VERSION").metadata().unwrap().uid());
-    let worker = |query: &str| sandbox.run(&format!("worker --until-idle --database-url {}?{query}", database.url));
-    worker("sslmode=require").exits(1).tells("sslmode");
-    for (name, pem) in [("server.crt", identity.cert.pem()), ("server.key", identity.signing_key.serialize_pem())] {
-        std::fs::write(cluster.file(name), pem).unwrap();
-        std::fs::set_permissions(cluster.file(name), PermissionsExt::from_mode(0o600)).unwrap();
-        chown(cluster.file(name), Some(owner), None).unwrap();
-    }
-    database.sql("alter system set ssl = on");
-    database.sql("select pg_reload_conf()");
-    wait_until("the server spoke TLS", || worker("sslmode=require").code == Some(0));
-    sandbox.write("right.pem", identity.cert.pem());
-    sandbox.write("wrong.pem", certificate().cert.pem());
-    worker("sslmode=verify-full&sslrootcert=right.pem").exits(0);
-    worker("sslmode=verify-ca&sslrootcert=wrong.pem").exits(1).tells("certificate");
 }

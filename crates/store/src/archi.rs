@@ -1,77 +1,105 @@
 //! archi's own `documents` table, which is usually in another database.
 
-use std::sync::Arc;
-
 use serde::Serialize;
+use sqlx::postgres::{PgArguments, PgPoolOptions};
+use sqlx::query::Query;
+use sqlx::{PgPool, Postgres, Row};
 
 use crate::connection::json;
-use crate::{Endpoint, Store, StoreError};
+use crate::endpoint::Relay;
+use crate::{Endpoint, StoreError};
+
+/// Takes rows with the table's columns and their file's `sha256`, and returns the ids whose file is new or changed.
+const UPSERT: &str = "
+    with incoming as (
+        select r.*, known.extra_json::jsonb ->> 'pgtrawl_sha256' is distinct from r.sha256 as is_changed
+        from jsonb_to_recordset($1::jsonb) r (resource_hash text, file_path text, display_name text, source_type text,
+             url text, suffix text, size_bytes bigint, extra_json jsonb, extra_text text, sha256 text)
+        left join documents known on known.resource_hash = r.resource_hash
+        where known.source_type is null or known.source_type in ('web', 'sso', 'git')
+    ), upserted as (
+        insert into documents as known (resource_hash, file_path, display_name, source_type, url, suffix, size_bytes,
+                                        extra_json, extra_text, ingestion_status, is_deleted)
+        select resource_hash, file_path, display_name, source_type, url, suffix, size_bytes,
+               extra_json || jsonb_build_object('pgtrawl_corpus', $2, 'pgtrawl_sha256', sha256), extra_text, 'pending',
+               false
+        from incoming
+        on conflict (resource_hash) do update
+        set (file_path, display_name, source_type, url, suffix, size_bytes, extra_json, extra_text, is_deleted, deleted_at) =
+            (excluded.file_path, excluded.display_name, excluded.source_type, excluded.url, excluded.suffix,
+             excluded.size_bytes, excluded.extra_json, excluded.extra_text, false, null)
+        where known.is_deleted or known.file_path <> excluded.file_path
+           or known.extra_json::jsonb is distinct from excluded.extra_json::jsonb
+    )
+    select array(select resource_hash from incoming where is_changed)";
+
+const FORGET_CHUNKS: &str = "delete from document_chunks where metadata ->> 'resource_hash' in (select unnest($1))";
+
+const DELETE_ALL_BUT: &str = "
+    update documents set is_deleted = true, deleted_at = now()
+    where resource_hash in (
+        select resource_hash from documents
+        where not is_deleted and source_type in ('web', 'sso', 'git') and extra_json::jsonb ->> 'pgtrawl_corpus' = $1
+        except select unnest($2))";
 
 /// Writes one corpus's rows. It marks them in `extra_json`, and deletes only rows that carry its mark.
 pub struct ArchiCatalog {
-    database: Store,
+    pool: PgPool,
     corpus: String,
     has_chunks: bool,
+    _relay: Relay,
 }
 
 impl ArchiCatalog {
-    /// Connects, and checks that the table is there. Nothing is migrated.
+    /// Connects, and checks that the table is there and takes these statements. Nothing is migrated.
     pub async fn open(endpoint: Endpoint, corpus: &str) -> Result<Self, StoreError> {
-        let database = Store::lazy(Arc::new(endpoint), 1);
-        let sql =
-            "select json_build_array(to_regclass('documents') is not null, to_regclass('document_chunks') is not null)";
-        match database.parsed(sql, &[]).await? {
-            (true, has_chunks) => Ok(Self { database, corpus: corpus.to_owned(), has_chunks }),
-            (false, _) => Err(StoreError::Unsuitable(
+        let relay = endpoint.relay().await?;
+        let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(relay.options.clone());
+        let mut trial = pool.begin().await?;
+        let sql = "select to_regclass('documents') is not null, to_regclass('document_chunks') is not null";
+        let tables = unnamed(sql).fetch_one(&mut *trial).await?;
+        if !tables.try_get::<bool, _>(0)? {
+            return Err(StoreError::Unsuitable(
                 "the archi database has no table named documents; start archi once, or correct --archi-database-url"
                     .into(),
-            )),
+            ));
         }
+        // A column or a right that is lacking shows now, and not after a night of fetching.
+        if let Err(error) = unnamed(UPSERT).bind("[]").bind(corpus).execute(&mut *trial).await {
+            return Err(match error.as_database_error() {
+                Some(refusal) => StoreError::Unsuitable(format!(
+                    "archi's documents table cannot be written: {}; check archi's version and this user's rights",
+                    pgtrawl_model::printable(refusal.message())
+                )),
+                None => error.into(),
+            });
+        }
+        trial.rollback().await?;
+        Ok(Self { pool, corpus: corpus.to_owned(), has_chunks: tables.try_get(1)?, _relay: relay })
     }
 
     /// Upserts rows, each with the table's columns and its file's `sha256`.
     ///
     /// archi embeds an id only while it has no chunks, so those of a new or changed file go in the same transaction.
     pub async fn upsert(&self, rows: &[impl Serialize]) -> Result<(), StoreError> {
-        let forget_chunks = if self.has_chunks {
-            "delete from document_chunks where metadata ->> 'resource_hash' in (select resource_hash from incoming where is_changed)"
-        } else {
-            "select"
-        };
-        let sql = format!(
-            "with incoming as (
-                select r.*, known.extra_json::jsonb ->> 'pgtrawl_sha256' is distinct from r.sha256 as is_changed
-                from jsonb_to_recordset($1::jsonb) r (resource_hash text, file_path text, display_name text,
-                     source_type text, url text, suffix text, size_bytes bigint, extra_json jsonb, extra_text text, sha256 text)
-                left join documents known on known.resource_hash = r.resource_hash
-                where known.source_type is null or known.source_type in ('web', 'sso', 'git')
-            ), upserted as (
-                insert into documents as known (resource_hash, file_path, display_name, source_type, url, suffix,
-                                                size_bytes, extra_json, extra_text, ingestion_status, is_deleted)
-                select resource_hash, file_path, display_name, source_type, url, suffix, size_bytes,
-                       extra_json || jsonb_build_object('pgtrawl_corpus', $2, 'pgtrawl_sha256', sha256), extra_text,
-                       'pending', false
-                from incoming
-                on conflict (resource_hash) do update
-                set (file_path, display_name, source_type, url, suffix, size_bytes, extra_json, extra_text, is_deleted, deleted_at) =
-                    (excluded.file_path, excluded.display_name, excluded.source_type, excluded.url, excluded.suffix,
-                     excluded.size_bytes, excluded.extra_json, excluded.extra_text, false, null)
-                where known.is_deleted or known.file_path <> excluded.file_path
-                   or known.extra_json::jsonb is distinct from excluded.extra_json::jsonb
-            ) {forget_chunks}"
-        );
-        self.database.rows(&sql, &[&json(&rows), &self.corpus]).await.map(drop)
+        let mut transaction = self.pool.begin().await?;
+        let upserted = unnamed(UPSERT).bind(json(&rows)).bind(&self.corpus).fetch_one(&mut *transaction).await?;
+        let changed: Vec<String> = upserted.try_get(0)?;
+        if self.has_chunks && !changed.is_empty() {
+            unnamed(FORGET_CHUNKS).bind(changed).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// Soft-deletes this corpus's rows other than these.
     pub async fn delete_all_but(&self, resource_hashes: &[String]) -> Result<(), StoreError> {
-        let kept: Vec<&str> = resource_hashes.iter().map(String::as_str).collect();
-        let sql = "update documents set is_deleted = true, deleted_at = now()
-                   where resource_hash in (
-                       select resource_hash from documents
-                       where not is_deleted and source_type in ('web', 'sso', 'git')
-                         and extra_json::jsonb ->> 'pgtrawl_corpus' = $1
-                       except select unnest($2))";
-        self.database.rows(sql, &[&self.corpus, &kept]).await.map(drop)
+        let mut transaction = self.pool.begin().await?;
+        unnamed(DELETE_ALL_BUT).bind(&self.corpus).bind(resource_hashes).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
+}
+
+/// Unnamed and in a transaction, sqlx's two round trips reach the same server through PgBouncer.
+fn unnamed(sql: &'static str) -> Query<'static, Postgres, PgArguments> {
+    sqlx::query(sql).persistent(false)
 }

@@ -1,13 +1,14 @@
 //! What can go wrong with the database.
 
-use pgtrawl_model::{CorruptBody, causes};
-use tokio_postgres::error::SqlState;
+use pgtrawl_model::{CorruptBody, causes, printable};
 
 /// A failed database operation.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the database URL is unusable: {0}; it should look like postgres://user:password@host:5432/database")]
     Url(String),
+    #[error("a setting of the database connection is unusable: {0}")]
+    Setting(String),
     #[error("cannot connect to Postgres at {place}: {cause}; {advice}")]
     Connect {
         /// The server and database, without credentials.
@@ -62,39 +63,45 @@ impl StoreError {
         }
     }
 
-    pub(crate) fn connecting(place: &str, error: &tokio_postgres::Error) -> Self {
-        let cause = describe(error);
-        let (advice, is_transient) = match error.code().map(SqlState::code) {
-            Some("28P01" | "28000") => ("check the user and password in the database URL", false),
-            Some("3D000") => ("create that database, or correct its name in the database URL", false),
-            _ if cause.contains("password") => ("check the user and password in the database URL", false),
-            _ if cause.contains("TLS") => ("check sslmode and sslrootcert in the database URL", true),
-            _ => ("start the server, or correct --database-url or DATABASE_URL", true),
-        };
-        Self::Connect { place: place.to_owned(), cause, advice, is_transient }
-    }
-}
-
-impl From<tokio_postgres::Error> for StoreError {
-    fn from(error: tokio_postgres::Error) -> Self {
-        let cause = describe(&error);
-        let is_io = std::error::Error::source(&error).is_some_and(<dyn std::error::Error>::is::<std::io::Error>);
-        let advice = match error.code().map(SqlState::code) {
-            Some("PT001") => return Self::LeaseLost,
-            Some("PT002") => return Self::NotPlanner,
-            // Connection faults, shutdowns and cancellations, lock timeouts, and a standby after a failover.
-            Some(code) if ["08", "57", "55P03", "25006", "40"].iter().any(|class| code.starts_with(class)) => {
-                return Self::Disconnected(cause);
-            }
-            None if error.is_closed() || is_io => return Self::Disconnected(cause),
-            Some("42501") => "grant this user CREATE on the database, or ownership of the schema pgtrawl",
-            Some("53100") => "free space on the database's disk, then run the same command again",
-            _ => "run the same command again, and report this if it comes back",
+    /// What an error from the server means, by its SQLSTATE.
+    fn from_server(code: &str, message: &str) -> Self {
+        let cause = printable(message);
+        let advice = match code {
+            "PT001" => return Self::LeaseLost,
+            "PT002" => return Self::NotPlanner,
+            "57014" => "raise statement_timeout for this role, or set it to 0, then run the same command again",
+            "55P03" => "raise lock_timeout for this role, or set it to 0, then run the same command again",
+            "25P04" => "raise transaction_timeout for this role, or set it to 0, then run the same command again",
+            "25006" => "connect to the primary, and turn off default_transaction_read_only for this role",
+            // Connection faults, shutdowns, and conflicts with other transactions.
+            _ if ["08", "57", "40"].iter().any(|class| code.starts_with(class)) => return Self::Disconnected(cause),
+            "42501" => "grant this user CREATE on the database, or ownership of the schema pgtrawl",
+            "53100" => "the database's disk is full; free space there, then run the same command again",
+            _ => REPORT,
         };
         Self::Refused { cause, advice }
     }
 }
 
-fn describe(error: &tokio_postgres::Error) -> String {
-    error.as_db_error().map_or_else(|| causes(error), |refusal| pgtrawl_model::printable(refusal.message()))
+const REPORT: &str = "run the same command again, and report this if it comes back";
+
+impl From<tokio_postgres::Error> for StoreError {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let is_io = std::error::Error::source(&error).is_some_and(<dyn std::error::Error>::is::<std::io::Error>);
+        match error.as_db_error() {
+            Some(refusal) => Self::from_server(refusal.code().code(), refusal.message()),
+            None if error.is_closed() || is_io => Self::Disconnected(causes(&error)),
+            None => Self::Refused { cause: causes(&error), advice: REPORT },
+        }
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(refusal) => Self::from_server(&refusal.code().unwrap_or_default(), refusal.message()),
+            sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut => Self::Disconnected(causes(&error)),
+            other => Self::Refused { cause: causes(&other), advice: REPORT },
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! All of pgtrawl's SQL, and the private Postgres that it starts when it is given no other.
+//! All of pgtrawl's SQL, and the client that sends it.
 //!
 //! Every operation is one unnamed autocommit statement, most of them a call to a function in `sql/`. So nothing
 //! depends on session state, and PgBouncer's transaction mode works.
@@ -11,11 +11,12 @@ mod calls;
 mod connection;
 mod damage;
 mod documents;
+mod endpoint;
 mod error;
 mod fingerprints;
 mod history;
 mod leases;
-mod local;
+mod libpq;
 mod planning;
 mod query;
 mod runs;
@@ -26,12 +27,12 @@ pub use activity::{Activity, HostActivity, RunActivity, Tally, Work, WorkerActiv
 pub use answers::{Logged, Outcome};
 pub use archi::ArchiCatalog;
 pub use calls::{Calls, Pause};
-pub use connection::{Endpoint, Store};
+pub use connection::Store;
 pub use documents::ChangeCounts;
+pub use endpoint::Endpoint;
 pub use error::StoreError;
 pub use history::{Cause, ChangedDocument, Event, Findings, HostTraffic, PastAttempt, Traffic};
 pub use leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, QueueId, SlotReport, Token, WorkerProfile};
-pub use local::{LocalError, LocalPostgres};
 pub use planning::{Admission, Ask};
 pub use query::{ColumnKind, QueryResult};
 pub use runs::{NewRun, Opening, Progress, Run, RunFailure, RunNo, RunState, RunTotals};

@@ -1,10 +1,8 @@
 //! A user's own query.
 
-use deadpool_postgres::Object;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use crate::connection::PoolKind;
 use crate::{Store, StoreError};
 
 /// What a query returned.
@@ -31,8 +29,7 @@ pub enum ColumnKind {
 impl Store {
     /// Runs one statement in a read-only transaction, with the views in its search path.
     pub async fn query(&self, sql: &str) -> Result<QueryResult, StoreError> {
-        // The connection leaves the pool, and takes whatever the statement did to the session with it.
-        let client = Object::take(self.connection(PoolKind::Other).await?);
+        let client = self.own_session().await?;
         client.batch_execute("begin read only; set local search_path = pgtrawl, public").await?;
         let result = read(&client, sql).await;
         client.batch_execute("rollback").await?;

@@ -281,6 +281,11 @@ impl Store {
     /// Deletes all but a corpus's newest runs, and the bodies that no run names any more.
     pub async fn prune(&self, corpus: &str, keep: u32) -> Result<(), StoreError> {
         let keep = i32::try_from(keep).unwrap_or(i32::MAX).max(1);
-        self.rows("select pgtrawl.prune($1, $2)", &[&corpus, &keep]).await.map(drop)
+        let pruned: i32 = self.value("select pgtrawl.prune($1, $2)", &[&corpus, &keep]).await?;
+        // The private server seldom lives long enough for autovacuum to come round.
+        if pruned > 0 && self.is_private() {
+            self.script("vacuum (skip_locked)").await?;
+        }
+        Ok(())
     }
 }

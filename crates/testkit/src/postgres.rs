@@ -34,7 +34,11 @@ fn server_command(program: impl AsRef<Path>, folder: &TempDir) -> Command {
     command
 }
 
+/// From the folder in `PGTRAWL_POSTGRES_BIN`, which the product's private server follows too, or else the newest.
 fn program(name: &str) -> PathBuf {
+    if let Some(folder) = std::env::var_os("PGTRAWL_POSTGRES_BIN") {
+        return Path::new(&folder).join(name);
+    }
     let debian = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     debian
         .map(|version| version.path().join("bin").join(name))

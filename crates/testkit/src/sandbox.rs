@@ -23,7 +23,8 @@ pub struct Sandbox {
 impl Sandbox {
     /// Without `DATABASE_URL`, so that commands use the private Postgres or none.
     pub fn bare(binary: impl Into<PathBuf>) -> Self {
-        let env = BTreeMap::from([("PATH".to_owned(), std::env::var("PATH").unwrap())]);
+        let kept = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
+        let env = ["PATH", "PGTRAWL_POSTGRES_BIN"].into_iter().filter_map(kept).collect();
         Self { binary: binary.into(), folder: TempDir::with_prefix("pgtrawl-").unwrap(), env, database: None }
     }
 

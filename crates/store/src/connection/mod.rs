@@ -1,23 +1,30 @@
 //! The pools, and the one way in which statements are sent.
 
-mod endpoint;
 mod param;
-mod tls;
+mod pool;
+mod silence;
+mod streak;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use deadpool_postgres::{Manager, Object, Pool, PoolError};
+use deadpool::managed::{Object, Pool, PoolError};
+use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::{Client, Row};
 
-use crate::StoreError;
-pub use endpoint::Endpoint;
+use crate::endpoint::Session;
+use crate::{Endpoint, StoreError};
 pub(crate) use param::{Param, json, uuid_of};
+use pool::{Connector, Sessions};
 
 /// Workers of one process share a connection for each duty, up to this many.
 const WORKERS_PER_CONNECTION: usize = 4;
-const DEADLOCK_RETRIES: u32 = 5;
+/// After these the statement has changed nothing, and may well succeed on a second try.
+const RETRIED: [SqlState; 3] =
+    [SqlState::T_R_DEADLOCK_DETECTED, SqlState::QUERY_CANCELED, SqlState::LOCK_NOT_AVAILABLE];
+/// The pause doubles from the first to the last, which makes ten seconds in all.
+const RETRIES: u32 = 7;
+const FIRST_RETRY: Duration = Duration::from_millis(80);
 
 /// What a connection is used for. Postgres compiles and plans a function once for each connection that calls it, so
 /// keeping the large ones apart shortens a small run.
@@ -32,17 +39,17 @@ pub(crate) enum PoolKind {
 /// Connections to one database, opened as they are needed. Clones share them.
 #[derive(Clone)]
 pub struct Store {
-    endpoint: Arc<Endpoint>,
+    connector: Arc<Connector>,
     /// By [`PoolKind`].
-    pools: [Pool; 3],
-    /// How long a call may go unanswered.
+    pools: [Pool<Sessions>; 3],
+    /// How long a call may go unanswered, even if the server is working on it.
     timeout: Duration,
 }
 
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(endpoint: Endpoint) -> Result<Self, StoreError> {
-        let store = Self::lazy(Arc::new(endpoint), 1);
+        let store = Self::lazy(Arc::new(Connector::new(endpoint)), 1);
         store.migrate().await?;
         Ok(store)
     }
@@ -54,7 +61,7 @@ impl Store {
 
     /// Likewise, with enough of them for so many workers.
     pub fn for_workers(&self, workers: usize) -> Self {
-        Self::lazy(Arc::clone(&self.endpoint), workers).giving_up_after(self.timeout)
+        Self::lazy(Arc::clone(&self.connector), workers).giving_up_after(self.timeout)
     }
 
     /// The same connections, for a caller that reconnects rather than wait on one that an outage has left silent.
@@ -62,20 +69,40 @@ impl Store {
         Self { timeout, ..self.clone() }
     }
 
-    pub(crate) fn lazy(endpoint: Arc<Endpoint>, workers: usize) -> Self {
+    fn lazy(connector: Arc<Connector>, workers: usize) -> Self {
         let each = workers.div_ceil(WORKERS_PER_CONNECTION);
         let pools = [each, each, 2 * each].map(|size| {
-            let manager = Manager::new(endpoint.config.clone(), endpoint.tls.clone());
+            let manager = Sessions(Arc::clone(&connector));
             Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime")
         });
-        Self { endpoint, pools, timeout: Duration::MAX }
+        Self { connector, pools, timeout: Duration::MAX }
     }
 
-    pub(crate) async fn connection(&self, pool: PoolKind) -> Result<Object, StoreError> {
-        self.in_time(self.pools[pool as usize].get()).await?.map_err(|error| match error {
-            PoolError::Backend(error) => StoreError::connecting(&self.endpoint.place, &error),
+    pub(crate) fn is_private(&self) -> bool {
+        self.connector.endpoint.is_private()
+    }
+
+    pub(crate) async fn connection(&self, pool: PoolKind) -> Result<Object<Sessions>, StoreError> {
+        let late = |_| StoreError::Disconnected(format!("it gave no answer within {:?}", self.timeout));
+        let connection = tokio::time::timeout(self.timeout, self.pools[pool as usize].get()).await.map_err(late)?;
+        connection.map_err(|error| match error {
+            PoolError::Backend(error) => error,
             other => StoreError::Disconnected(other.to_string()),
         })
+    }
+
+    /// A connection that nobody shares or uses afterwards, for statements that change the session.
+    pub(crate) async fn own_session(&self) -> Result<Session, StoreError> {
+        let endpoint = &self.connector.endpoint;
+        if let Ok(session) = endpoint.connect().await {
+            return Ok(session);
+        }
+        // At a connection limit, one of the pool's must do.
+        let pooled = Arc::into_inner(Object::take(self.connection(PoolKind::Other).await?));
+        match pooled {
+            Some(session) => Ok(session),
+            None => endpoint.connect().await.map_err(|fault| endpoint.explain(fault)),
+        }
     }
 
     pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
@@ -88,7 +115,7 @@ impl Store {
         sql: &str,
         params: &[&dyn Param],
     ) -> Result<Vec<Row>, StoreError> {
-        self.send(&*self.connection(pool).await?, sql, params).await
+        self.send(&**self.connection(pool).await?, sql, params).await
     }
 
     /// The first column of a statement that returns one row.
@@ -107,23 +134,61 @@ impl Store {
         Ok(self.value::<tokio_postgres::types::Json<T>>(sql, params).await?.0)
     }
 
-    /// One round trip. A statement is its own transaction, so one that lost a deadlock is simply sent again.
-    pub(crate) async fn send(&self, client: &Client, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
+    /// One round trip. A statement is its own transaction, so one that was rolled back can simply be sent again.
+    pub(crate) async fn send(
+        &self,
+        session: &Session,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> Result<Vec<Row>, StoreError> {
         let typed: Vec<_> = params.iter().map(|param| param.typed()).collect();
+        self.call(session, sql, || session.query_typed(sql, &typed)).await
+    }
+
+    /// Several statements, in one message and so in one transaction, which PgBouncer keeps on one server.
+    pub(crate) async fn script(&self, sql: &str) -> Result<(), StoreError> {
+        let session = self.connection(PoolKind::Other).await?;
+        self.call(&session, sql, || session.batch_execute(sql)).await
+    }
+
+    async fn call<T, F>(&self, session: &Session, sql: &str, send: impl Fn() -> F) -> Result<T, StoreError>
+    where
+        F: Future<Output = Result<T, tokio_postgres::Error>>,
+    {
         let mut retries = 0;
         loop {
-            match self.in_time(client.query_typed(sql, &typed)).await? {
-                Err(error) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) && retries < DEADLOCK_RETRIES => {
-                    tracing::debug!(sql, ?error, "deadlock");
-                    retries += 1;
+            let error = tokio::select! {
+                biased;
+                answer = send() => match answer {
+                    Ok(value) => return Ok(value),
+                    Err(error) => error,
+                },
+                cause = self.silence(session, sql) => {
+                    session.abandon();
+                    return Err(StoreError::Disconnected(cause));
                 }
-                result => return Ok(result?),
+            };
+            match error.code() {
+                Some(code) if RETRIED.contains(code) && retries < RETRIES => {
+                    tracing::debug!(?error, "sending it again")
+                }
+                // After a failover, a new connection may reach the new primary.
+                Some(&SqlState::READ_ONLY_SQL_TRANSACTION) if !self.connector.refusals.lasts() => {
+                    session.abandon();
+                    let cause = "it is a standby, or default_transaction_read_only is on";
+                    return Err(StoreError::Disconnected(cause.to_owned()));
+                }
+                _ => return Err(error.into()),
             }
+            tokio::time::sleep(FIRST_RETRY * 2_u32.pow(retries)).await;
+            retries += 1;
         }
     }
 
-    async fn in_time<T>(&self, call: impl Future<Output = T>) -> Result<T, StoreError> {
-        let silent = |_| StoreError::Disconnected(format!("it gave no answer within {:?}", self.timeout));
-        tokio::time::timeout(self.timeout, call).await.map_err(silent)
+    async fn silence(&self, session: &Session, sql: &str) -> String {
+        match tokio::time::timeout(self.timeout, silence::falls(&self.connector.endpoint, session, sql)).await {
+            Ok(()) => "it has fallen silent".to_owned(),
+            Err(_) => format!("it gave no answer within {:?}", self.timeout),
+        }
     }
 }

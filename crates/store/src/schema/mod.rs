@@ -4,15 +4,11 @@ mod files;
 
 use serde::Deserialize;
 use serde_json::json as object;
-use tokio_postgres::error::SqlState;
 
-use crate::connection::PoolKind;
 use crate::{Store, StoreError};
 use files::{FUNCTIONS, HASH, MIGRATIONS, VERSION, VIEWS};
 
 const MIN_SERVER_VERSION: i32 = 140_000;
-/// The upgrade locks tables in an order of its own, so a running worker can make it the victim of a deadlock.
-const DEADLOCK_RETRIES: u32 = 5;
 const RELEASE: &str = concat!(
     env!("CARGO_PKG_VERSION_MAJOR"),
     ".",
@@ -54,18 +50,11 @@ impl Store {
         let files = object!({
             "migrations": MIGRATIONS, "functions": FUNCTIONS, "views": VIEWS, "hash": *HASH, "release": RELEASE,
         });
-        // One message is one transaction, which PgBouncer keeps on one connection.
         let script = format!(
             "select from set_config('pgtrawl.upgrade', $files${files}$files$, true);\n{}",
             include_str!("upgrade.sql")
         );
-        let mut retries = 0;
-        while let Err(error) = self.connection(PoolKind::Other).await?.batch_execute(&script).await {
-            if error.code() != Some(&SqlState::T_R_DEADLOCK_DETECTED) || retries == DEADLOCK_RETRIES {
-                return Err(error.into());
-            }
-            retries += 1;
-        }
+        self.script(&script).await?;
         self.check_schema().await
     }
 

@@ -12,22 +12,24 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::{LocalError, at};
+use crate::error::{LocalError, at};
 
 const NOBODY: u32 = 65534;
 /// Leaves room for the socket's own name.
 const LONGEST_SOCKET_FOLDER: usize = 85;
+/// Two segments of the write-ahead log. With less, Postgres is about to fail or has.
+const MIN_FREE_BYTES: u64 = 32 << 20;
 
-pub(super) struct Home {
-    pub(super) path: PathBuf,
-    pub(super) log: PathBuf,
+pub(crate) struct Home {
+    pub(crate) path: PathBuf,
+    pub(crate) log: PathBuf,
     handle: File,
     /// The user and group to become, when we are root.
     account: Option<(u32, u32)>,
 }
 
 impl Home {
-    pub(super) fn open(state_dir: &Path) -> Result<Self, LocalError> {
+    pub(crate) fn open(state_dir: &Path) -> Result<Self, LocalError> {
         let state_dir = fs::canonicalize(state_dir).map_err(at(state_dir))?;
         let path = state_dir.join("postgres");
         let open = || {
@@ -46,7 +48,7 @@ impl Home {
     }
 
     /// The folder of the server's socket, as this process and its children can reach it.
-    pub(super) fn socket_folder(&self) -> PathBuf {
+    pub(crate) fn socket_folder(&self) -> PathBuf {
         if self.path.as_os_str().len() > LONGEST_SOCKET_FOLDER && has_proc() {
             format!("/proc/{}/fd/{}", std::process::id(), self.handle.as_raw_fd()).into()
         } else {
@@ -54,8 +56,15 @@ impl Home {
         }
     }
 
+    /// A server on a full disk cannot even log why it died.
+    pub(crate) fn check_space(&self) -> Result<(), LocalError> {
+        let disk = rustix::fs::fstatvfs(&self.handle).map_err(|error| at(&self.path)(error.into()))?;
+        let is_full = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES;
+        if is_full { Err(LocalError::DiskFull(self.path.clone())) } else { Ok(()) }
+    }
+
     /// Runs a Postgres program. `arguments` is given this folder's path as that program can reach it.
-    pub(super) fn spawn(&self, program: &Path, arguments: impl FnOnce(&str) -> Vec<String>) -> io::Result<Child> {
+    pub(crate) fn spawn(&self, program: &Path, arguments: impl FnOnce(&str) -> Vec<String>) -> io::Result<Child> {
         // Unlike ours, a duplicate stays open across exec.
         let inherited = rustix::io::dup(&self.handle)?;
         let folder = if has_proc() {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use super::LocalError;
+use crate::error::LocalError;
 
 const MIN_MAJOR: u32 = 14;
 
@@ -18,7 +18,7 @@ const INSTALL_ROOTS: [&str; 5] = [
 ];
 
 /// The folder of the programs of version `major`, which existing data needs, or else of the newest version.
-pub(super) fn find(chosen: Option<&Path>, major: Option<u32>) -> Result<PathBuf, LocalError> {
+pub(crate) fn find(chosen: Option<&Path>, major: Option<u32>) -> Result<PathBuf, LocalError> {
     let mut folders = chosen.map_or_else(usual_folders, |folder| vec![folder.to_owned()]);
     folders.retain(|folder| folder.join("initdb").is_file());
     let mut versions =

@@ -1,0 +1,394 @@
+-- What the migrations lead to, for reading. The bodies of functions and views are in sql/.
+-- UPDATE_DOCS=1 cargo test --test sql rewrites this file.
+
+table answers (
+    run integer not null,
+    ordinal bigint not null generated as identity,
+    key uuid not null,
+    is_final boolean not null,
+    attempt smallint not null,
+    requests smallint not null,
+    status smallint,
+    is_refusal boolean not null,
+    worker bigint,
+    started_at timestamp with time zone not null,
+    elapsed_ms real not null,
+    downloaded_at timestamp with time zone,
+    host text not null,
+    url text not null,
+    lastmod text,
+    trouble text,
+    reply jsonb,
+    links bytea storage e,
+    failure text
+) with (toast_tuple_target=8160);
+CREATE INDEX answers_log ON answers USING btree (run, ordinal) WHERE ordinal > 0;
+CREATE UNIQUE INDEX answers_final ON answers USING btree (run, key) WHERE is_final;
+
+table backlogs (
+    run integer not null,
+    entries bigint not null,
+    PRIMARY KEY (run),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+table bodies (
+    sha256 bytea not null,
+    zstd bytea storage e not null,
+    PRIMARY KEY (sha256)
+) with (toast_tuple_target=8160);
+
+table breakers (
+    run integer not null,
+    throttle text not null,
+    reason text,
+    PRIMARY KEY (run, throttle),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+table function_sets (
+    id integer not null generated as identity,
+    hash text not null,
+    release integer[] not null,
+    applied_at timestamp with time zone not null default now(),
+    PRIMARY KEY (id)
+);
+
+table jobs (
+    queue bigint not null,
+    id bigint not null generated as identity,
+    run integer not null,
+    key uuid not null,
+    url text not null,
+    request text not null,
+    is_probe boolean not null,
+    attempts smallint not null default 0,
+    lost_by bigint[] not null default '{}'::bigint[],
+    holder bigint,
+    due_at timestamp with time zone,
+    UNIQUE (key, run),
+    PRIMARY KEY (queue, id)
+) with (fillfactor=70);
+CREATE INDEX jobs_due ON jobs USING btree (queue, due_at) WHERE due_at IS NOT NULL;
+
+table leases (
+    host text not null,
+    slot integer not null,
+    token bigint not null,
+    run integer not null,
+    lane text not null,
+    PRIMARY KEY (host, slot)
+);
+
+table migrations (
+    version integer not null,
+    applied_at timestamp with time zone not null default now(),
+    PRIMARY KEY (version)
+);
+
+table past_limits (
+    run integer not null,
+    until timestamp with time zone not null default clock_timestamp(),
+    limits jsonb not null,
+    PRIMARY KEY (run, until),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+table queues (
+    id bigint not null generated as identity,
+    run integer not null,
+    host text not null,
+    fetch_kind text not null,
+    lane text not null,
+    shard text not null,
+    lane_cap integer,
+    is_loopback boolean not null,
+    crawl_delay_ms bigint not null default 0,
+    cursor bigint not null default 0,
+    ready_at timestamp with time zone,
+    is_saturated boolean not null default false,
+    UNIQUE (host, run, fetch_kind, lane, shard),
+    PRIMARY KEY (id)
+) with (fillfactor=70);
+CREATE INDEX queues_lane ON queues USING btree (lane) WHERE lane <> ''::text;
+CREATE INDEX queues_ready ON queues USING btree (run, ready_at) WHERE ready_at IS NOT NULL;
+
+table run_changes (
+    run integer not null,
+    base integer not null,
+    key uuid not null,
+    url text collate "C" not null,
+    change text not null,
+    text_changed boolean,
+    CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text]))
+);
+CREATE UNIQUE INDEX run_changes_by_url ON run_changes USING btree (run, base, "left"(url, 600), key);
+
+table run_documents (
+    run integer not null,
+    key uuid not null,
+    rank bigint not null,
+    bytes bigint not null,
+    sha256 bytea not null,
+    url text collate "C" not null,
+    content_type text not null,
+    source text not null,
+    metadata json
+);
+CREATE UNIQUE INDEX run_documents_by_url ON run_documents USING btree (run, "left"(url, 600), key);
+
+table run_events (
+    id bigint not null generated as identity,
+    run integer not null,
+    at timestamp with time zone not null default clock_timestamp(),
+    kind text not null,
+    throttle text,
+    message text not null,
+    wait_ms bigint,
+    worker text,
+    failure text,
+    PRIMARY KEY (id),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX run_events_by_run ON run_events USING btree (run, id);
+
+table run_failures (
+    run integer not null,
+    key uuid not null,
+    url text not null,
+    status smallint,
+    reason text not null,
+    is_stale boolean not null,
+    PRIMARY KEY (run, key),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+table runs (
+    no integer not null generated as identity,
+    id uuid not null,
+    corpus text not null,
+    state text not null default 'open'::text,
+    reason text,
+    fingerprint text not null,
+    rules jsonb not null,
+    limits jsonb not null,
+    revision integer not null default 0,
+    previous integer,
+    budget_left bigint,
+    deadline timestamp with time zone,
+    planner bigint,
+    is_walked boolean not null default false,
+    owes_files boolean not null default false,
+    started_at timestamp with time zone not null default now(),
+    ended_at timestamp with time zone,
+    failure text,
+    CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
+    UNIQUE (id),
+    PRIMARY KEY (no),
+    CHECK (state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text, 'published'::text, 'failed'::text, 'cancelled'::text]))
+);
+CREATE TRIGGER limits_changed AFTER UPDATE OF limits ON runs FOR EACH ROW WHEN (old.limits <> new.limits) EXECUTE FUNCTION keep_past_limits();
+CREATE UNIQUE INDEX runs_one_unfinished ON runs USING btree (corpus) WHERE state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text]);
+
+table seeds (
+    run integer not null,
+    position integer not null,
+    name text not null,
+    host text,
+    seed json not null,
+    outcome jsonb,
+    PRIMARY KEY (run, "position"),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+table texts (
+    body bytea not null,
+    variant uuid not null,
+    sha256 bytea not null,
+    bytes bigint not null,
+    zstd bytea storage e not null,
+    PRIMARY KEY (body, variant)
+);
+
+table throttles (
+    name text not null,
+    paused_until timestamp with time zone,
+    pause_reason text,
+    next_start timestamp with time zone,
+    throttled_cap integer,
+    throttled_at timestamp with time zone,
+    PRIMARY KEY (name)
+) with (fillfactor=70);
+
+table workers (
+    token bigint not null generated as identity,
+    name text not null,
+    fetch_kinds text[] not null,
+    shards text[],
+    only_run integer,
+    concurrency integer not null,
+    joined_at timestamp with time zone not null default now(),
+    expires_at timestamp with time zone not null,
+    manners text[],
+    PRIMARY KEY (token)
+);
+CREATE TRIGGER old_worker_joins BEFORE INSERT ON workers FOR EACH ROW WHEN (new.manners IS NOT NULL) EXECUTE FUNCTION refuse_old_join();
+
+view attempts (
+    url text,
+    host text,
+    attempt smallint,
+    started_at timestamp with time zone,
+    elapsed_ms real,
+    status smallint,
+    reason text,
+    corpus text,
+    run_id uuid
+);
+
+view change_history (
+    url text collate "C",
+    change text,
+    text_changed boolean,
+    corpus text,
+    run_id uuid,
+    published_at timestamp with time zone
+);
+
+view changes (
+    url text collate "C",
+    change text,
+    text_changed boolean,
+    corpus text,
+    run_id uuid
+);
+
+view documents (
+    url text collate "C",
+    sha256 text,
+    bytes bigint,
+    content_type text,
+    source text,
+    corpus text,
+    run_id uuid
+);
+
+view events (
+    at timestamp with time zone,
+    kind text,
+    host text,
+    message text,
+    corpus text,
+    run_id uuid
+);
+
+view failures (
+    url text,
+    status smallint,
+    reason text,
+    stale boolean,
+    corpus text,
+    run_id uuid
+);
+
+view host_activity (
+    host text,
+    cap integer,
+    in_flight bigint,
+    queued bigint,
+    paused_until timestamp with time zone,
+    pause_reason text,
+    rate double precision
+);
+
+view live_leases (
+    host text,
+    slot integer,
+    token bigint,
+    run integer,
+    lane text,
+    worker text,
+    expires_at timestamp with time zone
+);
+
+view progress (
+    run_id uuid,
+    corpus text,
+    state text,
+    queued bigint,
+    running bigint,
+    done bigint,
+    failed bigint,
+    documents bigint,
+    requests bigint,
+    reason text,
+    started_at timestamp with time zone,
+    ended_at timestamp with time zone
+);
+
+function activity(p_hosts integer) returns json;
+function add_jobs(r runs, p_requests jsonb) returns uuid[];
+function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
+function answer_from_previous(r runs, p_keys uuid[], p_hosts text[], p_urls text[], p_troubles text[]) returns void;
+function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
+function answers_to(p_run integer, p_keys uuid[]) returns SETOF answers;
+function begin_planning(p_token bigint, p_run integer) returns bigint;
+function bodies_named_by(p_runs integer[]) returns SETOF bytea;
+function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
+function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
+function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean;
+function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
+function close_gate(integer, text, text) returns void;
+function documents_after(p_run integer, p_after text, p_limit integer) returns SETOF run_documents;
+function documents_without_body(p_run integer) returns text[];
+function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
+function enforce_guardrails(p_run integer) returns void;
+function fallback_key(key uuid) returns uuid;
+function fence(p_token bigint) returns void;
+function findings(p_run integer, p_limit integer) returns json;
+function finish_walk(p_token bigint, p_run integer) returns void;
+function give_back(p_token bigint, p_slots jsonb) returns void;
+function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
+function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision) returns record;
+function keep_past_limits() returns trigger;
+function last_good(p_run integer, p_key uuid) returns SETOF answers;
+function lock_class(kind text) returns integer;
+function lock_corpus(p_corpus text) returns void;
+function lock_log(p_run integer) returns void;
+function maintain(p_token bigint, p_run integer, p_backlog bigint) returns void;
+function milliseconds(count double precision) returns interval;
+function note_changes(p_run integer, p_base integer) returns json;
+function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
+function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) returns record;
+function pause_gate(bigint, integer, text, bigint, boolean, text) returns void;
+function pause_throttle(p_token bigint, p_run integer, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text, p_failure text DEFAULT NULL::text) returns void;
+function planned_run(p_token bigint, p_run integer) returns runs;
+function poll(p_token bigint) returns json;
+function prune(p_corpus text, p_keep integer) returns integer;
+function published_run(p_corpus text) returns integer;
+function record(p_token bigint, p_run integer, p_attempts jsonb, p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
+function refuse_old_join() returns trigger;
+function refuse_old_worker() returns void;
+function reopen_run(p_run integer, p_limits jsonb) returns void;
+function report_damage(p_token bigint, p_run integer, p_body bytea, p_url text, p_reason text) returns void;
+function retire(p_token bigint, p_died boolean) returns void;
+function retry_run(p_id uuid, p_run integer, p_limits jsonb) returns integer;
+function rivals_of(q queues) returns integer;
+function saturated_recheck() returns interval;
+function set_cap(p_host text, p_cap integer) returns json;
+function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing boolean) returns void;
+function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
+function stop_run(integer, text) returns void;
+function store_bodies(p_hashes bytea[], p_bodies bytea[]) returns void;
+function stranded_fetch_kinds(p_run integer) returns text[];
+function stranded_manners(integer) returns void;
+function survey(bigint) returns void;
+function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_probe_only boolean, INOUT cursor bigint, INOUT takes_poison boolean, OUT taken json[], OUT is_starved boolean) returns record;
+function tend(bigint, integer, bigint) returns void;
+function throttles_of(q queues) returns text[];
+function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer, INOUT takes_poison boolean, OUT batch json) returns record;
+function traffic(p_run integer, p_hosts integer, p_steps integer, p_requests integer) returns json;
+function trip_breaker(p_token bigint, p_run integer, p_throttle text, p_reason text) returns void;
+function trusted_since(r runs) returns timestamp with time zone;
+function turn_timeout() returns interval;
+function wake(p_queues bigint[]) returns void;

@@ -1,0 +1,112 @@
+//! `claim`: who gets which jobs, and how many.
+
+use std::sync::Barrier;
+use std::thread;
+
+use serde_json::{Value, json};
+use sqlx::query_scalar;
+
+use crate::fixture::{Fixture, jobs_of};
+
+const NONE: [u64; 0] = [];
+
+fn report(queue: i64, run: i32, released: &[i32], wants: u32) -> Value {
+    json!([{"queue": queue, "run": run, "host": "a", "cursor": 0, "released": released, "returned": [], "wants": wants}])
+}
+
+#[test]
+fn jobs_come_in_order_up_to_the_cap_and_a_slot_that_is_given_back_goes_to_the_next_worker() {
+    let db = Fixture::new();
+    let (run, first, second) = (db.run("c", &json!({"per_host": 3})), db.worker(), db.worker());
+    let queue = db.queue(run, "a", 10);
+    assert_eq!(db.claim(first, 8), [1, 2, 3]);
+    assert_eq!(db.claim(second, 8), NONE);
+    db.claim_with(first, &report(queue, run, &[2], 0), 0);
+    assert_eq!(db.claim(second, 8), [4]);
+    assert_eq!(db.sql("select slot, token from leases order by slot"), format!("1|{first}\n2|{second}\n3|{first}"));
+}
+
+#[test]
+fn workers_that_claim_at_once_never_pass_the_cap_or_share_a_job() {
+    let db = Fixture::new();
+    let runs = ["one", "two"].map(|corpus| db.run(corpus, &json!({"per_host": 5})));
+    let tokens: Vec<i64> = (0..8).map(|_| db.worker()).collect();
+    for round in 0..10 {
+        let (host, start) = (format!("host{round}"), Barrier::new(tokens.len()));
+        for run in runs {
+            db.queue(run, &host, 20);
+        }
+        let race = |token: i64| {
+            start.wait();
+            (0..3).map(|_| jobs_of(&db.claim_with(token, &json!([]), 2)).len()).sum::<usize>()
+        };
+        let mut taken: usize = thread::scope(|scope| {
+            let racers: Vec<_> = tokens.iter().map(|&token| scope.spawn(move || race(token))).collect();
+            racers.into_iter().map(|racer| racer.join().unwrap()).sum()
+        });
+        taken += db.claim(tokens[0], 8).len();
+        assert_eq!(taken, 5);
+        assert_eq!(db.database.count(&format!("select count(holder) from jobs where url like '{host}/%'")), 5);
+    }
+}
+
+#[test]
+fn the_strictest_cap_of_the_open_runs_holds_for_all() {
+    let db = Fixture::new();
+    db.queue(db.run("lax", &json!({"per_host": 8})), "a", 10);
+    db.queue(db.run("strict", &json!({"per_host": 8, "hosts": {"a": {"cap": 2}}})), "a", 10);
+    assert_eq!(db.claim(db.worker(), 16).len(), 2);
+}
+
+#[test]
+fn a_saturated_host_does_not_hold_up_another() {
+    let db = Fixture::new();
+    let (run, token) = (db.run("c", &json!({"per_host": 1})), db.worker());
+    db.queue(run, "a", 1000);
+    assert_eq!(db.claim(token, 4), [1]);
+    db.queue(run, "b", 2);
+    assert_eq!(db.claim(token, 3), [1]);
+    assert_eq!(db.sql("select host from leases order by 1"), "a\nb");
+}
+
+#[test]
+fn a_kept_slot_is_topped_up_until_its_host_is_paused() {
+    let db = Fixture::new();
+    let (run, token) = (db.run("c", &json!({"per_host": 1})), db.worker());
+    let queue = db.queue(run, "a", 10);
+    db.claim(token, 1);
+    assert_eq!(jobs_of(&db.claim_with(token, &report(queue, run, &[], 2), 0)), [2, 3]);
+    db.get::<()>(query_scalar("select pause_throttle($1, $2, 'a', 60000, false, 'a 429')").bind(token).bind(run));
+    let claim = db.claim_with(token, &report(queue, run, &[], 2), 0);
+    assert_eq!((jobs_of(&claim), &claim["revoked"]), (vec![], &json!([queue])));
+    db.claim_with(token, &report(queue, run, &[1], 0), 0);
+    assert_eq!(db.claim(token, 1), NONE);
+}
+
+#[test]
+fn a_paced_host_gives_one_start_for_each_interval() {
+    let db = Fixture::new();
+    let (run, token) = (db.run("c", &json!({"per_host": 4, "rate": 0.01})), db.worker());
+    db.queue(run, "a", 10);
+    assert_eq!(db.claim(token, 4), [1]);
+    assert_eq!(db.claim(token, 3), NONE);
+    db.sql("update throttles set next_start = now()");
+    assert_eq!(db.claim(token, 3), [2]);
+}
+
+#[test]
+fn the_budget_bounds_the_jobs_that_are_handed_out() {
+    let db = Fixture::new();
+    let (run, token) = (db.run("c", &json!({"per_host": 4, "budget": 3})), db.worker());
+    db.queue(run, "a", 10);
+    assert_eq!(db.claim(token, 4), [1, 2, 3]);
+    assert_eq!(db.claim(token, 1), NONE);
+}
+
+#[test]
+fn a_worker_takes_one_poison_job_at_a_time() {
+    let db = Fixture::new();
+    db.queue(db.run("c", &json!({"per_host": 4})), "a", 4);
+    db.sql("update jobs set lost_by = '{98, 99}', due_at = now() - id * interval '1 second' where request <> '4'");
+    assert_eq!(db.claim(db.worker(), 4), [3, 4]);
+}

@@ -1,0 +1,9 @@
+//! The SQL functions, called as SQL on a real Postgres, with no worker around them.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod claim;
+mod fixture;
+mod lease;
+mod publication;
+mod schema;
