@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use pgtrawl_pipeline::Caller;
 
 use crate::commands::{
-    cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, resume, retry,
-    sequential, serve, sql, status, why, worker,
+    broken_links, cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, probe,
+    resume, retry, sequential, serve, sql, status, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -41,12 +41,16 @@ pub(crate) enum Command {
     Finalize(finalize::Args),
     /// Fetch one request at a time, without a database: the reference for `ingest`
     Sequential(sequential::Args),
+    /// Ask for each source's first page, to find what would fail tonight
+    Probe(probe::Args),
     /// Write the published corpus to a folder
     Export(export::Args),
     /// Show runs, hosts and workers, and what each run is waiting for
     Status(status::Args),
     /// Tell how the latest run came to a URL and what became of it, or what kept it out
     Why(why::Args),
+    /// List the published run's dead links, with the pages that have them
+    BrokenLinks(broken_links::Args),
     /// Stop the corpus's open run, so that it can be resumed
     Pause(pause::Args),
     /// Open the corpus's stopped run again, for workers to take
@@ -86,6 +90,8 @@ impl Command {
             Self::Export(args) => caller.unless_stopped(export::run(args, caller)).await,
             Self::Status(args) => status::run(args, caller).await,
             Self::Serve(args) => serve::run(args, caller).await,
+            Self::Probe(args) => caller.unless_stopped(probe::run(args, file)).await,
+            Self::BrokenLinks(args) => caller.unless_stopped(broken_links::run(args)).await,
             Self::Why(args) => caller.unless_stopped(why::run(args)).await,
             Self::Pause(args) => caller.unless_stopped(pause::run(args)).await,
             Self::Resume(args) => caller.unless_stopped(resume::run(args)).await,

@@ -1,5 +1,6 @@
 # An example that the project's tests do not run. Beside what workers.yaml needs, it takes a ConfigMap named
-# pgtrawl-sources with sources.list, and a PersistentVolumeClaim named pgtrawl-corpus.
+# pgtrawl-sources with sources.list and pgtrawl.toml, which may be empty,
+# and a PersistentVolumeClaim named pgtrawl-corpus.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -18,6 +19,12 @@ spec:
             onExitCodes:
               operator: In
               values: [2, 3, 4]
+          # So is a source that failed. A second pod would only fetch everything again.
+          - action: FailJob
+            onExitCodes:
+              containerName: finalizer
+              operator: In
+              values: [1]
       template:
         spec:
           restartPolicy: Never
@@ -29,7 +36,7 @@ spec:
           initContainers:
             - name: enqueuer
               image: registry.example.org/pgtrawl:0.2.0
-              args: [enqueue, /in/sources.list, --deadline, 6h]
+              args: [enqueue, /in/sources.list, --settings, /in/pgtrawl.toml, --deadline, 6h]
               envFrom:
                 - secretRef:
                     name: pgtrawl
@@ -39,7 +46,7 @@ spec:
           containers:
             - name: finalizer
               image: registry.example.org/pgtrawl:0.2.0
-              args: [finalize, --wait, --out, /out/corpus]
+              args: [finalize, --wait, --out, /out/corpus, --fail-on, source]
               envFrom:
                 - secretRef:
                     name: pgtrawl

@@ -69,9 +69,11 @@ impl Form {
     }
 
     fn add_host(&mut self, host: &str, rules: &HostRules) {
-        let HostRules { ignore_robots, headers } = rules;
+        let HostRules { ignore_robots, headers, basic_auth, client_certificate } = rules;
         self.add("host", host);
         self.add("ignore-robots", ignore_robots);
+        self.add("basic-auth", basic_auth);
+        self.add("client-certificate", client_certificate);
         for (name, value) in headers {
             match value {
                 HeaderValue::Literal(text) => self.add("header", [name, text]),

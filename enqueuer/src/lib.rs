@@ -9,7 +9,7 @@ mod open;
 mod reach;
 mod seeds;
 
-pub use list::{ListError, Origin, SourceLine, read_sources};
+pub use list::{Doubt, ListError, Origin, SourceLine, read_sources};
 pub use open::{EnqueueError, EnqueueOptions, enqueue};
 pub use reach::locate;
 pub use seeds::{SeedDefaults, SeedRules, seeds_of};

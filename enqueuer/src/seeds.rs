@@ -83,6 +83,7 @@ mod tests {
         let line = |(origin, text): &(Origin, &str)| SourceLine {
             origin: origin.clone(),
             text: String::new(),
+            doubt: None,
             meaning: pgtrawl_sources::parse_line(text).map(Option::unwrap),
         };
         let lines: Vec<SourceLine> = lines.iter().map(line).collect();

@@ -1,5 +1,6 @@
 //! A file for each command.
 
+pub(crate) mod broken_links;
 pub(crate) mod cancel;
 pub(crate) mod cap;
 pub(crate) mod completions;
@@ -11,6 +12,7 @@ pub(crate) mod github;
 pub(crate) mod ingest;
 pub(crate) mod man;
 pub(crate) mod pause;
+pub(crate) mod probe;
 pub(crate) mod resume;
 pub(crate) mod retry;
 pub(crate) mod sequential;

@@ -59,13 +59,22 @@ impl SourceFlags {
 
     /// The distinct seeds. Bad lines are named and skipped.
     pub(crate) async fn seeds(&self, file: &SettingsFile) -> Result<Vec<Seed>, Error> {
+        self.seeds_in(&self.lines(file)?, file).await
+    }
+
+    pub(crate) fn lines(&self, file: &SettingsFile) -> Result<Vec<SourceLine>, Error> {
         let lines = read_sources(&self.sources)?;
-        for SourceLine { origin, text, meaning } in &lines {
+        self.warn_of_doubts(&lines, file);
+        Ok(lines)
+    }
+
+    pub(crate) async fn seeds_in(&self, lines: &[SourceLine], file: &SettingsFile) -> Result<Vec<Seed>, Error> {
+        for SourceLine { origin, text, meaning, .. } in lines {
             if let Err(fault) = meaning {
                 console::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
             }
         }
-        let mut seeds = seeds_of(&lines, &self.defaults(file));
+        let mut seeds = seeds_of(lines, &self.defaults(file));
         if seeds.is_empty() {
             return Err(no_usable_source());
         }
@@ -91,8 +100,8 @@ impl SourceFlags {
 
     /// Does what `--dry-run` says.
     pub(crate) fn explain(&self, file: &SettingsFile) -> Result<(), Error> {
-        let (lines, defaults) = (read_sources(&self.sources)?, self.defaults(file));
-        for SourceLine { origin, text, meaning } in &lines {
+        let (lines, defaults) = (self.lines(file)?, self.defaults(file));
+        for SourceLine { origin, text, meaning, .. } in &lines {
             match meaning {
                 Ok(line) => console::say(format_args!("{origin}: {}", describe(&defaults.seed(origin, line))))?,
                 Err(fault) => console::say(format_args!("{origin}: skipped '{text}': {fault}"))?,
@@ -101,6 +110,27 @@ impl SourceFlags {
         let seeds = seeds_of(&lines, &defaults).len() as u64;
         console::say(format_args!("{} from {}", count(seeds, "distinct seed"), count(lines.len() as u64, "line")))?;
         if seeds == 0 { Err(no_usable_source()) } else { Ok(()) }
+    }
+
+    /// Names what can be read, but is unlikely to be meant.
+    fn warn_of_doubts(&self, lines: &[SourceLine], file: &SettingsFile) {
+        let warn = |warning: &dyn std::fmt::Display| console::tell(format_args!("warning: {warning}"));
+        for line in lines {
+            if let (Ok(read), Some(doubt)) = (&line.meaning, line.doubt) {
+                warn(&format_args!(
+                    "{}: read '{}' as {}: {doubt}",
+                    line.origin,
+                    line.text,
+                    pgtrawl_model::printable(&read.name)
+                ));
+            }
+        }
+        let names = lines.iter().filter_map(|line| Some(line.meaning.as_ref().ok()?.name.as_str()));
+        file.idle_sections(names).iter().for_each(|warning| warn(warning));
+        let own_globs = file.sources.values().flat_map(|own| own.exclude.iter().chain(&own.include).flatten());
+        if self.exclude.iter().chain(&self.include).chain(own_globs).any(|glob| glob == "*?*") {
+            warn(&r"the glob *?* matches every URL, since ? is any character; for those with a query, write '*\?*'");
+        }
     }
 
     fn defaults(&self, file: &SettingsFile) -> SeedDefaults {

@@ -4,38 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pgtrawl_model::{HeaderValue, HostLimits, HostRules, decode};
+use pgtrawl_model::{HostLimits, HostRules, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use super::document::{Document, Mistake, normal, section};
+use super::host::HostSettings;
 use super::spelling::nearest;
 use super::units;
+use crate::console;
 use crate::exit::Error;
 
 const DEFAULT_NAME: &str = "pgtrawl.toml";
-/// A header whose name holds one of these carries a secret.
-const SECRET_WORDS: [&str; 7] = ["auth", "cookie", "token", "key", "secret", "password", "session"];
+const QUOTE_THE_NAME: &str = r#"write a section for each, with its name in quotes, such as [hosts."docs.example.org"]"#;
 
 #[derive(Debug, Default)]
 pub(crate) struct SettingsFile {
-    pub(super) name: String,
+    pub(super) document: Document,
     pub(super) flags: BTreeMap<String, Vec<String>>,
     pub(crate) host_rules: BTreeMap<String, HostRules>,
     pub(crate) host_limits: BTreeMap<String, HostLimits>,
     /// By the normal form of the source's line.
     pub(crate) sources: BTreeMap<String, SourceSettings>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct HostSettings {
-    #[serde(alias = "per-host")]
-    cap: Option<u32>,
-    rate: Option<f64>,
-    #[serde(default)]
-    ignore_robots: bool,
-    #[serde(default)]
-    headers: BTreeMap<String, HeaderValue>,
+    /// The keys of each source's section, as they are written.
+    source_paths: BTreeMap<String, [String; 2]>,
 }
 
 /// Each replaces the flag of the same name for one source.
@@ -63,104 +55,113 @@ impl SettingsFile {
             Err(error) if error.kind() == ErrorKind::NotFound && path.is_none() => return Ok(Self::default()),
             read => read.map_err(|error| Error::Usage(format!("cannot read {name}: {error}; check --settings")))?,
         };
-        let mut file = Self { name: name.clone(), ..Self::default() };
-        file.parse(&decode(&bytes, "text/plain"), flags).map_err(|cause| Error::Usage(format!("{name}{cause}")))?;
+        Self::parse(Document::new(name, &decode(&bytes, "text/plain")), flags).map_err(Error::Usage)
+    }
+
+    /// A warning for each source's section that applies to none of the sources with these `names`.
+    pub(crate) fn idle_sections<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+        let warning = |(section, path): (&String, &[String; 2])| {
+            // Most often the section lacks a prefix or a final slash, or has the other scheme.
+            let bare =
+                |name: &'_ str| name.split("://").last().unwrap_or_default().trim_end_matches('/').to_lowercase();
+            let advice = match names.clone().find(|name| bare(name) == bare(section)) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => "write its line as --dry-run shows it".to_owned(),
+            };
+            format!(
+                "{}: the section for {section} matches no source, and is ignored; {advice}",
+                self.document.place(path)
+            )
+        };
+        let names_set: BTreeSet<&str> = names.clone().collect();
+        self.source_paths.iter().filter(|(section, _)| !names_set.contains(section.as_str())).map(warning).collect()
+    }
+
+    fn parse(document: Document, flags: &BTreeSet<String>) -> Result<Self, String> {
+        let table = document.parse()?;
+        let mut file = Self { document, ..Self::default() };
+        for (key, value) in table {
+            let key = normal(&key);
+            let parsed = match key.as_str() {
+                "hosts" | "host" => each_section(value, flags, |name, table| file.add_host([&key, name], table)),
+                "sources" | "source" => each_section(value, flags, |name, table| file.add_source([&key, name], table)),
+                _ if flags.contains(&key) => {
+                    texts(value).map(|values| drop(file.flags.insert(key.clone(), values))).map_err(Mistake::from)
+                }
+                _ => Err(Mistake::from(match nearest(&key, flags) {
+                    Some(meant) => format!("there is no such setting; did you mean {meant}?"),
+                    None => "there is no such setting; use a flag's name from `pgtrawl ingest --help`".to_owned(),
+                })),
+            };
+            parsed.map_err(|mistake| file.document.describe(&mistake.within(&key)))?;
+        }
         Ok(file)
     }
 
-    fn parse(&mut self, text: &str, flags: &BTreeSet<String>) -> Result<(), String> {
-        // The parser's own rendering would quote the line, which may hold a password.
-        let table: Table = text.parse().map_err(|error: toml::de::Error| {
-            let line =
-                error.span().and_then(|span| text.get(..span.start)).map_or(0, |head| head.matches('\n').count());
-            format!(":{}: {}; correct the TOML there", line + 1, error.message())
-        })?;
-        for (key, value) in with_hyphens(table) {
-            let parsed = match key.as_str() {
-                "hosts" | "host" => each_section(value, |name, section| self.add_host(name, section)),
-                "sources" | "source" => each_section(value, |name, section| self.add_source(name, section)),
-                _ if flags.contains(&key) => texts(value).map(|values| drop(self.flags.insert(key.clone(), values))),
-                _ => Err(match nearest(&key, flags) {
-                    Some(meant) => format!("there is no such setting; did you mean {meant}?"),
-                    None => "there is no such setting; use a flag's name from `pgtrawl ingest --help`".to_owned(),
-                }),
-            };
-            parsed.map_err(|cause| format!(": {key}: {cause}"))?;
+    fn add_host(&mut self, path: [&str; 2], table: Table) -> Result<(), Mistake> {
+        let folder = Path::new(&self.document.name).parent().unwrap_or(Path::new(""));
+        let (rules, limits) = section::<HostSettings>(table)?.checked(folder)?;
+        let host = units::host(path[1])?;
+        if self.host_limits.insert(host.clone(), limits).is_some() {
+            let place = self.document.place(&path);
+            console::tell(format_args!(
+                "warning: {place}: {host} has two sections, since a port makes no difference; merge them"
+            ));
+        }
+        if rules != HostRules::default() {
+            self.host_rules.insert(host, rules);
         }
         Ok(())
     }
 
-    fn add_host(&mut self, name: &str, section: Table) -> Result<(), String> {
-        let HostSettings { cap, rate, ignore_robots, headers } = section.try_into().map_err(toml_message)?;
-        let host = units::host(name)?;
-        cap.map(|cap| units::positive(&cap.to_string())).transpose().map_err(|cause| format!("cap: {cause}"))?;
-        rate.map(|rate| units::rate(&rate.to_string())).transpose().map_err(|cause| format!("rate: {cause}"))?;
-        headers.iter().try_for_each(|(name, value)| check_header(name, value))?;
-        if ignore_robots || !headers.is_empty() {
-            self.host_rules.insert(host.clone(), HostRules { ignore_robots, headers });
+    fn add_source(&mut self, path: [&str; 2], table: Table) -> Result<(), Mistake> {
+        let mut settings: SourceSettings = section(table)?;
+        let line = pgtrawl_sources::parse_line(path[1]).map_err(|error| error.to_string())?;
+        let line = line.ok_or_else(|| "it names no source".to_owned())?;
+        self.source_paths.insert(line.name.clone(), path.map(str::to_owned));
+        for (key, globs) in [("include", &settings.include), ("exclude", &settings.exclude)] {
+            globs
+                .iter()
+                .flatten()
+                .try_for_each(|glob| units::glob(glob).map(drop))
+                .map_err(|cause| Mistake::at(key, cause))?;
         }
-        self.host_limits.insert(host, HostLimits { cap, rate });
-        Ok(())
-    }
-
-    fn add_source(&mut self, line: &str, mut section: Table) -> Result<(), String> {
-        for (key, value) in &mut section {
-            if value.is_str() && ["include", "exclude", "allowed-host", "allowed-hosts"].contains(&key.as_str()) {
-                *value = Value::Array(vec![value.clone()]);
-            }
-        }
-        let mut settings: SourceSettings = section.try_into().map_err(toml_message)?;
-        let line = pgtrawl_sources::parse_line(line).map_err(|error| error.to_string())?.ok_or("it names no source")?;
-        settings.include.iter().chain(&settings.exclude).flatten().try_for_each(|glob| units::glob(glob).map(drop))?;
-        settings
-            .file_url
-            .as_deref()
-            .map(pgtrawl_sources::git::check_pattern)
-            .transpose()
-            .map_err(|cause| format!("file-url: {cause}"))?;
-        if settings.depth == Some(0) || settings.max_pages == Some(0) {
-            return Err("depth and max-pages start at 1".to_owned());
+        let file_url = settings.file_url.as_deref().map(pgtrawl_sources::git::check_pattern);
+        file_url.transpose().map_err(|cause| Mistake::at("file-url", cause.to_string()))?;
+        if let Some((key, _)) =
+            [("depth", settings.depth), ("max-pages", settings.max_pages)].iter().find(|(_, value)| *value == Some(0))
+        {
+            return Err(Mistake::at(key, "it starts at 1"));
         }
         for host in settings.allowed_host.iter_mut().flatten() {
-            *host = units::host(host)?;
+            *host = units::host(host).map_err(|cause| Mistake::at("allowed-host", cause))?;
         }
         self.sources.insert(line.name, settings);
         Ok(())
     }
 }
 
-fn check_header(name: &str, value: &HeaderValue) -> Result<(), String> {
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        return Err(format!("'{name}' is no header name; use letters, digits and hyphens"));
-    }
-    match value {
-        HeaderValue::Literal(_) if SECRET_WORDS.iter().any(|word| name.to_ascii_lowercase().contains(word)) => {
-            Err(format!(
-                "the header {name} looks like a secret, and settings are stored with the run; write {name} = {{ env = \
-             \"VARIABLE\" }}, and set that variable for every worker"
-            ))
-        }
-        HeaderValue::Literal(text) if text.contains(char::is_control) => {
-            Err(format!("the header {name} must be one line"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn each_section(value: Value, mut add: impl FnMut(&str, Table) -> Result<(), String>) -> Result<(), String> {
-    const SHAPE: &str = "write a section for each, with its name in quotes, such as [hosts.\"docs.example.org\"]";
-    let Value::Table(sections) = value else { return Err(SHAPE.to_owned()) };
-    sections.into_iter().try_for_each(|(name, section)| match section {
-        Value::Table(section) if !section.iter().any(|(key, value)| value.is_table() && key != "headers") => {
-            add(&name, with_hyphens(section)).map_err(|cause| format!("{}: {cause}", pgtrawl_sources::redact(&name)))
-        }
-        _ => Err(SHAPE.to_owned()),
+fn each_section(
+    value: Value,
+    flags: &BTreeSet<String>,
+    mut add: impl FnMut(&str, Table) -> Result<(), Mistake>,
+) -> Result<(), Mistake> {
+    let Value::Table(sections) = value else { return Err(QUOTE_THE_NAME.to_owned().into()) };
+    sections.into_iter().try_for_each(|(name, section)| {
+        let Value::Table(table) = section else { return Err(Mistake::at(&name, QUOTE_THE_NAME)) };
+        // Without quotes, the name `docs.a.org` is a section `docs` that holds a section `a`.
+        let is_cut = |key: &String| !name.contains('.') && table.get(key).is_some_and(Value::is_table);
+        add(&name, table.clone()).map_err(|mut mistake| {
+            match mistake.path.first().filter(|_| mistake.cause.starts_with("unknown field")) {
+                Some(key) if is_cut(key) => mistake.cause += &format!("; if it is part of a name, {QUOTE_THE_NAME}"),
+                Some(key) if flags.contains(key) => {
+                    mistake.cause += "; to set it for the run, move it above the first section"
+                }
+                _ => {}
+            }
+            mistake.within(&name)
+        })
     })
-}
-
-/// `per_host` and `per-host` are one name.
-fn with_hyphens(table: Table) -> Table {
-    table.into_iter().map(|(key, value)| (key.to_ascii_lowercase().replace('_', "-"), value)).collect()
 }
 
 fn texts(value: Value) -> Result<Vec<String>, String> {
@@ -172,22 +173,20 @@ fn texts(value: Value) -> Result<Vec<String>, String> {
     }
 }
 
-fn toml_message(error: toml::de::Error) -> String {
-    error.to_string().trim().replace('\n', " ").replace("f64", "a number").replace("u32", "a whole number")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<SettingsFile, String> {
-        let mut file = SettingsFile::default();
-        file.parse(text, &["per-host", "exclude"].map(str::to_owned).into()).map(|()| file)
+        SettingsFile::parse(
+            Document::new("a.toml".to_owned(), text),
+            &["per-host", "exclude"].map(str::to_owned).into(),
+        )
     }
 
     #[test]
     fn flags_hosts_and_sources_are_read_in_their_normal_forms() {
-        let text = "per_host = 2\nexclude = ['a', 'b']\n[hosts.'Docs.A.org:443']\nrate = 1\nignore_robots = true\n\
+        let text = "per_host = 2\nexclude = ['a', 'b']\n[hosts.'Docs.A.org:443']\nrate = '1'\nignore_robots = true\n\
                     [sources.'a.org/docs']\ninclude = '*/v2/*'";
         let file = parse(text).unwrap();
         assert_eq!((&file.flags["per-host"][..], file.flags["exclude"].len()), (&["2".to_owned()][..], 2));
@@ -199,12 +198,29 @@ mod tests {
     }
 
     #[test]
+    fn a_section_that_matches_no_source_is_named_with_the_likely_one() {
+        let file = parse("[sources.'a.org/x']\n[sources.'a.org/docs']").unwrap();
+        let [warning] = &file.idle_sections(["https://a.org/x", "sso-http://a.org/docs/"].into_iter())[..] else {
+            panic!()
+        };
+        assert!(warning.starts_with("a.toml:2:") && warning.ends_with("sso-http://a.org/docs/?"), "{warning}");
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_cure() {
         let cases = [
             ("per-hots = 2", "did you mean per-host?"),
             ("\nper-host = ", ":2:"),
             ("[hosts.docs.a.org]\ncap = 1", "name in quotes"),
-            ("[hosts.'a.org']\ncapp = 1", "unknown field `capp`"),
+            ("[hosts.'a.org']\ncap = 1\ncapp = 1", "a.toml:3: hosts: a.org: capp: unknown field"),
+            ("[hosts.'a.org']\n\nheader = { X = 'y' }", "a.toml:3: hosts: a.org: header: unknown field"),
+            ("[hosts.'a.org']\nexclude = 'a'", "move it above"),
+            ("[sources.'a.org']\rdepth = 2\rMax_Pages = 'many'", "a.toml:3: sources: a.org: max-pages:"),
+            ("per-host\u{a0}= 2", "no-break space"),
+            ("[hosts.'a.org']\nbasic-auth = 'me:hunter2'", "user = "),
+            ("[hosts.'a.org']\nbasic-auth = { user = 'me', password = 'hunter2' }", "password = { env"),
+            ("[hosts.'a.org']\nheaders = 'Authorization: hunter2'", "env = "),
+            ("[hosts.'a.org']\nclient-key = 'a.key'", "client-cert"),
             ("[hosts.'a.org']\ncap = 0", "from 1"),
             ("[hosts.'a.org']\nheaders = { Authorization = 'Bearer hunter2' }", "env = "),
         ];

@@ -2,7 +2,9 @@
 //!
 //! A variable or a line of the file becomes its flag's default, so each setting is defined and checked in one place.
 
+mod document;
 mod file;
+mod host;
 mod spelling;
 pub(crate) mod units;
 
@@ -66,9 +68,12 @@ fn layer(mut command: Command, file: &SettingsFile) -> Result<Command, Error> {
 fn given(flag: &str, file: &SettingsFile) -> Option<Given> {
     let customary = CUSTOMARY.iter().filter(|(name, _)| *name == flag).map(|(_, variable)| (*variable).to_owned());
     let mut names = std::iter::once(variable_name(flag)).chain(customary);
-    names
-        .find_map(|place| Some(Given { values: vec![variable(&place)?], place }))
-        .or_else(|| Some(Given { values: file.flags.get(flag)?.clone(), place: format!("{}: {flag}", file.name) }))
+    names.find_map(|place| Some(Given { values: vec![variable(&place)?], place })).or_else(|| {
+        Some(Given {
+            values: file.flags.get(flag)?.clone(),
+            place: format!("{}: {flag}", file.document.place(&[flag])),
+        })
+    })
 }
 
 /// The values as the flag takes them, or what is wrong with them.

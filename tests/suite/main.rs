@@ -11,6 +11,7 @@ fn sandbox() -> Sandbox {
     Sandbox::on(BINARY, Database::shared())
 }
 mod archi;
+mod broken_links;
 mod clear_text;
 mod crawl_rules;
 mod damage;
@@ -27,9 +28,12 @@ mod git;
 mod github;
 mod guardrails;
 mod indico;
+mod intranet;
 mod mixed_list;
 mod politeness;
 mod private_postgres;
+mod probe;
+mod real_servers;
 mod redirect_cookies;
 mod reingest;
 mod render;
@@ -38,7 +42,6 @@ mod sql;
 mod sso;
 mod status;
 mod steering;
-mod tls;
 mod upgrade;
 mod usage;
 mod verification;

@@ -183,3 +183,12 @@ fn a_signed_in_page_can_be_rendered_with_its_cookies() {
     sandbox.ok(&format!("sequential sso-{} --render --out out", intranet.site.url("/")));
     assert!(String::from_utf8_lossy(&sandbox.documents("out")[&intranet.site.url("/")]).contains("for members"));
 }
+
+#[test]
+fn a_sitemap_behind_the_login_is_read_with_its_pages() {
+    let pages = Pages::from([("/llms.txt", Response::ok("text/plain", "# Wiki\n- [A](/a)")), ("/a", page("a", &[]))]);
+    let (mut sandbox, intranet) = (sandbox(), Intranet::serve(&pages, LoginForm::OneStep, LONG));
+    intranet.equip(&mut sandbox, Intranet::PASSWORD);
+    sandbox.ok(&format!("ingest sso-sitemap-{} --out out", intranet.site.url("/llms.txt")));
+    assert_eq!((sandbox.paths("out", &intranet.site.origin), intranet.passwords_sent()), (vec!["/a".to_owned()], 1));
+}

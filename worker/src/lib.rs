@@ -44,6 +44,13 @@ pub async fn work(
     options: &WorkerOptions,
     stop: &CancellationToken,
 ) -> Result<Ending, StoreError> {
+    let concurrency = options.concurrency.min(fetcher.max_concurrency());
+    if concurrency < options.concurrency {
+        tracing::warn!(
+            "the limit on open files allows a --concurrency of only {concurrency}; raise ulimit -n for more"
+        );
+    }
+    let options = &WorkerOptions { concurrency, ..options.clone() };
     let overdue = async {
         stop.cancelled().await;
         tokio::time::sleep(STOP_LIMIT).await;

@@ -4,8 +4,8 @@
 
 use std::time::Duration;
 
+use hyper::header::{COOKIE, HeaderMap};
 use pgtrawl_model::{Attempt, Retry, WebUrl};
-use reqwest::header::{COOKIE, HeaderMap};
 
 use crate::http::{Exchange, Http, Message};
 use crate::jar::Jar;

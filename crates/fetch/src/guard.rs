@@ -1,40 +1,35 @@
 //! Keeps a public seed's requests off private addresses, by checking the very addresses that get connected to.
 
+use std::error::Error;
 use std::net::SocketAddr;
+use std::task::{Context, Poll};
 
+use futures_util::future::BoxFuture;
+use hyper_util::client::legacy::connect::dns::Name;
 use pgtrawl_model::{is_private_host, is_private_ip};
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::net::lookup_host;
-use url::Url;
-
-pub(crate) const PROXY_VARIABLES: [&str; 6] =
-    ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
+use tower_service::Service;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is a private address, and the seed is public; pass --allow-private if that is intended")]
 pub(crate) struct PrivateAddress(String);
 
-/// A resolver that gives only public addresses, except for the operator's own proxies.
-#[derive(Clone)]
 pub(crate) struct Guard {
-    proxies: Vec<String>,
+    pub(crate) has_proxy: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Resolver {
+    pub(crate) public_only: bool,
 }
 
 impl Guard {
-    pub(crate) fn from_env() -> Self {
-        let host = |value: String| {
-            let url = if value.contains("://") { value } else { format!("http://{value}") };
-            Url::parse(&url).ok()?.host_str().map(str::to_owned)
-        };
-        Self { proxies: PROXY_VARIABLES.iter().filter_map(|name| host(std::env::var(name).ok()?)).collect() }
-    }
-
     /// Checks what never reaches the resolver: a literal address, or a name that a proxy would resolve.
     pub(crate) async fn check(&self, host: &str) -> Result<(), PrivateAddress> {
         if is_private_host(host) {
             return Err(PrivateAddress(host.to_owned()));
         }
-        if self.proxies.is_empty() {
+        if !self.has_proxy {
             return Ok(());
         }
         // A name that only the proxy can resolve is the proxy's to judge.
@@ -45,19 +40,26 @@ impl Guard {
     pub(crate) async fn addresses(&self, host: &str) -> Result<Vec<SocketAddr>, String> {
         match lookup_host((host, 0)).await {
             Ok(found) => public_only(host, found).map_err(|refusal| refusal.to_string()),
-            Err(_) if !self.proxies.is_empty() => Ok(Vec::new()),
+            Err(_) if self.has_proxy => Ok(Vec::new()),
             Err(error) => Err(format!("cannot resolve {host}: {error}")),
         }
     }
 }
 
-impl Resolve for Guard {
-    fn resolve(&self, name: Name) -> Resolving {
-        let is_proxy = self.proxies.iter().any(|proxy| proxy == name.as_str());
+impl Service<Name> for Resolver {
+    type Response = std::vec::IntoIter<SocketAddr>;
+    type Error = Box<dyn Error + Send + Sync>;
+    type Future = BoxFuture<'static, Result<Self::Response, Self::Error>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, name: Name) -> Self::Future {
+        let is_guarded = self.public_only;
         Box::pin(async move {
             let found: Vec<SocketAddr> = lookup_host((name.as_str(), 0)).await?.collect();
-            let usable = if is_proxy { found } else { public_only(name.as_str(), found)? };
-            Ok(Box::new(usable.into_iter()) as Addrs)
+            Ok(if is_guarded { public_only(name.as_str(), found)? } else { found }.into_iter())
         })
     }
 }
@@ -80,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_private_literal_is_refused_without_any_lookup() {
-        let guard = Guard { proxies: Vec::new() };
+        let guard = Guard { has_proxy: false };
         let verdict =
             |host| futures_util::FutureExt::now_or_never(guard.check(host)).unwrap().map_err(|error| error.to_string());
         assert!(verdict("192.168.0.1").unwrap_err().contains("--allow-private") && verdict("localhost").is_err());

@@ -5,8 +5,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 use cookie_store::{CookieDomain, CookieStore, RawCookie};
+use hyper::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use pgtrawl_model::{WebUrl, decode};
-use reqwest::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
 
 use crate::browser::Cookie;
@@ -19,7 +19,7 @@ const MIN_SECRET_CHARS: usize = 16;
 pub enum CookieFileError {
     #[error("cannot read the cookie file {}: {cause}; correct --cookies", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}:{line} is no cookie; export the file in Netscape format, as cookies.txt", path.display())]
+    #[error("{}:{line} is no cookie; export the file in Netscape format, with tabs between its seven fields", path.display())]
     Malformed {
         path: PathBuf,
         /// Counted from 1.
@@ -33,24 +33,28 @@ pub(crate) struct Jar(CookieStore);
 impl Jar {
     pub(crate) fn from_file(path: &Path) -> Result<Self, CookieFileError> {
         let bytes = fs::read(path).map_err(|cause| CookieFileError::Unreadable { path: path.to_owned(), cause })?;
-        Self::parse(&decode(&bytes, "text/plain"))
-            .map_err(|line| CookieFileError::Malformed { path: path.to_owned(), line })
+        let jar = Self::parse(&decode(&bytes, "text/plain"))
+            .map_err(|line| CookieFileError::Malformed { path: path.to_owned(), line })?;
+        if jar.0.iter_unexpired().next().is_none() {
+            tracing::warn!("{} holds no cookie that has not expired; sign in, and export it again", path.display());
+        }
+        Ok(jar)
     }
 
     /// The error is the number of a malformed line.
     fn parse(text: &str) -> Result<Self, usize> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
         let mut jar = Self::default();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r'])) {
             let (line, http_only) = line.strip_prefix("#HttpOnly_").map_or((line, false), |rest| (rest, true));
             if line.trim().is_empty() || line.starts_with('#') {
                 continue;
             }
-            let fields: Vec<&str> = line.splitn(7, '\t').collect();
+            let fields: Vec<&str> = line.splitn(7, '\t').map(str::trim).collect();
             let [domain, subdomains, path, secure, expiry, name, ref value @ ..] = fields[..] else {
                 return Err(number);
             };
-            if name.chars().chain(value.concat().chars()).any(char::is_control) {
+            if domain.contains(['"', ' ']) || name.chars().chain(value.concat().chars()).any(char::is_control) {
                 return Err(number);
             }
             let [subdomains, secure] = [subdomains, secure].map(|flag| flag.eq_ignore_ascii_case("true"));
@@ -148,6 +152,13 @@ mod tests {
             }
             assert_eq!(sent("https://nota.org/"), None);
         }
+    }
+
+    #[test]
+    fn line_endings_and_stray_white_space_change_no_cookie() {
+        let jar = Jar::parse("# Saved\ra.org\tFALSE\t/\tFALSE\t0\tid \t1\t\ra.org\tFALSE\t/\tFALSE\t0\tno\t2").unwrap();
+        assert_eq!(jar.header(&WebUrl::parse("http://a.org/").unwrap()).unwrap(), "id=1; no=2");
+        assert_eq!(Jar::parse("\"a.org\"\tFALSE\t/\tFALSE\t0\tid\t1").err(), Some(1));
     }
 
     #[test]

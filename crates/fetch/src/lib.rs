@@ -12,6 +12,7 @@ mod http;
 mod jar;
 mod memory_budget;
 mod meter;
+mod open_files;
 mod process_group;
 mod relay;
 mod render;
@@ -30,6 +31,7 @@ pub use browser::BrowserSettings;
 use git::Git;
 use github::Github;
 use http::Http;
+pub use http::{BundleError, ProxyError};
 pub use jar::CookieFileError;
 use memory_budget::MemoryBudget;
 pub use memory_budget::Reservation;
@@ -78,10 +80,10 @@ pub struct FetchSettings {
 /// Why a process cannot fetch at all.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
-    #[error("cannot read the certificates that {variable} names: {cause}; point it at a PEM file, or unset it")]
-    Certificates { variable: &'static str, cause: String },
-    #[error("cannot set up HTTP: {0}; check HTTP_PROXY, HTTPS_PROXY and ALL_PROXY")]
-    Client(String),
+    #[error(transparent)]
+    Certificates(#[from] BundleError),
+    #[error(transparent)]
+    Proxy(#[from] ProxyError),
     #[error(transparent)]
     Secret(#[from] SecretError),
     #[error("the browser {} is no program; correct --browser, or leave it out to use Chromium from PATH", .0.display())]
@@ -140,6 +142,7 @@ impl From<Attempt> for Fetched {
 
 /// Fetches in every fetch kind that this process is equipped for.
 pub struct Fetcher {
+    max_concurrency: usize,
     http: Http,
     git: Option<Git>,
     github: Option<Github>,
@@ -152,13 +155,20 @@ impl Fetcher {
     pub fn new(settings: &FetchSettings) -> Result<Self, SetupError> {
         let browser = Browser::find(&settings.browser)?;
         let sso = Sso::new(&settings.sso, browser.is_some())?;
+        let max_concurrency = open_files::share();
         Ok(Self {
-            http: Http::new(MemoryBudget::new(settings.concurrency))?,
+            max_concurrency,
+            http: Http::new(MemoryBudget::new(settings.concurrency), max_concurrency)?,
             git: Git::find(),
             github: Github::from_env()?,
             browser,
             sso,
         })
+    }
+
+    /// The most fetches at once for which this process may open files.
+    pub fn max_concurrency(&self) -> usize {
+        self.max_concurrency
     }
 
     /// The fetch kinds that this process can fetch in.
@@ -182,7 +192,7 @@ impl Fetcher {
     }
 
     async fn dispatch(&self, context: FetchContext<'_>) -> Fetched {
-        let Self { http, git, github, browser, sso } = self;
+        let Self { http, git, github, browser, sso, .. } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
         match context.request.fetch_kind {
             FetchKind::Anonymous if context.request.token.is_some() || !context.request.headers.is_empty() => {

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 
 use tokio::process::{Child, Command};
 
-use crate::guard::PROXY_VARIABLES;
+use crate::http::PROXY_VARIABLES;
 
 /// Leads the process group, and ends it when its input closes, as it does however the owner goes. SIGUSR1 comes first
 /// because the watchdog can survive it to remove the folder, while git and Chromium die of it at once.

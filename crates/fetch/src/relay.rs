@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use hyper::header::{AUTHORIZATION, COOKIE};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind, Request, Retry, WebUrl};
-use reqwest::header::{AUTHORIZATION, COOKIE};
 use tokio::time::{Instant, sleep_until};
 
 use crate::http::{Exchange, Http, Message};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use hyper::{Method, StatusCode};
 use pgtrawl_model::{Attempt, FailureKind, FetchKind, Retry, WebUrl};
 use pgtrawl_sources::is_action;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
-use reqwest::{Method, StatusCode};
 use serde_json::Value;
 
 use crate::browser::{Asked, Browser, Cookie, Gateway, Purpose, Response, Tab};

@@ -4,10 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, Retry};
 
-use crate::http::{Exchange, withholds_secret};
-use crate::{FetchContext, NOT_IN_CLEAR};
+use crate::FetchContext;
+use crate::http::{Exchange, advice_on_denial};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(600);
+const CERTIFICATE_ADVICE: &str = "it wants a client certificate that it trusts; set client-cert in the host's section";
 /// Keeps an absurd `Retry-After` within what clocks can add.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 
@@ -29,13 +30,19 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
         _ => None,
     };
     let throttle = context.request.host.clone();
-    let is_ours = matches!(status, 401 | 403) && withholds_secret(context);
-    let reason = if is_ours { format!("{reason}; {NOT_IN_CLEAR}") } else { reason.to_owned() };
+    let advice = advice_on_denial(context, status)
+        .or_else(|| asks_for_certificate(exchange).then(|| CERTIFICATE_ADVICE.to_owned()));
+    let reason = advice.map_or_else(|| reason.to_owned(), |advice| format!("{reason}; {advice}"));
     Attempt {
         refused: retry == Retry::Counted || status == 403,
         backoff: pause.map(|(wait, reason)| Backoff::Pause { throttle, wait, halves_cap: true, reason }),
         ..Attempt::failed(FetchError::with_status(FailureKind::Status, status, reason), retry)
     }
+}
+
+/// nginx finishes the handshake without a client certificate, and then says so only in its error page.
+fn asks_for_certificate(exchange: &Exchange) -> bool {
+    exchange.status == 400 && memchr::memmem::find(&exchange.body, b"SSL certificate").is_some()
 }
 
 /// The wait that the server asks for, unless it is over already.

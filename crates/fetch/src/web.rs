@@ -1,8 +1,8 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
+use hyper::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::extract_links;
-use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
 use crate::http::{Exchange, Http};
 use crate::{FetchContext, Fetched, download, verdict};

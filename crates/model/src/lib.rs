@@ -30,5 +30,5 @@ pub use media::{Media, extension_of, names_a_convertible, names_an_asset, sniff_
 pub use plain_text::{causes, printable};
 pub use request::{FetchKind, Key, Lane, Request};
 pub use seed::{Reach, Seed, SeedOutcome, SitemapBounds, Target};
-pub use settings::{HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
+pub use settings::{BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
 pub use web_url::{BadUrl, WebUrl};

@@ -112,6 +112,9 @@ pub struct Request {
     /// Names a bearer token, which a worker sends if it has one for the host. See [`crate::host_variable`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// It is enough to know that it could be fetched, so a repository is not downloaded.
+    #[serde(skip)]
+    pub look_only: bool,
     /// Refuse to connect to a private address.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub public_only: bool,
@@ -140,6 +143,7 @@ impl Request {
             cookie_hops: Vec::new(),
             headers: Vec::new(),
             token: None,
+            look_only: false,
             public_only: false,
             lastmod: None,
             crawl_delay_ms: None,

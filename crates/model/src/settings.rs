@@ -1,6 +1,7 @@
 //! The settings that are stored with a run, so that every worker obeys the same ones.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -62,6 +63,25 @@ pub struct HostRules {
     pub ignore_robots: bool,
     /// Sent to this host and no other.
     pub headers: BTreeMap<String, HeaderValue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub basic_auth: Option<BasicAuth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_certificate: Option<ClientCertificate>,
+}
+
+/// An account for HTTP's Basic scheme. The password is always a secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BasicAuth {
+    pub user: HeaderValue,
+    pub password: HeaderValue,
+}
+
+/// The absolute paths of two PEM files, or of one twice. Each worker reads them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ClientCertificate {
+    pub cert: PathBuf,
+    pub key: PathBuf,
 }
 
 /// The value of a custom header.

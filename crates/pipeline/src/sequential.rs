@@ -35,6 +35,7 @@ pub async fn sequential(
         documents: crawled.documents.len() as u64,
         failed: crawled.failures.len() as u64,
         stale: 0,
+        unmet_hosts: network.unmet_hosts.into_iter().collect(),
         given_up: network.given_up.into_iter().collect(),
     };
     let mut summary = Summary::new(Uuid::new_v4(), 1, &totals);

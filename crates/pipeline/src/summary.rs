@@ -54,6 +54,9 @@ impl Summary {
             warnings: totals.given_up.iter().map(|(_, reason)| reason.clone()).collect(),
             ..Self::default()
         };
+        summary.warnings.extend(totals.unmet_hosts.iter().map(|host| {
+            format!("no page of this run is on {host}, which has a [hosts] section; it covers that exact name, and no subdomain")
+        }));
         for (name, outcome) in &totals.seeds {
             outcome.iter().for_each(|outcome| summary.note_seed(name, outcome));
         }

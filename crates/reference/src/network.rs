@@ -1,6 +1,6 @@
 //! Answers from the network, one request at a time, as polite as the fleet.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -37,6 +37,8 @@ pub struct Network<'a> {
     probe: Option<Box<Request>>,
     /// The hosts and lanes that were given up, with the reasons.
     pub given_up: BTreeMap<String, String>,
+    /// Hosts that have settings of their own, and no request yet.
+    pub unmet_hosts: BTreeSet<String>,
     /// Requests sent.
     pub requests: u64,
     pub spool: Spool,
@@ -54,6 +56,7 @@ impl<'a> Network<'a> {
             refusals: RefusalWatch::default(),
             probe: None,
             given_up: BTreeMap::new(),
+            unmet_hosts: config.limits.hosts.keys().cloned().collect(),
             requests: 0,
             spool: Spool::new()?,
         })
@@ -61,6 +64,7 @@ impl<'a> Network<'a> {
 
     /// Tries until the answer is final.
     async fn settle(&mut self, request: &Request) -> Result<Answer, NetworkError> {
+        self.unmet_hosts.remove(&request.host);
         let (mut spent, mut due) = (0, Instant::now());
         loop {
             if let Some(reason) = self.wait_for_turn(request, due).await? {

@@ -10,7 +10,7 @@ pub enum BadLine {
     Url(#[from] BadUrl),
     #[error("it is not a URL; write one source a line, a space as %20, and a remark after ' #'")]
     Words,
-    #[error("it holds credentials, which would be stored; give them as a secret header in pgtrawl.toml instead")]
+    #[error("it holds credentials, which would be stored; give them as basic-auth in pgtrawl.toml instead")]
     Credentials,
     #[error("it holds credentials, which would be stored; set GIT_USERNAME and GIT_TOKEN instead")]
     GitCredentials,
@@ -18,7 +18,9 @@ pub enum BadLine {
     Repository,
     #[error("what follows /tree/ is no branch or tag name; name one, or leave it out for the default branch")]
     Reference,
-    #[error("its depth must be from 1, the page alone, to {}", u32::MAX)]
+    #[error("its row has nothing in the column of addresses; fill that cell in, or delete the row")]
+    NoAddress,
+    #[error("its depth must be a whole number from 1, the page alone, to {}", u32::MAX)]
     Depth,
     #[error("it names nothing that its kind of source can read; write {0}")]
     Form(&'static str),

@@ -13,6 +13,7 @@ pub(crate) static KINDS: &[Registration] = &[
     Registration::of::<crate::github::GithubSearch>(),
     Registration::of::<crate::indico::Indico>(),
     Registration::of::<crate::sitemap::Sitemap>(),
+    Registration::of::<crate::sitemap::SignedInSitemap>(),
     Registration::of::<crate::sso::SignedInCrawl>(),
     Registration::of::<crate::crawl::Crawl>(),
 ];

@@ -23,6 +23,7 @@ mod kinds;
 mod line;
 mod links;
 mod login_page;
+mod markdown;
 mod profile;
 #[cfg(test)]
 mod properties;
@@ -45,6 +46,7 @@ pub use kinds::profile_of;
 pub use line::{Line, has_prefix, parse_line, redact};
 pub use links::extract_links;
 pub use login_page::is_login_page;
+pub use markdown::markdown_links;
 pub use profile::{Lead, Profile};
 pub use refusals::{Observation, Reaction, RefusalWatch, is_probe};
 pub use sign_in::{SignedIn, leads_to_login};

@@ -1,5 +1,7 @@
 //! What is particular to a signed-in request, and which redirects are part of a login.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use pgtrawl_model::{Lane, Request, WebUrl};
 use url::form_urlencoded;
 
@@ -66,7 +68,12 @@ pub(crate) fn mark(request: &mut Request, source: &Source) {
 pub fn leads_to_login(from: &WebUrl, to: &WebUrl) -> bool {
     let known = login_words(from);
     let way_back = &from.as_str()[from.origin().len()..];
-    let leads_back = |value: &str| value == way_back || value == from.as_str();
+    let leads_back = |value: &str| {
+        // LemonLDAP::NG writes it in base64.
+        value == way_back
+            || value == from.as_str()
+            || STANDARD.decode(value).is_ok_and(|url| url == from.as_str().as_bytes())
+    };
     login_words(to).iter().any(|word| !known.contains(word))
         || form_urlencoded::parse(to.query().unwrap_or_default().as_bytes()).any(|(_, value)| leads_back(&value))
 }
@@ -91,7 +98,14 @@ mod tests {
             let from = WebUrl::parse(&format!("https://a.org{from}")).unwrap();
             leads_to_login(&from, &from.join(to).unwrap())
         };
-        for to in ["/Login.aspx", "//id.org/x?SAMLRequest=1", "/gate?next=%2Fp%3Fq", "/p?ticket=ST-1", "/cas/x"] {
+        for to in [
+            "/Login.aspx",
+            "//id.org/x?SAMLRequest=1",
+            "/gate?next=%2Fp%3Fq",
+            "/p?ticket=ST-1",
+            "/cas/x",
+            "//id.org/?url=aHR0cHM6Ly9hLm9yZy9wP3E%3D",
+        ] {
             assert!(leads("/p?q", to), "{to}");
         }
         assert!(!leads("/docs/auth", "/docs/auth/") && !leads("/p", "/login-help") && !leads("/p", "/p?lang=en"));

@@ -147,6 +147,8 @@ pub struct RunTotals {
     pub stale: u64,
     /// The hosts and lanes that were given up, with the reasons.
     pub given_up: Vec<(String, String)>,
+    /// Hosts that have settings of their own, and no request.
+    pub unmet_hosts: Vec<String>,
 }
 
 impl Store {
@@ -227,6 +229,11 @@ impl Store {
             'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 order by position),
             'workers', a.workers, 'requests', a.requests, 'failed', f.failed, 'stale', f.stale,
             'documents', (select count(*) from pgtrawl.run_documents where run = $1),
+            'unmet_hosts', array(select jsonb_object_keys(limits -> 'hosts') from pgtrawl.runs
+                                 where no = $1 and is_walked and limits -> 'hosts' <> '{}'
+                                 except select host from pgtrawl.answers where run = $1 and ordinal > 0
+                                        and (select limits -> 'hosts' <> '{}' from pgtrawl.runs where no = $1)
+                                 order by 1),
             'given_up', array(select json_build_array(throttle, reason) from pgtrawl.breakers
                               where run = $1 and reason is not null order by throttle))
             from (select count(distinct worker) as workers, coalesce(sum(requests), 0) as requests

@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a fixture fails its test")]
 
+mod daemons;
 mod fault_proxy;
 mod forge;
 mod github;
@@ -19,6 +20,7 @@ mod site;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use daemons::{Daemon, issue_certificates, shell};
 pub use fault_proxy::FaultProxy;
 pub use forge::Forge;
 pub use github::{GithubApi, Quota, github_error, repositories, repository};

@@ -77,9 +77,12 @@ impl Crawl {
         if let Some(path) = &options.config {
             let unusable = |cause: String| TrendError::Config { path: path.clone(), cause };
             let bytes = std::fs::read(path).map_err(|cause| unusable(format!("{cause}; name a YAML file")))?;
-            let TopicQueries { primary, secondary, min_results } =
+            let TopicQueries { primary, secondary, min_results, unknown_keys } =
                 TopicQueries::parse(&decode(&bytes, "text/plain"), &first, &last)
                     .map_err(|fault| unusable(fault.to_string()))?;
+            if !unknown_keys.is_empty() {
+                tracing::warn!("{}: these keys are unknown, and ignored: {}", path.display(), unknown_keys.join(", "));
+            }
             search = GithubSearch { primary, secondary, min_results, trending: None, ..search };
             config_sha256 = Some(Digest::of(&bytes));
         }

@@ -1,19 +1,20 @@
-//! A run's failures by cause, its changes and its events.
+//! A run's failures by cause, its broken links, its changes and its events.
 
 use maud::{Markup, html};
 use pgtrawl_model::{ChangeKind, printable};
 use pgtrawl_store::{Cause, ChangeCounts, Event, Findings};
 
+use crate::link_reports::Report;
 use crate::snapshots::LISTED_FINDINGS;
 use pgtrawl_pipeline::phrases;
 use pgtrawl_pipeline::status::RunStatus;
 
 const MAX_SHOWN_CHARACTERS: usize = 300;
 
-pub(crate) fn sections(status: &RunStatus, findings: &Findings) -> Markup {
+pub(crate) fn sections(status: &RunStatus, findings: &Findings, links: &Report) -> Markup {
     html! {
         .columns {
-            div { (failures(status.tally.pages.failed, &findings.causes)) (events(&findings.events)) }
+            div { (failures(status.tally.pages.failed, &findings.causes)) (broken_links(links)) (events(&findings.events)) }
             (changes(status, findings))
         }
     }
@@ -37,6 +38,31 @@ fn failures(failed: u64, causes: &[Cause]) -> Markup {
                 }
             }
             (rest(failed, causes.iter().map(|cause| cause.count).sum(), "failures"))
+        }
+    }
+}
+
+fn broken_links(report: &Report) -> Markup {
+    let (links, listed) = (report.as_deref().unwrap_or_default(), usize::from(LISTED_FINDINGS));
+    let is_cut = links.len() > listed || links.iter().any(|link| link.referrers.len() > listed);
+    html! {
+        @if report.is_none() || !links.is_empty() {
+            section {
+                h3 { "Broken links" }
+                @if report.is_none() { p.note { "They are being looked for." } }
+                ul.rows {
+                    @for link in links.iter().take(listed) {
+                        li {
+                            span.badge.failed title="Pages that have the link" { (link.referrers.len()) }
+                            div {
+                                (crawled(&link.url)) span.note { " (" (crawled(&link.reason)) ")" }
+                                @for referrer in link.referrers.iter().take(listed) { code { "from " (crawled(referrer)) } }
+                            }
+                        }
+                    }
+                }
+                @if is_cut { p.note { "The command pgtrawl broken-links lists all " (links.len()) ", with every page." } }
+            }
         }
     }
 }

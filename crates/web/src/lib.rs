@@ -6,6 +6,7 @@
 mod chart;
 mod findings;
 mod guard;
+mod link_reports;
 mod metrics;
 mod page;
 mod snapshots;
@@ -74,8 +75,12 @@ async fn show(snapshots: &SnapshotCache, chosen: Option<Uuid>, query: Option<Str
     if chosen.is_some() && detail.is_none() {
         return Ok(not_found("There is no such run. It may have been pruned; --keep-runs says how many stay."));
     }
+    let links = match shown {
+        Some(status) => snapshots.broken_links(status).await,
+        None => None,
+    };
     let is_still = query.as_deref() == Some("still");
-    Ok(Html(page::dashboard(&overview, shown.zip(detail.as_deref()), is_still).into_string()).into_response())
+    Ok(Html(page::dashboard(&overview, shown.zip(detail.as_deref()), &links, is_still).into_string()).into_response())
 }
 
 async fn runs(State(snapshots): Shared) -> Response {

@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use pgtrawl_model::printable;
 use pgtrawl_store::{Progress, RunActivity, RunState};
 
+use crate::link_reports::Report;
 use crate::snapshots::Detail;
 use crate::{chart, findings};
 use pgtrawl_pipeline::phrases;
@@ -13,7 +14,12 @@ use pgtrawl_pipeline::status::{Overview, RunStatus};
 const BUSY_REFRESH_S: u32 = 3;
 const IDLE_REFRESH_S: u32 = 30;
 
-pub(crate) fn dashboard(overview: &Overview, shown: Option<(&RunStatus, &Detail)>, is_still: bool) -> Markup {
+pub(crate) fn dashboard(
+    overview: &Overview,
+    shown: Option<(&RunStatus, &Detail)>,
+    links: &Report,
+    is_still: bool,
+) -> Markup {
     let is_busy = overview.runs.iter().any(|status| status.run.state == RunState::Open);
     let refresh = (!is_still).then_some(if is_busy { BUSY_REFRESH_S } else { IDLE_REFRESH_S });
     let mut latest: Vec<&RunStatus> = overview.runs.iter().filter(|status| status.is_latest).collect();
@@ -28,7 +34,7 @@ pub(crate) fn dashboard(overview: &Overview, shown: Option<(&RunStatus, &Detail)
             (standing(status))
             (chart::section(detail.traffic.as_ref()))
             @if status.run.state == RunState::Open { .columns { (hosts(overview)) (workers(overview)) } }
-            (findings::sections(status, &detail.findings))
+            (findings::sections(status, &detail.findings, links))
             (runs(overview, &status.run))
         } @else {
             section { h2 { "There is no run yet" } p { (prose("Start one with `pgtrawl ingest` or `pgtrawl enqueue`.")) } }

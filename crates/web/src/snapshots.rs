@@ -10,7 +10,9 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use uuid::Uuid;
 
-use pgtrawl_pipeline::status::{Monitor, Overview};
+use pgtrawl_pipeline::status::{Monitor, Overview, RunStatus};
+
+use crate::link_reports::{LinkReports, Report};
 
 const LOOK_TIMEOUT: Duration = Duration::from_secs(20);
 const PING_TIMEOUT: Duration = Duration::from_secs(3);
@@ -52,11 +54,17 @@ pub(crate) struct SnapshotCache {
     overview: Mutex<(Monitor, Option<Recent<Overview>>)>,
     /// Of the run that was last shown, in the state that it then had.
     detail: Mutex<Option<(Uuid, RunState, Recent<Detail>)>>,
+    links: LinkReports,
 }
 
 impl SnapshotCache {
     pub(crate) fn new(store: Store) -> Self {
-        Self { store: store.into(), overview: Mutex::default(), detail: Mutex::default() }
+        Self {
+            store: store.into(),
+            overview: Mutex::default(),
+            detail: Mutex::default(),
+            links: LinkReports::default(),
+        }
     }
 
     pub(crate) async fn ping(&self) -> Result<(), Outage> {
@@ -97,6 +105,15 @@ impl SnapshotCache {
             Ok(Some(Arc::clone(&recent.value)))
         };
         self.within(LOOK_TIMEOUT, look).await
+    }
+
+    /// Only a published run is searched.
+    pub(crate) async fn broken_links(&self, status: &RunStatus) -> Report {
+        if status.run.state == RunState::Published && status.tally.pages.failed > 0 {
+            self.links.of(self.store(), status.run.run_id).await
+        } else {
+            Some(Arc::default())
+        }
     }
 
     fn store(&self) -> Store {

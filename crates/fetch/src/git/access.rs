@@ -3,16 +3,15 @@
 //! One small request of our own comes first, and git follows no redirect. So a repository gets the same address guard,
 //! retries and pauses as a page, and a token goes to no host that has not asked for one.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use hyper::StatusCode;
+use hyper::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl, host_variable};
 use pgtrawl_sources::git::Forge;
-use reqwest::StatusCode;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use url::{Host, Url};
 
-use crate::http::{BUNDLE_VARIABLES, Exchange, Message, run_headers};
+use crate::http::{BUNDLE_VARIABLES, Exchange, Message, host_rules, run_headers};
 use crate::relay::Relay;
+use crate::secret::basic_authorization;
 use crate::{FetchContext, Secret, SecretError, final_failure, web};
 
 /// GitHub and GitLab take any name with a token.
@@ -79,6 +78,12 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
     }));
     let bundle = BUNDLE_VARIABLES.iter().find_map(|name| std::path::absolute(std::env::var_os(name)?).ok());
     config.extend(bundle.map(|path| ("http.sslCAInfo", path.display().to_string())));
+    // git reads fewer of the variables than we do.
+    config.extend(relay.http.proxy_to(remote.as_str()).map(|proxy| ("http.proxy", proxy.expose())));
+    if let Some(identity) = host_rules(context).and_then(|host| host.client_certificate.as_ref()) {
+        config.push(("http.sslCert", identity.cert.display().to_string()));
+        config.push(("http.sslKey", identity.key.display().to_string()));
+    }
     if context.request.public_only {
         config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
     }
@@ -119,10 +124,10 @@ fn authorization(context: FetchContext<'_>) -> Result<Option<HeaderValue>, Secre
     for [token, username] in std::iter::once(own).chain(is_general.then_some(general)) {
         if let Some(token) = Secret::from_env(&token)? {
             let username = Secret::from_env(&username)?;
-            let pair = format!("{}:{}", username.as_ref().map_or(ANY_USERNAME, Secret::expose), token.expose());
-            let mut value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(pair))).expect("base64 is ASCII");
-            value.set_sensitive(true);
-            return Ok(Some(value));
+            return Ok(Some(basic_authorization(
+                username.as_ref().map_or(ANY_USERNAME, Secret::expose),
+                token.expose(),
+            )));
         }
     }
     Ok(None)

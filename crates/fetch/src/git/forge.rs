@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use hyper::header::HeaderMap;
 use pgtrawl_model::{Attempt, Retry, WebUrl};
 use pgtrawl_sources::git::Forge;
-use reqwest::header::HeaderMap;
 
 use crate::http::{Exchange, Message};
 use crate::relay::Relay;

@@ -77,6 +77,13 @@ impl Git {
         if let Some(prior) = context.prior.filter(is_current) {
             return Ok(Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into());
         }
+        if context.request.look_only {
+            return Ok(Attempt::new(
+                Reply { status: 200, etag: Some(tip.commit), ..Reply::default() }.into(),
+                Vec::new(),
+            )
+            .into());
+        }
         relay.pay(&context.request.host, cost.download).await?;
         // The ref may have moved since the lookup.
         tip.commit = clock.within(scratch.download(remote, &tip.full_name, &tip.commit, is_dumb)).await??;

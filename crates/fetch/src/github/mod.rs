@@ -2,9 +2,9 @@
 
 mod limits;
 
+use hyper::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::github::SEARCH_PATH;
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use serde::Deserialize;
 
 use crate::http::{Exchange, Http};

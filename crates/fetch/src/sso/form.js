@@ -1,6 +1,6 @@
 // Describes the login form on this page. Given `typing`, fills and submits it too, but only if it is still the form
 // that `typing.form` describes: between the two calls the page may have changed, or become another site's.
-({ selectors, typing }) => {
+({ selectors, typing, hasBegun }) => {
     if (typing && new URL(typing.form.url).origin !== location.origin) return null;
     const SUBMITTED = 'data-pgtrawl-submitted';
     const USERNAMES = ['[autocomplete~=username]', '#username', '[name=username]', '[name=j_username]', '[name=user]',
@@ -17,6 +17,13 @@
         return { ...page, stage: 'bad-selector' };
     }
     if (document.readyState !== 'complete') return { ...page, stage: 'loading' };
+
+    // Alone on its page, a field with a vague name is a code's too.
+    const CODE = /(^|[^a-z])([th]?otp|otc|mfa|2fa|one.?time)|(verification|security|auth|sms).?code/i;
+    const fields = all('input:not([type=hidden], [type=submit], [type=button], [type=checkbox], [type=radio])');
+    const isCode = input => !input.hasAttribute(SUBMITTED) && (CODE.test(`${input.autocomplete} ${input.name} ${input.id}`)
+        || (fields.length === 1 && /^(code|passcode|token)$/i.test(input.name)));
+    if (hasBegun && fields.some(isCode)) return { ...page, stage: 'code' };
 
     // A form with several passwords, or a new one, changes a password or opens an account.
     const passwords = all(selectors.password ?? 'input[type=password]');

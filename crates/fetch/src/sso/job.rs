@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use hyper::header::{COOKIE, HeaderMap};
 use pgtrawl_model::{Attempt, Backoff, FailureKind, Retry, WebUrl};
 use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
-use reqwest::header::{COOKIE, HeaderMap};
 
 use super::Sso;
 use super::login::{Login, Outcome};
@@ -218,6 +218,11 @@ impl Job<'_, '_> {
             (Some(_), Some(None)) if !is_redirect => {
                 self.session.note(url, Standing::Entered(url.clone()));
                 return answer;
+            }
+            (Some(host), _) if outcome.wants_code => {
+                format!(
+                    "the login at {host} asks for a one-time code as a second factor; sign in with a browser, and use --cookies"
+                )
             }
             (Some(host), _) if outcome.was_refused => {
                 format!("the login at {host} was refused; check SSO_USERNAME and SSO_PASSWORD")

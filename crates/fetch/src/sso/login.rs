@@ -31,6 +31,7 @@ pub(super) struct Outcome {
     pub(super) tried_at: Option<String>,
     /// Whether it showed its form again.
     pub(super) was_refused: bool,
+    pub(super) wants_code: bool,
     /// The pages up to the last one that held a form.
     trail: Vec<WebUrl>,
     /// Where on that trail the browser ended, if it came back to it.
@@ -75,6 +76,8 @@ enum Stage {
     Username,
     Password,
     Submitted,
+    /// It asks for a one-time code.
+    Code,
     BadSelector,
 }
 
@@ -99,7 +102,8 @@ impl Login<'_> {
         let mut has_given_name = false;
         loop {
             tab.idle(POLL_INTERVAL).await?;
-            let seen = tab.evaluate(FORM_SCRIPT, json!({ "selectors": self.selectors })).await?;
+            let seen =
+                tab.evaluate(FORM_SCRIPT, json!({ "selectors": self.selectors, "hasBegun": has_given_name })).await?;
             let Some(form) = Form::deserialize(seen).ok().filter(|_| tab.quiet_for() >= READY) else { continue };
             let page = WebUrl::parse(&form.url)
                 .map_err(|_| final_failure(FailureKind::Login, "its login leads to a page that cannot be shown"))?;
@@ -111,6 +115,11 @@ impl Login<'_> {
             let has_given_password = outcome.tried_at.is_some();
             match stage {
                 Stage::Loading => {}
+                Stage::Code => {
+                    outcome.tried_at.get_or_insert_with(|| page.host().to_owned());
+                    outcome.wants_code = true;
+                    return Ok(());
+                }
                 Stage::BadSelector => {
                     return Err(final_failure(FailureKind::Login, "a login selector is not valid CSS; correct it"));
                 }

@@ -1,7 +1,7 @@
 //! Keeps a login's cookies out of what is recorded, where a site repeats them in a page or a redirect.
 
+use hyper::header::{HeaderValue, LOCATION};
 use pgtrawl_model::{Attempt, FailureKind, Media, WebUrl};
-use reqwest::header::{HeaderValue, LOCATION};
 
 use crate::http::Exchange;
 use crate::{final_failure, web};

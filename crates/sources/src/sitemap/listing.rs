@@ -1,4 +1,4 @@
-//! Reads one sitemap file: XML, an index, text, RSS or Atom, gzipped or not.
+//! Reads one sitemap file: XML, an index, text, llms.txt, RSS or Atom, gzipped or not.
 
 use std::io::Read;
 
@@ -33,7 +33,7 @@ pub(super) enum BadListing {
     Truncated,
     #[error("its root element is <{0}>")]
     Root(String),
-    #[error("it is neither XML nor a list of URLs")]
+    #[error("it is neither XML nor a list of URLs or Markdown links")]
     Text,
 }
 
@@ -46,14 +46,28 @@ impl Listing {
         }
         let text = decode(&bytes, "application/xml");
         let text = text.trim_start();
-        if text.starts_with('<') { from_xml(text) } else { from_lines(text) }
+        // Some generators put a note for the model, or a comment, above the title of an llms.txt.
+        let is_markdown = ["<SYSTEM>", "<!--"].iter().any(|opening| text.starts_with(opening)) && text.contains("\n# ");
+        match text.starts_with('<').then(|| from_xml(text)) {
+            Some(Err(_)) if is_markdown => from_lines(text),
+            Some(listing) => listing,
+            None => from_lines(text),
+        }
     }
 }
 
 fn from_lines(text: &str) -> Result<Listing, BadListing> {
     let is_url = |line: &&str| line.get(..4).is_some_and(|scheme| scheme.eq_ignore_ascii_case("http"));
     let urls = text.split(['\n', '\r']).map(str::trim).filter(is_url);
-    let items: Vec<Item> = urls.map(|url| Item { location: url.to_owned(), lastmod: None }).collect();
+    let bulleted = text.lines().filter_map(|line| line.trim().strip_prefix(['-', '*'])?.split_whitespace().next());
+    let mut locations: Vec<String> = urls.map(str::to_owned).collect();
+    // A page of prose with a link in it is no list, so an llms.txt must have its title or its bullets.
+    if text.lines().any(|line| ["# ", "- [", "* ["].iter().any(|opening| line.starts_with(opening))) {
+        locations
+            .extend(crate::markdown_links(text).into_iter().filter(|link| !link.is_empty() && !link.starts_with('#')));
+        locations.extend(bulleted.filter(is_url).map(|url| url.trim_end_matches(':').to_owned()));
+    }
+    let items: Vec<Item> = locations.into_iter().map(|location| Item { location, ..Item::default() }).collect();
     if items.is_empty() { Err(BadListing::Text) } else { Ok(Listing { is_index: false, items }) }
 }
 
@@ -135,6 +149,8 @@ mod tests {
              <item><link>http://a/?x&#38;y</link></item></channel></rss>",
             "<feed><link href='home'/><entry><link rel='edit' href='e'/><link href='http://a/?x&amp;y'/></entry></feed>",
             "# pages\r\nhttp://a/?x&y\r\n\r\n",
+            "# Tool\n\n> ![logo](l.png) `[a](b)`\n\n## Docs\n\n- [A [1]](http://a/?x&y \"title\"): see [below](#b)\n",
+            "<SYSTEM>For models</SYSTEM>\n\n# Tool\n- http://a/?x&y: the page\n",
         ];
         for form in forms {
             assert_eq!(locations(form), ["http://a/?x&y"], "{form}");

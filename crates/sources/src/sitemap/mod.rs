@@ -53,6 +53,37 @@ impl Kind for Sitemap {
     }
 }
 
+/// A sitemap whose files and pages are all behind single sign-on.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct SignedInSitemap(Sitemap);
+
+impl Kind for SignedInSitemap {
+    const NAME: &str = "sso-sitemap";
+    const PREFIX: Option<&str> = Some("sso-sitemap-");
+    const DEPTH: Option<u32> = Sitemap::DEPTH;
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        Sitemap::parse(text).map(Self)
+    }
+
+    fn normal_form(&self) -> String {
+        self.0.normal_form()
+    }
+
+    fn configure(&mut self, options: &KindOptions) {
+        self.0.configure(options);
+    }
+
+    fn profile(&self, seed: &Seed) -> Profile {
+        Profile { label: "sitemap behind single sign-on", is_signed_in: true, ..self.0.profile(seed) }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
+        self.0.visit(visit, entry).await;
+    }
+}
+
 async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
     let Err(reason) = gather(visit, url, bounds, None).await else { return };
     visit.fail(url.as_str(), &FetchError::new(FailureKind::Unreadable, &reason), false);
@@ -90,7 +121,8 @@ async fn gather(
     let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
     while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
         let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
-        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(FetchKind::Anonymous) };
+        let fetch_kind = if source.profile.is_signed_in { FetchKind::SignedIn } else { FetchKind::Anonymous };
+        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(fetch_kind) };
         let (landed, listing) = match read(visit, &url, route, parse).await {
             Ok(read) => read,
             Err(miss) => {
