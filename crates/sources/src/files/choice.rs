@@ -63,7 +63,7 @@ pub(crate) fn check_path(path: &str, bytes: u64) -> Result<(), Skip> {
 /// The type of a file that was worth reading, if it is a document.
 pub fn content_type(path: &str, content: &[u8]) -> Result<String, Skip> {
     let sniffed = sniff_content_type("application/octet-stream", path, content);
-    if matches!(Media::of(&sniffed), Media::Pdf | Media::Office) {
+    if matches!(Media::of(&sniffed), Media::Pdf | Media::Office | Media::Notebook) {
         return Ok(sniffed);
     }
     let is_utf16 = content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn the_bytes_decide_what_a_name_only_promises() {
-        let cases: [(&str, &[u8], Result<&str, Skip>); 8] = [
+        let cases: [(&str, &[u8], Result<&str, Skip>); 9] = [
             ("scan", b"%PDF-1.4\0", Ok("application/pdf")),
             ("README.doc", b"caf\xe9", Ok("text/plain")),
             ("notes.txt", b"\xff\xfea\0", Ok("text/plain")),
@@ -132,6 +132,7 @@ mod tests {
             ("._talk.pptx", b"\0\x05\x16\x07", Err(Skip::Binary)),
             ("a.txt", b" \n", Err(Skip::Empty)),
             ("a.pdf", b"version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 9\n", Err(Skip::LfsPointer)),
+            ("fit.ipynb", b"{}", Ok("application/x-ipynb+json")),
             ("a.mdx", b"# A", Ok("text/markdown")),
         ];
         for (path, content, verdict) in cases {
