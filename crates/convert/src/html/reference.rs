@@ -13,6 +13,9 @@ use super::tree::Node;
 const SOURCES: [&str; 6] = ["data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "src"];
 const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
 
+/// Bounds the search for an anchor before a heading.
+const MAX_BLANK_NODES: usize = 16;
+
 /// The URL that a page's references are relative to.
 pub(super) struct Base(Option<Url>);
 
@@ -42,11 +45,14 @@ impl Base {
 }
 
 /// The id of the heading, of something in it, of an empty anchor before it, or of the section that it starts.
-pub(super) fn fragment(heading: Node<'_>) -> Option<&str> {
-    let is_blank = |node: &Node| node.subtree().all(|inner| inner.text().trim_start().is_empty());
-    let starts_its_parent = |node: &Node| node.preceding_siblings().all(|sibling| is_blank(&sibling));
-    let sections = iter::successors(Some(heading), |node| node.parent().filter(|_| starts_its_parent(node)));
-    let anchors = heading.preceding_siblings().take_while(is_blank).filter(|node| matches!(node.name(), "a" | "span"));
+pub(super) fn fragment<'a>(heading: Node<'a>) -> Option<&'a str> {
+    let is_blank = |node: &Node| {
+        node.end() - node.index() <= MAX_BLANK_NODES && node.subtree().all(|inner| inner.text().trim_start().is_empty())
+    };
+    let blanks_before = |node: Node<'a>| node.preceding_siblings().take(MAX_BLANK_NODES).take_while(is_blank);
+    let starts_its_parent = |node: Node<'a>| node.preceding_siblings().nth(blanks_before(node).count()).is_none();
+    let sections = iter::successors(Some(heading), |node| node.parent().filter(|_| starts_its_parent(*node)));
+    let anchors = blanks_before(heading).filter(|node| matches!(node.name(), "a" | "span"));
     let inside = heading.subtree().filter(|node| node.kind() != Kind::Unseen && node.name() != "button");
     let is_section = |node: &Node| !matches!(node.name(), "body" | "html" | "main");
     let mut candidates = inside

@@ -99,10 +99,12 @@ fn can_be_opened(node: Node, controlled: &HashSet<&str>) -> bool {
         };
         before.is_some_and(|before| before.kind().is_heading() || before.subtree().take(8).any(opens))
     };
+    // A carousel that loops has copies of its first and last slides.
+    let is_slide = || has_word(node, &["carousel", "slide"]) && !has_word(node, &["clone", "cloned", "duplicate"]);
     let is_in_a_widget = || node.ancestors().take(2).chain([node]).any(|above| has_word(above, DISCLOSURE_WORDS));
     matches!(node.role(), "tabpanel" | "region")
         || node.attribute("id").is_some_and(|id| controlled.contains(id))
-        || node.kind().is_block() && (is_in_a_widget() || follows_a_toggle())
+        || node.kind().is_block() && (is_in_a_widget() || follows_a_toggle() || is_slide())
 }
 
 /// Typesetters hide MathML from the eye and their drawing of it from screen readers. One of the two must stay.
@@ -125,7 +127,12 @@ fn is_label(button: Node) -> bool {
         let is_prose = |node: Node| node.text().trim_end().ends_with(['.', '。']) || node.kind() == Kind::Preformatted;
         next.is_some_and(|next| (is_toggle(button) || is_hidden(next)) && next.subtree().any(is_prose))
     };
+    let copies_its_heading = || {
+        button.only_child().is_some_and(|label| label.text().trim_start().starts_with("Copy"))
+            && button.parent().is_some_and(|parent| parent.kind().is_heading() && parent.only_child().is_none())
+    };
     !is_in_code
+        && !copies_its_heading()
         && (button.ancestors().take(2).chain(button.descendants()).any(is_title)
             || button.role() == "tab"
             || button.descendants().any(|node| node.text().trim_end().ends_with('?'))

@@ -96,7 +96,11 @@ fn belongs_with(scope: &Scope, node: Node, body: Node, genre: Genre) -> bool {
     }
     if !genre.is_article() {
         let is_under_the_headline = scope.headline.map_or(follows && scope.root != scope.page, |_| is_lead);
-        return is_under_the_headline
+        // What is longer than the body may be the list that the body introduces.
+        let is_list =
+            follows && volume.text > scope.volume(body).text && scope.holds(node, |inner| inner.kind().is_heading());
+        return is_list
+            || is_under_the_headline
             || volume.link_share() < MAX_LINK_SHARE && (volume.prose > 0 || follows || is_lead);
     }
     // Page builders wrap each piece of an article alike.

@@ -49,6 +49,7 @@ fn may_be_furniture(scope: &Scope, node: Node) -> bool {
         && !is_in_a_sentence()
         && !is_data()
         && !is_note(node)
+        && !(has_word(node, &["footer"]) && has_word(node, &["blockquote", "card"]))
         && !scope.holds(node, is_code)
 }
 
@@ -71,12 +72,20 @@ fn fits(scope: &Scope, node: Node, hint: Hint, is_article: bool) -> bool {
             is_menu && is_minor && !is_a_heading() && !has_downloads()
         }
         Hint::Aside => {
-            (volume.link_share() > MIN_ASIDE_LINK_SHARE || volume.prose == 0 && volume.linked > 0) && !has_downloads()
+            let has_links = scope.view.nodes(node).filter(|inner| inner.kind() == Kind::Link).nth(1).is_some();
+            let is_linked = volume.link_share() > MIN_NAVIGATION_LINK_SHARE
+                || has_links && (volume.link_share() > MIN_ASIDE_LINK_SHARE || volume.prose == 0);
+            is_linked && !has_downloads()
         }
         Hint::Control => {
             let is_terse = volume.prose == 0 && (volume.text < MAX_CONTROL_BYTES || has_controls());
             let is_table = || scope.holds(node, |inner| inner.kind() == Kind::Table);
-            is_terse && is_minor && !is_a_heading() && !has_downloads() && !is_table()
+            is_terse
+                && is_minor
+                && !matches!(node.name(), "details" | "summary")
+                && !is_a_heading()
+                && !has_downloads()
+                && !is_table()
         }
         Hint::Gallery => {
             is_article && !scope.holds(node, |inner| matches!(inner.kind(), Kind::Heading(2 | 3))) && has_controls()

@@ -20,14 +20,15 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(page: Node<'a>, view: View, title: &str) -> Self {
-        let mut scope = Self { page, root: page, volumes: Volumes::of(page, &view), view, headline: None };
+        let mut scope = Self { page, root: page, volumes: Volumes::default(), view, headline: None };
+        scope.volumes.measure(page, &scope.view);
         scope.root = scope.main_part().unwrap_or(page);
         scope.headline = scope.find_headline(&title.to_lowercase());
         scope
     }
 
     pub(super) fn volume(&self, node: Node) -> Volume {
-        self.volumes.get(node)
+        self.volumes.between(node.index(), node.end())
     }
 
     /// How much of the content is in `node`. Prose counts most, and links least.
@@ -69,7 +70,7 @@ impl<'a> Scope<'a> {
     pub(super) fn omit(&mut self, nodes: Vec<Node>) {
         if !nodes.is_empty() {
             nodes.into_iter().for_each(|node| self.view.omit(node));
-            self.volumes.measure_again(self.page, &self.view);
+            self.volumes.measure(self.page, &self.view);
         }
     }
 

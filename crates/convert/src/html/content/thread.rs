@@ -24,7 +24,14 @@ pub(super) fn posts<'a>(scope: &Scope<'a>, is_declared: bool) -> Option<Vec<Node
         text > 0 && is_body(node) && !scope.holds(node, is_inner_body)
     });
     for body in &mut bodies {
-        *body = body.elements().find(|child| child.attribute("class") == Some("content")).unwrap_or(*body);
+        *body = body
+            .elements()
+            .chain(body.elements().flat_map(Node::elements))
+            .find(|inner| {
+                inner.attribute("class") == Some("content")
+                    && 3 * scope.volume(*inner).prose >= scope.volume(*body).prose
+            })
+            .unwrap_or(*body);
     }
     let weight: f32 = bodies.iter().map(|body| scope.weight(*body)).sum();
     let has_replies = || {
@@ -72,9 +79,11 @@ pub(super) fn omit_around(scope: &mut Scope, mut posts: Vec<Node>) {
 /// A post or a comment in other markup, a post's own title, or a file that is attached to it.
 fn is_contribution(scope: &Scope, node: Node, is_among_posts: bool) -> bool {
     let is_title = |inner: Node| inner.kind() == Kind::Heading(2) && !scope.view.label(inner).starts_with("Re:");
+    let is_attachment =
+        |inner: Node| is_download(inner) || has_word(inner, &["attachbox", "attachment", "attachments"]);
     let is_comment = || node.ancestors().take(8).chain([node]).any(|above| has_word(above, &["comment", "comments"]));
     scope.volume(node).prose > 0 && (is_among_posts || is_comment())
-        || scope.holds(node, |inner| is_download(inner) || is_code(inner) || is_among_posts && is_title(inner))
+        || scope.holds(node, |inner| is_attachment(inner) || is_code(inner) || is_among_posts && is_title(inner))
 }
 
 /// Whether it holds other blocks, and no paragraph of its own.

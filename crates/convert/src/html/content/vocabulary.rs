@@ -77,6 +77,7 @@ const HINTS: [(Hint, &[&str]); 6] = [
             "filter",
             "filters",
             "follow",
+            "jump",
             "jumpbox",
             "login",
             "pager",

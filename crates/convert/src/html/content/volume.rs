@@ -7,6 +7,13 @@ use crate::html::view::View;
 /// Text between two block boundaries is prose from this length on. Labels, dates and menus are shorter.
 const MIN_PROSE_BYTES: u32 = 80;
 
+/// A running total for each node would take more than half as much memory as the tree.
+const NODES_PER_TOTAL: usize = 8;
+
+/// A node's own volume is its length, which no page is long enough to carry into these bits.
+const LINKED: u32 = 1 << 31;
+const PROSE: u32 = 1 << 30;
+
 /// In bytes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Volume {
@@ -25,6 +32,15 @@ impl Volume {
     pub(super) fn link_share(self) -> f32 {
         share(self.linked, self.text)
     }
+
+    fn plus(self, own: &u32) -> Self {
+        let bytes = own & !(LINKED | PROSE);
+        Self {
+            text: self.text + bytes,
+            linked: self.linked + if own & LINKED != 0 { bytes } else { 0 },
+            prose: self.prose + if own & (LINKED | PROSE) == PROSE { bytes } else { 0 },
+        }
+    }
 }
 
 pub(super) fn share(part: u32, whole: u32) -> f32 {
@@ -32,48 +48,46 @@ pub(super) fn share(part: u32, whole: u32) -> f32 {
 }
 
 /// Running totals in document order, so that any subtree's volume is one subtraction.
-pub(super) struct Volumes(Vec<Volume>);
+#[derive(Default)]
+pub(super) struct Volumes {
+    own: Vec<u32>,
+    totals: Vec<Volume>,
+}
 
 impl Volumes {
-    pub(super) fn of(page: Node, view: &View) -> Self {
-        let mut volumes = Self(vec![Volume::default(); page.end() + 1]);
-        volumes.measure_again(page, view);
-        volumes
-    }
-
-    pub(super) fn measure_again(&mut self, page: Node, view: &View) {
-        self.0.fill(Volume::default());
+    pub(super) fn measure(&mut self, page: Node, view: &View) {
+        self.own.clear();
+        self.own.resize(page.end(), 0);
         let mut run = Run::default();
-        self.measure(page, view, Context::default(), &mut run);
+        self.measure_children(page, view, Context::default(), &mut run);
         self.end_run(&mut run, page.end(), false);
+
         let mut total = Volume::default();
-        for volume in &mut self.0 {
-            let own = std::mem::replace(volume, total);
-            total = Volume {
-                text: total.text + own.text,
-                linked: total.linked + own.linked,
-                prose: total.prose + own.prose,
-            };
+        self.totals.clear();
+        self.totals.push(total);
+        for chunk in self.own.chunks(NODES_PER_TOTAL) {
+            total = chunk.iter().fold(total, Volume::plus);
+            self.totals.push(total);
         }
     }
 
-    pub(super) fn get(&self, node: Node) -> Volume {
-        self.between(node.index(), node.end())
-    }
-
     pub(super) fn between(&self, start: usize, end: usize) -> Volume {
-        let (start, end) = (self.0[start], self.0[end]);
+        let (start, end) = (self.before(start), self.before(end));
         Volume { text: end.text - start.text, linked: end.linked - start.linked, prose: end.prose - start.prose }
     }
 
-    fn measure(&mut self, parent: Node, view: &View, context: Context, run: &mut Run) {
+    fn before(&self, index: usize) -> Volume {
+        let chunk = index / NODES_PER_TOTAL;
+        self.own[chunk * NODES_PER_TOTAL..index].iter().fold(self.totals[chunk], Volume::plus)
+    }
+
+    fn measure_children(&mut self, parent: Node, view: &View, context: Context, run: &mut Run) {
         for node in parent.children().filter(|node| !view.omits(*node)) {
             let kind = node.kind();
             if kind == Kind::Text {
-                let text = node.text().trim().len() as u32;
-                let linked = if context.in_link { text } else { 0 };
-                self.0[node.index()] = Volume { text, linked, prose: 0 };
-                run.unlinked += text - linked;
+                let bytes = node.text().trim().len() as u32;
+                self.own[node.index()] = if context.in_link { bytes | LINKED } else { bytes };
+                run.unlinked += if context.in_link { 0 } else { bytes };
                 continue;
             }
             // A link without a target is an anchor, and a heading's link to itself leads nowhere.
@@ -86,7 +100,7 @@ impl Volumes {
             if kind.is_block() {
                 self.end_run(run, node.index(), context.in_code);
             }
-            self.measure(node, view, inner, run);
+            self.measure_children(node, view, inner, run);
             if kind.is_block() {
                 self.end_run(run, node.end(), inner.in_code);
             }
@@ -95,7 +109,7 @@ impl Volumes {
 
     fn end_run(&mut self, run: &mut Run, end: usize, is_code: bool) {
         if is_code || run.unlinked >= MIN_PROSE_BYTES {
-            self.0[run.start..end].iter_mut().for_each(|volume| volume.prose = volume.unlinked());
+            self.own[run.start..end].iter_mut().for_each(|own| *own |= PROSE);
         }
         *run = Run { start: end, unlinked: 0 };
     }

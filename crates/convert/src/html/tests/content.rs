@@ -139,3 +139,14 @@ fn a_form_stays_only_if_it_explains_itself() {
         format!("{}<form><label>Find</label><input></form><form>{}<input></form>", prose("Body", 9), prose("Rule", 2));
     assert_keeps(&html, &["Rule"], &["Find"]);
 }
+
+#[test]
+fn the_widgets_of_a_manual_are_not_taken_for_the_furniture_that_they_are_named_like() {
+    let html = format!(
+        "<main>{}<details class=dropdown><summary>More</summary>Inside</details><div class=card-footer>Since 2.1</div>\
+         <aside class=sidebar>See the other <a href=/a>page</a> too.</aside>\
+         <div class=slide aria-hidden=true>Step two</div><div class='slide cloned' aria-hidden=true>Copy</div></main>",
+        prose("Body", 2),
+    );
+    assert_keeps(&html, &["Inside", "Since 2.1", "See the other", "Step two"], &["Copy"]);
+}

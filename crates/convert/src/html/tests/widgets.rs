@@ -61,3 +61,11 @@ fn a_shadow_root_shows_its_hosts_children_in_its_slots() {
         Body<span slot=title>Title</span></x-card>";
     assert_eq!(markdown(html), "## Title\n\nBody\n\nEnd");
 }
+
+#[test]
+fn a_button_in_a_heading_is_its_text_unless_it_copies_that() {
+    assert_eq!(
+        markdown("<h2>Vec<button>Copy path</button></h2><h2><button>Copy a file</button></h2>"),
+        "## Vec\n\n## Copy a file"
+    );
+}
