@@ -7,7 +7,7 @@ use pgtrawl_pipeline::Caller;
 
 use crate::commands::{
     broken_links, cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, probe,
-    resume, retry, sequential, serve, sql, status, why, worker,
+    resume, retry, sequential, serve, sql, status, unpause, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -61,6 +61,8 @@ pub(crate) enum Command {
     Retry(retry::Args),
     /// Change one host's cap in the unfinished runs
     Cap(cap::Args),
+    /// Lift a host's pause, whether it came from Retry-After or a Crawl-delay
+    Unpause(unpause::Args),
     /// Run a read-only query over the views
     Sql(sql::Args),
     /// Serve a read-only dashboard, /api/runs, /healthz and /metrics
@@ -97,6 +99,7 @@ impl Command {
             Self::Resume(args) => caller.unless_stopped(resume::run(args)).await,
             Self::Cancel(args) => caller.unless_stopped(cancel::run(args)).await,
             Self::Cap(args) => caller.unless_stopped(cap::run(args)).await,
+            Self::Unpause(args) => caller.unless_stopped(unpause::run(args)).await,
             Self::Sql(args) => caller.unless_stopped(sql::run(args)).await,
             Self::Completions(args) => completions::run(&args, Cli::command()),
             Self::Man(args) => man::run(&args, Cli::command()),

@@ -73,6 +73,7 @@ impl From<PipelineError> for Error {
             PipelineError::Unverified(_) => Self::Differs(message, Vec::new()),
             PipelineError::Stopped(_)
             | PipelineError::Held { .. }
+            | PipelineError::FolderHeld { .. }
             | PipelineError::Network(NetworkError::Stopped(_)) => Self::Stopped(message),
             PipelineError::Interrupted => Self::Interrupted,
             _ => Self::Failed(message),

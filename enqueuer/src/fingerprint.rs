@@ -4,7 +4,7 @@
 //! must keep it to the end; otherwise bind it to `_` and say why. An earlier release's run is read with the field's serde
 //! default, and resumes under a command that gives the same value.
 
-use pgtrawl_model::{Digest, HeaderValue, HostRules, Rules, Seed, Target};
+use pgtrawl_model::{Digest, HeaderValue, HostRules, PageRules, Rules, Seed, Target};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,6 +28,8 @@ impl Form {
             render,
             // What DNS happened to say.
             reach: _,
+            pages,
+            max_stale_ms,
         } = seed;
         self.add("seed", name);
         self.add_target(target);
@@ -36,6 +38,12 @@ impl Form {
         self.add("include", include);
         self.add("exclude", exclude);
         self.add("render", render);
+        let PageRules { scope, keep_params, drop_params, keep_duplicates, ignore_robots_tags } = pages;
+        self.add("scope", scope);
+        self.add("params", (keep_params, drop_params));
+        self.add("keep-duplicates", keep_duplicates);
+        self.add("ignore-robots-tags", ignore_robots_tags);
+        self.add("max-stale", max_stale_ms);
     }
 
     /// Each kind of source owns its fields. Their order says nothing, and neither does a new one that is not set.
@@ -58,6 +66,12 @@ impl Form {
             github_origin,
             // It follows from the seeds.
             plain_http_hosts: _,
+            // A held run is carried on with --allow-removals, which sets it to 0. A run keeps the one that it began with.
+            grace_ms: _,
+            // Mending one changes the seeds, and deleting one changes nothing that is fetched.
+            skipped_lines: _,
+            // No command sets it.
+            predates_reader: _,
         } = rules;
         self.add("user-agent", without_our_version(user_agent));
         self.add("allow-private", allow_private);

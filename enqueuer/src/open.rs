@@ -1,5 +1,7 @@
 //! Opens a run, or joins the same one.
 
+use std::sync::Arc;
+
 use pgtrawl_model::{RunConfig, Seed};
 use pgtrawl_sources::{Entry, RunContext, Source, profile_of};
 use pgtrawl_store::{Ask, NewRun, Opening, Run, RunState, Store, StoreError};
@@ -47,7 +49,10 @@ pub async fn enqueue(
     enqueue_options: EnqueueOptions<'_>,
 ) -> Result<(Opening, Run), EnqueueError> {
     let EnqueueOptions { corpus, restart, allow_removals, writes_files } = enqueue_options;
-    let context = RunContext::new(config.rules.clone(), None);
+    let mut config = config.clone();
+    config.rules.grace_ms = if allow_removals { 0 } else { config.rules.grace_ms };
+    let config = &config;
+    let context = Arc::new(RunContext::new(config.rules.clone()));
     let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
     let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
     let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();

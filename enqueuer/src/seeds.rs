@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{Reach, Seed, SitemapBounds};
+use pgtrawl_model::{PageRules, Reach, Seed, SitemapBounds};
 use pgtrawl_sources::{KindOptions, Line};
 
 use crate::{Origin, SourceLine};
@@ -21,6 +21,8 @@ pub struct SeedRules {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub render: bool,
+    pub pages: PageRules,
+    pub max_stale_ms: Option<u64>,
     /// For sitemaps.
     pub bounds: SitemapBounds,
     /// For repositories.
@@ -49,6 +51,8 @@ impl SeedDefaults {
             include: rules.include,
             exclude: rules.exclude,
             render: rules.render,
+            pages: rules.pages,
+            max_stale_ms: rules.max_stale_ms,
             reach: Reach::default(),
         }
     }
@@ -77,6 +81,8 @@ mod tests {
             include: vec![],
             exclude: vec![],
             render: false,
+            pages: PageRules::default(),
+            max_stale_ms: None,
             bounds,
             file_url: None,
         };

@@ -3,6 +3,8 @@
 mod changes;
 mod compare;
 mod deliver;
+mod judge;
+mod night;
 mod publish;
 mod replay;
 mod stored_corpus;
@@ -10,7 +12,7 @@ mod stored_corpus;
 use pgtrawl_export::ExportError;
 use pgtrawl_store::StoreError;
 
-pub use compare::with_replay as compare_with_replay;
+pub use compare::differences as compare_with_replay;
 pub use deliver::{Delivery, deliver};
 pub use publish::{Checks, Verdict, finalize};
 pub use replay::Replay;

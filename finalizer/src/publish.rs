@@ -1,8 +1,9 @@
 //! Decides what becomes of a run whose walks have ended.
 
 use pgtrawl_model::{Difference, Digest};
-use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, RunTotals, Store};
+use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, RunTotals, Store, StoreError};
 
+use crate::judge::judge;
 use crate::{FinalizeError, changes, compare};
 
 /// What a run must pass beside its replay.
@@ -20,7 +21,11 @@ pub enum Verdict {
     /// It is verified, and is the corpus.
     Published(ChangeCounts),
     /// It is verified, but would remove too much.
-    Held(ChangeCounts),
+    Held {
+        counts: ChangeCounts,
+        /// How many the corpus has.
+        documents: u64,
+    },
     /// It is not the sequential set.
     Differs(Vec<Difference>),
     /// No seed gave anything fresh.
@@ -36,12 +41,12 @@ pub async fn finalize(
     totals: &RunTotals,
     checks: Checks<'_>,
 ) -> Result<Verdict, FinalizeError> {
-    let mut differences = match compare::with_replay(store, run).await {
+    let (mut differences, would_remove_too_much) = match verify_and_judge(store, run, checks.allow_removals).await {
         Err(damage) if damage.is_damage() => {
             store.report_damage(None, run.no, &damage).await?;
             return Err(damage.into());
         }
-        replayed => replayed?,
+        judged => judged?,
     };
     if let Some(rows) = checks.against.filter(|_| differences.is_empty()) {
         differences = compare::with_manifest(store, run.no, rows).await?;
@@ -56,13 +61,26 @@ pub async fn finalize(
         return Ok(Verdict::EverySeedFailed);
     }
     let counts = changes::between(store, run.no, run.previous).await?;
-    let survivors = totals.documents - counts.added;
-    if counts.removed > survivors && !checks.allow_removals && run.state != RunState::Published {
-        let reason = format!("it would remove {} of {} documents", counts.removed, counts.removed + survivors);
+    if would_remove_too_much && run.state != RunState::Published {
+        let earlier = counts.removed + store.totals(run.no).await?.documents - counts.added;
+        let reason = format!("it would remove {} of {earlier} documents", counts.removed);
         store.end_run(run.no, RunState::Held, Some(&reason)).await?;
-        return Ok(Verdict::Held(counts));
+        return Ok(Verdict::Held { counts, documents: earlier });
     }
     let is_published = store.end_run(run.no, RunState::Published, None).await?
         || store.run(run.no).await?.state == RunState::Published;
     Ok(if is_published { Verdict::Published(counts) } else { Verdict::Cancelled })
+}
+
+/// The differences from the replay and, if there are none, whether the run must be held.
+async fn verify_and_judge(store: &Store, run: &Run, believes: bool) -> Result<(Vec<Difference>, bool), StoreError> {
+    // Version 0.1 verified it, and the kinds of source have changed since.
+    if run.config.rules.predates_reader && run.state != RunState::Open {
+        return Ok((Vec::new(), !believes));
+    }
+    let replayed = compare::with_replay(store, run).await?;
+    if !replayed.differences.is_empty() || run.state == RunState::Published {
+        return Ok((replayed.differences, false));
+    }
+    Ok((Vec::new(), judge(store, run, replayed, believes).await?))
 }

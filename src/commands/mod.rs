@@ -19,5 +19,6 @@ pub(crate) mod sequential;
 pub(crate) mod serve;
 pub(crate) mod sql;
 pub(crate) mod status;
+pub(crate) mod unpause;
 pub(crate) mod why;
 pub(crate) mod worker;

@@ -12,6 +12,9 @@ pub(crate) struct Args {
     sources: SourceFlags,
     #[command(flatten)]
     output: OutputFlags,
+    /// Write the folder even if that removes over half of its documents
+    #[arg(long, help_heading = "Output")]
+    allow_removals: bool,
     #[command(flatten)]
     summary: SummaryFlags,
     #[command(flatten)]
@@ -26,5 +29,6 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
     }
     let (seeds, output) = (args.sources.seeds(file).await?, args.output.checked()?);
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
-    args.summary.print(sequential(seeds, &config, &args.fetch.fetcher(1)?, output.as_ref(), caller).await?)
+    args.summary
+        .print(sequential(seeds, &config, &args.fetch.fetcher(1)?, output.as_ref(), args.allow_removals, caller).await?)
 }

@@ -3,6 +3,7 @@
 mod database;
 mod limits;
 mod output;
+mod pages;
 mod run;
 mod sources;
 mod trend;

@@ -60,9 +60,20 @@ pub(crate) struct SummaryFlags {
     /// Print the summary as one JSON object
     #[arg(long)]
     pub(crate) json: bool,
-    /// Exit with 1 if any seed or page failed
+    /// Exit with 1 if any seed or page failed, or anything is stale or suspect
     #[arg(long)]
     strict: bool,
+    /// Exit with 1, after publishing the rest, if there is trouble of this kind
+    #[arg(long, value_name = "WHAT", ignore_case = true)]
+    fail_on: Option<FailOn>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    /// A source failed or is suspect as a whole, or its seed page is; a dead link is no alarm
+    Source,
+    /// The same as --strict
+    Any,
 }
 
 impl SummaryFlags {
@@ -72,10 +83,17 @@ impl SummaryFlags {
         let printed =
             console::say(if self.json { serde_json::json!(summary).to_string() } else { summary.to_string() });
         published?;
-        if self.strict && summary.failed + summary.failed_seeds > 0 {
+        let (sources, suspect) = (summary.failed_seeds + summary.suspect_sources, summary.suspect_sources);
+        if (self.strict || self.fail_on == Some(FailOn::Any)) && summary.failed + sources > 0 {
             let failed = count(summary.failed, "URL");
+            let also = if suspect > 0 { format!(", with {} suspect", count(suspect, "source")) } else { String::new() };
             return Err(Error::Failed(format!(
-                "{failed} failed, which --strict forbids; the view pgtrawl.failures lists them"
+                "{failed} failed{also}, which --strict forbids; the views pgtrawl.failures and pgtrawl.stale list them"
+            )));
+        } else if self.fail_on == Some(FailOn::Source) && sources > 0 {
+            return Err(Error::Failed(format!(
+                "{} failed or suspect, which --fail-on source forbids; the warnings above say why",
+                count(sources, "source")
             )));
         }
         printed

@@ -1,11 +1,15 @@
 //! The sources, and the rules that shape their document set.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
 use pgtrawl_model::{Limits, Rules, RunConfig, Seed, SitemapBounds};
 use pgtrawl_pipeline::phrases::count;
 
+use super::pages::PageFlags;
 use crate::console;
 use crate::exit::Error;
 use crate::settings::{SettingsFile, units};
@@ -49,6 +53,17 @@ pub(crate) struct SourceFlags {
     /// Show how each line is understood, and fetch nothing
     #[arg(long)]
     pub(crate) dry_run: bool,
+    /// How long a page or a source must look like an outage before that is believed; 0 believes at once
+    #[arg(long, value_name = "TIME", default_value = "3d", value_parser = units::duration)]
+    grace: Duration,
+    /// Remove a document whose page has failed for this long [default: never]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
+    max_stale: Option<Duration>,
+    #[command(flatten)]
+    pages: PageFlags,
+    /// The lines that [`Self::seeds`] could not read.
+    #[arg(skip)]
+    skipped: OnceLock<BTreeSet<String>>,
 }
 
 impl SourceFlags {
@@ -74,6 +89,8 @@ impl SourceFlags {
                 console::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
             }
         }
+        self.skipped
+            .get_or_init(|| lines.iter().filter(|line| line.meaning.is_err()).map(|line| line.text.clone()).collect());
         let mut seeds = seeds_of(lines, &self.defaults(file));
         if seeds.is_empty() {
             return Err(no_usable_source());
@@ -89,6 +106,9 @@ impl SourceFlags {
             allow_private: self.allow_private,
             hosts: file.host_rules.clone(),
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
+            grace_ms: millis(self.grace),
+            skipped_lines: self.skipped.get().cloned().unwrap_or_default(),
+            predates_reader: false,
             github_origin: None,
             plain_http_hosts: seeds
                 .iter()
@@ -141,6 +161,8 @@ impl SourceFlags {
             exclude: self.exclude.clone(),
             render: self.render,
             file_url: None,
+            pages: self.pages.rules(None),
+            max_stale_ms: self.max_stale.map(millis),
             bounds: SitemapBounds {
                 allowed_hosts: self.allowed_host.clone(),
                 min_pages: self.sitemap_min_pages,
@@ -155,6 +177,8 @@ impl SourceFlags {
                 exclude: own.exclude.as_ref().unwrap_or(&all.exclude).clone(),
                 render: own.render.unwrap_or(all.render),
                 file_url: own.file_url.clone(),
+                pages: self.pages.rules(Some(own)),
+                max_stale_ms: own.max_stale.map(millis).or(all.max_stale_ms),
                 bounds: SitemapBounds {
                     allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
                     min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),
@@ -165,6 +189,10 @@ impl SourceFlags {
         });
         SeedDefaults { by_name: by_name.collect(), all }
     }
+}
+
+fn millis(duration: Duration) -> u64 {
+    duration.as_millis() as u64
 }
 
 fn describe(seed: &Seed) -> String {

@@ -1,6 +1,6 @@
 //! An explanation as text.
 
-use pgtrawl_model::{ChangeKind, printable};
+use pgtrawl_model::{ChangeKind, Clock, Subject, printable};
 use pgtrawl_pipeline::explain::{Explanation, Hop, UrlStatus, Via};
 use pgtrawl_pipeline::phrases::{self, count};
 use pgtrawl_store::{PastAttempt, RunState};
@@ -10,6 +10,14 @@ const MAX_NAMED_SEEDS: usize = 5;
 pub(crate) fn lines(explanation: &Explanation) -> Vec<String> {
     let mut lines = vec![explanation.url.clone(), format!("  {}", status(explanation))];
     lines.extend(explanation.change.map(|change| format!("  {}", self::change(change))));
+    lines.extend(explanation.stale.iter().map(|clock| format!("  {}", stale(clock))));
+    lines.extend(
+        explanation
+            .removal
+            .iter()
+            .map(|removal| format!("  It was removed ({}): {}.", removal.cause, removal.evidence)),
+    );
+    lines.extend(explanation.aliases.iter().map(|alias| format!("  It is also served at {alias}")));
     if !explanation.chain.is_empty() {
         lines.extend([String::new(), "The way there:".to_owned()]);
         lines.extend(explanation.chain.iter().map(hop));
@@ -37,6 +45,9 @@ fn status(explanation: &Explanation) -> String {
             let stale = stale_because.iter().map(|reason| format!(" An earlier run's copy stands in: {reason}."));
             format!("It is a document: {content_type}, {}.{}", count(*bytes, "byte"), stale.collect::<String>())
         }
+        UrlStatus::Duplicate { document } => {
+            format!("It is a copy of {document}, which is the document; --keep-duplicates keeps both.")
+        }
         UrlStatus::Failed { reason } => format!("It failed: {reason}."),
         UrlStatus::Redirects { to, document: Some(document) } if document == to => {
             format!("It redirects to {to}, which is the document")
@@ -59,6 +70,22 @@ fn status(explanation: &Explanation) -> String {
         UrlStatus::Unlinked => {
             "Nothing links to it: it is no seed, and no page that the run fetched names it.".to_owned()
         }
+    }
+}
+
+fn stale(clock: &Clock) -> String {
+    let (since, until) = (phrases::moment(clock.since), clock.until.map(phrases::moment));
+    let kept = if clock.subject == Subject::Kept {
+        format!("It is still a document: {}. ", clock.evidence)
+    } else {
+        String::new()
+    };
+    match until {
+        Some(until) if clock.suspect_since.is_some() => {
+            format!("{kept}This has lasted since {since}, and is believed from {until}.")
+        }
+        Some(until) => format!("It has failed since {since}, and --max-stale ends its copy at {until}."),
+        None => format!("It has failed since {since}."),
     }
 }
 

@@ -54,6 +54,7 @@ fn run(status: &RunStatus) -> Vec<String> {
             phrases::span(left)
         ));
     }
+    lines.extend(status.outages.iter().map(|group| format!("  stale    {}", phrases::outage(group))));
     lines.extend(status.waiting_for.iter().map(|wait| format!("  waiting  {wait}")));
     lines.iter().map(|line| printable(line)).collect()
 }

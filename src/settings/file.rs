@@ -39,6 +39,15 @@ pub(crate) struct SourceSettings {
     pub(crate) include: Option<Vec<String>>,
     pub(crate) exclude: Option<Vec<String>>,
     pub(crate) render: Option<bool>,
+    #[serde(default, deserialize_with = "units::read_scope")]
+    pub(crate) scope: Option<pgtrawl_model::Scope>,
+    #[serde(alias = "drop-params")]
+    pub(crate) drop_param: Option<Vec<String>>,
+    pub(crate) keep_params: Option<bool>,
+    pub(crate) keep_duplicates: Option<bool>,
+    pub(crate) ignore_robots_tags: Option<bool>,
+    #[serde(default, deserialize_with = "units::read_duration")]
+    pub(crate) max_stale: Option<std::time::Duration>,
     #[serde(alias = "allowed-hosts")]
     pub(crate) allowed_host: Option<Vec<String>>,
     pub(crate) sitemap_min_pages: Option<u32>,

@@ -16,7 +16,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
 
 use crate::console;
 use crate::exit::Error;
-pub(crate) use file::SettingsFile;
+pub(crate) use file::{SettingsFile, SourceSettings};
 use spelling::nearest;
 
 const PREFIX: &str = "PGTRAWL_";

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use fundu::TimeUnit::{Day, Hour, MilliSecond, Minute, Second};
 use fundu::{CustomDurationParser, CustomTimeUnit, SaturatingInto};
+use pgtrawl_model::Scope;
+use serde::{Deserialize, Deserializer};
 
 const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
 const TIME_UNITS: [CustomTimeUnit<'static>; 5] = [
@@ -62,6 +64,29 @@ pub(crate) fn boolean(text: &str) -> Result<bool, String> {
         "false" | "no" | "off" | "0" => Ok(false),
         _ => Err(format!("'{text}' will not do: write true or false")),
     }
+}
+
+pub(crate) fn scope(text: &str) -> Result<Scope, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "path" => Ok(Scope::Path),
+        "host" => Ok(Scope::Host),
+        "domain" => Ok(Scope::Domain),
+        _ => Err("write path, host or domain".to_owned()),
+    }
+}
+
+pub(super) fn read_scope<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Scope>, D::Error> {
+    read(setting, scope)
+}
+
+pub(super) fn read_duration<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Duration>, D::Error> {
+    read(setting, duration)
+}
+
+/// Reads a section's value as its flag does.
+fn read<'de, D: Deserializer<'de>, T>(setting: D, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, D::Error> {
+    let value = toml::Value::deserialize(setting)?;
+    parse(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).map(Some).map_err(serde::de::Error::custom)
 }
 
 pub(crate) fn glob(text: &str) -> Result<String, String> {

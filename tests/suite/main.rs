@@ -30,6 +30,8 @@ mod guardrails;
 mod indico;
 mod intranet;
 mod mixed_list;
+mod one_document;
+mod outages;
 mod politeness;
 mod private_postgres;
 mod probe;

@@ -66,6 +66,7 @@ pub(crate) fn write_bundle(
             content_type: bundle.content_type.to_owned(),
             path: bundle.path.to_owned(),
             source_sha256: Some(document.body.sha256),
+            aliases: document.aliases,
         };
         list(Entry { row, recipe, unconverted })
     })

@@ -18,7 +18,7 @@ pub fn changes_against_folder(documents: &[Document], out: &Path) -> Result<Vec<
         before.insert(entry.row.url, served);
     })?;
 
-    let row = |url, change| Change { url, change, text_changed: true };
+    let row = |url, change| Change { url, change, text_changed: true, cause: None };
     let mut changes = Vec::new();
     for document in documents {
         match before.remove(&document.url) {

@@ -150,14 +150,14 @@ impl Job {
     fn into_entry(self) -> Entry {
         let path = self.path();
         let BodyRef { sha256, bytes } = self.content.expect("every file was kept or written");
-        let Document { url, body, content_type, .. } = self.document;
+        let Document { url, body, content_type, aliases, .. } = self.document;
         let content_type = match self.form {
             Form::Served => content_type,
             Form::Utf8 => format!("{}; charset=utf-8", content_type.split(';').next().unwrap_or_default().trim()),
             Form::Markdown => "text/markdown; charset=utf-8".to_owned(),
         };
         let source_sha256 = (sha256 != body.sha256).then_some(body.sha256);
-        let row = ManifestRow { url, sha256, bytes, content_type, path, source_sha256 };
+        let row = ManifestRow { url, sha256, bytes, content_type, path, source_sha256, aliases };
         Entry { row, recipe: self.recipe, unconverted: self.unconverted }
     }
 }

@@ -22,6 +22,8 @@ struct Line<'a> {
     content_type: &'a str,
     source: SourceKind,
     metadata: &'a BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    aliases: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     unconverted: Option<&'a str>,
     markdown: &'a str,
@@ -41,6 +43,7 @@ fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, Export
             content_type: &document.content_type,
             source: document.source,
             metadata: &document.metadata,
+            aliases: &document.aliases,
             unconverted: unconverted.as_deref(),
             markdown: &text.markdown,
         };

@@ -25,14 +25,17 @@ pub(crate) struct Entry {
 /// A hash of all that shapes a document's output, apart from its URL and its served bytes.
 pub(crate) fn recipe(format: Format, document: &Document) -> Option<String> {
     (format != Format::Raw).then(|| {
-        let Document { content_type, source, metadata, .. } = document;
-        let inputs = serde_json::json!([
+        let Document { content_type, source, metadata, aliases, .. } = document;
+        let mut inputs = serde_json::json!([
             format.name(),
             pgtrawl_convert::converter(content_type),
             content_type,
             source,
             metadata
         ]);
+        if let Some(inputs) = inputs.as_array_mut().filter(|_| format == Format::Jsonl) {
+            inputs.extend(aliases.iter().map(|alias| alias.as_str().into()));
+        }
         hex::encode(&Digest::of(inputs.to_string().as_bytes()).0[..8])
     })
 }

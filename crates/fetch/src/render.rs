@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use hyper::{Method, StatusCode};
 use pgtrawl_model::{Attempt, FailureKind, FetchKind, Retry, WebUrl};
 use pgtrawl_sources::is_action;
@@ -50,6 +50,9 @@ pub(crate) async fn render(
     if !served.is_html() || served.header("content-disposition").is_some_and(|value| value.starts_with("attachment")) {
         return Ok(served);
     }
+    let is_directive = |(name, _): &(&HeaderName, _)| matches!(name.as_str(), "x-robots-tag" | "link");
+    let directives = served.headers.iter().filter(is_directive).map(|(name, value)| (name.clone(), value.clone()));
+    let (directives, status): (Vec<_>, _) = (directives.collect(), served.status);
     let (url, limits) = (relay.url()?, &relay.context.config.limits);
     let gateway = PageGateway { relay, url: url.clone(), page: Some(served.into()), requests: 0, left_for: None };
     let mut tab = browser.open(gateway, cookies).await?;
@@ -62,14 +65,14 @@ pub(crate) async fn render(
             .map_err(|_| final_failure(FailureKind::Redirect, "its scripts lead to no web address"))?;
         Ok(Exchange {
             status,
-            headers: HeaderMap::from_iter([(name, value)]),
+            headers: directives.into_iter().chain([(name, value)]).collect(),
             body,
             reservation: Reservation::default(),
         })
     };
     match gateway.left_for {
         Some(target) => made(StatusCode::FOUND, LOCATION, target.as_str(), Vec::new()),
-        None => made(StatusCode::OK, CONTENT_TYPE, "text/html; charset=utf-8", dom??.into_bytes()),
+        None => made(status, CONTENT_TYPE, "text/html; charset=utf-8", dom??.into_bytes()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use hyper::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
-use pgtrawl_sources::extract_links;
+use pgtrawl_sources::{PageHeaders, read_page};
 
 use crate::http::{Exchange, Http};
 use crate::{FetchContext, Fetched, download, verdict};
@@ -10,10 +10,15 @@ use crate::{FetchContext, Fetched, download, verdict};
 const MAX_HEADER_CHARS: usize = 512;
 
 pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
-    match http.get(context, validators(context.prior)).await {
+    match http.get(context, page_validators(context.prior)).await {
         Ok(exchange) => interpret(context, exchange),
         Err(attempt) => (*attempt).into(),
     }
+}
+
+/// A page that an older reader read is downloaded again, since a 304 would keep that reader's findings.
+pub(crate) fn page_validators(prior: Option<&Reply>) -> HeaderMap {
+    validators(prior.filter(|prior| !prior.is_outdated()))
 }
 
 /// The headers that let a server answer 304.
@@ -69,20 +74,22 @@ fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
         last_modified: header("last-modified"),
         ..Reply::default()
     };
-    with_body(head, url, &exchange.body)
+    with_body(head, url, exchange)
 }
 
-/// Completes a 2xx reply with its hashed and compressed body and, for HTML, its links.
-pub(crate) fn with_body(mut reply: Reply, url: &WebUrl, body: &[u8]) -> Attempt {
-    let media = Media::of(&reply.content_type);
+/// Completes a 2xx reply with its hashed and compressed body, and with what is read off that.
+fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange) -> Attempt {
+    let (media, body) = (Media::of(&reply.content_type), &exchange.body[..]);
     // What is no document may still be a sitemap or a robots.txt: gzip, or text under a wrong type.
     let is_readable = || body.starts_with(&[0x1f, 0x8b]) || !body.iter().take(1024).any(|byte| *byte == 0);
     if !(media.is_document() || (media == Media::Unknown && is_readable())) {
         return Attempt::new(reply.into(), Vec::new());
     }
-    if media == Media::Html {
-        reply.links = Links::pack(&extract_links(url, &reply.content_type, body));
-    }
+    let all = |name| exchange.headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
+    let headers =
+        PageHeaders { robots_tags: all("x-robots-tag"), links: all("link"), refresh: exchange.header("refresh") };
+    let page = read_page(url, &reply.content_type, body, &headers);
+    (reply.links, reply.reading) = (Links::pack(&page.links), Some(page.reading));
     let packed = PackedBody::new(body);
     reply.body = Some(packed.id);
     Attempt::new(reply.into(), vec![packed])

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::body::{compress, decompress};
-use crate::{BodyRef, Digest, FetchError, WebUrl};
+use crate::{BodyRef, Digest, FetchError, Reading, WebUrl};
 
 /// The recorded outcome of a request. With both a reply and an error, the reply is an earlier run's, as a fallback.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,18 +12,32 @@ pub struct Answer {
     pub reply: Option<Reply>,
     /// Why this run has no reply of its own.
     pub error: Option<FetchError>,
+    pub earlier: Earlier,
+}
+
+/// What the previous run had for the same page.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Earlier {
+    /// No good reply.
+    #[default]
+    Unknown,
+    /// The same bytes, or the same redirect.
+    Same,
+    /// This reply, here without its links.
+    Other(Box<Reply>),
 }
 
 impl Answer {
     /// An answer with nothing to read.
     pub fn failed(error: FetchError) -> Self {
-        Self { reply: None, error: Some(error) }
+        Self { reply: None, error: Some(error), earlier: Earlier::Unknown }
     }
 }
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
-        Self { reply: Some(reply), error: None }
+        Self { reply: Some(reply), error: None, earlier: Earlier::Unknown }
     }
 }
 
@@ -57,6 +71,19 @@ pub struct Reply {
     pub parts: Vec<Digest>,
     #[serde(skip)]
     pub links: Links,
+    /// Of a web page's body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Reading>,
+    /// The answer to [`crate::Recall::Documents`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub listed: Vec<String>,
+}
+
+impl Reply {
+    /// For a web page: whether its body was read by an older reader, whose findings may be wrong or missing.
+    pub fn is_outdated(&self) -> bool {
+        self.body.is_some() && self.reading.as_ref().is_none_or(|reading| reading.version != Reading::VERSION)
+    }
 }
 
 impl Reply {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyRef, Digest};
+use crate::{BodyRef, Cause, Digest, FetchError};
 
 /// Where a document came from: the values of the `source` column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +57,9 @@ pub struct Document {
     /// What the source knows beyond the bytes: `title`; git's `parent`, `repo_path` and `ref`; ELOG's attributes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub metadata: BTreeMap<String, String>,
+    /// The URLs of its copies, in order. They are known once the run's set is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
 }
 
 /// A URL that gave no fresh answer.
@@ -69,6 +72,12 @@ pub struct Failure {
     pub reason: String,
     /// Whether an earlier run's answer stands in.
     pub stale: bool,
+}
+
+impl Failure {
+    pub fn of(url: &str, error: &FetchError, stale: bool) -> Self {
+        Self { url: url.to_owned(), status: error.status, reason: error.reason.clone(), stale }
+    }
 }
 
 /// A line of `manifest.jsonl`.
@@ -84,6 +93,8 @@ pub struct ManifestRow {
     /// The hash of the served bytes, where the file holds something else.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_sha256: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
 }
 
 impl ManifestRow {
@@ -109,6 +120,9 @@ pub struct Change {
     pub change: ChangeKind,
     /// False when only page furniture changed, so that embedding it again would be wasted.
     pub text_changed: bool,
+    /// Of a removal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 /// How a run departs from the sequential manifest at one URL.

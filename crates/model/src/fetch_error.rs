@@ -35,6 +35,14 @@ pub enum FailureKind {
     Redirect,
     /// An answer came, but not one that the source can read.
     Unreadable,
+    /// It came with status 200, and is nothing but white space.
+    Blank,
+    /// It came with status 200, and tests whether we are a browser.
+    BotCheck,
+    /// It came with status 200, and asks for a password.
+    LoginForm,
+    /// Beside last night's answer, it looks like an outage.
+    Suspect,
     /// A public seed led to a private address.
     PrivateAddress,
     /// A rule of the run, or robots.txt, forbids it.

@@ -1,5 +1,6 @@
 //! What a source asks for.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, WebUrl};
@@ -121,12 +122,27 @@ pub struct Request {
     /// The source's word for when the page last changed. While it stays the same, no request is needed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lastmod: Option<String>,
+    /// The moment that it names. Only a reply that the host gave after this is taken to be current.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lastmod_at: Option<Timestamp>,
     /// The least time between two requests that the host asks for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crawl_delay_ms: Option<u64>,
     /// Fetch nothing, for this reason: answer with the previous run's reply, if there is one.
     #[serde(rename = "withheld", default, skip_serializing_if = "Option::is_none")]
     pub fallback_reason: Option<String>,
+    /// Fetch nothing, and only look at the previous run. The answer is recorded, so that a replay sees the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recall: Option<Recall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recall {
+    /// Its last good reply for the URL.
+    Reply,
+    /// The URLs of the documents that the seed of this name gave.
+    Documents(String),
 }
 
 impl Request {
@@ -146,8 +162,10 @@ impl Request {
             look_only: false,
             public_only: false,
             lastmod: None,
+            lastmod_at: None,
             crawl_delay_ms: None,
             fallback_reason: None,
+            recall: None,
         }
     }
 
@@ -158,13 +176,37 @@ impl Request {
 
     /// Covers all that can change the answer, so that seeds which share a key can share the answer.
     pub fn key(&self) -> Key {
+        let key = self.page_key(self.public_only);
+        match &self.recall {
+            Some(recall) => Key::of(&format!("{}\n{}", hex::encode(key.0), recall.name())).fetched(),
+            None if self.fallback_reason.is_some() => key.fallback(),
+            None => key,
+        }
+    }
+
+    /// Further keys under which an earlier run may have recorded the page. Where a name resolves to can differ from one
+    /// night to the next, and a stand-in must be found all the same.
+    pub fn other_keys(&self) -> Vec<Key> {
+        let own = self.recall.is_some().then(|| self.page_key(self.public_only));
+        own.into_iter().chain([self.page_key(!self.public_only)]).collect()
+    }
+
+    fn page_key(&self, public_only: bool) -> Key {
         let variant = self.variant.as_deref().unwrap_or_default();
-        let reach = if self.public_only { "public" } else { "any" };
+        let reach = if public_only { "public" } else { "any" };
         let mut text = [self.fetch_kind.name(), reach, variant, &self.url].join("\n");
         text.extend(self.cookie_hops.iter().flat_map(|hop| ["\n", hop.as_str()]));
         text.extend(self.headers.iter().flat_map(|(name, value)| ["\n", name, ": ", value]));
         text.extend(self.token.iter().flat_map(|name| ["\n", name]));
-        let key = Key::of(&text);
-        if self.fallback_reason.is_some() { key.fallback() } else { key.fetched() }
+        Key::of(&text).fetched()
+    }
+}
+
+impl Recall {
+    fn name(&self) -> &str {
+        match self {
+            Self::Reply => "",
+            Self::Documents(seed) => seed,
+        }
     }
 }

@@ -41,6 +41,37 @@ pub enum Reach {
     Unresolved,
 }
 
+/// Where a crawl may go from its seed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// Under the seed's folder.
+    Path,
+    #[default]
+    Host,
+    /// Its subdomains too.
+    Domain,
+}
+
+/// The rules for pages that are reached by links.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PageRules {
+    pub scope: Scope,
+    /// Leave well-known tracking parameters and session ids in links.
+    pub keep_params: bool,
+    /// Further parameters to drop from them.
+    pub drop_params: Vec<String>,
+    pub keep_duplicates: bool,
+    pub ignore_robots_tags: bool,
+}
+
+impl PageRules {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 /// A source with all the rules of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seed {
@@ -58,6 +89,11 @@ pub struct Seed {
     /// Whether pages are fetched through a browser.
     pub render: bool,
     pub reach: Reach,
+    #[serde(default, skip_serializing_if = "PageRules::is_default")]
+    pub pages: PageRules,
+    /// A document goes once its page has failed for this long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_stale_ms: Option<u64>,
 }
 
 /// How a seed's walk ended.

@@ -29,6 +29,20 @@ pub struct Rules {
     /// The hosts that a source line names with `http://`. No other gets a secret without TLS.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub plain_http_hosts: BTreeSet<String>,
+    /// How long something must have been suspect before it is believed. With 0, nothing is suspect.
+    #[serde(default = "default_grace_ms")]
+    pub grace_ms: u64,
+    /// The list lines that could not be read, as they may be shown.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub skipped_lines: BTreeSet<String>,
+    /// Version 0.1 walked the run, so a replay must take every page as it is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub predates_reader: bool,
+}
+
+/// A weekend.
+fn default_grace_ms() -> u64 {
+    3 * 86_400_000
 }
 
 impl Default for Rules {
@@ -42,6 +56,9 @@ impl Default for Rules {
             sole_git_host: None,
             github_origin: None,
             plain_http_hosts: BTreeSet::new(),
+            grace_ms: default_grace_ms(),
+            skipped_lines: BTreeSet::new(),
+            predates_reader: false,
         }
     }
 }

@@ -73,6 +73,10 @@ impl WebUrl {
         target.bytes().position(|byte| byte == b'?').map_or(target, |at| &target[..at])
     }
 
+    pub fn without_query(&self) -> &str {
+        self.0.split_once('?').map_or(&self.0, |(address, _)| address)
+    }
+
     /// The query, without its question mark.
     pub fn query(&self) -> Option<&str> {
         self.0.split_once('?').map(|(_, query)| query)

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use pgtrawl_finalizer::Replay;
 use pgtrawl_model::{Answer, BodyRef, FailureKind, PackedBody, Request};
 use pgtrawl_reference::{Answers, Visited, walk};
-use pgtrawl_sources::{Entry, Lead, RunContext, profile_of};
+use pgtrawl_sources::{Bodies, Entry, Lead, RunContext, profile_of};
 use pgtrawl_store::{Run, Store, StoreError};
 use serde::Serialize;
 
@@ -76,10 +76,11 @@ fn dead_link(Visited { seed, entry, step, .. }: &Visited<'_>, asked: &[Asked]) -
 
 /// Shows each visit together with what it asked for.
 async fn replay(store: &Store, run: &Run, mut onlooker: impl FnMut(&Visited<'_>, &[Asked])) -> Result<(), StoreError> {
-    let (asked, context) = (Log::default(), RunContext::new(run.config.rules.clone(), None));
+    let context = RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?);
+    let asked = Log::default();
     let mut answers = Logged { replay: Replay::new(store, run.no), asked: &asked };
     let show = |visited: Visited<'_>| onlooker(&visited, &std::mem::take(&mut *asked.entries()));
-    walk(store.seeds(run.no).await?, &context, &mut answers, show).await.map(drop)
+    walk(store.seeds(run.no).await?, context, &mut answers, show).await.map(drop)
 }
 
 #[derive(Default)]
@@ -96,9 +97,15 @@ struct Logged<'a> {
     asked: &'a Log,
 }
 
-impl Answers for Logged<'_> {
+impl Bodies for Logged<'_> {
     type Error = StoreError;
 
+    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, StoreError> {
+        self.replay.body(id).await
+    }
+}
+
+impl Answers for Logged<'_> {
     async fn answer(
         &mut self,
         request: &Request,
@@ -107,10 +114,6 @@ impl Answers for Logged<'_> {
         let answer = self.replay.answer(request, upcoming).await?;
         self.asked.entries().push((request.url.clone(), Arc::clone(&answer)));
         Ok(answer)
-    }
-
-    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, StoreError> {
-        self.replay.body(id).await
     }
 
     fn keep(&mut self, body: PackedBody) -> Result<(), StoreError> {

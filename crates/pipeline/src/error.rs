@@ -42,6 +42,11 @@ pub enum PipelineError {
     )]
     Held { removed: u64, documents: u64 },
     #[error(
+        "nothing is written: it would remove {removed} of the folder's {documents} documents, and `sequential` cannot \
+         tell that from an outage. If it is right, run the command again with --allow-removals"
+    )]
+    FolderHeld { removed: u64, documents: u64 },
+    #[error(
         "verification failed: the run and the sequential manifest differ at {}, and nothing is published. `pgtrawl why \
          URL` tells each one's story; ingest again to start a new run",
         count(.0.len() as u64, "URL")

@@ -2,10 +2,30 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use pgtrawl_model::Subject;
+use pgtrawl_store::StaleGroup;
 
 /// "1 seed", "2 seeds".
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// What is stale or suspect, with its evidence and its times.
+pub fn outage(group: &StaleGroup) -> String {
+    let StaleGroup { name, example, evidence, .. } = group;
+    let (pages, kept, since) = (count(group.count, "page"), count(group.documents, "document"), moment(group.since));
+    let what = match group.subject {
+        Subject::Page if group.is_suspect => format!("{name}: {pages} suspect since {since}, such as {example}"),
+        Subject::Page => format!("{name}: {pages} failing since {since}, such as {example}"),
+        Subject::Line => format!("the line '{name}' is suspect since {since}"),
+        Subject::Source | Subject::Kept => format!("{name}: suspect since {since}"),
+    };
+    let end = match group.until.map(moment) {
+        Some(until) if group.is_suspect => format!("; it is believed from {until}, or with --allow-removals"),
+        Some(until) => format!(", and the first expires at {until}"),
+        None => String::new(),
+    };
+    format!("{what}: {evidence}. Keeping {kept} stale{end}")
 }
 
 /// In this machine's zone, with the date unless that is today's.

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_model::{Answer, BodyRef, FetchKind, Limits, PackedBody, Request, RunConfig, Seed, WebUrl, printable};
 use pgtrawl_reference::{Answers, Network, NetworkError, walk};
-use pgtrawl_sources::{RunContext, Step, profile_of};
+use pgtrawl_sources::{Bodies, RunContext, Step, profile_of};
 use serde::Serialize;
 
 use crate::error::PipelineError;
@@ -27,7 +27,7 @@ type Verdict = Result<String, String>;
 pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> Result<Vec<Probe>, PipelineError> {
     let config =
         &RunConfig { limits: Limits { budget: None, deadline_ms: None, ..config.limits.clone() }, ..config.clone() };
-    let context = &RunContext::new(config.rules.clone(), None);
+    let context = &RunContext::new(config.rules.clone());
     // Each host's sources go one after another. So do all that sign in, so that a wrong password is tried once.
     let mut groups = BTreeMap::<_, Vec<Seed>>::new();
     for seed in seeds {
@@ -40,7 +40,7 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
         let (mut network, mut probes) = (Network::new(fetcher, config)?, Vec::new());
         for seed in seeds {
             let source = seed.name.clone();
-            let verdict = first_page(seed, context, &mut network).await?;
+            let verdict = first_page(seed, context.clone(), &mut network).await?;
             probes.push(Probe {
                 source,
                 ok: verdict.is_ok(),
@@ -54,7 +54,7 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
     Ok(probes)
 }
 
-async fn first_page(seed: Seed, context: &Arc<RunContext>, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
+async fn first_page(seed: Seed, context: RunContext, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
     let (address, verdict) = (profile_of(&seed).address, OnceLock::new());
     let mut answers = FirstPage { network, verdict: &verdict, robots_hop: None, first: None };
     let walked = walk(vec![seed], context, &mut answers, |visited| {
@@ -97,9 +97,15 @@ enum Stop {
     Failed(NetworkError),
 }
 
-impl Answers for FirstPage<'_, '_> {
+impl Bodies for FirstPage<'_, '_> {
     type Error = Stop;
 
+    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, Stop> {
+        self.network.body(id).await.map_err(Stop::Failed)
+    }
+}
+
+impl Answers for FirstPage<'_, '_> {
     async fn answer(
         &mut self,
         request: &Request,
@@ -125,10 +131,6 @@ impl Answers for FirstPage<'_, '_> {
             None => self.first = Some(Ok("its first page is good, and leads to more".to_owned())),
         }
         Ok(answer)
-    }
-
-    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, Stop> {
-        self.network.body(id).await.map_err(Stop::Failed)
     }
 
     fn keep(&mut self, _: PackedBody) -> Result<(), Stop> {

@@ -2,12 +2,15 @@
 
 use pgtrawl_finalizer::{Checks, Verdict, finalize};
 use pgtrawl_model::Digest;
-use pgtrawl_store::{Run, RunState, Store};
+use pgtrawl_store::{Run, RunFailure, RunState, Store};
 
 use crate::caller::Caller;
 use crate::error::PipelineError;
 use crate::export::{Output, export};
 use crate::summary::Summary;
+
+/// Of hosts and sources that are stale or suspect.
+const LISTED_GROUPS: u16 = 50;
 
 /// How a finished run is to be treated.
 pub struct PublishOptions {
@@ -35,29 +38,31 @@ pub(crate) async fn publish_run(
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
     let totals = store.totals(run.no).await?;
-    let mut summary = Summary::of_run(run, &totals);
-    let published = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
-        Err(unpublishable(run))
+    let (counts, published) = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
+        (None, Err(unpublishable(run)))
     } else {
         if options.output.is_some() && run.state != RunState::Published {
             store.set_owes_files(run.no, true).await?;
         }
         let checks = Checks { against: options.against.as_deref(), allow_removals: options.allow_removals };
         match finalize(store, run, &totals, checks).await? {
-            Verdict::Published(counts) => {
-                summary.note_changes(counts);
-                Ok(())
+            Verdict::Published(counts) => (Some(counts), Ok(())),
+            Verdict::Held { counts, documents } => {
+                (Some(counts), Err(PipelineError::Held { removed: counts.removed, documents }))
             }
-            Verdict::Held(counts) => {
-                summary.note_changes(counts);
-                let documents = counts.removed + totals.documents - counts.added;
-                Err(PipelineError::Held { removed: counts.removed, documents })
-            }
-            Verdict::Differs(differences) => Err(PipelineError::Differs(differences)),
-            Verdict::EverySeedFailed => Err(PipelineError::EverySeedFailed),
-            Verdict::Cancelled => Err(unpublishable(&store.run(run.no).await?)),
+            Verdict::Differs(differences) => (None, Err(PipelineError::Differs(differences))),
+            Verdict::EverySeedFailed => (None, Err(PipelineError::EverySeedFailed)),
+            Verdict::Cancelled => (None, Err(unpublishable(&store.run(run.no).await?))),
         }
     };
+    let mut summary = Summary::of_run(run, &store.totals(run.no).await?);
+    summary.note_staleness(&store.staleness(run.no, LISTED_GROUPS).await?);
+    counts.into_iter().for_each(|counts| summary.note_changes(counts));
+    if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && !run.config.rules.predates_reader)
+        && store.predates_reader(previous).await?
+    {
+        summary.note_new_rules();
+    }
     if let (Ok(()), Some(output)) = (&published, &options.output) {
         export(store, run, output, None, caller).await?;
     }
@@ -69,7 +74,7 @@ fn unpublishable(run: &Run) -> PipelineError {
     let reason = run.reason.clone().unwrap_or_else(|| "no reason was given".to_owned());
     match run.state {
         RunState::Stopped => PipelineError::Stopped(reason),
-        _ if reason.starts_with("verification") => PipelineError::Unverified(reason),
+        _ if run.failure == Some(RunFailure::Verification) => PipelineError::Unverified(reason),
         state => PipelineError::Ended { state, reason },
     }
 }

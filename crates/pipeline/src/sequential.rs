@@ -1,10 +1,12 @@
 //! The reference loop on the live network, without a database.
 
 use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 
 use pgtrawl_export::{Corpus, CorpusError, changes_against_folder, export};
-use pgtrawl_model::{BodyRef, Change, ChangeKind, Document, PackedBody, RunConfig, Seed};
-use pgtrawl_reference::{Network, Spool, Visited, walk};
+use pgtrawl_model::{BodyRef, Cause, Change, ChangeKind, Document, PackedBody, Removal, RunConfig, Seed};
+use pgtrawl_reference::{Causes, Network, Spool, Visited, removal_of, walk};
 use pgtrawl_sources::RunContext;
 use pgtrawl_store::{ChangeCounts, Progress, RunTotals};
 use uuid::Uuid;
@@ -20,30 +22,44 @@ pub async fn sequential(
     config: &RunConfig,
     fetcher: &pgtrawl_fetch::Fetcher,
     output: Option<&Output>,
+    allow_removals: bool,
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
-    let (began, context) = (std::time::Instant::now(), RunContext::new(config.rules.clone(), None));
+    let began = Instant::now();
+    let earlier = output.map(|output| changes_against_folder(&[], &output.folder)).transpose()?;
+    let earlier: HashSet<String> = earlier.into_iter().flatten().map(|change| change.url).collect();
+    let (context, mut causes) = (RunContext::new(config.rules.clone()).tracing(earlier.clone()), Causes::new(&earlier));
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
     let (mut network, progress) = (Network::new(fetcher, config)?, Cell::new(Progress::default()));
-    let walking = walk(seeds, &context, &mut network, |visited| progress.set(counted(progress.get(), &visited)));
+    let walking = walk(seeds, context, &mut network, |visited| {
+        causes.see(&visited);
+        progress.set(counted(progress.get(), &visited));
+    });
     let crawled = caller.reporting(|| std::future::ready(Some(progress.get())), walking).await?;
 
     let totals = RunTotals {
         seeds: names.into_iter().zip(crawled.outcomes.iter().cloned().map(Some)).collect(),
         workers: 1,
         requests: network.requests,
-        documents: crawled.documents.len() as u64,
+        documents: crawled.corpus().count() as u64,
         failed: crawled.failures.len() as u64,
         stale: 0,
         unmet_hosts: network.unmet_hosts.into_iter().collect(),
         given_up: network.given_up.into_iter().collect(),
     };
     let mut summary = Summary::new(Uuid::new_v4(), 1, &totals);
+    summary.note_left_out(&crawled.left_out);
+    let (removed, documents) =
+        (earlier.iter().filter(|url| !crawled.has_found(url)).count() as u64, earlier.len() as u64);
     let published = if crawled.outcomes.iter().all(|outcome| outcome.failure.is_some()) {
         Err(PipelineError::EverySeedFailed)
+    } else if removed * 2 > documents && !allow_removals {
+        Err(PipelineError::FolderHeld { removed, documents })
     } else {
+        let mut causes = causes.into_seen();
+        causes.extend(crawled.left_out.iter().map(|page| (page.url.clone(), removal_of(&page.why))));
         summary.note_changes(match output {
-            Some(output) => write_files(crawled.documents, network.spool, output, caller)?,
+            Some(output) => write_files(crawled.into_corpus(), &causes, network.spool, output, caller)?,
             None => ChangeCounts { added: totals.documents, ..ChangeCounts::default() },
         });
         Ok(())
@@ -65,11 +81,16 @@ fn counted(before: Progress, visited: &Visited<'_>) -> Progress {
 /// Without a database, the changes are against the manifest that the folder holds.
 fn write_files(
     documents: Vec<Document>,
+    causes: &HashMap<String, Removal>,
     spool: Spool,
     output: &Output,
     caller: Caller<'_>,
 ) -> Result<ChangeCounts, PipelineError> {
-    let corpus = Spooled { changes: changes_against_folder(&documents, &output.folder)?, documents, spool };
+    let mut changes = changes_against_folder(&documents, &output.folder)?;
+    for change in changes.iter_mut().filter(|change| change.change == ChangeKind::Removed) {
+        change.cause = Some(causes.get(&change.url).map_or(Cause::Unlinked, |removal| removal.cause));
+    }
+    let corpus = Spooled { changes, documents, spool };
     warn_of_unconverted(&export(&corpus, output.format, &output.folder)?, caller);
     let count = |kind| corpus.changes.iter().filter(|change| change.change == kind).count() as u64;
     Ok(ChangeCounts {

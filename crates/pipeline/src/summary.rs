@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use pgtrawl_model::SeedOutcome;
-use pgtrawl_store::{ChangeCounts, Run, RunTotals};
+use pgtrawl_model::{LeftOut, Omission, SeedOutcome};
+use pgtrawl_store::{ChangeCounts, Run, RunTotals, StaleGroup, Staleness};
 use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
-use crate::phrases::count;
+use crate::phrases::{count, outage};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
@@ -30,6 +30,13 @@ pub struct Summary {
     pub stale: u64,
     pub limited_seeds: u64,
     pub given_up: Vec<String>,
+    pub suspect_pages: u64,
+    /// Malformed lines among them.
+    pub suspect_sources: u64,
+    pub duplicates: u64,
+    pub noindex: u64,
+    /// The largest of what is stale or suspect.
+    pub outages: Vec<StaleGroup>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -77,6 +84,43 @@ impl Summary {
         }
     }
 
+    pub(crate) fn note_staleness(&mut self, staleness: &Staleness) {
+        (self.suspect_pages, self.suspect_sources) = (staleness.suspect_pages, staleness.suspect_sources);
+        self.stale += staleness.kept;
+        self.outages.clone_from(&staleness.groups);
+        self.warnings.extend(staleness.groups.iter().map(outage));
+        if let Some(more @ 1..) = staleness.group_count.checked_sub(staleness.groups.len() as u64) {
+            self.warnings.push(format!("{more} more hosts or sources are stale; the view pgtrawl.stale lists them"));
+        }
+        let example = staleness.noindex_example.as_ref().map(|(url, evidence)| (url.as_str(), evidence.as_str()));
+        self.note_omissions(staleness.duplicates, staleness.noindex, example);
+    }
+
+    pub(crate) fn note_left_out(&mut self, left_out: &[LeftOut]) {
+        let tagged = left_out.iter().filter_map(|page| match &page.why {
+            Omission::Noindex(evidence) => Some((page.url.as_str(), evidence.as_str())),
+            Omission::Duplicate(_) | Omission::Index => None,
+        });
+        let duplicates = left_out.iter().filter(|page| matches!(page.why, Omission::Duplicate(_))).count();
+        self.note_omissions(duplicates as u64, tagged.clone().count() as u64, tagged.clone().next());
+    }
+
+    fn note_omissions(&mut self, duplicates: u64, noindex: u64, example: Option<(&str, &str)>) {
+        (self.duplicates, self.noindex) = (duplicates, noindex);
+        self.warnings.extend(example.map(|(url, evidence)| {
+            format!("left out {}, such as {url}: {evidence}; --ignore-robots-tags keeps them", count(noindex, "page"))
+        }));
+    }
+
+    /// For a corpus's first night under the rules on copies and robots tags.
+    pub(crate) fn note_new_rules(&mut self) {
+        self.warnings.push(
+            "this release merges copies, drops tracking parameters and obeys robots tags, which may be why documents \
+             went; --keep-duplicates, --keep-params and --ignore-robots-tags bring them back"
+                .to_owned(),
+        );
+    }
+
     /// Changes are known only for a set that is the sequential one.
     pub(crate) fn note_changes(&mut self, ChangeCounts { added, changed, removed }: ChangeCounts) {
         (self.added, self.changed, self.removed) = (added, changed, removed);
@@ -98,6 +142,12 @@ impl fmt::Display for Summary {
         write!(f, ", {failed} failed")?;
         if *stale > 0 {
             write!(f, " ({stale} kept stale)")?;
+        }
+        let suspect = self.suspect_pages + self.suspect_sources;
+        for (number, what) in [(suspect, "suspect"), (self.duplicates, "merged"), (self.noindex, "noindex")] {
+            if number > 0 {
+                write!(f, ", {number} {what}")?;
+            }
         }
         if !self.given_up.is_empty() {
             write!(f, ", gave up {}", self.given_up.join(" and "))?;

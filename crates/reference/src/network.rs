@@ -9,7 +9,7 @@ use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
 use pgtrawl_model::{
     Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, PackedBody, Request, Retry, RunConfig,
 };
-use pgtrawl_sources::{Observation, Reaction, RefusalWatch};
+use pgtrawl_sources::{Bodies, Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
 
 use crate::ledger::Ledger;
@@ -139,9 +139,15 @@ impl<'a> Network<'a> {
     }
 }
 
-impl Answers for Network<'_> {
+impl Bodies for Network<'_> {
     type Error = NetworkError;
 
+    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, NetworkError> {
+        Ok(self.spool.get(id)?.unpack().map_err(io::Error::other)?)
+    }
+}
+
+impl Answers for Network<'_> {
     async fn answer(
         &mut self,
         request: &Request,
@@ -153,6 +159,7 @@ impl Answers for Network<'_> {
         let answer = Arc::new(match &request.fallback_reason {
             // Without a database there is no earlier answer to stand in.
             Some(reason) => Answer::failed(FetchError::new(FailureKind::Skipped, reason)),
+            None if request.recall.is_some() => Answer::default(),
             None => self.settle(request).await?,
         });
         if let Some(probe) = self.probe.take() {
@@ -160,10 +167,6 @@ impl Answers for Network<'_> {
         }
         self.answers.insert(request.key(), Arc::clone(&answer));
         Ok(answer)
-    }
-
-    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, NetworkError> {
-        Ok(self.spool.get(id)?.unpack().map_err(io::Error::other)?)
     }
 
     fn keep(&mut self, body: PackedBody) -> Result<(), NetworkError> {

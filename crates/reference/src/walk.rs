@@ -3,23 +3,19 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, BodyRef, Document, Failure, Key, PackedBody, Request, Seed, SeedOutcome};
-use pgtrawl_sources::{Entry, Need, RunContext, Source, Step, Supply, Turn};
+use pgtrawl_model::{Answer, Clock, Document, Failure, Key, LeftOut, Omission, PackedBody, Request, Seed, SeedOutcome};
+use pgtrawl_sources::{Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Traits, Turn};
+
+use crate::left_out::left_out;
 
 /// Where the loop gets its answers.
-pub trait Answers {
-    /// Why it cannot go on.
-    type Error;
-
+pub trait Answers: Bodies {
     /// The answer to `request`: the same one every time. `upcoming` are likely to be asked for next.
     fn answer(
         &mut self,
         request: &Request,
         upcoming: impl Iterator<Item = Request> + Send,
     ) -> impl Future<Output = Result<Arc<Answer>, Self::Error>> + Send;
-
-    /// The bytes of a body that an answer named.
-    fn body(&mut self, id: BodyRef) -> impl Future<Output = Result<Vec<u8>, Self::Error>> + Send;
 
     /// Takes the body of a derived document.
     fn keep(&mut self, body: PackedBody) -> Result<(), Self::Error>;
@@ -28,17 +24,58 @@ pub trait Answers {
 /// All that the loop found.
 #[derive(Debug, Default)]
 pub struct CrawlResult {
-    /// Sorted by URL.
+    /// Sorted by URL. Those that are left out are still among them.
     pub documents: Vec<Document>,
+    /// The position of each one's seed.
+    seeds: Vec<usize>,
+    /// Sorted by URL.
+    pub left_out: Vec<LeftOut>,
+    /// Of the pages that stand in or are suspect, by URL.
+    pub clocks: BTreeMap<String, Clock>,
     /// By URL.
     pub failures: BTreeMap<String, Failure>,
     /// One for each seed.
     pub outcomes: Vec<SeedOutcome>,
 }
 
+impl CrawlResult {
+    pub fn omission_of(&self, url: &str) -> Option<&Omission> {
+        self.left_out.binary_search_by(|page| page.url.as_str().cmp(url)).ok().map(|at| &self.left_out[at].why)
+    }
+
+    pub fn has_found(&self, url: &str) -> bool {
+        self.documents.binary_search_by(|document| document.url.as_str().cmp(url)).is_ok()
+    }
+
+    pub fn has_document(&self, url: &str) -> bool {
+        self.has_found(url) && self.omission_of(url).is_none()
+    }
+
+    /// The documents that are not left out, each with its seed's position.
+    pub fn corpus(&self) -> impl Iterator<Item = (&Document, usize)> {
+        let all = self.documents.iter().zip(self.seeds.iter().copied());
+        all.filter(|(document, _)| self.omission_of(&document.url).is_none())
+    }
+
+    /// The same, with their aliases.
+    pub fn into_corpus(self) -> Vec<Document> {
+        let mut documents: Vec<Document> = self.corpus().map(|(document, _)| document.clone()).collect();
+        for LeftOut { url, why } in self.left_out {
+            if let Omission::Duplicate(survivor) = why
+                && let Ok(at) = documents.binary_search_by(|document| document.url.cmp(&survivor))
+            {
+                documents[at].aliases.push(url);
+            }
+        }
+        documents
+    }
+}
+
 /// One turn of the loop, for an onlooker.
 #[derive(Debug)]
 pub struct Visited<'a> {
+    /// Only the last round counts.
+    pub round: u32,
     pub seed: &'a Seed,
     pub entry: &'a Entry,
     pub step: &'a Step,
@@ -46,15 +83,32 @@ pub struct Visited<'a> {
     pub queued: usize,
 }
 
-/// Walks `seeds`, which are in order of precedence.
+/// Walks `seeds`, which are in order of precedence, and again for as long as the review finds new suspects.
 pub async fn walk<A: Answers>(
     seeds: Vec<Seed>,
-    context: &Arc<RunContext>,
+    mut context: RunContext,
     answers: &mut A,
     mut onlooker: impl FnMut(Visited<'_>),
 ) -> Result<CrawlResult, A::Error> {
-    let sources: Vec<Arc<Source>> = seeds.into_iter().map(|seed| Source::new(seed, context)).collect();
-    let (mut crawled, mut places) = (CrawlResult::default(), HashMap::new());
+    loop {
+        let (shared, mut review) = (Arc::new(context), Review::default());
+        let sources: Vec<Arc<Source>> = seeds.iter().map(|seed| Source::new(seed.clone(), &shared)).collect();
+        let crawled = round(&sources, shared.round(), &mut review, answers, &mut onlooker).await?;
+        match shared.next_round(&review, answers).await? {
+            Some(next) => context = next,
+            None => return Ok(crawled),
+        }
+    }
+}
+
+async fn round<A: Answers>(
+    sources: &[Arc<Source>],
+    round: u32,
+    review: &mut Review,
+    answers: &mut A,
+    onlooker: &mut impl FnMut(Visited<'_>),
+) -> Result<CrawlResult, A::Error> {
+    let (mut crawled, mut found) = (CrawlResult::default(), Found::default());
     for (position, source) in sources.iter().enumerate() {
         let (seed, mut outcome) = (source.seed(), SeedOutcome::default());
         let (mut queue, mut admitted, mut kept) = (VecDeque::from([Entry::SEED]), HashSet::new(), HashSet::new());
@@ -62,8 +116,12 @@ pub async fn walk<A: Answers>(
             && let Some(entry) = queue.pop_front()
         {
             let step = visit(&sources[position..], entry.clone(), &queue, answers).await?;
-            onlooker(Visited { seed, entry: &entry, step: &step, queued: queue.len() });
-            let Step { documents, derived, next, failures, seed_failure, .. } = *step;
+            onlooker(Visited { round, seed, entry: &entry, step: &step, queued: queue.len() });
+            let Step { documents, derived, next, failures, seed_failure, traits, sightings, clocks, .. } = *step;
+            review.add(sightings);
+            for clock in clocks {
+                crawled.clocks.entry(clock.name.clone()).or_insert(clock);
+            }
             outcome.failure = outcome.failure.or(seed_failure);
             for failure in failures {
                 crawled.failures.entry(failure.url.clone()).or_insert(failure);
@@ -72,9 +130,9 @@ pub async fn walk<A: Answers>(
             for document in documents {
                 if outcome.documents == seed.max_pages {
                     outcome.limited = true;
-                } else if kept.insert(Key::of(&document.url)) {
-                    outcome.documents += 1;
-                    unite(&mut crawled.documents, &mut places, document);
+                } else {
+                    outcome.documents += u32::from(kept.insert(Key::of(&document.url)));
+                    found.add(document, position, traits.as_ref());
                 }
             }
             for entry in next {
@@ -88,7 +146,9 @@ pub async fn walk<A: Answers>(
         outcome.limited |= !queue.is_empty();
         crawled.outcomes.push(outcome);
     }
-    crawled.documents.sort_unstable_by(|a, b| a.url.cmp(&b.url));
+    found.documents.sort_unstable_by(|(a, _), (b, _)| a.url.cmp(&b.url));
+    (crawled.documents, crawled.seeds) = found.documents.into_iter().unzip();
+    crawled.left_out = left_out(&crawled.documents, &found.traits);
     Ok(crawled)
 }
 
@@ -116,12 +176,27 @@ fn upcoming(sources: &[Arc<Source>], queue: &VecDeque<Entry>) -> impl Iterator<I
     queued.chain(sources[1..].iter().filter_map(|source| source.first_request(Entry::SEED)))
 }
 
-/// Where seeds contest a URL, the stronger kind of source wins, and then the earlier seed.
-fn unite(documents: &mut Vec<Document>, places: &mut HashMap<Key, usize>, document: Document) {
-    let place = *places.entry(Key::of(&document.url)).or_insert(documents.len());
-    match documents.get_mut(place) {
-        None => documents.push(document),
-        Some(known) if document.source.rank() < known.source.rank() => *known = document,
-        Some(_) => {}
+#[derive(Default)]
+struct Found {
+    /// Each with its seed's position.
+    documents: Vec<(Document, usize)>,
+    places: HashMap<Key, usize>,
+    traits: HashMap<Key, Traits>,
+}
+
+impl Found {
+    /// Where seeds contest a URL, the stronger kind of source wins, and then the earlier seed.
+    fn add(&mut self, document: Document, seed: usize, traits: Option<&Traits>) {
+        let (key, listed) = (Key::of(&document.url), Traits { is_listed: true, ..Traits::default() });
+        let traits = traits.unwrap_or(&listed);
+        self.traits.entry(key).and_modify(|known| known.join(traits)).or_insert_with(|| traits.clone());
+        let place = *self.places.entry(key).or_insert(self.documents.len());
+        match self.documents.get_mut(place) {
+            None => self.documents.push((document, seed)),
+            Some(known) if known.1 != seed && document.source.rank() < known.0.source.rank() => {
+                *known = (document, seed)
+            }
+            Some(_) => {}
+        }
     }
 }

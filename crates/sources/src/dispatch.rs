@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, Request, Seed};
+use pgtrawl_model::{FailureKind, FetchError, PageRules, Request, Seed};
 
 use crate::filter::Filter;
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Need, RunContext, Source, Step, Turn, Visit, crawl, kinds, sitemap};
+use crate::{Entry, Need, RunContext, Source, Step, Turn, Visit, expiry, kinds, page, sitemap};
 
 impl Source {
-    pub fn new(seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
+    pub fn new(mut seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
+        if context.rules.predates_reader {
+            seed.pages = PageRules { keep_params: true, keep_duplicates: true, ..PageRules::default() };
+        }
         let (profile, filter) = (kinds::profile_of(&seed), Filter::new(&seed.include, &seed.exclude));
         Arc::new(Self { seed, profile, filter, context: Arc::clone(context) })
     }
 
     /// Begins to understand `entry`.
     pub fn visit(self: &Arc<Self>, entry: Entry) -> Visit {
-        let subject = if entry == Entry::SEED { &self.seed.name } else { entry.url() }.to_owned();
-        Visit::new(Arc::clone(self), &subject, |visitor| understand(visitor, entry))
+        Visit::new(Arc::clone(self), entry, |visitor, entry| Box::pin(understand(visitor, entry)))
     }
 
     /// The first request of a visit to `entry`, for a driver that wants to ask early.
@@ -33,11 +35,14 @@ impl Source {
 async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     let visit = &mut visitor;
     match (entry.role, entry.url) {
-        (Role::Link { level }, Some(url)) => crawl::link(visit, url, level).await,
+        (Role::Link(descent), Some(url)) => page::linked(visit, &url, descent).await,
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
         (role, url) => by_its_kind(visit, Entry { url, role }).await,
     }
-    *visitor.step
+    let mut step = *visitor.step;
+    expiry::apply(&mut step, &visitor.source);
+    step.failures.append(&mut step.shortfalls);
+    step
 }
 
 async fn by_its_kind(visit: &mut Visitor, entry: Entry) {
@@ -65,16 +70,26 @@ pub(crate) mod tests {
 
     fn source_with(line: &str, reach: Reach, rules: Rules) -> Arc<Source> {
         let crate::Line { name, target, .. } = crate::parse_line(line).unwrap().unwrap();
-        let seed =
-            Seed { name, target, depth: 5, max_pages: 100, include: vec![], exclude: vec![], render: false, reach };
-        Source::new(seed, &RunContext::new(rules, None))
+        let seed = Seed {
+            name,
+            target,
+            depth: 5,
+            max_pages: 100,
+            include: vec![],
+            exclude: vec![],
+            render: false,
+            pages: PageRules::default(),
+            max_stale_ms: None,
+            reach,
+        };
+        Source::new(seed, &Arc::new(RunContext::new(rules)))
     }
 
     #[test]
     fn a_seed_of_an_unknown_kind_fails_alone() {
         let mut seed = source("a.org").seed.clone();
         seed.target.kind = "gopher".to_owned();
-        let source = Source::new(seed, &RunContext::new(Rules::default(), None));
+        let source = Source::new(seed, &Arc::new(RunContext::new(Rules::default())));
         let Turn::Done(step) = source.visit(Entry::SEED).advance(None) else { panic!("the visit goes on") };
         assert!(step.seed_failure.unwrap().contains("upgrade"));
     }

@@ -20,12 +20,11 @@ impl Visitor {
         self.source.filter.excludes(url) || self.source.filter.excludes(&unescape(url))
     }
 
-    /// Notes the rule if the traced URL is `url`, or lies under it.
+    /// Notes the rule for each traced URL that is `url`, or lies under it.
     pub(crate) fn exclude_file(&mut self, url: &str, rule: Exclusion) {
-        let Some(traced) = &self.source.context.traced_file else { return };
-        let rest = traced.strip_prefix(unescape(url).trim_end_matches('/'));
-        if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
-            self.step.notes.push(Note::Excluded(rule));
+        if self.is_tracing() {
+            let traced = self.source.context.traced_under(url);
+            self.step.notes.extend(traced.into_iter().map(|url| (url, Note::Excluded(rule.clone()))));
         }
     }
 }

@@ -1,10 +1,12 @@
-//! Gets from a URL to the reply at the end of its redirects, asking robots.txt at every hop.
+//! Gets the reply that counts for a URL: tonight's, or the page's last good one where tonight's is an outage.
 
-use pgtrawl_model::{FailureKind, FetchError, FetchKind, Reply, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, Reply, WebUrl};
 
-use crate::chain::{Chain, Hop};
+use crate::judge::{self, Judgement, Verdict};
+use crate::step::Exclusion;
+pub(crate) use crate::trail::Route;
+use crate::trail::{End, Trail, endless, trace};
 use crate::visit::Visitor;
-use crate::{Exclusion, Note, robots, sign_in};
 
 /// Where the redirects ended.
 pub(crate) struct Landing {
@@ -19,40 +21,9 @@ pub(crate) enum Miss {
     Excluded(Exclusion),
 }
 
-/// How to follow.
-#[derive(Clone, Copy)]
-pub(crate) struct Route<'a> {
-    pub(crate) fetch_kind: FetchKind,
-    /// Whether a redirect may lead there.
-    pub(crate) may_hop: &'a (dyn Fn(&WebUrl) -> Result<(), Exclusion> + Sync),
-    pub(crate) lastmod: Option<&'a str>,
-    /// Take the previous run's replies, because this run's are of no use for this reason.
-    pub(crate) fallback_reason: Option<&'a str>,
-}
-
-impl Route<'_> {
-    /// A route on which redirects may lead anywhere.
-    pub(crate) fn open(fetch_kind: FetchKind) -> Self {
-        Self { fetch_kind, may_hop: &|_| Ok(()), lastmod: None, fallback_reason: None }
-    }
-}
-
-pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, mut route: Route<'_>) -> Result<Landing, Miss> {
-    const ENDLESS: &str = "its redirects form a loop or take more than ten hops";
-    let mut chain = Chain::new(start, route.fetch_kind);
-    loop {
-        let reply = hop(visit, &chain.hop, &route).await?;
-        let Some(next) = reply.location.clone() else { return Ok(Landing { url: chain.hop.url, reply }) };
-        visit.note(&chain.hop.url, || Note::RedirectsTo(next.clone()));
-        (route.may_hop)(&next).map_err(|rule| Miss::Excluded(visit.exclude(&next, rule)))?;
-        if !chain.advance(next, reply.sets_cookie, &visit.source.context.rules) {
-            if route.fallback_reason.replace(ENDLESS).is_some() {
-                visit.fail(start.as_str(), &FetchError::new(FailureKind::Redirect, ENDLESS), false);
-                return Err(Miss::Failed);
-            }
-            chain = Chain::new(start, route.fetch_kind);
-        }
-    }
+/// Follows `start` to a page that is to be a document as it is served.
+pub(crate) async fn follow(visit: &mut Visitor, start: &WebUrl, route: Route<'_>) -> Result<Landing, Miss> {
+    arrive(visit, start, route, true).await
 }
 
 /// Follows `url` and parses what is there. When that is of no use (a maintenance page, half a file), the last good
@@ -65,8 +36,8 @@ pub(crate) async fn read<T>(
 ) -> Result<(WebUrl, T), Miss> {
     let mut fault: Option<String> = None;
     loop {
-        let landing =
-            follow(visit, url, Route { fallback_reason: fault.as_deref().or(route.fallback_reason), ..route }).await?;
+        let route = Route { fallback_reason: fault.as_deref().or(route.fallback_reason), ..route };
+        let landing = arrive(visit, url, route, false).await?;
         let body = visit.body(&landing.reply).await;
         match parse(&landing, body) {
             Ok(parsed) => return Ok((landing.url, parsed)),
@@ -76,28 +47,56 @@ pub(crate) async fn read<T>(
     }
 }
 
-async fn hop(visit: &mut Visitor, Hop { url, cookie_hops }: &Hop, route: &Route<'_>) -> Result<Box<Reply>, Miss> {
-    let mut request = visit.source.request(url, route.fetch_kind);
-    request.cookie_hops.clone_from(cookie_hops);
-    request.lastmod = route.lastmod.map(str::to_owned);
-    request.fallback_reason = route.fallback_reason.map(str::to_owned);
-    if route.fetch_kind == FetchKind::SignedIn {
-        sign_in::mark(&mut request, &visit.source);
-    }
-    if !visit.source.context.rules.hosts.get(url.host()).is_some_and(|host| host.ignore_robots) {
-        let robots = robots::of(visit, url).await;
-        if !robots.file.allows(url) {
-            return Err(Miss::Excluded(visit.exclude(url, Exclusion::Robots)));
+/// Where a parser follows, it is the better judge of what the reply holds.
+async fn arrive(visit: &mut Visitor, start: &WebUrl, route: Route<'_>, is_page: bool) -> Result<Landing, Miss> {
+    let notes = visit.step.notes.len();
+    let trail = trace(visit, start, &route).await;
+    let Judgement { verdict, landing } = judge::tonight(visit, &trail, route.fetch_kind, is_page).await;
+    let (url, error) = match verdict {
+        Verdict::Sound => return conclude(visit, start, trail, landing),
+        Verdict::Gone(url, error) => (url, error),
+        Verdict::Outage(url, error) => {
+            let known = judge::first_known(&trail).unwrap_or(start).clone();
+            let tonight = visit.step.notes.split_off(notes);
+            let route = Route { fallback_reason: Some(&error.reason), ..route };
+            if let Some(landing) = Box::pin(stand_in(visit, &known, &route, is_page)).await {
+                visit.fail(landing.url.as_str(), &error, true);
+                return Ok(landing);
+            }
+            visit.step.notes.splice(notes.., tonight);
+            (url, error)
         }
-        request.crawl_delay_ms = robots.file.crawl_delay_ms;
-        request.fallback_reason = robots.unreachable.clone().or(request.fallback_reason);
+    };
+    visit.fail(url.as_str(), &error, false);
+    Err(Miss::Failed)
+}
+
+/// Takes a trail as it is. A hop that failed has its own last good reply, if there is one.
+fn conclude(
+    visit: &mut Visitor,
+    start: &WebUrl,
+    trail: Trail,
+    landing: Option<(WebUrl, Box<Reply>)>,
+) -> Result<Landing, Miss> {
+    for (url, answer) in &trail.hops {
+        answer.error.iter().for_each(|error| visit.fail(url.as_str(), error, answer.reply.is_some()));
     }
-    visit.note(url, || Note::Requested);
-    let answer = visit.answer(request).await;
-    if let Some(error) = &answer.error {
-        visit.fail(url.as_str(), error, answer.reply.is_some());
+    match trail.end {
+        End::Answered => landing.map(|(url, reply)| Landing { url, reply }).ok_or(Miss::Failed),
+        End::Excluded(url, rule) => Err(Miss::Excluded(visit.exclude(&url, rule))),
+        End::Endless => {
+            visit.fail(start.as_str(), &endless(), false);
+            Err(Miss::Failed)
+        }
     }
-    answer.reply.clone().map(Box::new).ok_or(Miss::Failed)
+}
+
+async fn stand_in(visit: &mut Visitor, start: &WebUrl, route: &Route<'_>, is_page: bool) -> Option<Landing> {
+    let trail = trace(visit, start, route).await;
+    let (url, reply) = trail.landing()?;
+    let reply = judge::reread(visit, url, reply).await;
+    // Version 0.1 took walls and partial answers for good ones.
+    judge::refusal(&reply, is_page).is_none().then(|| Landing { url: url.clone(), reply })
 }
 
 /// Records why a seed gave nothing, where a link would be passed over in silence.

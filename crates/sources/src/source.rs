@@ -1,29 +1,74 @@
 //! What every visit of a seed can read.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchKind, Reach, Request, Rules, Seed, WebUrl};
+use pgtrawl_model::{FetchKind, History, Reach, Request, Rules, Seed, WebUrl};
 
 use crate::files::unescape;
 use crate::filter::Filter;
 use crate::profile::Profile;
+use crate::review::{Bodies, MAX_ROUNDS, Review, Suspects};
 use crate::robots::RobotsMemo;
 
 /// What the seeds of one run have in common.
+#[derive(Clone)]
 pub struct RunContext {
     pub(crate) rules: Rules,
-    pub(crate) robots: RobotsMemo,
-    pub(crate) traced: Option<WebUrl>,
-    /// The same without escapes, which may also be a `file:` URL.
-    pub(crate) traced_file: Option<String>,
+    pub(crate) history: Arc<History>,
+    pub(crate) robots: Arc<RobotsMemo>,
+    traced: Arc<HashSet<String>>,
+    /// The same by their spelling without escapes, in which a folder is a prefix of its files.
+    traced_files: Arc<BTreeMap<String, String>>,
+    pub(crate) suspects: Suspects,
+    round: u32,
 }
 
 impl RunContext {
-    /// For a run with these rules. Steps hold notes on what becomes of the URL `traced`.
-    pub fn new(rules: Rules, traced: Option<&str>) -> Arc<Self> {
-        let traced_file = traced.map(|url| unescape(url).into_owned());
-        let traced = traced.and_then(|url| WebUrl::parse(url).ok());
-        Arc::new(Self { rules, robots: RobotsMemo::default(), traced, traced_file })
+    /// For a run with these rules, and no past.
+    pub fn new(mut rules: Rules) -> Self {
+        rules.grace_ms = if rules.predates_reader { 0 } else { rules.grace_ms };
+        let (history, robots, traced, traced_files, suspects) = Default::default();
+        Self { rules, history, robots, traced, traced_files, suspects, round: 0 }
+    }
+
+    pub fn with_history(self, history: History) -> Self {
+        Self { history: Arc::new(history), ..self }
+    }
+
+    /// Steps will hold notes on what becomes of these URLs.
+    pub fn tracing(self, urls: HashSet<String>) -> Self {
+        let files = urls.iter().map(|url| (unescape(url).into_owned(), url.clone())).collect();
+        Self { traced: Arc::new(urls), traced_files: Arc::new(files), ..self }
+    }
+
+    /// How often the seeds have been walked before.
+    pub fn round(&self) -> u32 {
+        self.round
+    }
+
+    /// The context in which to walk the seeds again, if the review of this round finds new suspects.
+    pub async fn next_round<B: Bodies>(&self, review: &Review, bodies: &mut B) -> Result<Option<Self>, B::Error> {
+        let mut next = Self { round: self.round + 1, ..self.clone() };
+        if next.round < MAX_ROUNDS {
+            review.find_suspects(&mut next.suspects, bodies).await?;
+        }
+        Ok((next.suspects.len() > self.suspects.len()).then_some(next))
+    }
+
+    pub(crate) fn is_tracing(&self) -> bool {
+        !self.traced.is_empty()
+    }
+
+    /// The traced URLs that are `url`, or lie under it.
+    pub(crate) fn traced_under(&self, url: &str) -> Vec<String> {
+        let root = unescape(url).trim_end_matches('/').to_owned();
+        let below = self.traced_files.range(format!("{root}/")..format!("{root}0")).map(|(_, url)| url);
+        self.traced_files.get(&root).into_iter().chain(below).cloned().collect()
+    }
+
+    pub(crate) fn traces(&self, url: &str) -> bool {
+        self.is_tracing() && self.traced.contains(url)
     }
 }
 

@@ -4,7 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use pgtrawl_model::{Document, Failure, Key, PackedBody, WebUrl};
+use pgtrawl_model::{Clock, Document, Failure, Key, PackedBody, WebUrl};
+
+use crate::review::Sighting;
+use crate::scope::Bounds;
 
 use crate::files::Skip;
 
@@ -19,9 +22,7 @@ pub struct Entry {
 #[derive(Clone, Debug)]
 pub(crate) enum Role {
     Seed,
-    Link {
-        level: u32,
-    },
+    Link(Descent),
     Listed {
         hosts: Arc<[String]>,
         lastmod: Option<Box<str>>,
@@ -30,6 +31,47 @@ pub(crate) enum Role {
     Own(Arc<dyn Any + Send + Sync>),
     /// The same, for an entry whose URL is not on the web.
     Named(Box<str>, Arc<dyn Any + Send + Sync>),
+}
+
+/// The way from a listed page to one that is reached by links.
+#[derive(Clone, Debug)]
+pub(crate) struct Descent {
+    pub(crate) level: u32,
+    pub(crate) lineage: Arc<Lineage>,
+    /// The hash of the linking page's text, and how many pages before it in a row had the same.
+    pub(crate) parent_text: u64,
+    pub(crate) repeats: u8,
+}
+
+/// What a listed page decides for all that it leads to.
+#[derive(Debug)]
+pub(crate) struct Lineage {
+    pub(crate) bounds: Bounds,
+    pub(crate) obeys_tags: bool,
+}
+
+/// What decides whether a web page that was found is a document. See `pgtrawl_reference`.
+#[derive(Clone, Debug, Default)]
+pub struct Traits {
+    /// A command line, a list or a sitemap names it.
+    pub is_listed: bool,
+    /// The evidence, if it is not to be indexed.
+    pub noindex: Option<&'static str>,
+    /// It is a wiki's own list of pages.
+    pub is_index: bool,
+    pub may_merge: bool,
+    /// The hash of its text, if it has any.
+    pub text: Option<u64>,
+    pub canonical: Option<WebUrl>,
+}
+
+impl Traits {
+    /// Takes in another seed's view of the same page. Whichever would keep it has its way.
+    pub fn join(&mut self, other: &Self) {
+        self.is_listed |= other.is_listed;
+        self.noindex = other.noindex.and(self.noindex);
+        self.may_merge &= other.may_merge;
+    }
 }
 
 /// An entry is its URL, since a walk admits each only once.
@@ -93,8 +135,16 @@ pub struct Step {
     pub failures: Vec<Failure>,
     /// Why the seed as a whole failed.
     pub seed_failure: Option<String>,
-    /// What became of the URL that the guide was told to trace.
-    pub notes: Vec<Note>,
+    /// Limits that a page met. They join the failures at the end of the visit, and fail no seed.
+    pub(crate) shortfalls: Vec<Failure>,
+    /// Of its one document, if that is a web page.
+    pub traits: Option<Traits>,
+    /// For the review.
+    pub sightings: Vec<Sighting>,
+    /// For what stands in or is suspect.
+    pub clocks: Vec<Clock>,
+    /// What became of the URLs that the context traces.
+    pub notes: Vec<(String, Note)>,
 }
 
 /// A turn in the story of a traced URL.
@@ -127,6 +177,16 @@ pub enum Exclusion {
     File(Skip),
     /// Its author has not submitted it.
     Draft,
+    /// The page that links to it says `nofollow`.
+    Nofollow,
+    /// The page that links to it is a copy of its parent and its grandparent.
+    Repeats,
+    /// It is a wiki's edit form, old revision or the like.
+    WikiTool,
+    /// Links to it are followed under this address.
+    Rewritten(WebUrl),
+    /// Its copy has stood in for too long, for this reason.
+    Expired(String),
 }
 
 impl fmt::Display for Exclusion {
@@ -134,12 +194,17 @@ impl fmt::Display for Exclusion {
         match self {
             Self::Robots => f.write_str("robots.txt disallows it"),
             Self::Depth(depth) => write!(f, "it lies beyond the depth limit of {depth}"),
-            Self::Scope => f.write_str("it is out of the seed's scope (another host or port)"),
+            Self::Scope => f.write_str("it is out of the seed's scope (another host, port or folder); see --scope"),
             Self::Glob => f.write_str("--include or --exclude leaves it out"),
             Self::Asset => f.write_str("its file type is no document (an image, media, a script or an archive)"),
             Self::Type(content_type) => write!(f, "its type, {content_type}, is no document"),
             Self::File(skip) => skip.fmt(f),
             Self::Draft => f.write_str("it is a draft, which has not been submitted"),
+            Self::Nofollow => f.write_str("the page that links to it says nofollow; --ignore-robots-tags follows it"),
+            Self::Repeats => f.write_str("only a third copy in a row of one page links to it; see --keep-duplicates"),
+            Self::WikiTool => f.write_str("it is a wiki's edit form, old revision or other tool; list it to keep it"),
+            Self::Rewritten(url) => write!(f, "links to it are followed as {url}; see --keep-params"),
+            Self::Expired(reason) => write!(f, "it has failed for longer than --max-stale: {reason}"),
             Self::Action => f.write_str("it looks like a logout, edit or delete link"),
         }
     }

@@ -10,7 +10,10 @@ use std::task::{Context, Poll, Waker};
 
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
 
-use crate::{Exclusion, Note, Source, Step};
+use crate::source::Source;
+use crate::step::{Entry, Exclusion, Note, Step};
+
+const PANICKED: &str = "pgtrawl panicked on this answer; please report it";
 
 /// What a visit cannot go on without.
 #[derive(Debug)]
@@ -54,24 +57,28 @@ impl Hatch {
 
 /// One entry being understood.
 pub struct Visit {
-    subject: Box<str>,
+    source: Arc<Source>,
+    /// Kept to begin again with, until that has been done.
+    entry: Option<Entry>,
+    understand: Understand,
+    subject: Option<String>,
     hatch: Hatch,
-    work: Pin<Box<dyn Future<Output = Step> + Send>>,
+    work: Work,
 }
 
+type Work = Pin<Box<dyn Future<Output = Step> + Send>>;
+type Understand = fn(Visitor, Entry) -> Work;
+
 impl Visit {
-    pub(crate) fn new<F>(source: Arc<Source>, subject: &str, work: impl FnOnce(Visitor) -> F) -> Self
-    where
-        F: Future<Output = Step> + Send + 'static,
-    {
+    pub(crate) fn new(source: Arc<Source>, entry: Entry, understand: Understand) -> Self {
         let hatch = Hatch::default();
-        let work = Box::pin(work(Visitor { source, step: Box::default(), hatch: hatch.clone() }));
-        Self { subject: subject.into(), hatch, work }
+        let work = understand(Visitor::new(&source, &hatch, false), entry.clone());
+        Self { source, entry: Some(entry), understand, subject: None, hatch, work }
     }
 
     /// Runs until the next need or the end. The first call supplies nothing; each later one meets the last need.
     ///
-    /// A panic fails this entry alone.
+    /// After a panic the visit begins again with the previous run's replies. A second one fails this entry alone.
     pub fn advance(&mut self, supply: Option<Supply>) -> Turn {
         self.hatch.with(|exchange| exchange.supply = supply);
         let polled =
@@ -79,10 +86,16 @@ impl Visit {
         match (polled, self.hatch.with(|exchange| exchange.need.take())) {
             (Ok(Poll::Ready(step)), _) => Turn::Done(Box::new(step)),
             (Ok(Poll::Pending), Some(need)) => Turn::Needs(need),
+            _ if let Some(entry) = self.entry.take() => {
+                self.subject = (entry != Entry::SEED).then(|| entry.url().to_owned());
+                self.work = (self.understand)(Visitor::new(&self.source, &self.hatch, true), entry);
+                self.advance(None)
+            }
             _ => {
-                let reason = "pgtrawl panicked on this answer; please report it".to_owned();
-                let failure = Failure { url: self.subject.to_string(), status: None, reason, stale: false };
-                Turn::Done(Box::new(Step { failures: vec![failure], ..Step::default() }))
+                let url = self.subject.as_ref().unwrap_or(&self.source.seed.name).clone();
+                let failure = Failure { url, status: None, reason: PANICKED.to_owned(), stale: false };
+                let seed_failure = self.subject.is_none().then(|| PANICKED.to_owned());
+                Turn::Done(Box::new(Step { failures: vec![failure], seed_failure, ..Step::default() }))
             }
         }
     }
@@ -93,10 +106,19 @@ pub(crate) struct Visitor {
     pub(crate) source: Arc<Source>,
     pub(crate) step: Box<Step>,
     hatch: Hatch,
+    has_panicked: bool,
 }
 
 impl Visitor {
-    pub(crate) async fn answer(&self, request: Box<Request>) -> Arc<Answer> {
+    fn new(source: &Arc<Source>, hatch: &Hatch, has_panicked: bool) -> Self {
+        Self { source: Arc::clone(source), step: Box::default(), hatch: hatch.clone(), has_panicked }
+    }
+
+    pub(crate) async fn answer(&self, mut request: Box<Request>) -> Arc<Answer> {
+        // What robots.txt says is shared by all visits.
+        if self.has_panicked && request.recall.is_none() && !request.url.ends_with("/robots.txt") {
+            request.fallback_reason = Some(PANICKED.to_owned());
+        }
         match self.meet(Need::Answer(request)).await {
             Supply::Answer(answer) => answer,
             Supply::Body(_) => unreachable!("the driver supplied a body for a request"),
@@ -124,7 +146,14 @@ impl Visitor {
         match reply.body {
             Some(body) if pgtrawl_model::Media::of(&content_type).is_document() => {
                 let metadata = Default::default();
-                self.step.documents.push(Document { url: url.to_string(), body, content_type, source, metadata });
+                self.step.documents.push(Document {
+                    url: url.to_string(),
+                    body,
+                    content_type,
+                    source,
+                    metadata,
+                    aliases: Vec::new(),
+                });
                 Ok(())
             }
             _ => Err(self.exclude(url, Exclusion::Type(content_type))),
@@ -132,8 +161,7 @@ impl Visitor {
     }
 
     pub(crate) fn fail(&mut self, url: &str, error: &FetchError, stale: bool) {
-        let FetchError { status, reason, .. } = error.clone();
-        self.step.failures.push(Failure { url: url.to_owned(), status, reason, stale });
+        self.step.failures.push(Failure::of(url, error, stale));
     }
 
     /// Makes the first failure so far the seed's own.
@@ -144,9 +172,13 @@ impl Visitor {
     }
 
     pub(crate) fn note(&mut self, url: &WebUrl, note: impl FnOnce() -> Note) {
-        if self.source.context.traced.as_ref() == Some(url) {
-            self.step.notes.push(note());
+        if self.source.context.traces(url.as_str()) {
+            self.step.notes.push((url.to_string(), note()));
         }
+    }
+
+    pub(crate) fn is_tracing(&self) -> bool {
+        self.source.context.is_tracing()
     }
 
     pub(crate) fn exclude(&mut self, url: &WebUrl, rule: Exclusion) -> Exclusion {
@@ -160,10 +192,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_panic_fails_only_its_own_entry() {
-        let source = crate::dispatch::tests::source("http://a.org/");
-        let mut visit = Visit::new(source, "http://a.org/odd", |_| async { panic!("a parser gave way") });
-        let Turn::Done(step) = visit.advance(None) else { panic!("the visit goes on") };
+    fn after_a_panic_the_previous_reply_is_asked_for_and_a_second_one_fails_only_its_entry() {
+        let understand: Understand = |visit, entry| {
+            Box::pin(async move {
+                visit.answer(visit.source.request(&entry.url.unwrap(), pgtrawl_model::FetchKind::Anonymous)).await;
+                panic!("a parser gave way")
+            })
+        };
+        let entry = Entry::own(WebUrl::parse("http://a.org/odd").unwrap(), ());
+        let mut visit = Visit::new(crate::dispatch::tests::source("http://a.org/"), entry, understand);
+        for (supply, falls_back) in [(None, false), (Some(Supply::Answer(Arc::default())), true)] {
+            let Turn::Needs(Need::Answer(request)) = visit.advance(supply) else { panic!("nothing is asked") };
+            assert_eq!(request.fallback_reason.is_some(), falls_back);
+        }
+        let Turn::Done(step) = visit.advance(Some(Supply::Answer(Arc::default()))) else { panic!("it goes on") };
         assert_eq!(step.failures[0].url, "http://a.org/odd");
     }
 }

@@ -99,6 +99,10 @@ pub struct Tally {
     pub pages: Progress,
     /// Documents found.
     pub documents: u64,
+    /// Pages for which an earlier copy stands in.
+    pub stale: u64,
+    /// Pages, sources and lines.
+    pub suspect: u64,
     /// Requests sent.
     pub requests: u64,
 }

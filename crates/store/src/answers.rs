@@ -45,6 +45,7 @@ pub struct Logged {
 #[derive(Serialize)]
 struct AttemptRow<'a> {
     key: Uuid,
+    other_keys: Vec<Uuid>,
     retry_ms: Option<u128>,
     spent: u8,
     attempt: u8,
@@ -67,11 +68,12 @@ struct AttemptRow<'a> {
 impl<'a> AttemptRow<'a> {
     fn new(worker: Token, outcome: &'a Outcome) -> Self {
         let Outcome { request, spent, attempt, retry_in, .. } = outcome;
-        let Answer { reply, error } = &attempt.answer;
+        let Answer { reply, error, .. } = &attempt.answer;
         let is_outage = retry_in.is_none() && error.as_ref().is_some_and(|error| !error.is_gone());
         let status = error.as_ref().map_or(reply.as_ref().map(|reply| reply.status), |error| error.status);
         Self {
             key: uuid_of(request.key()),
+            other_keys: request.other_keys().into_iter().map(uuid_of).collect(),
             retry_ms: retry_in.map(|wait| wait.as_millis()),
             spent: spent + u8::from(attempt.retry == Retry::Counted),
             attempt: spent + 1,
@@ -108,7 +110,7 @@ impl Store {
     /// The next rows of a run's log.
     pub async fn answers_after(&self, run: RunNo, ordinal: i64, limit: usize) -> Result<Vec<Logged>, StoreError> {
         let sql =
-            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure)
+            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure), earlier
                    from pgtrawl.answers_after($1, $2, $3)";
         self.rows(sql, &[&run.0, &ordinal, &(limit as i32)]).await?.iter().map(logged).collect()
     }
@@ -117,7 +119,7 @@ impl Store {
     pub async fn answers_to(&self, run: RunNo, keys: &[Key]) -> Result<Vec<Logged>, StoreError> {
         let keys: Vec<Uuid> = keys.iter().copied().map(uuid_of).collect();
         let sql =
-            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure)
+            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure), earlier
                    from pgtrawl.answers_to($1, $2)";
         self.rows(sql, &[&run.0, &keys]).await?.iter().map(logged).collect()
     }
@@ -133,10 +135,12 @@ fn logged(row: &Row) -> Result<Logged, StoreError> {
     let links = links.map_err(|error| damaged(error.to_string()))?;
     let reply = row.try_get::<_, Option<Json<Reply>>>(7).map_err(|error| damaged(pgtrawl_model::causes(&error)))?;
     let reply = reply.map(|Json(reply)| Reply { links, ..reply });
+    let earlier =
+        row.try_get::<_, Option<Json<_>>>("earlier").map_err(|error| damaged(pgtrawl_model::causes(&error)))?;
     Ok(Logged {
         ordinal: row.try_get(0)?,
         key: Key(row.try_get::<_, Uuid>(1)?.into_bytes()),
-        answer: Answer { reply, error },
+        answer: Answer { reply, error, earlier: earlier.map(|Json(earlier)| earlier).unwrap_or_default() },
         attempt: row.try_get::<_, i16>(2)? as u8,
         is_final: row.try_get(3)?,
         is_refusal: row.try_get(4)?,

@@ -30,11 +30,18 @@ pub(crate) fn base_no(base: Option<RunNo>) -> i32 {
 impl Store {
     /// Up to `limit` documents whose URL sorts bytewise after `after`.
     pub async fn documents(&self, run: RunNo, after: &str, limit: usize) -> Result<Vec<Document>, StoreError> {
-        let sql = "select url, sha256, bytes, content_type, to_json(source), metadata
+        let sql = "select url, sha256, bytes, content_type, to_json(source), metadata, aliases
                    from pgtrawl.documents_after($1, $2, $3)";
         let page = self.rows(sql, &[&run.0, &after, &(limit as i32)]).await?;
         self.check_end(run, page.len() < limit).await?;
         page.iter().map(|row| document_at(row, 0)).collect()
+    }
+
+    /// The URLs of the documents that stay because their source is suspect.
+    pub async fn kept_documents(&self, run: RunNo) -> Result<Vec<String>, StoreError> {
+        let sql =
+            "select array(select name from pgtrawl.clocks where run = $1 and not is_inherited and subject = 'kept')";
+        self.value(sql, &[&run.0]).await
     }
 
     /// The URLs of documents whose body is not stored.
@@ -55,8 +62,8 @@ impl Store {
         after: &str,
         limit: usize,
     ) -> Result<Vec<(Document, Document)>, StoreError> {
-        let sql = "select e.url, e.sha256, e.bytes, e.content_type, to_json(e.source), e.metadata,
-                          l.url, l.sha256, l.bytes, l.content_type, to_json(l.source), l.metadata
+        let sql = "select e.url, e.sha256, e.bytes, e.content_type, to_json(e.source), e.metadata, e.aliases,
+                          l.url, l.sha256, l.bytes, l.content_type, to_json(l.source), l.metadata, l.aliases
                    from pgtrawl.changes_after($1, $2, $3, $4, true) c,
                         lateral (select * from pgtrawl.run_documents
                                  where run = $2 and left(url, 600) = left(c.url, 600) and key = c.key limit 1) e,
@@ -64,7 +71,7 @@ impl Store {
                                  where run = $1 and left(url, 600) = left(c.url, 600) and key = c.key limit 1) l
                    order by c.url";
         let rows = self.rows(sql, &[&run.0, &base.0, &after, &(limit as i32)]).await?;
-        rows.iter().map(|row| Ok((document_at(row, 0)?, document_at(row, 6)?))).collect()
+        rows.iter().map(|row| Ok((document_at(row, 0)?, document_at(row, 7)?))).collect()
     }
 
     /// Notes for each of these URLs whether its text changed.
@@ -90,12 +97,17 @@ impl Store {
         after: &str,
         limit: usize,
     ) -> Result<Vec<Change>, StoreError> {
-        let sql = "select url, to_json(change), coalesce(text_changed, true)
+        let sql = "select url, to_json(change), coalesce(text_changed, true), to_json(cause)
                    from pgtrawl.changes_after($1, $2, $3, $4, false)";
         let page = self.rows(sql, &[&run.0, &base_no(base), &after, &(limit as i32)]).await?;
         self.check_end(run, page.len() < limit).await?;
         let change = |row: &Row| {
-            Ok(Change { url: row.try_get(0)?, change: row.try_get::<_, Json<_>>(1)?.0, text_changed: row.try_get(2)? })
+            Ok(Change {
+                url: row.try_get(0)?,
+                change: row.try_get::<_, Json<_>>(1)?.0,
+                text_changed: row.try_get(2)?,
+                cause: row.try_get::<_, Option<Json<_>>>(3)?.map(|Json(cause)| cause),
+            })
         };
         page.iter().map(change).collect()
     }
@@ -118,5 +130,6 @@ fn document_at(row: &Row, first: usize) -> Result<Document, StoreError> {
         content_type: row.try_get(first + 3)?,
         source: row.try_get::<_, Json<_>>(first + 4)?.0,
         metadata: metadata.map(|Json(metadata)| metadata).unwrap_or_default(),
+        aliases: row.try_get::<_, Option<_>>(first + 6)?.unwrap_or_default(),
     })
 }

@@ -61,6 +61,7 @@ pub struct Cause {
 pub struct ChangedDocument {
     pub url: String,
     pub change: ChangeKind,
+    pub cause: Option<pgtrawl_model::Cause>,
     /// If its source gave one.
     pub title: Option<String>,
     pub content_type: Option<String>,

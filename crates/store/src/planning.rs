@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
 use pgtrawl_model::{
-    Digest, Document, Failure, FetchKind, Key, PackedBody, Request, SeedOutcome, SourceKind, is_loopback_host,
+    Digest, Document, Failure, FetchKind, Key, PackedBody, Reading, Recall, Request, SeedOutcome, SourceKind,
+    is_loopback_host,
 };
 use serde::Serialize;
 use serde_json::{Value, json as object};
@@ -61,11 +63,21 @@ struct QueueRows<'a> {
 #[derive(Serialize)]
 struct JobRow<'a> {
     key: Uuid,
+    other_keys: Vec<Uuid>,
     url: &'a str,
     request: String,
     is_probe: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     lastmod: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lastmod_at: Option<Timestamp>,
+    /// The reader whose findings a reply must hold, to be current by its `lastmod`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reader: Option<u8>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_recall: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documents_of: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fallback_reason: Option<&'a str>,
 }
@@ -100,7 +112,15 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
             url: &request.url,
             request: json(request),
             is_probe: *is_probe,
+            other_keys: request.other_keys().into_iter().map(uuid_of).collect(),
             lastmod: request.lastmod.as_deref(),
+            lastmod_at: request.lastmod_at,
+            reader: request.lastmod_at.map(|_| Reading::VERSION),
+            is_recall: request.recall.is_some(),
+            documents_of: match &request.recall {
+                Some(Recall::Documents(seed)) => Some(seed),
+                Some(Recall::Reply) | None => None,
+            },
             fallback_reason: request.fallback_reason.as_deref(),
         });
         QueueRows {
@@ -176,6 +196,11 @@ impl Store {
     /// Does the planner's periodic chores.
     pub async fn maintain(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
         self.rows("select pgtrawl.maintain($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
+    }
+
+    /// Forgets what the walks have found, so that they can begin again.
+    pub async fn begin_round(&self, token: Token, run: RunNo) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.begin_round($1, $2)", &[&token.0, &run.0]).await.map(drop)
     }
 
     /// Notes that every seed's walk has ended.

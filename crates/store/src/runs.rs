@@ -212,7 +212,8 @@ impl Store {
 
     /// A run's seeds, in order of precedence.
     pub async fn seeds(&self, run: RunNo) -> Result<Vec<Seed>, StoreError> {
-        let sql = "select to_json(array(select seed from pgtrawl.seeds where run = $1 order by position))";
+        let sql =
+            "select to_json(array(select seed from pgtrawl.seeds where run = $1 and not is_kept order by position))";
         self.parsed(sql, &[&run.0]).await
     }
 
@@ -226,7 +227,7 @@ impl Store {
     /// The figures of a run's summary.
     pub async fn totals(&self, run: RunNo) -> Result<RunTotals, StoreError> {
         let sql = "select json_build_object(
-            'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 order by position),
+            'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 and not is_kept order by position),
             'workers', a.workers, 'requests', a.requests, 'failed', f.failed, 'stale', f.stale,
             'documents', (select count(*) from pgtrawl.run_documents where run = $1),
             'unmet_hosts', array(select jsonb_object_keys(limits -> 'hosts') from pgtrawl.runs

@@ -22,6 +22,11 @@ impl Store {
         self.parsed("select pgtrawl.set_cap($1, $2)", &[&host, &i32::try_from(cap).unwrap_or(i32::MAX)]).await
     }
 
+    /// Lifts a host's pause for all runs. False if it had none.
+    pub async fn unpause(&self, host: &str) -> Result<bool, StoreError> {
+        self.value("select pgtrawl.unpause($1)", &[&host]).await
+    }
+
     /// Opens a run that starts with `run`'s good answers, or carries on with one. None if another run is unfinished.
     pub async fn retry_run(&self, run: RunNo, limits: &Limits) -> Result<Option<Run>, StoreError> {
         let sql = "select pgtrawl.retry_run($1, $2, $3::jsonb)";

@@ -157,7 +157,7 @@ async fn verify(store: &Store, run: &Run) -> Result<(), TrendError> {
             Verdict::Differs(differences) => Err(PipelineError::Differs(differences).into()),
             Verdict::Cancelled => Err(dropped()),
             // A failed search is verified all the same, and the payload lists it.
-            Verdict::Published(_) | Verdict::Held(_) | Verdict::EverySeedFailed => Ok(()),
+            Verdict::Published(_) | Verdict::Held { .. } | Verdict::EverySeedFailed => Ok(()),
         },
     }
 }

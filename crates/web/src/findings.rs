@@ -13,9 +13,29 @@ const MAX_SHOWN_CHARACTERS: usize = 300;
 
 pub(crate) fn sections(status: &RunStatus, findings: &Findings, links: &Report) -> Markup {
     html! {
+        (outages(status))
         .columns {
             div { (failures(status.tally.pages.failed, &findings.causes)) (broken_links(links)) (events(&findings.events)) }
             (changes(status, findings))
+        }
+    }
+}
+
+fn outages(status: &RunStatus) -> Markup {
+    html! {
+        @if !status.outages.is_empty() {
+            section {
+                h3 { "Stale and suspect" }
+                ul.rows {
+                    @for group in &status.outages {
+                        li {
+                            span.badge.held { (if group.is_suspect { "suspect" } else { "stale" }) }
+                            div.name { (printable(&phrases::outage(group))) }
+                        }
+                    }
+                }
+                p.note { "The view pgtrawl.stale lists each page." }
+            }
         }
     }
 }
@@ -82,7 +102,7 @@ fn changes(status: &RunStatus, Findings { change_counts, changes, .. }: &Finding
                             ChangeKind::Removed => "removed",
                         };
                         li {
-                            span.badge.(kind) { (kind) }
+                            span.badge.(kind) { (kind) @if let Some(cause) = change.cause { ": " (cause) } }
                             div { @if let Some(title) = &change.title { (crawled(title)) } code { (crawled(&change.url)) } }
                         }
                     }

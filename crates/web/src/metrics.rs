@@ -65,6 +65,16 @@ fn runs(gauges: &mut Gauges, runs: &[RunStatus]) {
             .map(|(name, pages)| (with(status, "status", name.to_owned()), pages as f64))
     });
     gauges.each("run_pages", "Pages of the latest run", pages);
+    gauges.each("run_stale", "Pages for which it keeps an earlier copy", each(|status| status.tally.stale as f64));
+    gauges.each(
+        "run_suspect",
+        "Pages, sources and lines that it holds suspect",
+        each(|status| status.tally.suspect as f64),
+    );
+    let oldest = latest().filter_map(|status| {
+        Some((corpus(status), status.outages.iter().map(|group| group.since).min()?.as_second() as f64))
+    });
+    gauges.each("run_stale_since_seconds", "When the oldest of its largest outages began", oldest);
     gauges.each("run_requests", "Requests that the latest run has sent", each(|status| status.tally.requests as f64));
     gauges.each("run_pages_per_second", "Its recent pace", each(|status| status.pages_per_s.unwrap_or_default()));
     gauges.each("run_elapsed_seconds", "From its start to its end, or to now", each(|status| status.run.elapsed_s));

@@ -92,6 +92,8 @@ fn standing(status: &RunStatus) -> Markup {
                 (tile("Documents", tally.documents.to_string()))
                 @if is_unfinished { (tile("Queued", queued.to_string())) (tile("Running", running.to_string())) }
                 (tile("Failed", failed.to_string()))
+                @if tally.stale > 0 { (tile("Stale", tally.stale.to_string())) }
+                @if tally.suspect > 0 { (tile("Suspect", tally.suspect.to_string())) }
                 (tile("Requests", tally.requests.to_string()))
                 (tile("Elapsed", phrases::span(run.elapsed_s)))
                 @if let Some(pace) = status.pages_per_s { (tile("Pages a second", format!("{pace:.1}"))) }

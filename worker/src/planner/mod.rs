@@ -10,9 +10,11 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Answer, Key, Request};
-use pgtrawl_sources::{Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe};
-use pgtrawl_store::{Admission, Ask, Logged, RunNo, StoreError};
+use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request, Seed};
+use pgtrawl_sources::{
+    Bodies, Need, Observation, Reaction, RefusalWatch, Review, RunContext, Source, Supply, Turn, Visit, is_probe,
+};
+use pgtrawl_store::{Admission, Ask, Logged, RunNo, Store, StoreError};
 use tokio::task::block_in_place;
 use tokio::time::timeout;
 
@@ -44,6 +46,10 @@ struct Wait {
 struct Planner {
     session: Arc<Session>,
     run: RunNo,
+    seeds: Vec<Seed>,
+    /// Of this round.
+    context: Arc<RunContext>,
+    review: Review,
     /// By the seed's position, until they end.
     walks: HashMap<usize, Walk>,
     /// Walks that may have something to release.
@@ -53,6 +59,16 @@ struct Planner {
     refusals: RefusalWatch,
     /// How far the log has been read.
     ordinal: i64,
+}
+
+struct StoredBodies<'a>(&'a Store);
+
+impl Bodies for StoredBodies<'_> {
+    type Error = StoreError;
+
+    async fn body(&mut self, id: BodyRef) -> Result<Vec<u8>, StoreError> {
+        self.0.body(id).await
+    }
 }
 
 /// Plans until every walk has ended, or the run is stopped.
@@ -74,12 +90,13 @@ pub(crate) async fn plan(session: Arc<Session>, run: RunNo) -> Result<(), StoreE
 impl Planner {
     async fn new(session: Arc<Session>, run: RunNo) -> Result<Self, StoreError> {
         let ordinal = session.store.begin_planning(session.identity.token, run).await?;
-        let context = RunContext::new(session.store.run(run).await?.config.rules, None);
-        let seeds = session.store.seeds(run).await?.into_iter().enumerate();
-        let walks: HashMap<_, _> = seeds.map(|(at, seed)| (at, Walk::new(at, Source::new(seed, &context)))).collect();
-        Ok(Self {
-            stirred: (0..walks.len()).collect(),
-            walks,
+        let (rules, history) = (session.store.run(run).await?.config.rules, session.store.history(run).await?);
+        let mut planner = Self {
+            seeds: session.store.seeds(run).await?,
+            context: Arc::new(RunContext::new(rules).with_history(history)),
+            review: Review::default(),
+            stirred: VecDeque::new(),
+            walks: HashMap::new(),
             waits: HashMap::new(),
             admission: Admission::default(),
             // Every earlier probe that was answered has a row in the log.
@@ -87,7 +104,27 @@ impl Planner {
             ordinal,
             session,
             run,
-        })
+        };
+        planner.begin_walks();
+        Ok(planner)
+    }
+
+    fn begin_walks(&mut self) {
+        let walk = |(at, seed): (usize, &Seed)| (at, Walk::new(at, Source::new(seed.clone(), &self.context)));
+        self.walks = self.seeds.iter().enumerate().map(walk).collect();
+        self.stirred = (0..self.walks.len()).collect();
+    }
+
+    /// Walks the seeds again if their review finds new suspects. False if it finds none.
+    async fn begin_round(&mut self) -> Result<bool, StoreError> {
+        let (store, review) = (&self.session.store, std::mem::take(&mut self.review));
+        let Some(context) = self.context.next_round(&review, &mut StoredBodies(store)).await? else { return Ok(false) };
+        store.begin_round(self.session.identity.token, self.run).await?;
+        // What is still waited for was only fetched ahead, for walks that have ended.
+        self.waits.values_mut().for_each(|wait| wait.visits.clear());
+        self.context = Arc::new(context);
+        self.begin_walks();
+        Ok(true)
     }
 
     async fn run(mut self) -> Result<(), StoreError> {
@@ -100,7 +137,7 @@ impl Planner {
             if !self.admission.asks.is_empty() || self.admission.len() >= BATCH || self.walks.is_empty() || has_chores {
                 self.admit().await?;
             }
-            if self.walks.is_empty() && self.admission.is_empty() {
+            if self.walks.is_empty() && self.admission.is_empty() && !self.begin_round().await? {
                 return session.store.finish_walk(session.identity.token, self.run).await;
             }
             if has_chores {
@@ -144,7 +181,7 @@ impl Planner {
                     return Ok(());
                 }
                 Turn::Done(step) => {
-                    if walk.settle(pending.purpose, step, &mut self.admission) {
+                    if walk.settle(pending.purpose, step, &mut self.admission, &mut self.review) {
                         self.walks.remove(&pending.seed);
                     } else if self.stirred.back() != Some(&pending.seed) {
                         self.stirred.push_back(pending.seed);
@@ -196,11 +233,13 @@ impl Planner {
 
     async fn deliver(&mut self, logged: Logged, is_news: bool) -> Result<(), StoreError> {
         let Some(wait) = self.waits.get(&logged.key) else { return Ok(()) };
-        let Answer { reply, error } = &logged.answer;
+        let Answer { reply, error, .. } = &logged.answer;
+        let flaw = reply.as_ref().filter(|_| error.is_none()).and_then(|reply| reply.reading.as_ref()?.flaw);
+        let bot_check = (flaw == Some(Flaw::BotCheck)).then_some("a bot check");
         let seen = Observation {
             request: &wait.request,
-            served: error.is_none(),
-            refusal: error.as_ref().filter(|_| logged.is_refusal).map(|error| error.reason.as_str()),
+            served: error.is_none() && flaw.is_none(),
+            refusal: error.as_ref().filter(|_| logged.is_refusal).map(|error| error.reason.as_str()).or(bot_check),
             served_before: reply.is_some(),
             is_first: logged.attempt == 1 && is_news,
             is_last: logged.is_final,

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_model::{Key, SeedOutcome};
-use pgtrawl_sources::{Entry, Source, Step, Visit};
+use pgtrawl_sources::{Entry, Review, Source, Step, Visit};
 use pgtrawl_store::Admission;
 
 /// A cursor that has stood this long is stalled by a slow page.
@@ -92,7 +92,13 @@ impl Walk {
     }
 
     /// Takes a finished visit, and moves the cursor as far as it can go. True once the walk has ended.
-    pub(super) fn settle(&mut self, purpose: Purpose, mut step: Box<Step>, admission: &mut Admission) -> bool {
+    pub(super) fn settle(
+        &mut self,
+        purpose: Purpose,
+        mut step: Box<Step>,
+        admission: &mut Admission,
+        review: &mut Review,
+    ) -> bool {
         self.in_flight -= 1;
         // What is admitted stays so. Dropping such links now keeps a long window small.
         step.next.retain(|entry| !self.admitted.contains(&entry.key()));
@@ -107,7 +113,7 @@ impl Walk {
         while self.room() > 0
             && let Some(Some(step)) = self.window.pop_front_if(|step| step.is_some())
         {
-            self.pass(*step, admission);
+            self.pass(*step, admission, review);
         }
         let is_exhausted = self.window.is_empty() && self.waiting.is_empty();
         if is_exhausted || self.room() == 0 {
@@ -133,10 +139,11 @@ impl Walk {
         !prefetch.leads.is_empty()
     }
 
-    fn pass(&mut self, step: Step, admission: &mut Admission) {
+    fn pass(&mut self, step: Step, admission: &mut Admission, review: &mut Review) {
         (self.cursor, self.moved_at, self.prefetch) = (self.cursor + 1, Instant::now(), None);
         self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
+        review.add(step.sightings);
         admission.failures.extend(step.failures);
         admission.bodies.extend(step.derived);
         for document in step.documents {

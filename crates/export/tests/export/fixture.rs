@@ -32,7 +32,14 @@ impl Memory {
     pub(crate) fn add(&mut self, url: &str, content_type: &str, body: &[u8]) -> &mut Document {
         let packed = PackedBody::new(body);
         let (url, content_type) = (url.to_owned(), content_type.to_owned());
-        let document = Document { url, body: packed.id, content_type, source: SourceKind::Web, metadata: [].into() };
+        let document = Document {
+            url,
+            body: packed.id,
+            content_type,
+            source: SourceKind::Web,
+            metadata: [].into(),
+            aliases: Vec::new(),
+        };
         self.bodies.insert(packed.id, packed);
         self.documents.entry(document.url.clone()).or_insert(document)
     }

@@ -119,7 +119,7 @@ impl Job<'_, '_> {
     async fn ask(&mut self, url: &WebUrl) -> Result<Exchange, Box<Attempt>> {
         let FetchContext { request, prior, .. } = self.relay.context;
         if !SignedIn::of(request).render {
-            return self.get(url, web::validators(prior)).await;
+            return self.get(url, web::page_validators(prior)).await;
         }
         let absent = || {
             final_failure(

@@ -12,6 +12,10 @@ pub enum UrlStatus {
         sha256: String,
         stale_because: Option<String>,
     },
+    /// It is an alias of this document.
+    Duplicate {
+        document: String,
+    },
     Failed {
         reason: String,
     },

@@ -6,8 +6,8 @@ mod tracer;
 use std::collections::BTreeSet;
 
 use pgtrawl_finalizer::Replay;
-use pgtrawl_model::{ChangeKind, WebUrl};
-use pgtrawl_reference::walk;
+use pgtrawl_model::{ChangeKind, Clock, LeftOut, Omission, Removal, WebUrl};
+use pgtrawl_reference::{removal_of, walk};
 use pgtrawl_sources::RunContext;
 use pgtrawl_store::{PastAttempt, Run, RunState, Store, StoreError};
 use serde::Serialize;
@@ -30,6 +30,12 @@ pub struct Explanation {
     pub status: UrlStatus,
     /// Against the previous published run.
     pub change: Option<ChangeKind>,
+    /// Why it was last removed, unless it is a document now.
+    pub removal: Option<Removal>,
+    /// Since when an earlier copy stands in, or it is suspect.
+    pub stale: Option<Clock>,
+    /// Its copies.
+    pub aliases: Vec<String>,
     /// From the seed on.
     pub chain: Vec<Hop>,
     /// Further seeds that lead to it.
@@ -40,16 +46,30 @@ pub struct Explanation {
 impl Explanation {
     /// `asked` is as the user typed it, since the URL of a file in a repository need not be a web address.
     pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
-        let mut tracer = Tracer::new(asked, address.as_ref());
+        let (mut tracer, mut round) = (Tracer::new(asked, address.as_ref()), 0);
         let mut replay = Replay::new(store, run.no);
-        let context = RunContext::new(run.config.rules.clone(), Some(address.as_ref().map_or(asked, WebUrl::as_str)));
-        let crawled = walk(store.seeds(run.no).await?, &context, &mut replay, |visited| tracer.see(&visited)).await?;
+        let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
+        let context =
+            RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?).tracing(traced);
+        let crawled = walk(store.seeds(run.no).await?, context, &mut replay, |visited| {
+            if visited.round != round {
+                (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
+            }
+            tracer.see(&visited);
+        });
+        let crawled = crawled.await?;
         let (url, mut sightings) = tracer.finish();
-        let is_kept = crawled.documents.binary_search_by(|document| document.url.cmp(&url)).is_ok();
+        let is_kept = crawled.has_found(&url);
         for sighting in &mut sightings {
             match sighting.status {
                 UrlStatus::Document { .. } if !is_kept => {
                     sighting.status = UrlStatus::PageLimit { max_pages: sighting.max_pages }
+                }
+                UrlStatus::Document { .. } if let Some(omission) = crawled.omission_of(&url) => {
+                    sighting.status = match omission {
+                        Omission::Duplicate(document) => UrlStatus::Duplicate { document: document.clone() },
+                        other => UrlStatus::Excluded { rule: removal_of(other).evidence },
+                    };
                 }
                 UrlStatus::Failed { .. } if sighting.requested.iter().any(|url| replay.unrecorded.contains(url)) => {
                     sighting.status = UrlStatus::Pending;
@@ -66,12 +86,16 @@ impl Explanation {
         let unlinked =
             if attempts.is_empty() || !url.ends_with("/robots.txt") { UrlStatus::Unlinked } else { UrlStatus::Read };
         let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
+        let is_alias = |page: &&LeftOut| matches!(&page.why, Omission::Duplicate(document) if *document == url);
         Ok(Self {
             corpus: run.corpus.clone(),
             run_id: run.id,
             state: run.state,
             complete: replay.unrecorded.is_empty(),
             limited: crawled.outcomes.iter().any(|outcome| outcome.limited),
+            removal: if crawled.has_document(&url) { None } else { store.removal_of(run, &url).await? },
+            stale: store.clock_of(run.no, &url).await?,
+            aliases: crawled.left_out.iter().filter(is_alias).map(|page| page.url.clone()).collect(),
             change: store.change_of(run, &url).await?,
             other_seeds: sightings.filter_map(|other| Some(other.chain.into_iter().next()?.url)).collect(),
             url,

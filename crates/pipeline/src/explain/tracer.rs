@@ -115,7 +115,7 @@ impl Tracer {
         if let Some(reason) = failure {
             return Some(UrlStatus::Failed { reason });
         }
-        let noted = step.notes.iter().find_map(|note| match note {
+        let noted = step.notes.iter().find_map(|(_, note)| match note {
             Note::RedirectsTo(to) => {
                 let document = step.documents.first().map(|document| document.url.clone());
                 Some(UrlStatus::Redirects { to: to.to_string(), document })
@@ -126,7 +126,7 @@ impl Tracer {
         // Only a limit keeps a queued entry from its visit, which will tell more.
         let queued = step.next.iter().any(|next| next.url() == self.url);
         noted
-            .or_else(|| step.notes.contains(&Note::Requested).then_some(UrlStatus::Read))
+            .or_else(|| was_requested(step).then_some(UrlStatus::Read))
             .or_else(|| queued.then_some(UrlStatus::PageLimit { max_pages: seed.max_pages }))
     }
 
@@ -149,12 +149,16 @@ impl Tracer {
         }
         let onward = onward(seed, self.places.len() == 1);
         // A page that gave no document has no links, so it can only have redirected.
-        let is_hop = onward == Via::Link && (step.documents.is_empty() || step.notes.contains(&Note::Requested));
+        let is_hop = onward == Via::Link && (step.documents.is_empty() || was_requested(step));
         if is_hop && !step.documents.is_empty() {
             chain.pop_if(|landing| landing.via == Via::Redirect);
         }
         chain.push(Hop { via: if is_hop { Via::Redirect } else { onward }, url: self.url.clone() });
     }
+}
+
+fn was_requested(step: &Step) -> bool {
+    step.notes.iter().any(|(_, note)| *note == Note::Requested)
 }
 
 fn seed_status(step: &Step) -> UrlStatus {

@@ -4,7 +4,9 @@ mod waits;
 
 use std::collections::{HashMap, HashSet};
 
-use pgtrawl_store::{Activity, HostActivity, RunActivity, RunState, Store, StoreError, Tally, WorkerActivity};
+use pgtrawl_store::{
+    Activity, HostActivity, RunActivity, RunState, StaleGroup, Store, StoreError, Tally, WorkerActivity,
+};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -32,6 +34,8 @@ pub struct RunStatus {
     /// For the pages that are known so far.
     pub seconds_left: Option<f64>,
     pub waiting_for: Vec<String>,
+    /// The largest of what it keeps stale or holds suspect, if it is the latest.
+    pub outages: Vec<StaleGroup>,
 }
 
 /// Looks again and again, and counts a run that has ended only once.
@@ -57,10 +61,16 @@ impl Monitor {
             {
                 let pace = run.work.as_ref().map(|work| (work.pages_per_s, work.room));
                 let left = |(pace, room): (f64, u64)| room.min(tally.pages.queued + tally.pages.running) as f64 / pace;
+                let has_outages = is_latest && tally.stale + tally.suspect > 0;
+                let outages = match if has_outages { store.run_by_id(run.run_id).await? } else { None } {
+                    Some(run) => store.staleness(run.no, LISTED_HOSTS).await?.groups,
+                    None => Vec::new(),
+                };
                 statuses.push(RunStatus {
                     pages_per_s: pace.map(|(pace, _)| (pace * 100.0).round() / 100.0),
                     seconds_left: pace.map(left).filter(|seconds| seconds.is_finite()).map(f64::ceil),
                     waiting_for: waits::of(&run, &hosts, &workers),
+                    outages,
                     is_latest,
                     tally,
                     run,

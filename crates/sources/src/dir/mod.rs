@@ -119,6 +119,7 @@ impl Folder {
                 content_type: reply.content_type,
                 source: SourceKind::Dir,
                 metadata: fields.map(|(key, value)| (key.to_owned(), unescape(value).into_owned())).into(),
+                aliases: Vec::new(),
             });
         }
     }

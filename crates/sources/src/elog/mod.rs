@@ -14,7 +14,7 @@ use crate::address::{BadLine, web_url};
 use crate::follow::{Landing, Miss, Route, fail_seed, follow, read};
 use crate::kind::Kind;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, Lead, Profile, Source, crawl};
+use crate::{Entry, Exclusion, Lead, Profile, Source};
 use index::Index;
 use page::EntryPage;
 
@@ -117,6 +117,7 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
         content_type: "text/plain; charset=utf-8".to_owned(),
         source: SourceKind::Elog,
         metadata: metadata(id, &page),
+        aliases: Vec::new(),
     });
     visit.step.derived.push(body);
     for name in links.iter().filter_map(|link| address::attachment(&url, link)) {
@@ -134,7 +135,11 @@ fn queue(visit: &mut Visitor, page: &WebUrl, reference: &str, part: Part) {
 }
 
 fn admit(source: &Source, from: &WebUrl, to: &WebUrl) -> Result<(), Exclusion> {
-    if address::is_command(to) { Err(Exclusion::Action) } else { crawl::admit(source, to, to.site() == from.site()) }
+    if address::is_command(to) {
+        Err(Exclusion::Action)
+    } else {
+        crate::page::admit(source, to, to.site() == from.site())
+    }
 }
 
 fn text(url: &WebUrl, id: u64, page: &EntryPage) -> String {

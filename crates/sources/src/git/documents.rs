@@ -45,7 +45,14 @@ impl<'a> Documents<'a> {
             ("", _) => "text/plain",
             (recorded, _) => recorded,
         };
-        Document { url, body: *body, content_type: content_type.to_owned(), source: SourceKind::Git, metadata }
+        Document {
+            url,
+            body: *body,
+            content_type: content_type.to_owned(),
+            source: SourceKind::Git,
+            metadata,
+            aliases: Vec::new(),
+        }
     }
 
     /// Reader 0 escaped nothing. Its snapshots keep their URLs, so that their runs verify and an outage moves nothing.

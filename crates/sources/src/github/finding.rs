@@ -19,6 +19,7 @@ pub(super) fn derive(visit: &mut Visitor, url: &WebUrl, finding: &impl Serialize
         content_type: "application/json".to_owned(),
         source: SourceKind::Github,
         metadata: Default::default(),
+        aliases: Vec::new(),
     });
     visit.step.derived.push(body);
 }

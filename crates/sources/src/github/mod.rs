@@ -36,6 +36,8 @@ pub fn seed_of(search: GithubSearch) -> Seed {
         include: Vec::new(),
         exclude: Vec::new(),
         render: false,
+        pages: Default::default(),
+        max_stale_ms: None,
         // No call leaves the origin that the operator named, wherever that is.
         reach: Reach::Private,
     }

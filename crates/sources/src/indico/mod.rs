@@ -153,7 +153,14 @@ fn derive(visit: &mut Visitor, url: &WebUrl, markdown: &str, metadata: Metadata)
     if admits(visit, url) {
         let (body, content_type) = (PackedBody::new(markdown.as_bytes()), "text/markdown; charset=utf-8".to_owned());
         let source = SourceKind::Indico;
-        visit.step.documents.push(Document { url: url.to_string(), body: body.id, content_type, source, metadata });
+        visit.step.documents.push(Document {
+            url: url.to_string(),
+            body: body.id,
+            content_type,
+            source,
+            metadata,
+            aliases: Vec::new(),
+        });
         visit.step.derived.push(body);
     }
 }

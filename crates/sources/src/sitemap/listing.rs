@@ -14,6 +14,8 @@ const MAX_BYTES: u64 = 64 << 20;
 pub(super) struct Listing {
     /// Whether the items are further sitemaps.
     pub(super) is_index: bool,
+    /// RSS or Atom, which lists only the latest.
+    pub(super) is_feed: bool,
     pub(super) items: Vec<Item>,
 }
 
@@ -68,7 +70,7 @@ fn from_lines(text: &str) -> Result<Listing, BadListing> {
         locations.extend(bulleted.filter(is_url).map(|url| url.trim_end_matches(':').to_owned()));
     }
     let items: Vec<Item> = locations.into_iter().map(|location| Item { location, ..Item::default() }).collect();
-    if items.is_empty() { Err(BadListing::Text) } else { Ok(Listing { is_index: false, items }) }
+    if items.is_empty() { Err(BadListing::Text) } else { Ok(Listing { items, ..Listing::default() }) }
 }
 
 /// Namespaces are ignored, since sites get them wrong. Only an item's own children count, which keeps out the
@@ -86,8 +88,9 @@ fn from_xml(text: &str) -> Result<Listing, BadListing> {
                 value.clear();
                 match (depth, element.local_name().as_ref()) {
                     (1, "sitemapindex") => listing.is_index = true,
-                    (1, "rss") => item_depth = 3,
-                    (1, "urlset" | "feed" | "RDF") => {}
+                    (1, "rss") => (item_depth, listing.is_feed) = (3, true),
+                    (1, "feed" | "RDF") => listing.is_feed = true,
+                    (1, "urlset") => {}
                     (1, other) => return Err(BadListing::Root(printable(other))),
                     (_, "link") if depth == item_depth + 1 && item.location.is_empty() => {
                         item.location = alternate_href(&element).unwrap_or_default();

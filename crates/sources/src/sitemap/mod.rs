@@ -5,7 +5,7 @@ mod listing;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, FetchKind, Key, Seed, SitemapBounds, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Key, Recall, Seed, SitemapBounds, WebUrl};
 use serde::{Deserialize, Serialize};
 
 use crate::address::{BadLine, web_url};
@@ -13,7 +13,7 @@ use crate::follow::{Landing, Route, fail_seed, read};
 use crate::kind::{Kind, KindOptions};
 use crate::step::Role;
 use crate::visit::Visitor;
-use crate::{Entry, Exclusion, Lead, Profile, crawl, robots};
+use crate::{Entry, Exclusion, Lead, Profile, page, robots};
 use listing::Listing;
 
 /// The protocol forbids an index inside an index, but sites publish them.
@@ -100,10 +100,10 @@ async fn seed(visit: &mut Visitor, url: &WebUrl, bounds: &SitemapBounds) {
 /// A page that a sitemap on one of `hosts` listed.
 pub(crate) async fn listed(visit: &mut Visitor, url: WebUrl, hosts: &[String], lastmod: Option<&str>) {
     let source = Arc::clone(&visit.source);
-    let may_hop = |to: &WebUrl| crawl::admit(&source, to, is_among(to, hosts));
-    let route = Route { may_hop: &may_hop, lastmod, ..Route::open(crawl::fetch_kind(&source)) };
+    let may_hop = |to: &WebUrl| page::admit(&source, to, is_among(to, hosts));
+    let route = Route { may_hop: &may_hop, lastmod, ..Route::open(page::fetch_kind(&source)) };
     // The step already holds whatever went wrong.
-    let _ = crawl::page(visit, &url, 1, route).await;
+    let _ = page::listed(visit, &url, route).await;
 }
 
 /// Queues every listed page, or none if their number is out of bounds.
@@ -119,6 +119,7 @@ async fn gather(
     let mut queue: VecDeque<(WebUrl, u32)> = roots(visit, seed).await.into_iter().map(|url| (url, 0)).collect();
     let mut sitemaps: HashSet<WebUrl> = queue.iter().map(|(url, _)| url.clone()).collect();
     let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
+    let mut has_feed = false;
     while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
         let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
         let fetch_kind = if source.profile.is_signed_in { FetchKind::SignedIn } else { FetchKind::Anonymous };
@@ -137,6 +138,7 @@ async fn gather(
             hosts.extend([url.host().to_owned(), landed.host().to_owned()]);
         }
         let scope: Arc<[String]> = hosts.as_slice().into();
+        has_feed |= listing.is_feed;
         for item in listing.items {
             let Ok(url) = landed.join(&item.location) else { continue };
             if !is_among(&url, &hosts) {
@@ -147,7 +149,7 @@ async fn gather(
                 if is_wanted && sitemaps.len() < MAX_SITEMAPS && sitemaps.insert(url.clone()) {
                     queue.push_back((url, nesting + 1));
                 }
-            } else if let Err(rule) = crawl::admit(&source, &url, true) {
+            } else if let Err(rule) = page::admit(&source, &url, true) {
                 visit.exclude(&url, rule);
             } else if distinct.insert(Key::of(url.as_str())) {
                 let role = Role::Listed { hosts: Arc::clone(&scope), lastmod: item.lastmod.map(Into::into) };
@@ -159,8 +161,25 @@ async fn gather(
     if visit.step.seed_failure.is_none() || !pages.is_empty() || fallback_reason.is_some() {
         check_count(pages.len(), bounds, foreign)?;
     }
+    if has_feed && !source.context.rules.predates_reader {
+        let role = Role::Listed { hosts: hosts.as_slice().into(), lastmod: None };
+        for url in earlier_entries(visit, seed).await.into_iter().filter(|url| distinct.insert(Key::of(url.as_str()))) {
+            match page::admit(&source, &url, is_among(&url, &hosts)) {
+                Ok(()) => pages.push(Entry::new(url, role.clone())),
+                Err(rule) => drop(visit.exclude(&url, rule)),
+            }
+        }
+    }
     visit.step.next = pages;
     Ok(())
+}
+
+/// A feed shows only its latest entries, so one that has dropped off stays listed for as long as it is a document.
+async fn earlier_entries(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
+    let mut request = visit.source.request(seed, FetchKind::Anonymous);
+    request.recall = Some(Recall::Documents(visit.source.seed.name.clone()));
+    let answer = visit.answer(request).await;
+    answer.reply.iter().flat_map(|reply| &reply.listed).filter_map(|url| WebUrl::parse(url).ok()).collect()
 }
 
 fn check_count(count: usize, bounds: &SitemapBounds, foreign: Option<WebUrl>) -> Result<(), String> {

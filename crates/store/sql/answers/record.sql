@@ -33,22 +33,30 @@ begin
         v_queues := v_queues || v_queue;
     end loop;
 
-    -- An unchanged page keeps its links; a page in an outage keeps its whole last good reply.
+    -- An unchanged page keeps its links; a page in an outage keeps its whole last good reply. Any other reply is stored
+    -- with the one before it, so that it can be judged even after that run is pruned.
     insert into answers (run, key, is_final, attempt, requests, status, is_refusal, worker, started_at, elapsed_ms, host,
-                         url, trouble, failure, downloaded_at, lastmod, reply, links)
+                         url, trouble, failure, downloaded_at, checked_at, lastmod, reply, links, earlier)
     select p_run, t.key, t.retry_ms is null, t.attempt, t.requests, t.status, t.is_refusal, t.worker,
            now() - milliseconds(t.age_ms), t.elapsed_ms, t.host, t.url, t.trouble, t.failure,
-           coalesce(p.downloaded_at, now()), case when t.trouble is null then t.lastmod else p.lastmod end,
-           coalesce(t.reply, p.reply), coalesce(p.links, t.links)
+           coalesce(case when t.draws_on_previous then p.downloaded_at end, now()),
+           case when t.trouble is null then now() - milliseconds(t.age_ms) else coalesce(p.checked_at, p.downloaded_at) end,
+           case when t.trouble is null then t.lastmod else p.lastmod end,
+           coalesce(t.reply, p.reply), coalesce(case when t.draws_on_previous then p.links end, t.links),
+           case when p.reply is null then null
+                when t.draws_on_previous or (t.reply -> 'body', t.reply -> 'location', t.reply -> 'status')
+                     is not distinct from (p.reply -> 'body', p.reply -> 'location', p.reply -> 'status') then '"same"'
+                else jsonb_build_object('other', p.reply - 'parts') end
     from rows from (
         jsonb_to_recordset(p_attempts) as (
-            key uuid, retry_ms bigint, attempt smallint, requests smallint, status smallint, is_refusal boolean,
-            worker bigint, age_ms real, elapsed_ms real, host text, url text, trouble text, failure text, lastmod text,
-            reply jsonb, draws_on_previous boolean),
+            key uuid, other_keys uuid[], retry_ms bigint, attempt smallint, requests smallint, status smallint,
+            is_refusal boolean, worker bigint, age_ms real, elapsed_ms real, host text, url text, trouble text,
+            failure text, lastmod text, reply jsonb, draws_on_previous boolean),
         unnest(p_links)
-    ) t (key, retry_ms, attempt, requests, status, is_refusal, worker, age_ms, elapsed_ms, host, url, trouble, failure,
-         lastmod, reply, draws_on_previous, links)
-    left join lateral (select * from last_good(v_previous, t.key) where t.draws_on_previous offset 0) p on true
+    ) t (key, other_keys, retry_ms, attempt, requests, status, is_refusal, worker, age_ms, elapsed_ms, host, url, trouble,
+         failure, lastmod, reply, draws_on_previous, links)
+    left join lateral (select * from last_good(v_previous, t.key, t.other_keys)
+                       where v_previous is not null and (t.draws_on_previous or t.reply is not null) offset 0) p on true
     where t.key = any (v_held);
     if v_queues is not null then
         perform wake(v_queues);

@@ -25,6 +25,7 @@ declare
     v_is_tripped boolean;
     v_lead interval;
     v_start timestamptz;
+    v_last timestamptz;
     v_ready timestamptz;
     v_slots int[];
 begin
@@ -43,7 +44,9 @@ begin
     end if;
     -- Null when no breaker is set, false while the host is being probed.
     select bool_or(reason is not null) into v_is_tripped from breakers where run = q.run and throttle = any (throttles_of(q));
-    select max(paused_until), max(next_start) into v_ready, v_start from throttles where name in (q.host, q.lane);
+    -- The wait after the last page is as long as robots.txt asks for now, so a corrected Crawl-delay binds at once.
+    select max(paused_until), max(greatest(next_start, delayed_at + milliseconds(v_limits.delay_ms))) into v_ready, v_start
+    from throttles where name in (q.host, q.lane);
     if v_limits.interval_ms > 0 then
         v_lead := milliseconds(least(v_limits.interval_ms * c_lead_share, c_max_lead_ms));
         v_start := greatest(v_start, now() + v_lead);
@@ -81,8 +84,11 @@ begin
                      where n <> all (v_used) limit granted);
     insert into leases (host, slot, token, run, lane) select q.host, unnest(v_slots), p_token, q.run, q.lane;
     if v_limits.interval_ms > 0 and granted > 0 then
-        insert into throttles (name, next_start) values (q.host, v_start + milliseconds(granted * v_limits.interval_ms))
-        on conflict (name) do update set next_start = excluded.next_start;
+        v_last := v_start + milliseconds((granted - 1) * v_limits.interval_ms);
+        insert into throttles as known (name, next_start, delayed_at)
+        values (q.host, v_last + milliseconds(v_limits.rate_interval_ms), case when v_limits.delay_ms > 0 then v_last end)
+        on conflict (name) do update
+        set next_start = excluded.next_start, delayed_at = coalesce(excluded.delayed_at, known.delayed_at);
     end if;
 
     if granted = p_count then

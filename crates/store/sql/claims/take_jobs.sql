@@ -41,12 +41,12 @@ begin
 
     with claimed as (
         update jobs set holder = p_token, due_at = null where ctid = any (v_rows)
-        returning id, key, request, attempts, cardinality(lost_by) as losses
+        returning id, key, other_keys, request, attempts, cardinality(lost_by) as losses
     )
     select coalesce(array_agg(json_build_object(
         'request', request::json, 'attempts', attempts, 'losses', losses,
         'prior', case when r.previous is not null then
-            (select reply from last_good(r.previous, key) where downloaded_at > trusted_since(r)) end
+            (select reply from last_good(r.previous, key, other_keys) where downloaded_at > trusted_since(r)) end
     ) order by id), '{}') into taken
     from claimed;
     if r.budget_left is not null and cardinality(taken) > 0 then

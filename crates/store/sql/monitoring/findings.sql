@@ -2,7 +2,7 @@
 create or replace function findings(p_run int, p_limit int) returns json language sql stable
 set search_path = pgtrawl set jit = off as $$
     with changed as not materialized (
-        select url, change, key from run_changes
+        select url, change, cause, key from run_changes
         where run = p_run and base = (select coalesce(previous, 0) from runs where no = p_run)
     )
     select json_build_object(
@@ -14,7 +14,8 @@ set search_path = pgtrawl set jit = off as $$
                                                    'changed', count(*) filter (where change = 'changed'),
                                                    'removed', count(*) filter (where change = 'removed')) from changed),
         'changes', array(
-            select json_build_object('url', c.url, 'change', c.change, 'title', d.metadata ->> 'title',
+            select json_build_object('url', c.url, 'change', c.change, 'cause', c.cause,
+                                     'title', d.metadata ->> 'title',
                                      'content_type', d.content_type, 'sha256', encode(d.sha256, 'hex'), 'bytes', d.bytes)
             from (select * from changed order by change desc, url limit p_limit) c
             left join lateral (select * from run_documents

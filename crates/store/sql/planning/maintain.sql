@@ -5,14 +5,13 @@ declare
     r runs := planned_run(p_token, p_run);
     v_latest timestamptz := now() + milliseconds((r.limits ->> 'max_wait_ms')::bigint);
     c record;
-    v_keys uuid[];
-    v_hosts text[];
-    v_urls text[];
+    v_dropped jsonb;
 begin
-    for c in select name, greatest(paused_until, next_start) as until,
+    for c in select name, until,
                     case when paused_until > v_latest then pause_reason else 'its Crawl-delay or rate' end as cause
-             from throttles g
-             where greatest(paused_until, next_start) > v_latest
+             from throttles g, greatest(paused_until, next_start, delayed_at + milliseconds(
+                 (select max(crawl_delay_ms) from queues where host = g.name and run = p_run))) until
+             where until > v_latest
                and not exists (select from breakers where run = p_run and throttle = g.name and reason is not null)
                and exists (select from queues q where q.run = p_run and g.name in (q.host, q.lane)
                                                   and exists (select from jobs where queue = q.id))
@@ -27,10 +26,10 @@ begin
     loop
         continue when not exists (select from jobs where queue = c.id);
         perform lock_log(p_run);
-        with dropped as (delete from jobs where queue = c.id and holder is null returning key, url)
-        select array_agg(key), array_agg(c.host), array_agg(url) into v_keys, v_hosts, v_urls from dropped;
-        continue when v_keys is null;
-        perform answer_from_previous(r, v_keys, v_hosts, v_urls, array_fill(c.reason, array[cardinality(v_keys)]));
+        with dropped as (delete from jobs where queue = c.id and holder is null returning key, other_keys, url)
+        select jsonb_agg(to_jsonb(dropped) || jsonb_build_object('fallback_reason', c.reason)) into v_dropped from dropped;
+        continue when v_dropped is null;
+        perform answer_from_previous(r, c.host, v_dropped);
     end loop;
     insert into backlogs as known values (p_run, p_backlog)
     on conflict (run) do update set entries = p_backlog where known.entries <> p_backlog;

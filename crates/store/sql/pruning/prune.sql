@@ -33,7 +33,7 @@ begin
         delete from texts where body = any (v_unused);
     end if;
     delete from throttles where name in (
-        select name from throttles where greatest(paused_until, next_start, throttled_at) < now() - c_throttle_memory
+        select name from throttles where greatest(paused_until, next_start, delayed_at, throttled_at) < now() - c_throttle_memory
         for update skip locked);
     return cardinality(v_old);
 end $$;

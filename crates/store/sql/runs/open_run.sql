@@ -47,6 +47,7 @@ begin
     values (p_id, p_corpus, p_fingerprint, p_rules, p_limits, v_previous) returning * into r;
     insert into seeds (run, position, name, host, seed)
     select r.no, * from json_to_recordset(p_seeds) as (position int, name text, host text, seed json);
+    perform inherit_clocks(r);
     perform add_jobs(r, p_requests);
     perform reopen_run(r.no, p_limits);
     outcome := 'started';

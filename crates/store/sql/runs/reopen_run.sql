@@ -2,6 +2,7 @@
 create or replace function reopen_run(p_run int, p_limits jsonb) returns void language plpgsql
 set search_path = pgtrawl as $$
 begin
+    perform expire_robots(p_run);
     insert into run_events (run, kind, message)
     select no, 'resume', 'the run was opened again' from runs where no = p_run and state = 'stopped';
     update runs

@@ -3,8 +3,8 @@
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use pgtrawl_model::WebUrl;
 
-use crate::leads_to_login;
-use crate::links::refresh_target;
+use super::links::refresh_target;
+use crate::sign_in::leads_to_login;
 
 /// A page with more text than this does more than forward.
 const MAX_FORWARDER_BYTES: usize = 200;

@@ -1,53 +1,91 @@
-//! The start tags of an HTML page, where the standard's tokenizer finds them.
+//! The tags and text of an HTML page, where the standard's tokenizer finds them.
 //!
-//! Finding links is the largest cost of a page, and needs no text, no tree and few attributes. So this jumps from one
+//! Reading a page is its largest cost, and needs no tree and few attributes. So this jumps from one
 //! `<` to the next and allocates nothing. A test holds it to a full tokenizer.
 
 use memchr::{memchr, memmem};
 
 /// Elements whose content is text. `noscript` and `noframes` are not among them: their content is meant for us.
-const TEXT_ELEMENTS: [&str; 6] = ["script", "style", "title", "textarea", "iframe", "xmp"];
+const TEXT_ELEMENTS: [&[u8]; 6] = [b"script", b"style", b"title", b"textarea", b"iframe", b"xmp"];
 
-/// A start tag.
-pub(crate) struct StartTag<'a> {
-    name: &'a [u8],
+pub(super) enum Token<'a> {
+    Start(StartTag<'a>),
+    End(Name),
+    /// Trimmed, not empty, and with its character references still in it.
+    Text(&'a str),
+}
+
+/// An element's name in lower case. One too long for any element that matters here is empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Name {
+    bytes: [u8; 8],
+    length: u8,
+}
+
+impl Name {
+    pub(super) fn new(written: &[u8]) -> Self {
+        let mut name = Self { bytes: [0; 8], length: 0 };
+        if written.len() <= name.bytes.len() {
+            name.bytes.iter_mut().zip(written).for_each(|(own, byte)| *own = byte.to_ascii_lowercase());
+            name.length = written.len() as u8;
+        }
+        name
+    }
+
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+}
+
+pub(super) struct StartTag<'a> {
+    pub(super) name: Name,
     /// All from the end of the name on.
     rest: &'a str,
+    pub(super) closes_itself: bool,
+    /// What a script, a title or the like holds.
+    pub(super) content: &'a str,
 }
 
 impl<'a> StartTag<'a> {
-    /// `name` is in lower case.
-    pub(crate) fn is(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name.as_bytes())
-    }
-
     /// The first value of that name, with its character references still in it.
-    pub(crate) fn attribute(&self, name: &str) -> Option<&'a str> {
+    pub(super) fn attribute(&self, name: &str) -> Option<&'a str> {
         let mut attributes = Cursor { html: self.rest, at: 0 };
         std::iter::from_fn(|| attributes.attribute())
             .find_map(|(own, value)| own.eq_ignore_ascii_case(name).then_some(value))
     }
 }
 
-pub(crate) fn start_tags(html: &str) -> impl Iterator<Item = StartTag<'_>> {
+pub(super) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
     let (mut cursor, mut open_drawings) = (Cursor { html, at: 0 }, 0_usize);
     std::iter::from_fn(move || {
         loop {
-            cursor.pass(b'<')?;
+            if cursor.rest().first()? != &b'<' {
+                let start = cursor.at;
+                cursor.at += memchr(b'<', cursor.rest()).unwrap_or(cursor.rest().len());
+                match html[start..cursor.at].trim_ascii() {
+                    "" => continue,
+                    text => return Some(Token::Text(text)),
+                }
+            }
+            cursor.at += 1;
             match cursor.rest() {
                 [first, ..] if first.is_ascii_alphabetic() => {
-                    let (tag, closes_itself) = cursor.tag()?;
+                    let mut tag = cursor.tag()?;
                     // Only SVG honours the slash in `<title/>`.
-                    if tag.is("svg") && !closes_itself {
+                    if tag.name.as_bytes() == b"svg" && !tag.closes_itself {
                         open_drawings += 1;
-                    } else if TEXT_ELEMENTS.iter().any(|name| tag.is(name)) && !(closes_itself && open_drawings > 0) {
-                        cursor.at += text_length(cursor.rest(), tag.name);
+                    } else if TEXT_ELEMENTS.contains(&tag.name.as_bytes()) && !(tag.closes_itself && open_drawings > 0)
+                    {
+                        tag.content = &html[cursor.at..][..text_length(cursor.rest(), tag.name.as_bytes())];
+                        cursor.at += tag.content.len();
                     }
-                    return Some(tag);
+                    return Some(Token::Start(tag));
                 }
                 [b'/', first, ..] if first.is_ascii_alphabetic() => {
                     cursor.at += 1;
-                    open_drawings = open_drawings.saturating_sub(cursor.tag()?.0.is("svg").into());
+                    let name = cursor.tag()?.name;
+                    open_drawings = open_drawings.saturating_sub((name.as_bytes() == b"svg").into());
+                    return Some(Token::End(name));
                 }
                 [b'!', b'-', b'-', comment @ ..] => cursor.at += 3 + comment_length(comment)?,
                 [b'!' | b'/' | b'?', ..] => cursor.pass(b'>')?,
@@ -77,17 +115,22 @@ impl<'a> Cursor<'a> {
         self.at += self.rest().iter().take_while(|byte| goes_on(**byte)).count();
     }
 
-    /// Reads from a tag's name to its end, and says whether that is `/>`. None if the page ends first.
-    fn tag(&mut self) -> Option<(StartTag<'a>, bool)> {
+    /// Reads from a tag's name to its end. None if the page ends first.
+    fn tag(&mut self) -> Option<StartTag<'a>> {
         let start = self.at;
         self.skip(|byte| !ends_name(byte));
-        let tag = StartTag { name: &self.html.as_bytes()[start..self.at], rest: &self.html[self.at..] };
+        let (name, rest) = (Name::new(&self.html.as_bytes()[start..self.at]), &self.html[self.at..]);
         let mut attributes_end = self.at;
         while self.attribute().is_some() {
             attributes_end = self.at;
         }
         let closes_itself = self.html.as_bytes()[attributes_end..self.at].ends_with(b"/");
-        self.rest().starts_with(b">").then(|| self.at += 1).map(|()| (tag, closes_itself))
+        self.rest().starts_with(b">").then(|| self.at += 1).map(|()| StartTag {
+            name,
+            rest,
+            closes_itself,
+            content: "",
+        })
     }
 
     /// None at the end of the tag or of the page.
@@ -159,9 +202,16 @@ mod tests {
 
     use super::*;
 
+    fn name(name: Name) -> String {
+        String::from_utf8_lossy(name.as_bytes()).into_owned()
+    }
+
     fn described(html: &str) -> Vec<(String, Option<String>)> {
-        let name = |tag: &StartTag<'_>| String::from_utf8_lossy(tag.name).to_ascii_lowercase();
-        start_tags(html).map(|tag| (name(&tag), tag.attribute("href").map(str::to_owned))).collect()
+        let describe = |token| match token {
+            super::Token::Start(tag) => Some((name(tag.name), tag.attribute("href").map(str::to_owned))),
+            _ => None,
+        };
+        tokens(html).filter_map(describe).collect()
     }
 
     fn by_a_full_tokenizer(html: &str) -> Vec<(String, Option<String>)> {
@@ -175,7 +225,7 @@ mod tests {
                 b"style" | b"iframe" | b"xmp" => tokenizer.set_state(State::RawText),
                 _ => {}
             }
-            tags.push((text(&tag.name), tag.attributes.get(b"href".as_slice()).map(|value| text(value))));
+            tags.push((name(Name::new(&tag.name)), tag.attributes.get(b"href".as_slice()).map(|value| text(value))));
         }
         tags
     }

@@ -1,0 +1,62 @@
+//! What is read off a body once, as it arrives, so that a walk can judge the page without loading it.
+
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use crate::WebUrl;
+
+/// None of this comes from the Markdown converter, whose upgrades must not change the document set.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    /// Of the reader that made it, and the reply's links.
+    pub version: u8,
+    /// A hash of all visible text.
+    pub text: u64,
+    /// A hash of the text outside menus, less what a notice changes for each request, such as times and ids.
+    pub gist: u64,
+    /// The length of the text outside menus.
+    pub chars: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaw: Option<Flaw>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub noindex: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub nofollow: bool,
+    /// Present if it is another URL than the page's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub canonical: Option<WebUrl>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wiki: Option<Wiki>,
+    /// Whether it has more links than are read.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_more_links: bool,
+}
+
+impl Reading {
+    /// Raise it when the reader's results change. Older replies are then downloaded again, or read again where they
+    /// stand in.
+    pub const VERSION: u8 = 1;
+}
+
+/// What a body is, if it may not be the page that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Flaw {
+    Blank,
+    BotCheck,
+    LoginForm,
+    NotFound,
+    /// It has no text, or only asks for JavaScript. Framesets and applications are like that.
+    Textless,
+    /// A PDF without its end.
+    CutShort,
+}
+
+/// The engines whose links to edit forms, old revisions and the like are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wiki {
+    MediaWiki,
+    DokuWiki,
+}

@@ -1,0 +1,137 @@
+//! A page's visible text, and the part of it that is not menus and margins.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::markup::{Name, Token};
+
+/// Notices and error pages are shorter, so no more of a page's content is kept word for word.
+const MAX_SHORT_BYTES: usize = 6000;
+const MAX_HEADING_BYTES: usize = 300;
+
+/// Which kinds of element are open. Counting them is enough, and survives markup that does not nest.
+#[derive(Default)]
+pub(super) struct Position {
+    margins: u32,
+    mains: u32,
+    hidden: u32,
+    forms: u32,
+    is_in_link: bool,
+    is_in_heading: bool,
+}
+
+impl Position {
+    pub(super) fn is_content(&self) -> bool {
+        self.margins == 0 && self.hidden == 0
+    }
+
+    pub(super) fn see(&mut self, token: &Token<'_>) {
+        let (name, opens) = match token {
+            Token::Start(tag) if tag.closes_itself => return,
+            Token::Start(tag) => (&tag.name, true),
+            Token::End(name) => (name, false),
+            Token::Text(_) => return,
+        };
+        let step = |count: &mut u32| *count = if opens { *count + 1 } else { count.saturating_sub(1) };
+        match name.as_bytes() {
+            b"a" => self.is_in_link = opens && matches!(token, Token::Start(tag) if tag.attribute("href").is_some()),
+            b"h1" | b"h2" | b"h3" => self.is_in_heading = opens,
+            b"nav" | b"aside" => step(&mut self.margins),
+            b"header" | b"footer" if self.mains == 0 => step(&mut self.margins),
+            b"main" | b"article" => step(&mut self.mains),
+            b"noscript" | b"noframes" | b"svg" | b"select" => step(&mut self.hidden),
+            b"form" => step(&mut self.forms),
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct PageText {
+    pub(super) position: Position,
+    all: String,
+    pub(super) chars: u32,
+    pub(super) content_chars: u32,
+    /// The beginning of the content.
+    pub(super) content: String,
+    /// The length of the content without its links.
+    pub(super) prose: u32,
+    /// How much of that is neither a heading nor in a form.
+    pub(super) free_prose: u32,
+    pub(super) title: String,
+    /// The content's first heading.
+    pub(super) heading: String,
+    is_past_heading: bool,
+}
+
+impl PageText {
+    pub(super) fn with_capacity(bytes: usize) -> Self {
+        Self { all: String::with_capacity(bytes), ..Self::default() }
+    }
+
+    pub(super) fn see(&mut self, token: &Token<'_>) {
+        match token {
+            Token::Text(text) if self.position.hidden == 0 => self.add(text),
+            Token::Start(tag)
+                if tag.name == Name::new(b"title") && self.title.is_empty() && self.position.hidden == 0 =>
+            {
+                append(&mut self.title, tag.content, MAX_HEADING_BYTES);
+            }
+            _ => self.position.see(token),
+        }
+    }
+
+    fn add(&mut self, text: &str) {
+        let (chars, position) = (length(text), &self.position);
+        self.all.push_str(text);
+        self.chars = self.chars.saturating_add(chars);
+        if !position.is_content() {
+            return;
+        }
+        self.content_chars = self.content_chars.saturating_add(chars);
+        append(&mut self.content, text, MAX_SHORT_BYTES);
+        if position.is_in_heading && !self.is_past_heading {
+            append(&mut self.heading, text, MAX_HEADING_BYTES);
+        }
+        self.is_past_heading |= !position.is_in_heading && !self.heading.is_empty();
+        if !position.is_in_link {
+            self.prose = self.prose.saturating_add(chars);
+            if position.forms == 0 && !position.is_in_heading {
+                self.free_prose = self.free_prose.saturating_add(chars);
+            }
+        }
+    }
+
+    pub(super) fn hash(&self) -> u64 {
+        xxh3_64(self.all.as_bytes())
+    }
+
+    pub(super) fn gist(&self) -> u64 {
+        if self.content.is_empty() || self.content.len() >= MAX_SHORT_BYTES {
+            return self.hash();
+        }
+        let lasting: String = self.content.split_ascii_whitespace().filter(|word| !is_volatile(word)).collect();
+        if lasting.len() * 2 < self.content.len() { self.hash() } else { xxh3_64(lasting.as_bytes()) }
+    }
+}
+
+/// An address, a time or an id.
+fn is_volatile(word: &str) -> bool {
+    let is_id = || word.len() >= 8 && word.bytes().filter(u8::is_ascii_digit).count() >= 3;
+    word.trim_start_matches(['"', '\'', '(']).starts_with('/') || word.starts_with("http") || is_id()
+}
+
+fn append(to: &mut String, text: &str, most: usize) {
+    if to.len() < most {
+        to.push_str(&text[..text.ceil_char_boundary(most - to.len())]);
+        to.push(' ');
+    }
+}
+
+/// In characters, of which a run of white space is one.
+pub(super) fn length(text: &str) -> u32 {
+    let bytes = text.as_bytes();
+    let is_extra =
+        |(before, byte): (&u8, &u8)| u32::from((*byte & 0xc0 == 0x80) | ((*byte <= b' ') & (*before <= b' ')));
+    let extra: u32 = bytes.iter().zip(bytes.get(1..).unwrap_or_default()).map(is_extra).sum();
+    bytes.len() as u32 - extra
+}

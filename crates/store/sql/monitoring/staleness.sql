@@ -1,0 +1,25 @@
+-- What a judged run keeps stale or holds suspect, by host and the largest first; and what it left out.
+create or replace function staleness(p_run int, p_limit int) returns json language sql stable
+set search_path = pgtrawl set jit = off as $$
+    with groups as materialized (
+        select subject, coalesce(case when subject = 'page' then host end, name) as name,
+               suspect_since is not null as is_suspect, count(*) as count, sum(documents) as documents,
+               min(name) as example, (array_agg(evidence order by name))[1] as evidence, min(since) as since,
+               min(until) as until
+        from clocks
+        where run = p_run and not is_inherited and not is_believed and subject <> 'kept'
+          and (suspect_since is not null or until is null or until > (select started_at from runs where no = p_run))
+        group by 1, 2, 3
+    )
+    select json_build_object(
+        'groups', array(select to_json(groups) from groups order by subject = 'page', documents desc, name limit p_limit),
+        'group_count', (select count(*) from groups),
+        'suspect_pages', (select coalesce(sum(count), 0) from groups where is_suspect and subject = 'page'),
+        'suspect_sources', (select count(*) from groups where subject <> 'page'),
+        'kept', (select count(*) from clocks where run = p_run and not is_inherited and subject = 'kept'),
+        'duplicates', count(*) filter (where cause = 'duplicate'),
+        'noindex', count(*) filter (where cause = 'noindex'),
+        'noindex_example', (select json_build_array(url, detail) from run_left_out
+                            where run = p_run and cause = 'noindex' order by url limit 1))
+    from run_left_out where run = p_run
+$$;

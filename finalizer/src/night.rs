@@ -1,0 +1,151 @@
+//! Judges a night's set against the last one: which missing documents go, and which stay while their source is suspect.
+
+use std::collections::{BTreeMap, HashSet};
+
+use pgtrawl_model::{Cause, Clock, History, Removal, Subject};
+
+/// A smaller source cannot be told to have an outage by its numbers.
+const MIN_DOCUMENTS: u64 = 10;
+
+/// A document of the last night that tonight's set lacks.
+pub(crate) struct Absent {
+    pub(crate) url: String,
+    pub(crate) source: String,
+    pub(crate) removal: Removal,
+    /// Last night's answers would not give it under tonight's rules either.
+    pub(crate) follows_from: Option<Decision>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Decision {
+    /// The operator changed the source, or somebody committed to it.
+    Source,
+    /// The previous run had no rules on copies and robots tags.
+    Upgrade,
+}
+
+#[derive(Default)]
+pub(crate) struct SourceSize {
+    pub(crate) host: Option<String>,
+    pub(crate) earlier: u64,
+    pub(crate) tonight: u64,
+}
+
+pub(crate) struct Night<'a> {
+    pub(crate) absent: Vec<Absent>,
+    pub(crate) sources: BTreeMap<String, SourceSize>,
+    /// The list lines that have newly become malformed, or did so within the grace.
+    pub(crate) malformed: Vec<&'a str>,
+    pub(crate) history: &'a History,
+    pub(crate) grace_ms: u64,
+}
+
+pub(crate) struct Ruling {
+    /// It would remove over half of the corpus, and keeps nothing.
+    pub(crate) is_held: bool,
+    pub(crate) kept: Vec<String>,
+    pub(crate) removals: Vec<(String, Removal)>,
+    pub(crate) clocks: Vec<Clock>,
+}
+
+impl Absent {
+    fn may_be_outage(&self) -> bool {
+        self.follows_from.is_none() && self.removal.cause.may_be_outage()
+    }
+}
+
+impl Night<'_> {
+    /// With `believes`, nothing is suspect or held.
+    pub(crate) fn judge(self, believes: bool) -> Ruling {
+        let corpus: u64 = self.sources.values().map(|size| size.earlier).sum();
+        let removed = self.absent.iter().filter(|absent| absent.follows_from != Some(Decision::Upgrade)).count() as u64;
+        let is_held = !believes && removed * 2 > corpus;
+        let mut suspects = if believes || self.grace_ms == 0 { BTreeMap::new() } else { self.suspects() };
+        let line = suspects.iter().find(|((subject, _), clock)| *subject == Subject::Line && !clock.is_believed);
+        let line = line.map(|(key, _)| key.clone());
+        let mut ruling = Ruling { is_held, kept: Vec::new(), removals: Vec::new(), clocks: Vec::new() };
+        for absent in self.absent {
+            let key = match absent.removal.cause {
+                Cause::Unlisted => line.clone(),
+                _ => absent.may_be_outage().then_some((Subject::Source, absent.source)),
+            };
+            match key.and_then(|key| suspects.get_mut(&key)).filter(|clock| !clock.is_believed && !is_held) {
+                Some(clock) => {
+                    clock.documents += 1;
+                    let evidence =
+                        format!("{}, but {} is suspect: {}", absent.removal.evidence, clock.name, clock.evidence);
+                    let name = absent.url.clone();
+                    ruling.clocks.push(Clock { subject: Subject::Kept, name, evidence, documents: 1, ..clock.clone() });
+                    ruling.kept.push(absent.url);
+                }
+                None => ruling.removals.push((absent.url, absent.removal)),
+            }
+        }
+        ruling.clocks.extend(suspects.into_values());
+        ruling
+    }
+
+    fn suspects(&self) -> BTreeMap<(Subject, String), Clock> {
+        let mut by_source = BTreeMap::<&str, Vec<&Absent>>::new();
+        self.absent.iter().for_each(|absent| by_source.entry(&absent.source).or_default().push(absent));
+        let sources = by_source.into_iter().filter_map(|(name, absent)| {
+            let size = self.sources.get(name).filter(|size| size.earlier >= MIN_DOCUMENTS)?;
+            let lost: Vec<&Absent> = absent.iter().copied().filter(|absent| absent.may_be_outage()).collect();
+            let (others, lost_count) = ((absent.len() - lost.len()) as u64, lost.len() as u64);
+            // New documents make up for lost ones, as when a site changes all its addresses.
+            let left = (size.earlier - lost_count).max(size.tonight + others);
+            let evidence = || format!("it would fall from {} to {left} documents ({})", size.earlier, causes(&lost));
+            let clock = || self.history.suspicion(Subject::Source, name, &evidence(), self.grace_ms);
+            (left * 2 < size.earlier).then(|| Clock { host: size.host.clone(), ..clock() })
+        });
+        let malformed = "it has become malformed, so no document goes for being unlisted";
+        let lines =
+            self.malformed.iter().map(|line| self.history.suspicion(Subject::Line, line, malformed, self.grace_ms));
+        sources.chain(lines).map(|clock| ((clock.subject, clock.name.clone()), clock)).collect()
+    }
+}
+
+fn causes(lost: &[&Absent]) -> String {
+    let kinds: HashSet<String> = lost.iter().map(|absent| absent.removal.cause.to_string()).collect();
+    let count = |kind: &String| lost.iter().filter(|absent| absent.removal.cause.to_string() == *kind).count();
+    let mut counts: Vec<String> = kinds.iter().map(|kind| format!("{} {kind}", count(kind))).collect();
+    counts.sort();
+    counts.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of a source's 20 documents are kept, and whether the run is held, beside a steady source.
+    fn ruling(lost: usize, cause: Cause, tonight: u64, steady: u64) -> (usize, bool) {
+        let removal = Removal { cause, evidence: String::new() };
+        let absent =
+            |n| Absent { url: format!("/{n}"), source: "a".into(), removal: removal.clone(), follows_from: None };
+        let size = |earlier, tonight| SourceSize { host: None, earlier, tonight };
+        let sources = [("a".into(), size(20, tonight)), ("b".into(), size(steady, steady))].into();
+        let night = Night {
+            absent: (0..lost).map(absent).collect(),
+            sources,
+            malformed: vec![],
+            history: &History::default(),
+            grace_ms: 1,
+        };
+        let Ruling { kept, is_held, .. } = night.judge(false);
+        (kept.len(), is_held)
+    }
+
+    #[test]
+    fn a_source_is_suspect_only_if_it_falls_by_over_half_for_a_cause_that_an_outage_has() {
+        assert_eq!(ruling(10, Cause::Gone, 10, 50), (0, false));
+        assert_eq!(ruling(11, Cause::Gone, 9, 50), (11, false));
+        assert_eq!(ruling(20, Cause::Excluded, 0, 50), (0, false));
+        assert_eq!(ruling(20, Cause::Unlinked, 20, 50), (0, false), "its pages have new addresses");
+    }
+
+    #[test]
+    fn a_run_that_would_remove_over_half_of_the_corpus_is_held_and_keeps_nothing() {
+        assert_eq!(ruling(20, Cause::Gone, 0, 19), (0, true));
+        assert_eq!(ruling(20, Cause::Gone, 0, 20), (20, false));
+    }
+}
