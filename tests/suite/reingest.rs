@@ -181,7 +181,8 @@ fn old_runs_and_their_bodies_are_pruned_but_not_those_that_a_live_run_names() {
     sandbox.ok("worker --until-idle");
     (1..5).for_each(|n| drop(night(n)));
     let kept = "select (select count(*) from pgtrawl.progress where corpus = 'default'), (select count(*) from pgtrawl.bodies)";
-    assert_eq!(sandbox.database().sql(kept), "2|3");
+    // Those of nights 0, 3 and 4, and that of night 2, with which night 3 was compared.
+    assert_eq!(sandbox.database().sql(kept), "2|4");
     sandbox.ok("finalize --corpus live --out live");
     assert!(String::from_utf8_lossy(&sandbox.documents("live")[&site.url("/")]).contains("night 0"));
     sandbox

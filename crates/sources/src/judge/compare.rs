@@ -16,7 +16,7 @@ pub(super) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// The page's URL and what speaks against it, if anything does. Otherwise the review gets a sighting of it.
+    /// The page's URL and what speaks against it, if anything does. The review gets a sighting of it.
     pub(super) fn evidence(
         &self,
         suspects: &Suspects,
@@ -39,7 +39,8 @@ impl<'a> Comparison<'a> {
             let by_review = || suspects.evidence(url, tonight.as_ref(), detour);
             is_page.then(|| self.lost_content().or_else(by_review)).flatten()
         });
-        if evidence.is_none() && is_page {
+        // Even a page that is suspect alone counts towards a group, which also catches pages that were never good.
+        if is_page {
             sightings.push(Sighting::changed(
                 url,
                 self.earlier.and_then(|(_, reply)| Version::of(reply)),
