@@ -48,7 +48,7 @@ alter table throttles add delayed_at timestamptz;
 update throttles set delayed_at = now(), next_start = null where next_start > now() + interval '1 minute';
 
 -- A walk that has ended is read by the rules that it had. One that has not begins again, from its recorded answers.
-update runs set rules = rules || '{"predates_reader": true}' where is_walked or state not in ('open', 'stopped');
-delete from run_documents where run in (select no from runs where not rules ? 'predates_reader');
-delete from run_failures where run in (select no from runs where not rules ? 'predates_reader');
-update seeds set outcome = null where run in (select no from runs where not rules ? 'predates_reader');
+update runs set rules = rules || '{"reader": 1}' where not is_walked and state in ('open', 'stopped');
+delete from run_documents where run in (select no from runs where rules ? 'reader');
+delete from run_failures where run in (select no from runs where rules ? 'reader');
+update seeds set outcome = null where run in (select no from runs where rules ? 'reader');

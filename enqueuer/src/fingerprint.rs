@@ -71,7 +71,6 @@ impl Form {
             // Mending one changes the seeds, and deleting one changes nothing that is fetched.
             skipped_lines: _,
             // No command sets it.
-            predates_reader: _,
         } = rules;
         self.add("user-agent", without_our_version(user_agent));
         self.add("allow-private", allow_private);

@@ -83,7 +83,7 @@ impl<'a> Nights<'a> {
         rules: &Rules,
         missing: &[Missing],
     ) -> Result<HashMap<String, Decision>, StoreError> {
-        let is_upgrade = previous.config.rules.predates_reader && !rules.predates_reader;
+        let is_upgrade = previous.config.rules.predates_reader() && !rules.predates_reader();
         let mut changed = BTreeMap::new();
         for position in missing.iter().map(|document| document.seed).collect::<HashSet<_>>() {
             let (earlier, Some((_, tonight))) = self.seed(position) else { continue };

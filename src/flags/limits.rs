@@ -37,13 +37,10 @@ pub(crate) struct LimitFlags {
 impl LimitFlags {
     pub(crate) fn limits(&self, file: &SettingsFile) -> Limits {
         let millis = |duration: Duration| duration.as_millis() as u64;
-        let mut hosts = file.host_limits.clone();
-        // `--rate` spares servers, and would make a folder take hours.
-        hosts.entry(pgtrawl_sources::dir::HOST.to_owned()).or_default().rate.get_or_insert(0.0);
         Limits {
             per_host: self.per_host,
             rate: self.rate,
-            hosts,
+            hosts: file.host_limits.clone(),
             timeout_ms: millis(self.timeout),
             max_bytes: self.max_bytes,
             max_wait_ms: millis(self.max_wait),

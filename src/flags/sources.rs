@@ -99,7 +99,14 @@ impl SourceFlags {
         Ok(seeds)
     }
 
-    pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], limits: Limits) -> RunConfig {
+    pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], mut limits: Limits) -> RunConfig {
+        if seeds
+            .iter()
+            .any(|seed| pgtrawl_sources::profile_of(seed).host.as_deref() == Some(pgtrawl_sources::dir::HOST))
+        {
+            // `--rate` spares servers, and would make a folder take hours.
+            limits.hosts.entry(pgtrawl_sources::dir::HOST.to_owned()).or_default().rate.get_or_insert(0.0);
+        }
         let rules = Rules {
             reader: Rules::READER,
             user_agent: self.user_agent.clone(),
@@ -108,7 +115,6 @@ impl SourceFlags {
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
             grace_ms: millis(self.grace),
             skipped_lines: self.skipped.get().cloned().unwrap_or_default(),
-            predates_reader: false,
             github_origin: None,
             plain_http_hosts: seeds
                 .iter()

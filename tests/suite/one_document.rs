@@ -44,10 +44,12 @@ fn copies_merge_into_the_same_survivor_in_any_order_and_hide_no_page() {
 }
 
 #[test]
-fn a_canonical_link_alone_merges_nothing() {
+fn a_canonical_link_merges_only_pages_with_the_same_text() {
     let home = "<link rel=canonical href=/>";
-    let site = Pages::from([("/", page("home", &["/a"])), ("/a", with_head(home, "Its own text.", &[]))]).serve(0);
-    assert_eq!(crawl(&sandbox(), &site, "/", ""), "/ /a");
+    let pages =
+        Pages::from([("/", page("home", &["/a", "/b", "/b?print"])), ("/a", with_head(home, "Its own text.", &[]))]);
+    pages.set("/b", with_head(home, "Another.", &[])).set("/b?print", with_head(home, "Another.<!-- print -->", &[]));
+    assert_eq!(crawl(&sandbox(), &pages.serve(0), "/", ""), "/ /a /b");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::is_loopback_host;
 /// What shapes the document set, beside the seeds. A run keeps its rules to the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
-    /// The [`Rules::READER`] that opened the run, so that a later release replays and resumes it as it began.
+    /// The [`Rules::READER`] that walks the run, so that a later release replays it as it was walked.
     #[serde(default)]
     pub reader: u32,
     /// Its first token picks the robots.txt group.
@@ -35,9 +35,6 @@ pub struct Rules {
     /// The list lines that could not be read, as they may be shown.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped_lines: BTreeSet<String>,
-    /// Version 0.1 walked the run, so a replay must take every page as it is.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub predates_reader: bool,
 }
 
 /// A weekend.
@@ -58,7 +55,6 @@ impl Default for Rules {
             plain_http_hosts: BTreeSet::new(),
             grace_ms: default_grace_ms(),
             skipped_lines: BTreeSet::new(),
-            predates_reader: false,
         }
     }
 }
@@ -66,6 +62,11 @@ impl Default for Rules {
 impl Rules {
     /// Raise it when a source asks for other requests, or makes other documents of the same answers.
     pub const READER: u32 = 1;
+
+    /// Whether version 0.1 walked the run, so that a replay must take every page as it is.
+    pub fn predates_reader(&self) -> bool {
+        self.reader == 0
+    }
 
     /// Whether a request for `url`, which is on `host`, may carry a password, a token or a login's cookie.
     pub fn allows_secrets(&self, url: &str, host: &str) -> bool {

@@ -58,7 +58,7 @@ pub(crate) async fn publish_run(
     let mut summary = Summary::of_run(run, &store.totals(run.no).await?);
     summary.note_staleness(&store.staleness(run.no, LISTED_GROUPS).await?);
     counts.into_iter().for_each(|counts| summary.note_changes(counts));
-    if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && !run.config.rules.predates_reader)
+    if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && !run.config.rules.predates_reader())
         && store.predates_reader(previous).await?
     {
         summary.note_new_rules();

@@ -20,6 +20,7 @@ pub(crate) fn left_out(documents: &[Document], traits: &HashMap<Key, Traits>) ->
     };
     let mergeable = |at: usize| own[at].filter(|traits| traits.may_merge && noindex(at).is_none());
     let (mut groups, mut by_bytes) = (Groups((0..documents.len()).collect()), HashMap::<Digest, usize>::new());
+    let mut by_canonical = HashMap::new();
     let mut is_canonical = vec![false; documents.len()];
     let named = |traits: &Traits| {
         let canonical = traits.canonical.as_ref()?.as_str();
@@ -27,6 +28,9 @@ pub(crate) fn left_out(documents: &[Document], traits: &HashMap<Key, Traits>) ->
     };
     for (at, traits) in (0..documents.len()).filter_map(|at| Some((at, mergeable(at)?))) {
         groups.join(at, *by_bytes.entry(documents[at].body.sha256).or_insert(at));
+        if let Some(claim) = traits.canonical.as_ref().zip(traits.text) {
+            groups.join(at, *by_canonical.entry(claim).or_insert(at));
+        }
         let has_same_text =
             |other: &usize| mergeable(*other).is_some_and(|other| other.text.is_some() && other.text == traits.text);
         if let Some(canonical) = named(traits).filter(has_same_text) {

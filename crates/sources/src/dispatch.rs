@@ -11,7 +11,7 @@ use crate::{Entry, Need, RunContext, Source, Step, Turn, Visit, expiry, kinds, p
 
 impl Source {
     pub fn new(mut seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
-        if context.rules.predates_reader {
+        if context.rules.predates_reader() {
             seed.pages = PageRules { keep_params: true, keep_duplicates: true, ..PageRules::default() };
         }
         let (profile, filter) = (kinds::profile_of(&seed), Filter::new(&seed.include, &seed.exclude));

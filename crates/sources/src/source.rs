@@ -27,7 +27,7 @@ pub struct RunContext {
 impl RunContext {
     /// For a run with these rules, and no past.
     pub fn new(mut rules: Rules) -> Self {
-        rules.grace_ms = if rules.predates_reader { 0 } else { rules.grace_ms };
+        rules.grace_ms = if rules.predates_reader() { 0 } else { rules.grace_ms };
         let (history, robots, traced, traced_files, suspects) = Default::default();
         Self { rules, history, robots, traced, traced_files, suspects, round: 0 }
     }

@@ -106,8 +106,7 @@ impl Store {
 
     /// Whether version 0.1 walked the run. False if it has been pruned.
     pub async fn predates_reader(&self, run: RunNo) -> Result<bool, StoreError> {
-        self.value("select exists (select from pgtrawl.runs where no = $1 and rules ? 'predates_reader')", &[&run.0])
-            .await
+        self.value("select exists (select from pgtrawl.runs where no = $1 and not rules ? 'reader')", &[&run.0]).await
     }
 
     /// Whether a judgement has been applied to the run's documents.

@@ -33,7 +33,7 @@ pub(crate) async fn tonight(visit: &mut Visitor, trail: &Trail, fetch_kind: Fetc
         Some((url, reply)) => Some((url.clone(), reread(visit, url, reply).await)),
         None => None,
     };
-    if visit.source.context.rules.predates_reader && !matches!(trail.end, End::Endless) {
+    if visit.source.context.rules.predates_reader() && !matches!(trail.end, End::Endless) {
         return Judgement { verdict: Verdict::Sound, landing };
     }
     let refusal = landing.as_ref().and_then(|(url, reply)| Some((url.clone(), refusal(reply, is_page)?)));
@@ -92,7 +92,7 @@ pub(crate) fn refusal(reply: &Reply, is_page: bool) -> Option<FetchError> {
 /// The reply, with its body read again if an older reader read it.
 pub(crate) async fn reread(visit: &Visitor, url: &WebUrl, reply: &Reply) -> Box<Reply> {
     let mut reply = Box::new(reply.clone());
-    if reply.is_outdated() && !visit.source.context.rules.predates_reader {
+    if reply.is_outdated() && !visit.source.context.rules.predates_reader() {
         let page = read_page(url, &reply.content_type, &visit.body(&reply).await, &PageHeaders::default());
         reply.links = Links::pack(&page.links);
         reply.reading = Some(page.reading);

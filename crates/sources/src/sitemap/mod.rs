@@ -161,7 +161,7 @@ async fn gather(
     if visit.step.seed_failure.is_none() || !pages.is_empty() || fallback_reason.is_some() {
         check_count(pages.len(), bounds, foreign)?;
     }
-    if has_feed && !source.context.rules.predates_reader {
+    if has_feed && !source.context.rules.predates_reader() {
         let role = Role::Listed { hosts: hosts.as_slice().into(), lastmod: None };
         for url in earlier_entries(visit, seed).await.into_iter().filter(|url| distinct.insert(Key::of(url.as_str()))) {
             match page::admit(&source, &url, is_among(&url, &hosts)) {
