@@ -9,6 +9,9 @@ create table function_sets (
     applied_at timestamptz not null default now()
 );
 
+-- Their bodies are bound to columns, which would keep later migrations from changing those tables.
+drop function cap_at, gates_of, published_run, trusted_since;
+
 alter table gates rename to throttles;
 alter index gates_pkey rename to throttles_pkey;
 alter table closures rename to breakers;

@@ -20,7 +20,9 @@ table answers (
     trouble text,
     reply jsonb,
     links bytea storage e,
-    failure text
+    failure text,
+    earlier jsonb,
+    checked_at timestamp with time zone
 ) with (toast_tuple_target=8160);
 CREATE INDEX answers_log ON answers USING btree (run, ordinal) WHERE ordinal > 0;
 CREATE UNIQUE INDEX answers_final ON answers USING btree (run, key) WHERE is_final;
@@ -46,6 +48,29 @@ table breakers (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
+table clocks (
+    run integer not null,
+    is_inherited boolean not null,
+    subject text not null,
+    name text not null,
+    host text,
+    evidence text not null,
+    since timestamp with time zone not null,
+    suspect_since timestamp with time zone,
+    until timestamp with time zone,
+    is_believed boolean not null,
+    documents bigint not null,
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE,
+    CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text]))
+);
+CREATE INDEX clocks_by_run ON clocks USING btree (run, is_inherited);
+
+table corpus_bodies (
+    sha256 bytea not null,
+    corpus text not null,
+    PRIMARY KEY (sha256, corpus)
+);
+
 table function_sets (
     id integer not null generated as identity,
     hash text not null,
@@ -66,6 +91,7 @@ table jobs (
     lost_by bigint[] not null default '{}'::bigint[],
     holder bigint,
     due_at timestamp with time zone,
+    other_keys uuid[],
     UNIQUE (key, run),
     PRIMARY KEY (queue, id)
 ) with (fillfactor=70);
@@ -106,10 +132,10 @@ table queues (
     crawl_delay_ms bigint not null default 0,
     cursor bigint not null default 0,
     ready_at timestamp with time zone,
-    is_saturated boolean not null default false,
-    UNIQUE (host, run, fetch_kind, lane, shard),
-    PRIMARY KEY (id)
+    is_saturated boolean not null default false
 ) with (fillfactor=70);
+CREATE INDEX queues_by_host ON queues USING btree (host, run, fetch_kind, lane, shard);
+CREATE INDEX queues_by_id ON queues USING btree (id);
 CREATE INDEX queues_lane ON queues USING btree (lane) WHERE lane <> ''::text;
 CREATE INDEX queues_ready ON queues USING btree (run, ready_at) WHERE ready_at IS NOT NULL;
 
@@ -120,6 +146,8 @@ table run_changes (
     url text collate "C" not null,
     change text not null,
     text_changed boolean,
+    cause text,
+    evidence text,
     CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text]))
 );
 CREATE UNIQUE INDEX run_changes_by_url ON run_changes USING btree (run, base, "left"(url, 600), key);
@@ -133,7 +161,9 @@ table run_documents (
     url text collate "C" not null,
     content_type text not null,
     source text not null,
-    metadata json
+    metadata json,
+    is_kept boolean not null default false,
+    aliases text[]
 );
 CREATE UNIQUE INDEX run_documents_by_url ON run_documents USING btree (run, "left"(url, 600), key);
 
@@ -163,6 +193,17 @@ table run_failures (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
+table run_left_out (
+    run integer not null,
+    key uuid not null,
+    url text not null,
+    cause text not null,
+    detail text,
+    CHECK (cause = ANY (ARRAY['duplicate'::text, 'noindex'::text, 'index'::text])),
+    PRIMARY KEY (run, key),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
 table runs (
     no integer not null generated as identity,
     id uuid not null,
@@ -182,6 +223,9 @@ table runs (
     started_at timestamp with time zone not null default now(),
     ended_at timestamp with time zone,
     failure text,
+    believes_removals boolean,
+    stretch integer not null default 1,
+    are_bodies_listed boolean not null default false,
     CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
     UNIQUE (id),
     PRIMARY KEY (no),
@@ -197,6 +241,7 @@ table seeds (
     host text,
     seed json not null,
     outcome jsonb,
+    is_kept boolean not null default false,
     PRIMARY KEY (run, "position"),
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
@@ -217,6 +262,7 @@ table throttles (
     next_start timestamp with time zone,
     throttled_cap integer,
     throttled_at timestamp with time zone,
+    delayed_at timestamp with time zone,
     PRIMARY KEY (name)
 ) with (fillfactor=70);
 
@@ -252,7 +298,8 @@ view change_history (
     text_changed boolean,
     corpus text,
     run_id uuid,
-    published_at timestamp with time zone
+    published_at timestamp with time zone,
+    cause text
 );
 
 view changes (
@@ -260,7 +307,8 @@ view changes (
     change text,
     text_changed boolean,
     corpus text,
-    run_id uuid
+    run_id uuid,
+    cause text
 );
 
 view documents (
@@ -270,7 +318,8 @@ view documents (
     content_type text,
     source text,
     corpus text,
-    run_id uuid
+    run_id uuid,
+    aliases text[]
 );
 
 view events (
@@ -323,16 +372,33 @@ view progress (
     requests bigint,
     reason text,
     started_at timestamp with time zone,
-    ended_at timestamp with time zone
+    ended_at timestamp with time zone,
+    stale bigint,
+    suspect bigint
+);
+
+view stale (
+    subject text,
+    name text,
+    host text,
+    suspect boolean,
+    evidence text,
+    since timestamp with time zone,
+    until timestamp with time zone,
+    documents bigint,
+    corpus text,
+    run_id uuid
 );
 
 function activity(p_hosts integer) returns json;
 function add_jobs(r runs, p_requests jsonb) returns uuid[];
 function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
-function answer_from_previous(r runs, p_keys uuid[], p_hosts text[], p_urls text[], p_troubles text[]) returns void;
+function answer_from_previous(r runs, p_host text, p_requests jsonb) returns void;
 function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
 function answers_to(p_run integer, p_keys uuid[]) returns SETOF answers;
+function apply_judgement(p_run integer, p_believes_removals boolean, p_left_out jsonb, p_kept uuid[], p_removals jsonb, p_clocks jsonb) returns void;
 function begin_planning(p_token bigint, p_run integer) returns bigint;
+function begin_round(p_token bigint, p_run integer) returns void;
 function bodies_named_by(p_runs integer[]) returns SETOF bytea;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
@@ -343,20 +409,27 @@ function documents_after(p_run integer, p_after text, p_limit integer) returns S
 function documents_without_body(p_run integer) returns text[];
 function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
 function enforce_guardrails(p_run integer) returns void;
+function expire_robots(p_run integer) returns void;
 function fallback_key(key uuid) returns uuid;
 function fence(p_token bigint) returns void;
 function findings(p_run integer, p_limit integer) returns json;
 function finish_walk(p_token bigint, p_run integer) returns void;
+function forget_walks(p_run integer) returns void;
 function give_back(p_token bigint, p_slots jsonb) returns void;
 function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
-function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision) returns record;
+function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
+function inherit_clocks(r runs) returns void;
+function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
-function last_good(p_run integer, p_key uuid) returns SETOF answers;
+function last_good(p_run integer, p_key uuid, p_other_keys uuid[]) returns SETOF answers;
+function list_bodies(p_corpus text) returns void;
 function lock_class(kind text) returns integer;
 function lock_corpus(p_corpus text) returns void;
 function lock_log(p_run integer) returns void;
 function maintain(p_token bigint, p_run integer, p_backlog bigint) returns void;
+function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
+function missing_documents(p_run integer, p_left_out uuid[]) returns json;
 function note_changes(p_run integer, p_base integer) returns json;
 function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
 function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) returns record;
@@ -377,11 +450,13 @@ function rivals_of(q queues) returns integer;
 function saturated_recheck() returns interval;
 function set_cap(p_host text, p_cap integer) returns json;
 function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing boolean) returns void;
+function staleness(p_run integer, p_limit integer) returns json;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
 function stop_run(integer, text) returns void;
 function store_bodies(p_hashes bytea[], p_bodies bytea[]) returns void;
 function stranded_fetch_kinds(p_run integer) returns text[];
 function stranded_manners(integer) returns void;
+function stretch_for(p_run integer) returns integer;
 function survey(bigint) returns void;
 function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_probe_only boolean, INOUT cursor bigint, INOUT takes_poison boolean, OUT taken json[], OUT is_starved boolean) returns record;
 function tend(bigint, integer, bigint) returns void;
@@ -391,4 +466,6 @@ function traffic(p_run integer, p_hosts integer, p_steps integer, p_requests int
 function trip_breaker(p_token bigint, p_run integer, p_throttle text, p_reason text) returns void;
 function trusted_since(r runs) returns timestamp with time zone;
 function turn_timeout() returns interval;
+function unpause(p_throttle text) returns boolean;
+function unused_bodies(p_corpus text, p_named bytea[]) returns bytea[];
 function wake(p_queues bigint[]) returns void;

@@ -54,6 +54,7 @@ struct QueueSlots {
     host: String,
     config: Arc<RunConfig>,
     cursor: i64,
+    stretch: u32,
     /// Running or idle.
     slots: Vec<Slot>,
     /// Those that wait for a top-up.
@@ -70,17 +71,15 @@ struct QueueSlots {
     reported_at: Instant,
 }
 
-impl Slot {
-    fn has_time_left(&self) -> bool {
-        self.since.elapsed() < TIME_SLICE
-    }
-}
-
 impl QueueSlots {
+    fn has_time_left(&self, slot: &Slot) -> bool {
+        slot.since.elapsed() < TIME_SLICE * self.stretch
+    }
+
     /// How many jobs should be claimed ahead.
     fn target(&self) -> usize {
         let per_slot = (LOOKAHEAD.div_duration_f64(self.pace).ceil() as usize).clamp(1, MAX_AHEAD_PER_SLOT);
-        let lasting = self.slots.iter().filter(|slot| slot.has_time_left()).count();
+        let lasting = self.slots.iter().filter(|slot| self.has_time_left(slot)).count();
         if self.runs_on && self.pace <= TIME_SLICE { lasting * per_slot } else { 0 }
     }
 
@@ -95,7 +94,7 @@ impl QueueSlots {
 
     /// Gives a free slot its next job, or else lets it wait or releases it.
     fn employ(&mut self, slot: Slot) -> Option<Start> {
-        let may_go_on = self.runs_on && (slot.has_time_left() || self.ahead.len() > self.target());
+        let may_go_on = self.runs_on && (self.has_time_left(&slot) || self.ahead.len() > self.target());
         match self.ahead.pop_front_if(|_| may_go_on) {
             Some((job, _)) => return Some(self.start(slot, job, slot.since)),
             None if may_go_on && !self.is_dry && self.target() > 0 => self.idle.push(slot),
@@ -180,13 +179,13 @@ impl LeasedSlots {
         report
     }
 
-    /// Takes in an batch, and returns the jobs that start in new slots. Times count from `claimed`.
+    /// Takes in a batch, and returns the jobs that start in new slots. Times count from `claimed`.
     pub(crate) fn take(&mut self, batch: ClaimedBatch, config: Arc<RunConfig>, claimed: Instant) -> Vec<Start> {
-        let ClaimedBatch { queue, run, cursor, jobs, grant, .. } = batch;
+        let ClaimedBatch { queue, run, stretch, cursor, jobs, grant, .. } = batch;
         let now = Instant::now();
         let Some(grant) = grant else {
             let Some(hold) = self.holds.get_mut(&queue) else { return Vec::new() };
-            (hold.cursor, hold.config) = (hold.cursor.max(cursor), config);
+            (hold.cursor, hold.config, hold.stretch) = (hold.cursor.max(cursor), config, stretch);
             hold.is_dry = jobs.len() < hold.wanted;
             hold.ahead.extend(jobs.into_iter().map(|job| (job, now)));
             return std::mem::take(&mut hold.idle).into_iter().filter_map(|slot| hold.employ(slot)).collect();
@@ -196,6 +195,7 @@ impl LeasedSlots {
             host: grant.host,
             config: Arc::clone(&config),
             cursor,
+            stretch,
             slots: Vec::new(),
             idle: Vec::new(),
             released: Vec::new(),
@@ -207,6 +207,7 @@ impl LeasedSlots {
             reported_at: now,
         });
         (hold.cursor, hold.config, hold.runs_on) = (hold.cursor.max(cursor), config, grant.interval_ms == 0.0);
+        hold.stretch = stretch;
         let start = |(n, (number, job)): (usize, (i32, ClaimedJob))| {
             let at = claimed + Duration::from_secs_f64((grant.start_ms + n as f64 * grant.interval_ms) / 1000.0);
             let slot = Slot { queue, number, since: now };
@@ -246,7 +247,7 @@ mod tests {
     fn allot(leased_slots: &mut LeasedSlots, jobs: usize, grant: Value) -> Vec<Start> {
         let request = Request::new("http://a.org/".into(), "a.org".into(), FetchKind::Anonymous);
         let jobs = vec![json!({"request": request, "attempts": 0, "losses": 0}); jobs];
-        let batch = json!({"queue": 1, "run": 1, "revision": 0, "cursor": 0, "jobs": jobs, "grant": grant});
+        let batch = json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
         leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now())
     }
 
@@ -287,6 +288,16 @@ mod tests {
         assert_eq!(std::iter::from_fn(|| free(&mut leased_slots, slot)).count(), 2);
         let [report] = &leased_slots.report()[..] else { panic!("one queue is held") };
         assert_eq!((&report.released[..], report.returned.len(), report.wants), (&[1][..], 0, 0));
+    }
+
+    #[test]
+    fn a_stretched_slot_goes_on_past_its_time_slice() {
+        let (mut leased_slots, slot) = granted();
+        let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
+        leased_slots.holds.get_mut(&slot.queue).unwrap().stretch = 1000;
+        assert!(free(&mut leased_slots, slot).is_none());
+        let [report] = &leased_slots.report()[..] else { panic!("one queue is held") };
+        assert!(report.released.is_empty() && report.wants > 0);
     }
 
     #[test]

@@ -79,6 +79,8 @@ pub struct ClaimedBatch {
     pub run: RunNo,
     /// Of the run's settings.
     pub revision: i32,
+    /// How many time slices a slot may be kept for.
+    pub stretch: u32,
     /// To be sent with the next claim.
     pub cursor: i64,
     /// In the order in which they were queued.

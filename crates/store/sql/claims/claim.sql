@@ -36,12 +36,15 @@ begin
 
     if p_free > 0 then
         select * into w from workers where token = p_token;
-        -- Runs take turns, the one with the fewest slots first, so that a large run cannot starve a small one.
         v_runs := array(
             select runs from runs
             where state = 'open' and not is_walked and no = coalesce(w.only_run, no)
-              and (deadline is null or deadline > now())
-            order by (select count(*) from leases where run = no), random());
+              and (deadline is null or deadline > now()));
+        -- Runs take turns, the one with the fewest slots first, so that a large run cannot starve a small one.
+        if cardinality(v_runs) > 1 then
+            v_runs := array(select each_run from unnest(v_runs) each_run
+                            order by (select count(*) from leases where run = each_run.no), random());
+        end if;
         v_hungry := v_runs;
         while p_free > 0 and cardinality(v_hungry) > 0 loop
             r := v_hungry[1];

@@ -54,7 +54,7 @@ begin
     end if;
     if v_is_tripped or v_free <= 0 or v_ready > now() then
         update queues set ready_at = case when v_is_tripped then null
-                                          when v_free <= 0 then greatest(v_ready, now() + saturated_recheck())
+                                          when v_free <= 0 then greatest(v_ready, now() + saturated_recheck() * r.stretch)
                                           else v_ready end,
                           is_saturated = v_free <= 0
         where id = q.id;
@@ -92,7 +92,7 @@ begin
     end if;
 
     if granted = p_count then
-        v_ready := case when granted = v_free then now() + saturated_recheck() else now() end;
+        v_ready := case when granted = v_free then now() + saturated_recheck() * r.stretch else now() end;
     elsif v_jobs.is_starved or v_is_tripped is not null then
         v_ready := now() + c_blocked_recheck;
     else
@@ -102,7 +102,8 @@ begin
     update queues set cursor = v_jobs.cursor, ready_at = v_ready, is_saturated = granted = v_free where id = q.id;
     if granted > 0 then
         batch := json_build_object(
-            'queue', q.id, 'run', q.run, 'revision', r.revision, 'cursor', v_jobs.cursor, 'jobs', v_jobs.taken,
+            'queue', q.id, 'run', q.run, 'revision', r.revision, 'stretch', r.stretch, 'cursor', v_jobs.cursor,
+            'jobs', v_jobs.taken,
             'grant', json_build_object(
                 'host', q.host, 'slots', v_slots, 'interval_ms', v_limits.interval_ms,
                 'start_ms', case when v_limits.interval_ms > 0 then extract(epoch from v_start - now()) * 1000 else 0 end));

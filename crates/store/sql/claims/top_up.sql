@@ -21,11 +21,12 @@ begin
         return;
     end if;
     if p_count = 0 then
-        batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'cursor', p_cursor);
+        batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'stretch', r.stretch,
+                                   'cursor', p_cursor);
         return;
     end if;
     v_jobs := take_jobs(p_token, r, q.id, p_count, false, greatest(p_cursor, q.cursor), takes_poison);
     takes_poison := v_jobs.takes_poison;
-    batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'cursor', v_jobs.cursor,
-                               'jobs', v_jobs.taken);
+    batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'stretch', r.stretch,
+                               'cursor', v_jobs.cursor, 'jobs', v_jobs.taken);
 end $$;

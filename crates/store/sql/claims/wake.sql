@@ -4,5 +4,6 @@ begin
     perform from queues where id = any (p_queues) order by id for no key update;
     update queues set ready_at = now()
     where id = any (p_queues)
-      and (ready_at is null or ready_at > now() + case when is_saturated then saturated_recheck() else '0' end);
+      and (ready_at is null
+           or ready_at > now() + case when is_saturated then saturated_recheck() * max_stretch() else '0' end);
 end $$;

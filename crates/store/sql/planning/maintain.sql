@@ -4,6 +4,7 @@ set search_path = pgtrawl as $$
 declare
     r runs := planned_run(p_token, p_run);
     v_latest timestamptz := now() + milliseconds((r.limits ->> 'max_wait_ms')::bigint);
+    v_stretch int := stretch_for(p_run);
     c record;
     v_dropped jsonb;
 begin
@@ -33,5 +34,8 @@ begin
     end loop;
     insert into backlogs as known values (p_run, p_backlog)
     on conflict (run) do update set entries = p_backlog where known.entries <> p_backlog;
+    if v_stretch <> r.stretch then
+        update runs set stretch = v_stretch where no = p_run;
+    end if;
     perform enforce_guardrails(p_run);
 end $$;

@@ -3,6 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
+use pgtrawl_testkit::RUNTIME;
 use serde_json::{Value, json};
 use sqlx::query_scalar;
 
@@ -109,4 +110,24 @@ fn a_worker_takes_one_poison_job_at_a_time() {
     db.queue(db.run("c", &json!({"per_host": 4})), "a", 4);
     db.sql("update jobs set lost_by = '{98, 99}', due_at = now() - id * interval '1 second' where request <> '4'");
     assert_eq!(db.claim(db.worker(), 4), [3, 4]);
+}
+
+#[test]
+fn turns_grow_longer_under_an_old_snapshot_unless_another_run_or_a_paced_host_waits() {
+    let db = Fixture::new();
+    let run = db.run("c", &json!({"per_host": 4}));
+    let stretch = || db.get::<i32>(query_scalar("select stretch_for($1)").bind(run));
+    let mut dump = RUNTIME.block_on(db.pool.begin_with("begin isolation level repeatable read")).unwrap();
+    RUNTIME.block_on(sqlx::query("select").execute(&mut *dump)).unwrap();
+    db.sql("do $$ begin for n in 1..2000 loop perform pg_current_xact_id(); commit; end loop; end $$");
+    assert_eq!(stretch(), 16);
+    db.sql("insert into throttles (name, next_start) values ('paced', now())");
+    assert_eq!(stretch(), 1);
+    db.sql("delete from throttles");
+    let other = db.run("other", &json!({"per_host": 4}));
+    assert_eq!(stretch(), 1);
+    db.sql(&format!("select end_run({other}, 'cancelled', null)"));
+    assert_eq!(stretch(), 16);
+    RUNTIME.block_on(dump.rollback()).unwrap();
+    assert!(stretch() < 16);
 }

@@ -5,5 +5,6 @@
 mod claim;
 mod fixture;
 mod lease;
+mod pruning;
 mod publication;
 mod schema;
