@@ -41,8 +41,16 @@ fn each_source_gets_one_page_and_one_line() {
     let mut asked = site.page_targets();
     asked.retain(|target| target != "/rules");
     asked.sort();
-    assert_eq!(asked, ["/down", "/index.xml", "/missing", "/new", "/old", "/ops/page1", "/sorry.xml"]);
+    assert_eq!(asked, ["/down", "/index.xml", "/missing", "/new", "/old", "/ops/page1", "/ops/page1?last=0", "/sorry.xml"]);
     assert!(!sandbox.path(".pgtrawl").exists());
+}
+
+#[test]
+fn a_folder_is_listed_and_one_that_is_missing_fails() {
+    let sandbox = Sandbox::bare(BINARY);
+    sandbox.write("share/notes.md", "# Notes");
+    assert!(sandbox.ok("probe dir-./share").stdout.contains("leads to 1 item"));
+    assert!(sandbox.run("probe dir-./unmounted").exits(1).stdout.starts_with("failed"));
 }
 
 #[test]

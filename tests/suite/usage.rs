@@ -59,7 +59,7 @@ fn each_mistake_is_named_with_its_next_step() {
         (format!("ingest {url} --format pdf"), 2, "markdown"),
         (format!("ingest {url} --include [a"), 2, "a glob looks like"),
         (format!("ingest {url} --settings typo.toml"), 2, "did you mean per-host?"),
-        (format!("ingest {url} --settings value.toml"), 2, "value.toml: timeout"),
+        (format!("ingest {url} --settings value.toml"), 2, "value.toml:1: timeout"),
         (format!("ingest {url} --settings absent.toml"), 2, "check --settings"),
         ("ingest example.org/docs".to_owned(), 2, "begins with https://"),
         ("ingest ftp://example.org/".to_owned(), 2, "not http or https"),

@@ -160,6 +160,9 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// Gives the reads of all folders their slots. Its entry in `hosts` is not the operator's.
+    pub const FOLDER_HOST: &str = "dir.localhost";
+
     /// The least time between two requests to `host`. `pgtrawl.host_terms` computes the same for the fleet.
     pub fn interval(&self, host: &str) -> Duration {
         let chosen = self.hosts.get(host).and_then(|limits| limits.rate).or(self.rate);

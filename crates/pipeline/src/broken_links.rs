@@ -24,8 +24,11 @@ type Asked = (String, Arc<Answer>);
 
 /// In the order of their URLs.
 pub async fn broken_links(store: &Store, run: &Run) -> Result<Vec<BrokenLink>, StoreError> {
-    let mut dead = BTreeMap::new();
+    let (mut dead, mut last_round) = (BTreeMap::new(), 0);
     replay(store, run, |visited, asked| {
+        if std::mem::replace(&mut last_round, visited.round) != visited.round {
+            dead.clear();
+        }
         dead.extend(dead_link(visited, asked).map(|link| (link.url.clone(), link)));
     })
     .await?;
@@ -33,6 +36,9 @@ pub async fn broken_links(store: &Store, run: &Run) -> Result<Vec<BrokenLink>, S
         return Ok(Vec::new());
     }
     replay(store, run, |visited, asked| {
+        if visited.round != last_round {
+            return;
+        }
         let mut note = |url: &str, referrer: &str| {
             if let Some(link) = dead.get_mut(url).filter(|_| url != referrer) {
                 link.referrers.insert(referrer.to_owned());

@@ -21,6 +21,9 @@ pub struct Probe {
     pub detail: String,
 }
 
+/// After a failure a source may try another address, as a logbook does.
+const MAX_PAGES: u8 = 3;
+
 type Verdict = Result<String, String>;
 
 /// In the order of the sources' names.
@@ -56,7 +59,7 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
 
 async fn first_page(seed: Seed, context: RunContext, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
     let (address, verdict) = (profile_of(&seed).address, OnceLock::new());
-    let mut answers = FirstPage { network, verdict: &verdict, robots_hop: None, first: None };
+    let mut answers = FirstPage { network, verdict: &verdict, robots_hop: None, first: None, pages: 0 };
     let walked = walk(vec![seed], context, &mut answers, |visited| {
         verdict.get_or_init(|| judge(visited.step, &address));
     });
@@ -81,7 +84,7 @@ fn judge(step: &Step, address: &str) -> Verdict {
     }
 }
 
-/// Lets robots.txt, redirects and one page through, and stops the walk when it asks for more.
+/// Lets robots.txt, redirects and one good page through, and stops the walk when it asks for more.
 struct FirstPage<'p, 'n> {
     network: &'p mut Network<'n>,
     /// Set once the seed's visit has ended.
@@ -90,6 +93,7 @@ struct FirstPage<'p, 'n> {
     robots_hop: Option<WebUrl>,
     /// What the first page shows, for a visit that wants several.
     first: Option<Verdict>,
+    pages: u8,
 }
 
 enum Stop {
@@ -113,12 +117,14 @@ impl Answers for FirstPage<'_, '_> {
     ) -> Result<Arc<Answer>, Stop> {
         let is_robots = self.robots_hop.take().is_some_and(|hop| hop.as_str() == request.url)
             || request.url.ends_with("/robots.txt");
-        if self.verdict.get().is_some() || (self.first.is_some() && request.fallback_reason.is_none()) {
+        let is_sent = request.fallback_reason.is_none();
+        if self.verdict.get().is_some() || (is_sent && (matches!(self.first, Some(Ok(_))) || self.pages == MAX_PAGES)) {
             return Err(Stop::Enough);
         }
         let request = Request { attempts: 1, look_only: true, ..request.clone() };
         let answer = self.network.answer(&request, upcoming).await.map_err(Stop::Failed)?;
         let location = answer.reply.as_ref().and_then(|reply| reply.location.clone());
+        self.pages += u8::from(is_sent && !is_robots && location.is_none());
         match &answer.error {
             _ if is_robots => self.robots_hop = location,
             Some(error) => self.first = Some(Err(error.reason.clone())),

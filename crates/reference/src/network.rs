@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
-use pgtrawl_model::{
+use pgtrawl_model::{Limits, 
     Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, PackedBody, Request, Retry, RunConfig,
 };
 use pgtrawl_sources::{Bodies, Observation, Reaction, RefusalWatch};
@@ -56,7 +56,7 @@ impl<'a> Network<'a> {
             refusals: RefusalWatch::default(),
             probe: None,
             given_up: BTreeMap::new(),
-            unmet_hosts: config.limits.hosts.keys().cloned().collect(),
+            unmet_hosts: config.limits.hosts.keys().filter(|host| *host != Limits::FOLDER_HOST).cloned().collect(),
             requests: 0,
             spool: Spool::new()?,
         })

@@ -230,18 +230,18 @@ impl Store {
             'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 and not is_kept order by position),
             'workers', a.workers, 'requests', a.requests, 'failed', f.failed, 'stale', f.stale,
             'documents', (select count(*) from pgtrawl.run_documents where run = $1),
-            'unmet_hosts', array(select jsonb_object_keys(limits -> 'hosts') from pgtrawl.runs
-                                 where no = $1 and is_walked and limits -> 'hosts' <> '{}'
-                                 except select host from pgtrawl.answers where run = $1 and ordinal > 0
-                                        and (select limits -> 'hosts' <> '{}' from pgtrawl.runs where no = $1)
-                                 order by 1),
+            'unmet_hosts', array(select named from pgtrawl.runs, jsonb_object_keys((limits -> 'hosts') - $2::text) named
+                                 where no = $1 and is_walked
+                                   and not exists (select from pgtrawl.answers
+                                                   where run = $1 and ordinal > 0 and host = named offset 0)
+                                 order by named),
             'given_up', array(select json_build_array(throttle, reason) from pgtrawl.breakers
                               where run = $1 and reason is not null order by throttle))
             from (select count(distinct worker) as workers, coalesce(sum(requests), 0) as requests
                   from pgtrawl.answers where run = $1 and ordinal > 0) a,
                  (select count(*) as failed, count(*) filter (where is_stale) as stale
                   from pgtrawl.run_failures where run = $1) f";
-        self.parsed(sql, &[&run.0]).await
+        self.parsed(sql, &[&run.0, &Limits::FOLDER_HOST]).await
     }
 
     /// The fetch kinds that a run waits for, if it waits for nothing else and no live worker has them.

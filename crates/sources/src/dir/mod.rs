@@ -18,7 +18,7 @@ use crate::{BadLine, Entry, Exclusion, Lead, Profile};
 pub use listing::{Item, Listed, skipped_reply};
 
 /// Gives the reads of all folders their slots.
-pub const HOST: &str = "dir.localhost";
+pub const HOST: &str = pgtrawl_model::Limits::FOLDER_HOST;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Folder {
