@@ -109,3 +109,23 @@ fn a_repository_on_disk_may_be_pinned_to_a_branch() {
     sandbox.ok(&command);
     assert_eq!(sandbox.ok(&format!("{command}/tree/main")).json()["removed"], 0);
 }
+
+#[test]
+fn a_large_repository_is_stored_whole_even_if_pruning_takes_a_file_that_was_sent_ahead() {
+    let forge = Forge::default();
+    forge.commit("r", &[("a.pdf", &noise(5 << 20, 1)), ("b.pdf", &noise(8 << 20, 2)), ("c.md", b"1")]);
+    // Drops the first body that is stored, once.
+    let lose_one = "create sequence public.inserts;
+        create function lose_one() returns trigger language plpgsql as
+            $$ begin return case when nextval('public.inserts') > 1 then new end; end $$;
+        create trigger lose_one before insert on pgtrawl.bodies for each row execute function lose_one()";
+    for is_pruned in [false, true] {
+        let sandbox = sandbox();
+        sandbox.ok(&format!("enqueue git-{}", forge.path("r").display()));
+        if is_pruned {
+            sandbox.database().sql(lose_one);
+        }
+        sandbox.finish(sandbox.workers(1, ""));
+        assert_eq!(sandbox.documents("out").len(), 3);
+    }
+}

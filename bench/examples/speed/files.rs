@@ -7,7 +7,7 @@ use crate::{Bench, table};
 const FILES: usize = 20_000;
 /// One file in this many is a PDF.
 const PDF_SHARE: usize = 100;
-const PDF_BYTES: usize = 150_000;
+const PDF_BYTES: usize = 80_000;
 
 pub(crate) fn two_nights(bench: &Bench) {
     let (forge, files) = (Forge::default(), files());

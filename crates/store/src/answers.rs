@@ -9,7 +9,7 @@ use tokio_postgres::types::Json;
 use uuid::Uuid;
 
 use crate::bodies::body_columns;
-use crate::connection::{PoolKind, json, uuid_of};
+use crate::connection::{Param, PoolKind, json, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
 /// An attempt that is ready to be recorded.
@@ -101,6 +101,14 @@ impl Store {
         let links: Vec<&[u8]> =
             rows.iter().map(|row| row.reply.map_or(&[][..], |reply| reply.links.as_bytes())).collect();
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
+        if self.stage_bodies(token, &hashes, &bodies).await? {
+            let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, '{}', '{}') where pgtrawl.hold_bodies($5)";
+            let params: [&dyn Param; 5] = [&token.0, &run.0, &json(&rows), &links, &hashes];
+            // Without a row, pruning came between, and the bodies go with the answers after all.
+            if !self.rows_for(PoolKind::Recording, sql, &params).await?.is_empty() {
+                return Ok(());
+            }
+        }
         let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
         self.rows_for(PoolKind::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies])
             .await

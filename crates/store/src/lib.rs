@@ -22,6 +22,7 @@ mod planning;
 mod query;
 mod runs;
 mod schema;
+mod staging;
 mod steering;
 
 pub use activity::{Activity, HostActivity, RunActivity, Tally, Work, WorkerActivity};

@@ -14,7 +14,7 @@ use crate::final_failure;
 use crate::http::{Clock, too_large};
 
 const MAX_MKDOCS_BYTES: u64 = 1 << 20;
-const BATCH_BYTES: u64 = 8 << 20;
+const BATCH_BYTES: u64 = 4 << 20;
 /// Bounds the work on files that compress to next to nothing, as a multiple of `--max-bytes`.
 const MAX_EXPANSION: u64 = 16;
 
