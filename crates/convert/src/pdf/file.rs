@@ -47,16 +47,20 @@ pub(super) fn outline(pdf: &Pdf) -> Vec<Bookmark> {
     bookmarks
 }
 
-/// The values of a form's fields that bring no drawing of their own and leave it to the viewer, with their places.
+/// What a form's fields hold but do not draw as text, with their places: ticks, and values that are left to the viewer.
 pub(super) fn undrawn_fields(page: &Page) -> Vec<(String, Rect)> {
     const HIDDEN: u32 = 1 << 1;
     let annotations = page.raw().get::<Array>("Annots").unwrap_or_default();
     let field = |widget: Dict| {
-        let is_widget = widget.get::<Name>("Subtype")?.as_str() == "Widget";
-        let is_undrawn = !widget.contains_key("AP") && widget.get::<u32>("F").unwrap_or_default() & HIDDEN == 0;
-        let place = widget.get("Rect").filter(|_| is_widget && is_undrawn)?;
-        let mut ancestors = successors(Some(widget), |field| field.get("Parent")).take(MAX_DEPTH);
-        Some((ancestors.find_map(|field| string(&field, "V"))?, place))
+        let is_shown = widget.get::<u32>("F").unwrap_or_default() & HIDDEN == 0;
+        widget.get::<Name>("Subtype").filter(|subtype| is_shown && subtype.as_str() == "Widget")?;
+        let mut ancestors = successors(Some(widget.clone()), |field| field.get("Parent")).take(MAX_DEPTH);
+        let value = match widget.get::<Name>("AS") {
+            Some(state) => if state.as_str() == "Off" { "☐" } else { "☒" }.to_owned(),
+            None if widget.contains_key("AP") => return None,
+            None => ancestors.find_map(|field| string(&field, "V"))?,
+        };
+        Some((value, widget.get("Rect")?))
     };
     annotations.iter::<Dict>().filter_map(field).collect()
 }

@@ -14,6 +14,8 @@ const MIN_RULED_BANDS: usize = 4;
 const MAX_CELL_LINES: usize = 40;
 /// In ems. The lines of one cell are nearer to each other.
 const MAX_LEADING: f32 = 1.4;
+/// In points.
+const MAX_MISALIGNMENT: f32 = 0.1;
 
 /// Rows of cells, each a list of lines. No row or column is empty.
 pub(super) type Table = Vec<Vec<Vec<String>>>;
@@ -36,7 +38,11 @@ pub(super) fn table(lines: &[Line], rulings: &[Ruling]) -> Option<Table> {
     let mut pieces = Vec::new();
     for (line, row) in rows.iter().enumerate() {
         let y = lines[line].baseline - lines[line].size / 3.0;
-        for words in row {
+        // A long cell can come as near to the next as two words are.
+        let starts_column =
+            |word: &Word| columns.iter().any(|column| (column.start - word.left).abs() < MAX_MISALIGNMENT);
+        for words in row.iter().flat_map(|segment| segment.chunk_by(|_, next| !(xs.is_empty() && starts_column(next))))
+        {
             let Range { start, end } = extent(words);
             let above = rulings
                 .iter()

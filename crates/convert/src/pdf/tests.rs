@@ -46,6 +46,7 @@ fn lines(font: &str, x: usize, y: usize, lines: &[&str]) -> String {
 fn words_are_read_as_they_look() {
     for (shown, wanted) in [
         ("[(gaps) -250 (div) 20 (ide) -250 (w) -60 (ords)] TJ", "gaps divide words"),
+        ("2 Tc (SPACED OUT) Tj", "SPACED OUT"),
         ("200 Tz [(wide) -250 (words)] TJ", "wide words"),
         ("(\\256lter) Tj", "filter"),
         ("[(caf\\302) 440 (e)] TJ", "café"),
@@ -137,9 +138,10 @@ fn a_sentence_runs_on_past_page_numbers_and_running_heads() {
 
 #[test]
 fn what_was_typed_into_a_form_stands_beside_its_label() {
-    let field = "/Annots [<< /Subtype /Widget /FT /Tx /V (Ada) /Rect [120 695 200 712] >>]";
-    let form = lines("F", 72, 700, &["Name:"]) + &lines("F", 72, 660, &["Sign below."]);
-    assert_eq!(convert(&pdf_with(&[&form], "", field)).unwrap().markdown, "Name: Ada\n\nSign below.\n");
+    let field = "/Annots [<< /Subtype /Widget /FT /Tx /V (Ada) /Rect [120 695 200 712] >> \
+        << /Subtype /Widget /FT /Btn /AS /Off /Rect [55 657 67 669] >>]";
+    let form = lines("F", 72, 700, &["Name:"]) + &lines("F", 72, 660, &["Urgent"]);
+    assert_eq!(convert(&pdf_with(&[&form], "", field)).unwrap().markdown, "Name: Ada\n\n☐ Urgent\n");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::page::{Word, is_right_to_left};
 
 /// Kerning stays below it, and the tightest space above.
 const MIN_SPACE: f32 = 0.15;
+const MAX_LETTER_GAP: f32 = 0.4;
 /// A superscript or subscript is nearer to the baseline than this.
 const MAX_SHIFT: f32 = 0.55;
 const MIN_RISE: f32 = 0.2;
@@ -36,6 +37,7 @@ const ACCENTS: [(&str, char); 13] = [
 pub(super) fn words(mut glyphs: Vec<Word>) -> Vec<Word> {
     size_bitmap_fonts(&mut glyphs);
     glyphs.dedup_by(|glyph, before| is_overprint(glyph, before) || put_accent(glyph, before));
+    close_letter_spacing(&mut glyphs);
     let mut words = Vec::new();
     for unspaced in glyphs.split(|glyph| !glyph.text.is_empty() && glyph.text.trim().is_empty()) {
         let mut rest = unspaced;
@@ -65,6 +67,21 @@ fn size_bitmap_fonts(glyphs: &mut [Word]) {
         glyphs.iter().filter(|glyph| is_unsized(glyph)).map(|glyph| glyph.right - glyph.left).collect();
     let size = (2.0 * widths.iter().sum::<f32>() / widths.len() as f32).round().max(1.0);
     glyphs.iter_mut().filter(|glyph| is_unsized(glyph)).for_each(|glyph| glyph.size = size);
+}
+
+/// Headings are often set with gaps between their letters that are as wide as a space.
+fn close_letter_spacing(glyphs: &mut [Word]) {
+    let gap = |glyph: &Word, next: &Word| (next.left - glyph.right) / glyph.size;
+    let is_letter = |glyph: &Word| glyph.text.starts_with(|c: char| c.is_uppercase() || c.is_lowercase());
+    let follows =
+        |glyph: &Word, next: &Word| is_letter(glyph) && is_letter(next) && gap(glyph, next).abs() < MAX_LETTER_GAP;
+    for letters in glyphs.chunk_by_mut(follows).filter(|letters| letters.len() > 2) {
+        let spaced = letters.windows(2).filter(|pair| gap(&pair[0], &pair[1]) > MIN_SPACE * 0.8).count();
+        let is_word = letters.len() > 5 || letters.iter().all(|letter| letter.text.starts_with(char::is_uppercase));
+        if is_word && 4 * spaced >= 3 * (letters.len() - 1) {
+            (1..letters.len()).for_each(|at| letters[at - 1].right = letters[at].left);
+        }
+    }
 }
 
 fn is_overprint(word: &Word, other: &Word) -> bool {
