@@ -11,6 +11,7 @@ use pgtrawl_model::Key;
 
 use super::span::{Frame, Shape, Span};
 use super::tokens::{TokenCounter, TokenizerError};
+use crate::markdown::BlockKind;
 
 /// Anything shorter is taken for a label of what follows, such as a term or a signature.
 const MAX_LABEL_BYTES: usize = 60;
@@ -54,8 +55,8 @@ impl Cutter<'_> {
         let ranked = spans.iter().map(|span| {
             let text = self.source[span.body.clone()].trim();
             let rank = (!follows_label, Key::of(text));
-            follows_label =
-                matches!(span.shape, Shape::Block(_)) && (text.len() < MAX_LABEL_BYTES || text.ends_with(':'));
+            let leads_on = text.len() < MAX_LABEL_BYTES || text.ends_with(|c: char| c == ':' || c.is_lowercase());
+            follows_label = leads_on && matches!(span.shape, Shape::Block(block) if block.kind == BlockKind::Prose);
             Ranked { span, rank }
         });
         self.cut_ranked(&ranked.collect::<Vec<_>>(), frame)

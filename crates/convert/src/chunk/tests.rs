@@ -118,6 +118,28 @@ fn a_tokenizer_sets_the_bound_with_its_special_tokens_and_without_its_truncation
 }
 
 #[test]
+fn remembering_the_words_of_a_bert_model_changes_no_count() {
+    let bert = r###"{
+        "added_tokens": [{"id": 1, "content": "[SEP]", "special": true, "normalized": false,
+                          "single_word": false, "lstrip": false, "rstrip": false}],
+        "normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "lowercase": true},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {"type": "BertProcessing", "sep": ["[SEP]", 1], "cls": ["[SEP]", 1]},
+        "model": {"type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": "##",
+                  "max_input_chars_per_word": 6, "vocab": {"?": 0, "[SEP]": 1, "a": 2, "##a": 3, "##e": 4}}
+    }"###;
+    let (counter, model) =
+        (TokenCounter::from_json(bert.as_bytes()).unwrap(), bert.parse::<tokenizers::Tokenizer>().unwrap());
+    assert!(matches!(counter, TokenCounter::Bert(_)));
+    let pieces = ["a", "A", "é", "e\u{301}", "z", " ", "\n", "\u{c}", "\u{a0}", "-", "_", "$", "—", "中", "[SEP]"];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let text: String = (0..10).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        assert_eq!(counter.count_up_to(&text, 99), Ok(Some(model.encode(&*text, true).unwrap().len())), "{text:?}");
+    }
+}
+
+#[test]
 fn any_text_is_cut_within_the_bound_and_loses_nothing() {
     let long = "é".repeat(150);
     let pieces = [
