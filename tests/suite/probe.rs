@@ -41,7 +41,10 @@ fn each_source_gets_one_page_and_one_line() {
     let mut asked = site.page_targets();
     asked.retain(|target| target != "/rules");
     asked.sort();
-    assert_eq!(asked, ["/down", "/index.xml", "/missing", "/new", "/old", "/ops/page1", "/ops/page1?last=0", "/sorry.xml"]);
+    assert_eq!(
+        asked,
+        ["/down", "/index.xml", "/missing", "/new", "/old", "/ops/page1", "/ops/page1?last=0", "/sorry.xml"]
+    );
     assert!(!sandbox.path(".pgtrawl").exists());
 }
 

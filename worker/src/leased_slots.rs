@@ -247,7 +247,8 @@ mod tests {
     fn allot(leased_slots: &mut LeasedSlots, jobs: usize, grant: Value) -> Vec<Start> {
         let request = Request::new("http://a.org/".into(), "a.org".into(), FetchKind::Anonymous);
         let jobs = vec![json!({"request": request, "attempts": 0, "losses": 0}); jobs];
-        let batch = json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
+        let batch =
+            json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
         leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now())
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
-use pgtrawl_model::{Limits, 
-    Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, PackedBody, Request, Retry, RunConfig,
+use pgtrawl_model::{
+    Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, Limits, PackedBody, Request, Retry, RunConfig,
 };
 use pgtrawl_sources::{Bodies, Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;

@@ -10,7 +10,12 @@ const STATEMENT_BYTES: usize = 2 << 20;
 
 impl Store {
     /// False, and nothing is stored, if the bodies are few enough to go with their answers.
-    pub(crate) async fn stage_bodies(&self, token: Token, hashes: &[&[u8]], bodies: &[&[u8]]) -> Result<bool, StoreError> {
+    pub(crate) async fn stage_bodies(
+        &self,
+        token: Token,
+        hashes: &[&[u8]],
+        bodies: &[&[u8]],
+    ) -> Result<bool, StoreError> {
         if bodies.iter().map(|body| body.len()).sum::<usize>() < MIN_STAGED_BYTES {
             return Ok(false);
         }

@@ -182,7 +182,8 @@ mod tests {
         let request = Request::new("http://a.org/".into(), "a.org".into(), FetchKind::Anonymous);
         let jobs = vec![json!({"request": request, "attempts": 0, "losses": 0}); slots];
         let grant = json!({"host": "a.org", "slots": Vec::from_iter(1..=slots), "start_ms": 0, "interval_ms": 1});
-        let batch = json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
+        let batch =
+            json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
         let batches = Vec::from_iter((slots > 0).then(|| (serde_json::from_value(batch).unwrap(), Arc::default())));
         Event::Claimed(Ok(Claimed { batches, revoked: Vec::new(), sent: now, next_poll: now + POLL }))
     }
