@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use pgtrawl_pipeline::Caller;
 
 use crate::commands::{
-    broken_links, cancel, cap, completions, enqueue, experiment, export, finalize, github, ingest, man, pause, probe,
-    resume, retry, sequential, serve, sql, status, unpause, why, worker,
+    broken_links, cancel, cap, completions, diff, drop, enqueue, experiment, export, feed, finalize, github, ingest,
+    man, pause, pin, probe, refresh, resume, retry, sequential, serve, show, sql, status, unpause, unpin, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -45,6 +45,18 @@ pub(crate) enum Command {
     Probe(probe::Args),
     /// Write the published corpus to a folder
     Export(export::Args),
+    /// Print what a consumer has not yet acknowledged, as JSON lines of documents or chunks
+    Feed(feed::Args),
+    /// Print one document's text
+    Show(show::Args),
+    /// List what changed between two published runs
+    Diff(diff::Args),
+    /// Keep the published run from being pruned, under a name
+    Pin(pin::Args),
+    /// Let a pinned run be pruned again
+    Unpin(unpin::Args),
+    /// Delete a corpus
+    Drop(drop::Args),
     /// Show runs, hosts and workers, and what each run is waiting for
     Status(status::Args),
     /// Tell how the latest run came to a URL and what became of it, or what kept it out
@@ -59,6 +71,8 @@ pub(crate) enum Command {
     Cancel(cancel::Args),
     /// Request only the pages that failed in the latest run, then verify and publish
     Retry(retry::Args),
+    /// Request only these pages, believe their answers, then verify and publish
+    Refresh(refresh::Args),
     /// Change one host's cap in the unfinished runs
     Cap(cap::Args),
     /// Lift a host's pause, whether it came from Retry-After or a Crawl-delay
@@ -83,6 +97,7 @@ impl Command {
             // These hand back their jobs when interrupted. The others can be dropped at any point.
             Self::Ingest(args) => ingest::run(args, file, caller).await,
             Self::Retry(args) => retry::run(args, caller).await,
+            Self::Refresh(args) => refresh::run(args, caller).await,
             Self::Worker(args) => worker::run(args, caller).await,
             Self::Github(args) => github::run(args, file, caller).await,
             Self::Experiment(args) => experiment::run(args, file, caller).await,
@@ -90,6 +105,12 @@ impl Command {
             Self::Finalize(args) => caller.unless_stopped(finalize::run(args, caller)).await,
             Self::Sequential(args) => caller.unless_stopped(sequential::run(args, file, caller)).await,
             Self::Export(args) => caller.unless_stopped(export::run(args, caller)).await,
+            Self::Feed(args) => caller.unless_stopped(feed::run(args)).await,
+            Self::Show(args) => caller.unless_stopped(show::run(args)).await,
+            Self::Diff(args) => caller.unless_stopped(diff::run(args)).await,
+            Self::Pin(args) => caller.unless_stopped(pin::run(args)).await,
+            Self::Unpin(args) => caller.unless_stopped(unpin::run(args)).await,
+            Self::Drop(args) => caller.unless_stopped(drop::run(args)).await,
             Self::Status(args) => status::run(args, caller).await,
             Self::Serve(args) => serve::run(args, caller).await,
             Self::Probe(args) => caller.unless_stopped(probe::run(args, file)).await,

@@ -48,6 +48,14 @@ table breakers (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
+table chunkings (
+    conversion uuid not null,
+    recipe uuid not null,
+    chunks text not null,
+    FOREIGN KEY (conversion) REFERENCES conversions(key) ON DELETE CASCADE,
+    PRIMARY KEY (conversion, recipe)
+);
+
 table clocks (
     run integer not null,
     is_inherited boolean not null,
@@ -64,6 +72,21 @@ table clocks (
     CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text]))
 );
 CREATE INDEX clocks_by_run ON clocks USING btree (run, is_inherited);
+
+table conversions (
+    key uuid not null,
+    body bytea not null,
+    state text not null,
+    reason text,
+    title text not null,
+    text_sha256 bytea not null,
+    metadata jsonb not null,
+    outline text not null,
+    markdown text not null,
+    PRIMARY KEY (key),
+    CHECK (state = ANY (ARRAY['converted'::text, 'unconvertible'::text, 'failed'::text, 'interrupted'::text]))
+);
+CREATE INDEX conversions_by_body ON conversions USING btree (body);
 
 table corpus_bodies (
     sha256 bytea not null,
@@ -119,6 +142,66 @@ table past_limits (
     PRIMARY KEY (run, until),
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
+
+table pins (
+    corpus text not null,
+    name text not null,
+    run integer not null,
+    PRIMARY KEY (corpus, name),
+    FOREIGN KEY (run) REFERENCES runs(no)
+);
+
+table positions (
+    corpus text not null,
+    consumer text not null,
+    run integer not null default 0,
+    acknowledged_at timestamp with time zone,
+    PRIMARY KEY (corpus, consumer)
+);
+
+table publications (
+    run integer not null,
+    id uuid not null,
+    corpus text not null,
+    published_at timestamp with time zone not null,
+    has_texts boolean not null default false,
+    has_chunks boolean not null default false,
+    UNIQUE (id),
+    PRIMARY KEY (run)
+);
+CREATE INDEX publications_by_corpus ON publications USING btree (corpus, run);
+
+table published_chunks (
+    corpus text not null,
+    document uuid not null,
+    id text not null,
+    touched integer not null,
+    url text collate "C" not null,
+    position integer,
+    tokens integer,
+    headings text[],
+    link text,
+    labels jsonb not null,
+    text text,
+    PRIMARY KEY (corpus, document, id)
+);
+CREATE INDEX published_chunks_by_run ON published_chunks USING btree (corpus, touched);
+
+table published_texts (
+    corpus text not null,
+    key uuid not null,
+    touched integer not null,
+    conversion uuid,
+    chunk_recipe uuid,
+    url text collate "C" not null,
+    title text,
+    text_sha256 bytea,
+    metadata jsonb,
+    seed text,
+    labels jsonb not null,
+    PRIMARY KEY (corpus, key)
+);
+CREATE INDEX published_texts_by_run ON published_texts USING btree (corpus, touched);
 
 table queues (
     id bigint not null generated as identity,
@@ -204,6 +287,15 @@ table run_left_out (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
+table run_texts (
+    run integer not null,
+    key uuid not null,
+    conversion uuid not null,
+    is_stale boolean not null,
+    PRIMARY KEY (run, key)
+);
+CREATE INDEX run_texts_by_conversion ON run_texts USING btree (conversion);
+
 table runs (
     no integer not null generated as identity,
     id uuid not null,
@@ -226,6 +318,8 @@ table runs (
     believes_removals boolean,
     stretch integer not null default 1,
     are_bodies_listed boolean not null default false,
+    text_settings jsonb,
+    chunk_recipe uuid,
     CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
     UNIQUE (id),
     PRIMARY KEY (no),
@@ -246,13 +340,26 @@ table seeds (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
-table texts (
-    body bytea not null,
-    variant uuid not null,
-    sha256 bytea not null,
-    bytes bigint not null,
-    zstd bytea storage e not null,
-    PRIMARY KEY (body, variant)
+table tasks (
+    id bigint not null generated as identity,
+    kind text not null,
+    name text,
+    run integer,
+    payload jsonb not null,
+    due_at timestamp with time zone not null default now(),
+    holder bigint,
+    attempts integer not null default 0,
+    losses integer not null default 0,
+    UNIQUE (kind, name),
+    PRIMARY KEY (id),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX tasks_due ON tasks USING btree (kind, due_at, id);
+
+table text_settings (
+    corpus text not null,
+    settings jsonb not null,
+    PRIMARY KEY (corpus)
 );
 
 table throttles (
@@ -265,6 +372,12 @@ table throttles (
     delayed_at timestamp with time zone,
     PRIMARY KEY (name)
 ) with (fillfactor=70);
+
+table tokenizers (
+    sha256 bytea not null,
+    zstd bytea not null,
+    PRIMARY KEY (sha256)
+);
 
 table workers (
     token bigint not null generated as identity,
@@ -309,6 +422,41 @@ view changes (
     corpus text,
     run_id uuid,
     cause text
+);
+
+view chunks (
+    id text,
+    url text collate "C",
+    position integer,
+    text text,
+    tokens integer,
+    headings text[],
+    link text,
+    corpus text,
+    run_id uuid,
+    labels jsonb
+);
+
+view consumers (
+    corpus text,
+    consumer text,
+    run_id uuid,
+    acknowledged_at timestamp with time zone,
+    pending_documents bigint,
+    pending_chunks bigint,
+    lag_s double precision
+);
+
+view document_texts (
+    url text collate "C",
+    title text,
+    markdown text,
+    text_sha256 text,
+    metadata jsonb,
+    seed text,
+    corpus text,
+    run_id uuid,
+    labels jsonb
 );
 
 view documents (
@@ -390,8 +538,10 @@ view stale (
     run_id uuid
 );
 
+function acknowledge(p_corpus text, p_consumer text, p_run_id uuid) returns void;
 function activity(p_hosts integer) returns json;
 function add_jobs(r runs, p_requests jsonb) returns uuid[];
+function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
 function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
 function answer_from_previous(r runs, p_host text, p_requests jsonb) returns void;
 function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
@@ -404,19 +554,27 @@ function cap_at(r runs, p_host text, p_at timestamp with time zone) returns inte
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
 function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean;
 function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
+function claim_tasks(p_token bigint, p_kind text, p_count integer) returns json;
 function close_gate(integer, text, text) returns void;
+function distrust_answers(p_run integer, p_url text) returns void;
 function documents_after(p_run integer, p_after text, p_limit integer) returns SETOF run_documents;
+function documents_at(p_run integer, p_urls text[]) returns SETOF run_documents;
 function documents_without_body(p_run integer) returns text[];
+function drop_corpus(p_corpus text) returns void;
 function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
 function enforce_guardrails(p_run integer) returns void;
+function expire_deletes(p_corpus text) returns void;
 function expire_robots(p_run integer) returns void;
 function fallback_key(key uuid) returns uuid;
+function feed_head(p_corpus text, p_needs_chunks boolean) returns publications;
 function fence(p_token bigint) returns void;
 function findings(p_run integer, p_limit integer) returns json;
+function finish_task(p_token bigint, p_id bigint, p_retry_ms bigint) returns void;
 function finish_walk(p_token bigint, p_run integer) returns void;
 function forget_walks(p_run integer) returns void;
 function give_back(p_token bigint, p_slots jsonb) returns void;
 function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
+function hold_bodies(p_hashes bytea[]) returns boolean;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
 function keep_documents(r runs, p_keys uuid[]) returns void;
@@ -431,15 +589,24 @@ function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
 function missing_documents(p_run integer, p_left_out uuid[]) returns json;
 function note_changes(p_run integer, p_base integer) returns json;
+function note_publication(p_run integer) returns void;
+function note_rewritten(p_run integer, p_base integer) returns boolean;
 function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
 function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) returns record;
 function pause_gate(bigint, integer, text, bigint, boolean, text) returns void;
 function pause_throttle(p_token bigint, p_run integer, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text, p_failure text DEFAULT NULL::text) returns void;
+function pending(p_corpus text, p_consumer text) returns TABLE(op text, url text, title text, markdown text, text_sha256 text, metadata jsonb, seed text, corpus text, run_id uuid, labels jsonb);
+function pending_chunks(p_corpus text, p_consumer text) returns TABLE(op text, id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb);
+function pin(p_corpus text, p_name text) returns integer;
 function planned_run(p_token bigint, p_run integer) returns runs;
 function poll(p_token bigint) returns json;
 function prune(p_corpus text, p_keep integer) returns integer;
+function publish_chunks(r runs, p_documents uuid[]) returns void;
+function publish_texts(r runs) returns uuid[];
 function published_run(p_corpus text) returns integer;
+function queue_conversions(r runs, p_urls text[], p_sizes bigint[]) returns void;
 function record(p_token bigint, p_run integer, p_attempts jsonb, p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
+function refresh_run(p_id uuid, p_run integer, p_urls text[], p_seeds json, p_rules jsonb, p_limits jsonb) returns integer;
 function refuse_old_join() returns trigger;
 function refuse_old_worker() returns void;
 function reopen_run(p_run integer, p_limits jsonb) returns void;
@@ -448,17 +615,23 @@ function retire(p_token bigint, p_died boolean) returns void;
 function retry_run(p_id uuid, p_run integer, p_limits jsonb) returns integer;
 function rivals_of(q queues) returns integer;
 function saturated_recheck() returns interval;
+function seed_labels(p_run integer) returns TABLE(place integer, name text, labels jsonb);
+function seed_of(p_rank bigint) returns integer;
 function set_cap(p_host text, p_cap integer) returns json;
 function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing boolean) returns void;
+function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) returns TABLE(document uuid, stand_in uuid);
+function stage_bodies(p_token bigint, p_hashes bytea[], p_bodies bytea[]) returns void;
 function staleness(p_run integer, p_limit integer) returns json;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
 function stop_run(integer, text) returns void;
+function storable_json(p_value json) returns jsonb;
 function store_bodies(p_hashes bytea[], p_bodies bytea[]) returns void;
 function stranded_fetch_kinds(p_run integer) returns text[];
 function stranded_manners(integer) returns void;
 function stretch_for(p_run integer) returns integer;
 function survey(bigint) returns void;
 function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_probe_only boolean, INOUT cursor bigint, INOUT takes_poison boolean, OUT taken json[], OUT is_starved boolean) returns record;
+function task_backlog(p_only_run integer) returns json;
 function tend(bigint, integer, bigint) returns void;
 function throttles_of(q queues) returns text[];
 function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer, INOUT takes_poison boolean, OUT batch json) returns record;

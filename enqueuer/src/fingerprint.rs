@@ -4,7 +4,7 @@
 //! must keep it to the end; otherwise bind it to `_` and say why. An earlier release's run is read with the field's serde
 //! default, and resumes under a command that gives the same value.
 
-use pgtrawl_model::{Digest, HeaderValue, HostRules, PageRules, Rules, Seed, Target};
+use pgtrawl_model::{Digest, HeaderValue, HostRules, PageRules, Rules, Seed, Target, TextRules};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -30,6 +30,7 @@ impl Form {
             reach: _,
             pages,
             max_stale_ms,
+            text: TextRules { select, remove, labels },
         } = seed;
         self.add("seed", name);
         self.add_target(target);
@@ -44,6 +45,10 @@ impl Form {
         self.add("keep-duplicates", keep_duplicates);
         self.add("ignore-robots-tags", ignore_robots_tags);
         self.add("max-stale", max_stale_ms);
+        // These leave the set as it is, but the run that was joined would publish its own in silence.
+        self.add("select", select);
+        self.add("remove", remove);
+        self.add("labels", labels);
     }
 
     /// Each kind of source owns its fields. Their order says nothing, and neither does a new one that is not set.
@@ -70,8 +75,9 @@ impl Form {
             grace_ms: _,
             // Mending one changes the seeds, and deleting one changes nothing that is fetched.
             skipped_lines: _,
-            // No command sets it.
+            refreshed,
         } = rules;
+        self.add("refreshed", refreshed);
         self.add("user-agent", without_our_version(user_agent));
         self.add("allow-private", allow_private);
         self.add("sole-git-host", sole_git_host);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{PageRules, Reach, Seed, SitemapBounds};
+use pgtrawl_model::{PageRules, Reach, Seed, SitemapBounds, TextRules};
 use pgtrawl_sources::{KindOptions, Line};
 
 use crate::{Origin, SourceLine};
@@ -27,6 +27,7 @@ pub struct SeedRules {
     pub bounds: SitemapBounds,
     /// For repositories.
     pub file_url: Option<String>,
+    pub text: TextRules,
 }
 
 /// The run's rules, and those of single sources.
@@ -54,6 +55,7 @@ impl SeedDefaults {
             pages: rules.pages,
             max_stale_ms: rules.max_stale_ms,
             reach: Reach::default(),
+            text: rules.text,
         }
     }
 }
@@ -85,6 +87,7 @@ mod tests {
             max_stale_ms: None,
             bounds,
             file_url: None,
+            text: TextRules::default(),
         };
         let line = |(origin, text): &(Origin, &str)| SourceLine {
             origin: origin.clone(),

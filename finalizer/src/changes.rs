@@ -11,17 +11,24 @@ use crate::stored_corpus::StoredCorpus;
 const PAGE: usize = 500;
 
 /// Notes how `run` differs from `base`. What is noted already is not done again.
-pub(crate) async fn between(store: &Store, run: RunNo, base: Option<RunNo>) -> Result<ChangeCounts, FinalizeError> {
-    let counts = store.note_changes(run, base).await?;
-    let Some(base) = base.filter(|_| counts.changed > 0) else { return Ok(counts) };
-    let (corpus, mut after) = (StoredCorpus::new(store, run, Some(base)), String::new());
+pub async fn between(store: &Store, run: RunNo, base: Option<RunNo>) -> Result<ChangeCounts, FinalizeError> {
+    let mut counts = store.note_changes(run, base).await?;
+    let Some(base) = base else { return Ok(counts) };
+    if store.note_rewritten(run, base).await? {
+        counts = store.note_changes(run, Some(base)).await?;
+    }
+    if counts.changed == 0 {
+        return Ok(counts);
+    }
+    let (before, now) = tokio::try_join!(StoredCorpus::open(store, base), StoredCorpus::open(store, run))?;
+    let mut after = String::new();
     loop {
         let (earlier, later): (Vec<Document>, Vec<Document>) =
             store.uncompared_changes(run, base, &after, PAGE).await?.into_iter().unzip();
         let Some(last) = later.last() else { return Ok(counts) };
         after.clone_from(&last.url);
-        let (before, now) = block_in_place(|| (text_digests(&corpus, &earlier), text_digests(&corpus, &later)));
-        let differs = before?.into_iter().zip(now?).map(|(before, now)| before != now);
+        let (earlier, digests) = block_in_place(|| (text_digests(&before, &earlier), text_digests(&now, &later)));
+        let differs = earlier?.into_iter().zip(digests?).map(|(before, now)| before != now);
         let verdicts: Vec<(&str, bool)> = later.iter().map(|document| document.url.as_str()).zip(differs).collect();
         store.note_text_changes(run, base, &verdicts).await?;
     }

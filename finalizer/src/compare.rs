@@ -37,10 +37,11 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     let (mut replay, mut causes) = (Replay::new(store, run.no), Causes::new(&traced));
     let replaying = walk(seeds.clone(), context, &mut replay, |visited| causes.see(&visited));
     let (crawled, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;
+    store.note_label_conflicts(run.no, &crawled.label_conflicts(&seeds)).await?;
     let expected = crawled.documents.iter().map(|document| (document.url.as_str(), document));
     let agree = |wanted: &&Document, found: &Document| {
-        (wanted.body, &wanted.content_type, wanted.source, &wanted.metadata)
-            == (found.body, &found.content_type, found.source, &found.metadata)
+        (wanted.body, &wanted.content_type, wanted.source, &wanted.metadata, wanted.seed)
+            == (found.body, &found.content_type, found.source, &found.metadata, found.seed)
     };
     let mut differences = merge(store, run.no, expected, agree).await?;
     // A judgement, by an earlier command or one beside this, has made the stored set the corpus.

@@ -1,13 +1,15 @@
 //! Writes a published run to a folder, and to archi's table.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use pgtrawl_export::{ExportError, Exported, Format, archi_rows, export};
+use pgtrawl_export::{Chunking, ExportError, Exported, Format, archi_rows, current_archi_files, export};
 use pgtrawl_model::CorruptBody;
 use pgtrawl_store::{ArchiCatalog, Run, RunNo, Store, StoreError};
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
+use crate::history::StoredHistory;
 use crate::stored_corpus::StoredCorpus;
 use crate::{FinalizeError, changes};
 
@@ -16,6 +18,8 @@ use crate::{FinalizeError, changes};
 pub struct Delivery<'a> {
     pub out: &'a Path,
     pub format: Format,
+    /// For the format `chunks`.
+    pub chunking: &'a Arc<Chunking>,
     /// The run that `changes.jsonl` is against, instead of the previous one.
     pub since: Option<RunNo>,
     /// archi's database, for the format of that name.
@@ -27,7 +31,13 @@ pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result
     if delivery.since.is_some() {
         changes::between(store, run.no, delivery.since).await?;
     }
-    let corpus = StoredCorpus::new(store, run.no, delivery.since.or(run.previous));
+    let mut corpus = StoredCorpus::open(store, run.no).await?;
+    corpus.chunking = Arc::clone(delivery.chunking);
+    corpus.history = Some(Box::new(StoredHistory::open(store, run, delivery.since).await?));
+    if let Some(catalog) = delivery.archi {
+        let scraped = catalog.scraped_files().await?;
+        catalog.adopt(&block_in_place(|| current_archi_files(&corpus, delivery.out, &scraped))?).await?;
+    }
     let exported = block_in_place(|| export(&corpus, delivery.format, delivery.out));
     if let Some(body) = exported.as_ref().err().and_then(corrupt_body) {
         store.report_damage(None, run.no, &body.into()).await?;

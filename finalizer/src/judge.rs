@@ -1,6 +1,6 @@
 //! Gathers what the judgement of a night needs from both runs, and stores its result.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use pgtrawl_model::{Cause, Removal, Rules, Seed, Subject};
 use pgtrawl_reference::{CrawlResult, removal_of, walk};
@@ -38,6 +38,9 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
         };
         let decided = nights.decided(store, &previous, rules, &missing).await?;
         let moved = moved_files(&crawled, &missing);
+        // All that a refresh loses follows from its pages, but for what was being kept already.
+        let is_refresh = !rules.refreshed.is_empty();
+        let kept = BTreeSet::from_iter(if is_refresh { store.kept_documents(previous.no).await? } else { Vec::new() });
         for Missing { url, seed, repo_path } in missing {
             let (earlier, tonight) = nights.seed(seed);
             let moved = tonight.zip(repo_path).and_then(|((at, _), path)| moved.get(&(at, path)));
@@ -49,8 +52,9 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
                 (None, Some(to), _) => Removal { cause: Cause::Moved, evidence: format!("its file is now at {to}") },
                 (None, None, tonight) => unseen(earlier, tonight.map(|(at, _)| crawled.outcomes[at].limited)),
             };
-            let follows_from =
-                decided.get(&url).copied().or(profile_of(earlier).believes_removals.then_some(Decision::Source));
+            let is_believed = profile_of(earlier).believes_removals
+                || is_refresh && (rules.refreshed.contains(&url) || !kept.contains(&url));
+            let follows_from = decided.get(&url).copied().or(is_believed.then_some(Decision::Source));
             night.absent.push(Absent { url, source: source_name(earlier), removal, follows_from });
         }
     }

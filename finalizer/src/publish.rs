@@ -4,7 +4,7 @@ use pgtrawl_model::{Difference, Digest};
 use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, RunTotals, Store, StoreError};
 
 use crate::judge::judge;
-use crate::{FinalizeError, changes, compare};
+use crate::{FinalizeError, changes, compare, texts};
 
 /// What a run must pass beside its replay.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,6 +60,7 @@ pub async fn finalize(
         store.fail_run(run.no, RunFailure::EverySeedFailed, "every seed failed").await?;
         return Ok(Verdict::EverySeedFailed);
     }
+    texts::settle(store, run).await?;
     let counts = changes::between(store, run.no, run.previous).await?;
     if would_remove_too_much && run.state != RunState::Published {
         let earlier = counts.removed + store.totals(run.no).await?.documents - counts.added;

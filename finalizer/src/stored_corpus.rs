@@ -1,44 +1,91 @@
 //! One run in the database, as the exporter's threads read it.
 
-use pgtrawl_export::{Corpus, CorpusError, TextKey};
-use pgtrawl_model::{BodyRef, Change, Document, PackedBody};
-use pgtrawl_store::{RunNo, Store};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pgtrawl_export::{Chunk, Chunking, Corpus, CorpusError, History, TextCache};
+use pgtrawl_model::{BodyRef, Cause, Digest, Document, DocumentText, Key, PackedBody, Seed};
+use pgtrawl_store::{RunNo, Store, StoreError};
 use tokio::runtime::Handle;
 
-pub(crate) struct StoredCorpus<'a> {
-    store: &'a Store,
+pub struct StoredCorpus {
+    store: Store,
     run: RunNo,
-    /// What its changes are against.
-    base: Option<RunNo>,
+    seeds: Arc<[Seed]>,
+    /// The keys of conversions, by those of URLs. A document that is not here gets what the converter gives today.
+    pub(crate) settled: HashMap<Key, Key>,
+    pub(crate) chunking: Arc<Chunking>,
+    pub(crate) history: Option<Box<dyn History + Send>>,
     runtime: Handle,
 }
 
-impl<'a> StoredCorpus<'a> {
-    pub(crate) fn new(store: &'a Store, run: RunNo, base: Option<RunNo>) -> Self {
-        Self { store, run, base, runtime: Handle::current() }
+impl StoredCorpus {
+    /// For a run whose texts are still to be made.
+    pub fn unsettled(store: &Store, run: RunNo, seeds: Arc<[Seed]>, chunking: Arc<Chunking>) -> Self {
+        let (store, runtime) = (store.clone(), Handle::current());
+        Self { store, run, seeds, settled: HashMap::new(), chunking, history: None, runtime }
+    }
+
+    /// With the texts that the run has, if it keeps any.
+    pub async fn open(store: &Store, run: RunNo) -> Result<Self, StoreError> {
+        let corpus = Self::unsettled(store, run, store.document_seeds(run).await?.into(), Arc::default());
+        Ok(Self { settled: store.run_texts(run).await?, ..corpus })
     }
 }
 
-impl Corpus for StoredCorpus<'_> {
+impl Corpus for StoredCorpus {
     fn documents(&self, after: &str, limit: usize) -> Result<Vec<Document>, CorpusError> {
         Ok(self.runtime.block_on(self.store.documents(self.run, after, limit))?)
-    }
-
-    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError> {
-        Ok(self.runtime.block_on(self.store.changes(self.run, self.base, after, limit))?)
     }
 
     fn bodies(&self, ids: &[BodyRef]) -> Result<Vec<PackedBody>, CorpusError> {
         Ok(self.runtime.block_on(self.store.bodies(ids))?)
     }
 
-    fn texts(&self, keys: &[TextKey]) -> Result<Vec<Option<PackedBody>>, CorpusError> {
-        let keys: Vec<_> = keys.iter().map(|key| (key.body, key.variant)).collect();
-        Ok(self.runtime.block_on(self.store.texts(&keys))?)
+    /// A document of another corpus, or of a run that has been pruned, is one that no source lists any more.
+    fn cause_of_removal(&self, url: &str) -> Result<Cause, CorpusError> {
+        Ok(self.runtime.block_on(self.store.cause_of_removal(self.run, url))?.unwrap_or(Cause::Unlisted))
     }
 
-    fn keep_texts(&self, texts: &[(TextKey, PackedBody)]) -> Result<(), CorpusError> {
-        let texts: Vec<_> = texts.iter().map(|(key, text)| ((key.body, key.variant), text)).collect();
-        Ok(self.runtime.block_on(self.store.keep_texts(&texts))?)
+    fn seeds(&self) -> &[Seed] {
+        &self.seeds
+    }
+
+    fn chunking(&self) -> &Chunking {
+        &self.chunking
+    }
+
+    fn cache(&self) -> Option<&dyn TextCache> {
+        Some(self)
+    }
+
+    fn history(&self) -> Option<&dyn History> {
+        Some(self.history.as_deref()?)
+    }
+}
+
+impl TextCache for StoredCorpus {
+    fn settled(&self, url: &str) -> Option<Key> {
+        self.settled.get(&Key::of(url)).copied()
+    }
+
+    fn has(&self, keys: &[Key], recipe: Option<Key>) -> Result<Vec<bool>, CorpusError> {
+        Ok(self.runtime.block_on(self.store.has_texts(keys, recipe))?)
+    }
+
+    fn texts(&self, keys: &[Key]) -> Result<Vec<Option<DocumentText>>, CorpusError> {
+        Ok(self.runtime.block_on(self.store.texts(keys))?)
+    }
+
+    fn keep_texts(&self, texts: &[(Key, Digest, &DocumentText)]) -> Result<(), CorpusError> {
+        Ok(self.runtime.block_on(self.store.keep_texts(texts))?)
+    }
+
+    fn chunks(&self, keys: &[Key], recipe: Key) -> Result<Vec<Option<Vec<Chunk>>>, CorpusError> {
+        Ok(self.runtime.block_on(self.store.chunks(keys, recipe))?)
+    }
+
+    fn keep_chunks(&self, chunks: &[(Key, &[Chunk])], recipe: Key) -> Result<(), CorpusError> {
+        Ok(self.runtime.block_on(self.store.keep_chunks(chunks, recipe))?)
     }
 }

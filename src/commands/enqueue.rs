@@ -6,7 +6,7 @@ use pgtrawl_store::Opening;
 
 use crate::console;
 use crate::exit::Error;
-use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, RestartFlags, SourceFlags};
+use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, RestartFlags, SourceFlags, TextFlags};
 use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
@@ -24,6 +24,8 @@ pub(crate) struct Args {
     #[arg(long)]
     allow_removals: bool,
     #[command(flatten)]
+    text: TextFlags,
+    #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
     database: DatabaseFlags,
@@ -35,9 +37,11 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
     }
     let seeds = args.sources.seeds(file).await?;
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
+    let text = args.text.request()?;
     let store = args.database.open().await?;
     let enqueue_options = args.restart.enqueue_options(&args.corpus, args.allow_removals, false);
     let (opening, run) = enqueue(&store, &seeds, &config, enqueue_options).await?;
+    text.apply(&store, &run.corpus).await?;
     let is_new = opening == Opening::Started;
     if args.json {
         let per_host = config.limits.per_host;

@@ -1,25 +1,29 @@
 //! `pgtrawl export`.
 
 use pgtrawl_pipeline::phrases::count;
-use pgtrawl_pipeline::{Caller, export, published_run};
-use uuid::Uuid;
+use pgtrawl_pipeline::{Caller, Output, export, named_run};
 
 use crate::console;
 use crate::exit::Error;
-use crate::flags::{ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags};
+use crate::flags::{ArchiFlag, ChunkFlags, CorpusFlag, DatabaseFlags, OutputFlags};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     output: OutputFlags,
-    /// List in changes.jsonl all that changed since this published run, instead of since the previous one
-    #[arg(long, value_name = "RUN_ID")]
-    since: Option<Uuid>,
+    /// Write this pinned or kept run, instead of the latest
+    #[arg(long, value_name = "NAME|RUN_ID")]
+    run: Option<String>,
+    /// List in changes.jsonl all that changed since this run, whatever the folder holds
+    #[arg(long, value_name = "NAME|RUN_ID")]
+    since: Option<String>,
     #[command(flatten)]
     archi: ArchiFlag,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    cut: ChunkFlags,
     #[command(flatten)]
     corpus: CorpusFlag,
     #[command(flatten)]
@@ -29,9 +33,14 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let output = args.archi.add_to(args.output.output(), &args.corpus.name).await?;
     let output = output.ok_or_else(|| Error::Usage("export needs a folder; give --out DIR".into()))?;
+    let output = Output { cut: args.cut.request()?, ..output };
     let store = args.database.open_existing().await?;
-    let run = published_run(&store, &args.corpus.name).await?;
-    let exported = export(&store, &run, &output, args.since, caller).await?;
+    let run = named_run(&store, &args.corpus.name, args.run.as_deref()).await?;
+    let since = match &args.since {
+        Some(name) => Some(named_run(&store, &args.corpus.name, Some(name)).await?),
+        None => None,
+    };
+    let exported = export(&store, &run, &output, since.as_ref(), caller).await?;
     let (documents, written, removed) = (exported.documents, exported.written, exported.removed);
     if args.json {
         let unconverted = exported.unconverted.len();

@@ -33,7 +33,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let against = args.against.as_deref().map(read_hashes).transpose();
     let against = against.map_err(|error| Error::Usage(format!("--against: {error}")))?;
     let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
-    let publish = PublishOptions { against, ..args.publish.options(output) };
+    let publish = PublishOptions { against, ..args.publish.options(output)? };
     let store = args.database.open_existing().await?;
     args.summary.print(finalize(&store, &args.corpus.name, args.wait, &publish, caller).await?)
 }

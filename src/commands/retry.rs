@@ -37,7 +37,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
         let store = args.database.open_existing().await?;
         let run = open_retry(&store, &args.corpus.name, |limits| args.stop.over(limits), caller).await?;
-        Ok::<_, Error>((crawler, args.publish.options(output), store, run))
+        Ok::<_, Error>((crawler, args.publish.options(output)?, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
     if args.enqueue_only {

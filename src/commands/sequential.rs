@@ -1,9 +1,9 @@
 //! `pgtrawl sequential`: the reference loop on the live network.
 
-use pgtrawl_pipeline::{Caller, sequential};
+use pgtrawl_pipeline::{Caller, Output, sequential};
 
 use crate::exit::Error;
-use crate::flags::{FetchFlags, LimitFlags, OutputFlags, SourceFlags, SummaryFlags};
+use crate::flags::{ChunkFlags, FetchFlags, LimitFlags, OutputFlags, SourceFlags, SummaryFlags};
 use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
@@ -18,6 +18,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     summary: SummaryFlags,
     #[command(flatten)]
+    cut: ChunkFlags,
+    #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
     fetch: FetchFlags,
@@ -28,6 +30,8 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
         return args.sources.explain(file);
     }
     let (seeds, output) = (args.sources.seeds(file).await?, args.output.checked()?);
+    let cut = args.cut.request()?;
+    let output = output.map(|output| Output { cut, ..output });
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
     args.summary
         .print(sequential(seeds, &config, &args.fetch.fetcher(1)?, output.as_ref(), args.allow_removals, caller).await?)

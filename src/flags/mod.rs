@@ -6,6 +6,7 @@ mod output;
 mod pages;
 mod run;
 mod sources;
+mod text;
 mod trend;
 mod worker;
 
@@ -14,5 +15,6 @@ pub(crate) use limits::{LimitFlags, StopFlags};
 pub(crate) use output::{ArchiFlag, OutputFlags, SummaryFlags};
 pub(crate) use run::{CorpusFlag, PublishFlags, RestartFlags};
 pub(crate) use sources::SourceFlags;
+pub(crate) use text::{ChunkFlags, TextFlags};
 pub(crate) use trend::{LONGEST_QUOTA_WAIT, RATE_HELP, TrendFlags};
 pub(crate) use worker::{FetchFlags, WorkerFlags};

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use pgtrawl_export::{Format, check_writable};
+use pgtrawl_model::WebUrl;
 use pgtrawl_pipeline::phrases::count;
-use pgtrawl_pipeline::{Outcome, Output};
+use pgtrawl_pipeline::{Archi, ChunkRequest, Outcome, Output};
 use pgtrawl_store::{ArchiCatalog, Endpoint};
 
 use crate::console;
@@ -16,14 +17,14 @@ pub(crate) struct OutputFlags {
     /// The folder to write the documents and their manifest to
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// raw, markdown, jsonl, warc or archi
+    /// raw, markdown, jsonl, chunks, warc or archi
     #[arg(long, default_value = "raw")]
     format: Format,
 }
 
 impl OutputFlags {
     pub(crate) fn output(&self) -> Option<Output> {
-        self.out.clone().map(|folder| Output { folder, format: self.format, archi: None })
+        self.out.clone().map(|folder| Output { folder, format: self.format, cut: ChunkRequest::default(), archi: None })
     }
 
     /// Fails now rather than after the crawl.
@@ -42,13 +43,25 @@ pub(crate) struct ArchiFlag {
     /// With --format archi, also update the `documents` table there; also read from ARCHI_DATABASE_URL
     #[arg(long, value_name = "URL")]
     archi_database_url: Option<String>,
+    /// Then ask archi to embed the rows, with a POST to this URL; a bare address means its /api/upload/embed
+    #[arg(long, value_name = "URL", value_parser = embed_url)]
+    archi_embed_url: Option<WebUrl>,
+}
+
+fn embed_url(text: &str) -> Result<WebUrl, String> {
+    let route =
+        WebUrl::parse(text).and_then(|url| if url.path() == "/" { url.join("api/upload/embed") } else { Ok(url) });
+    route.map_err(|fault| format!("{fault}; give the address at which archi takes uploads"))
 }
 
 impl ArchiFlag {
     pub(crate) async fn add_to(&self, mut output: Option<Output>, corpus: &str) -> Result<Option<Output>, Error> {
-        if let (Some(url), Some(Output { format: Format::Archi, archi, .. })) = (&self.archi_database_url, &mut output)
-        {
-            *archi = Some(ArchiCatalog::open(Endpoint::from_url(url)?, corpus).await?);
+        let Some(Output { format: Format::Archi, archi, .. }) = &mut output else { return Ok(output) };
+        if let Some(url) = &self.archi_database_url {
+            let catalog = ArchiCatalog::open(Endpoint::from_url(url)?, corpus).await?;
+            *archi = Some(Archi { catalog, embed_url: self.archi_embed_url.clone() });
+        } else if self.archi_embed_url.is_some() {
+            return Err(Error::Usage("archi embeds only files that have rows; give --archi-database-url too".into()));
         }
         Ok(output)
     }

@@ -4,6 +4,7 @@ use pgtrawl_enqueuer::EnqueueOptions;
 use pgtrawl_pipeline::{Output, PublishOptions, latest_run};
 use pgtrawl_store::{Run, RunState, Store};
 
+use super::text::TextFlags;
 use crate::exit::Error;
 use crate::settings::units;
 
@@ -57,10 +58,23 @@ pub(crate) struct PublishFlags {
     /// How many published runs to keep; older ones are pruned
     #[arg(long, value_name = "N", default_value_t = 7, value_parser = units::positive)]
     keep_runs: u32,
+    #[command(flatten)]
+    text: TextFlags,
 }
 
 impl PublishFlags {
-    pub(crate) fn options(&self, output: Option<Output>) -> PublishOptions {
-        PublishOptions { against: None, allow_removals: self.allow_removals, keep_runs: self.keep_runs, output }
+    pub(crate) fn options(&self, mut output: Option<Output>) -> Result<PublishOptions, Error> {
+        let mut text = self.text.request()?;
+        if let Some(output) = &mut output {
+            output.cut = text.cut.clone();
+            text = text.implied_by(output.format);
+        }
+        Ok(PublishOptions {
+            against: None,
+            allow_removals: self.allow_removals,
+            keep_runs: self.keep_runs,
+            text,
+            output,
+        })
     }
 }

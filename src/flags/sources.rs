@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
-use pgtrawl_model::{Limits, Rules, RunConfig, Seed, SitemapBounds};
+use pgtrawl_model::{Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
 use pgtrawl_pipeline::phrases::count;
 
 use super::pages::PageFlags;
@@ -35,6 +35,12 @@ pub(crate) struct SourceFlags {
     /// Store pages as a browser shows them after their scripts have run
     #[arg(long)]
     render: bool,
+    /// Take only what matches as a page's content, such as 'div.article'; may be repeated
+    #[arg(long, value_name = "CSS", value_parser = units::selector)]
+    select: Vec<String>,
+    /// Leave what matches out of a page's text; may be repeated
+    #[arg(long, value_name = "CSS", value_parser = units::selector)]
+    remove: Vec<String>,
     /// A host beside its own whose pages a sitemap may list; may be repeated
     #[arg(long, value_name = "HOST", value_parser = units::host)]
     allowed_host: Vec<String>,
@@ -115,6 +121,7 @@ impl SourceFlags {
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
             grace_ms: millis(self.grace),
             skipped_lines: self.skipped.get().cloned().unwrap_or_default(),
+            refreshed: Default::default(),
             github_origin: None,
             plain_http_hosts: seeds
                 .iter()
@@ -169,6 +176,7 @@ impl SourceFlags {
             file_url: None,
             pages: self.pages.rules(None),
             max_stale_ms: self.max_stale.map(millis),
+            text: TextRules { select: self.select.clone(), remove: self.remove.clone(), labels: Labels::new() },
             bounds: SitemapBounds {
                 allowed_hosts: self.allowed_host.clone(),
                 min_pages: self.sitemap_min_pages,
@@ -185,6 +193,11 @@ impl SourceFlags {
                 file_url: own.file_url.clone(),
                 pages: self.pages.rules(Some(own)),
                 max_stale_ms: own.max_stale.map(millis).or(all.max_stale_ms),
+                text: TextRules {
+                    select: own.select.as_ref().unwrap_or(&self.select).clone(),
+                    remove: own.remove.as_ref().unwrap_or(&self.remove).clone(),
+                    labels: own.labels.clone(),
+                },
                 bounds: SitemapBounds {
                     allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
                     min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),
@@ -206,6 +219,9 @@ fn describe(seed: &Seed) -> String {
     parts.push(format!("at most {}", count(seed.max_pages.into(), "document")));
     parts.extend(seed.include.iter().map(|glob| format!("include {glob}")));
     parts.extend(seed.exclude.iter().map(|glob| format!("exclude {glob}")));
+    parts.extend(seed.text.select.iter().map(|css| format!("select {css}")));
+    parts.extend(seed.text.remove.iter().map(|css| format!("remove {css}")));
+    parts.extend(seed.text.labels.iter().map(|(name, value)| format!("label {name}={value}")));
     parts.extend(seed.render.then(|| "rendered".to_owned()));
     pgtrawl_model::printable(&format!("{} ({})", seed.name, parts.join(", ")))
 }

@@ -71,6 +71,14 @@ impl WorkerFlags {
 
     pub(crate) fn options(&self, until_idle: bool) -> WorkerOptions {
         let concurrency = self.concurrency as usize;
-        WorkerOptions { concurrency, lease: self.lease, until_idle, only_run: None, shards: None, name: None }
+        WorkerOptions {
+            concurrency,
+            lease: self.lease,
+            until_idle,
+            only_run: None,
+            shards: None,
+            name: None,
+            tasks: pgtrawl_pipeline::task_handlers(),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use pgtrawl_model::printable;
 use pgtrawl_pipeline::phrases::{self, count};
 use pgtrawl_pipeline::status::{Overview, RunStatus};
-use pgtrawl_store::{HostActivity, Progress, RunState, WorkerActivity};
+use pgtrawl_store::{Consumer, HostActivity, Progress, RunState, WorkerActivity};
 
 use super::table;
 
@@ -26,6 +26,10 @@ pub(crate) fn lines(overview: &Overview) -> Vec<String> {
     if !overview.workers.is_empty() {
         let headings = ["WORKER", "IN FLIGHT", "CONCURRENCY", "SINCE", "FETCHES"];
         blocks.push(table::lines(&headings, overview.workers.iter().map(worker)));
+    }
+    if !overview.consumers.is_empty() {
+        let headings = ["CONSUMER", "CORPUS", "PENDING DOCUMENTS", "PENDING CHUNKS", "LAG"];
+        blocks.push(table::lines(&headings, overview.consumers.iter().map(consumer)));
     }
     blocks.join(&String::new())
 }
@@ -77,5 +81,15 @@ fn worker(worker: &WorkerActivity) -> Vec<String> {
         worker.concurrency.to_string(),
         phrases::moment(worker.joined_at),
         worker.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect::<Vec<_>>().join(", "),
+    ]
+}
+
+fn consumer(consumer: &Consumer) -> Vec<String> {
+    vec![
+        printable(&consumer.consumer),
+        consumer.corpus.clone(),
+        consumer.pending_documents.to_string(),
+        consumer.pending_chunks.to_string(),
+        if consumer.lag_s > 0.0 { phrases::span(consumer.lag_s) } else { "none".to_owned() },
     ]
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pgtrawl_model::{HostLimits, HostRules, decode};
+use pgtrawl_model::{HostLimits, HostRules, Labels, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -48,6 +48,10 @@ pub(crate) struct SourceSettings {
     pub(crate) ignore_robots_tags: Option<bool>,
     #[serde(default, deserialize_with = "units::read_duration")]
     pub(crate) max_stale: Option<std::time::Duration>,
+    pub(crate) select: Option<Vec<String>>,
+    pub(crate) remove: Option<Vec<String>>,
+    #[serde(default)]
+    pub(crate) labels: Labels,
     #[serde(alias = "allowed-hosts")]
     pub(crate) allowed_host: Option<Vec<String>>,
     pub(crate) sitemap_min_pages: Option<u32>,
@@ -134,6 +138,15 @@ impl SettingsFile {
                 .flatten()
                 .try_for_each(|glob| units::glob(glob).map(drop))
                 .map_err(|cause| Mistake::at(key, cause))?;
+        }
+        for (key, selectors) in [("select", &settings.select), ("remove", &settings.remove)] {
+            let checked = selectors.iter().flatten().try_for_each(|css| units::selector(css).map(drop));
+            checked.map_err(|cause| Mistake::at(key, cause))?;
+        }
+        let is_plain =
+            |(name, value): (&String, &String)| units::label(name).is_ok() && !value.contains(char::is_control);
+        if !settings.labels.iter().all(is_plain) {
+            return Err(Mistake::at("labels", "each needs a name and one line of text, such as access = \"staff\""));
         }
         let file_url = settings.file_url.as_deref().map(pgtrawl_sources::git::check_pattern);
         file_url.transpose().map_err(|cause| Mistake::at("file-url", cause.to_string()))?;

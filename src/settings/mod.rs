@@ -22,6 +22,10 @@ use spelling::nearest;
 const PREFIX: &str = "PGTRAWL_";
 /// Flags that other programs' variables also set.
 const CUSTOMARY: [(&str, &str); 2] = [("database-url", "DATABASE_URL"), ("archi-database-url", "ARCHI_DATABASE_URL")];
+/// Commands and flags that only the command line sets. `chunks = true` is meant for `ingest`, and would change what a
+/// consumer reads; the others destroy something.
+const NEVER_A_SETTING: [(&str, &str); 5] =
+    [("feed", "chunks"), ("feed", "ack"), ("feed", "forget"), ("drop", "corpus"), ("drop", "yes")];
 
 /// A setting's values, and where they were written.
 struct Given {
@@ -58,7 +62,8 @@ fn matches(command: Command) -> Result<ArgMatches, Error> {
 
 fn layer(mut command: Command, file: &SettingsFile) -> Result<Command, Error> {
     for arg in command.get_arguments().cloned().collect::<Vec<Arg>>() {
-        let Some(given) = arg.get_long().and_then(|name| given(name, file)) else { continue };
+        let name = arg.get_long().filter(|name| !NEVER_A_SETTING.contains(&(command.get_name(), name)));
+        let Some(given) = name.and_then(|name| given(name, file)) else { continue };
         let values = checked(&arg, &given).map_err(|cause| Error::Usage(format!("{}: {cause}", given.place)))?;
         command = command.mut_arg(arg.get_id(), |arg| arg.default_values(values));
     }

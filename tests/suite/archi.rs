@@ -1,6 +1,6 @@
 //! archi's `documents` table, in real Postgres.
 
-use pgtrawl_testkit::{Database, Pages, PgBouncer, Response, page};
+use pgtrawl_testkit::{Database, Pages, PgBouncer, Response, Site, page};
 
 use crate::sandbox;
 
@@ -45,6 +45,7 @@ fn a_changed_document_is_embedded_again_a_removed_one_is_soft_deleted_and_other_
     sandbox.ok(&command);
     assert_eq!(archi.sql(STATE), "edited|f|f\ngone|t|t\nhome|f|t\nticket|f|t\nupload|f|t");
     assert!(sandbox.read(&format!("data/{file}")).contains("About two."));
+    assert_eq!(archi.sql("select file_path from documents where ingestion_status = 'pending'"), file);
 
     pages.set("/gone", page("back", &[]));
     sandbox.ok(&command);
@@ -59,4 +60,46 @@ fn a_database_without_archis_table_is_refused_before_any_request() {
     empty.sql(&format!("{TABLES} alter table documents drop extra_text"));
     sandbox.run(&command).exits(1).tells("extra_text");
     assert_eq!(site.hits().len(), 0);
+}
+
+#[test]
+fn taking_over_from_archis_scraper_keeps_the_chunks_that_are_still_true_and_asks_for_the_rest() {
+    let (mut sandbox, archi) = (sandbox(), Database::shared());
+    archi.sql(TABLES);
+    sandbox.set("ARCHI_DATABASE_URL", &archi.url);
+    let pages = Pages::from([
+        ("/home", page("home", &["/edited", "/cut", "/same.txt"])),
+        ("/edited", page("two", &[])),
+        ("/cut", page("cut", &[])),
+        ("/same.txt", Response::ok("text/plain", "same")),
+    ]);
+    let (site, embedder) = (pages.serve(0), Site::new(|hit| Response::status(if hit.number == 0 { 200 } else { 503 })));
+    let command = format!("ingest {} --format archi --out data", site.url("/home"));
+
+    // The catalog and the files as archi leaves them: its own rows, and Markdown of the whole page.
+    sandbox.ok(&command);
+    archi.sql(&format!("{EMBED}; update documents set extra_json = '{{}}'"));
+    let scraped = [
+        ("home", "home\n\n[link](/edited) [link](/cut) [link](/same.txt)\n\nAbout home."),
+        ("edited", "two\n\nAbout one."),
+        ("cut", "cut\n\nAbout cut.\n\nA paragraph that has since been withdrawn."),
+    ];
+    for (name, text) in scraped {
+        sandbox.write(
+            &format!("data/{}", archi.sql(&format!("select file_path from documents where url like '%/{name}'"))),
+            text,
+        );
+    }
+    std::fs::remove_file(sandbox.path("data/manifest.jsonl")).unwrap();
+
+    let command = format!("{command} --archi-embed-url {}", embedder.origin);
+    sandbox.ok(&command);
+    let state = "cut|f|f\nedited|f|f\nhome|f|t\nsame.txt|f|t\nticket|f|t\nupload|f|t";
+    assert_eq!(archi.sql(STATE), state);
+    assert_eq!(archi.count("select count(*) from documents where ingestion_status = 'pending'"), 2);
+    let [hit] = &embedder.hits()[..] else { panic!("archi is asked once") };
+    assert_eq!((&hit.method[..], &hit.target[..]), ("POST", "/api/upload/embed"));
+
+    sandbox.run(&command).exits(1).tells("503");
+    assert_eq!(archi.sql(STATE), state);
 }

@@ -61,3 +61,14 @@ fn a_body_that_an_export_finds_damaged_is_downloaded_again() {
     sandbox.ok(&ingest);
     assert_eq!(sandbox.documents("out").len(), 5);
 }
+
+#[test]
+fn a_document_whose_body_is_lost_fails_one_verification_and_is_downloaded_again() {
+    let (sandbox, site) = (sandbox(), mesh(5, 1).serve(0));
+    let ingest = format!("ingest {}", site.url("/0"));
+    sandbox.ok(&ingest);
+    damage(&sandbox, "delete from bodies where sha256 in (select sha256 from run_documents where url like '%/3')");
+    assert_ne!(sandbox.run(&ingest).code, Some(0));
+    sandbox.ok(&format!("{ingest} --out out"));
+    assert_eq!(sandbox.documents("out").len(), 5);
+}

@@ -158,3 +158,15 @@ fn a_link_that_goes_silent_fails_the_health_check_instead_of_hanging_it() {
     fault_proxy.set_cut(false);
     wait_until("the server is healthy", || server.get("/healthz").0 == 200);
 }
+
+#[test]
+fn a_consumer_and_what_waits_for_it_are_on_the_page_and_in_the_metrics() {
+    let (sandbox, site) = (sandbox(), mesh(3, 1).serve(0));
+    sandbox.ok(&format!("ingest {} --text", site.url("/0")));
+    sandbox.ok("feed --consumer <search>");
+    let server = Server::start(&sandbox);
+    assert!(server.get("/").1.contains("&lt;search&gt;"));
+    assert!(
+        server.get("/metrics").1.contains(r#"pgtrawl_feed_pending_documents{corpus="default",consumer="<search>"} 3"#)
+    );
+}

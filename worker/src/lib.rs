@@ -5,6 +5,7 @@
 //! - `dispatcher`: claims slots and jobs, and keeps each slot of its `leased_slots` busy.
 //! - `job`: one request, from its start time to the `recorder`, which stores answers in batches.
 //! - `planner`: reads a run's answers in any order and admits their links in the sequential one.
+//! - `tasks`: work that is no request, such as converting a document.
 //!
 //! All state here is a cache of the database, so a worker can be killed at any moment.
 
@@ -18,6 +19,7 @@ mod planner;
 mod recorder;
 mod session;
 mod supervisor;
+mod tasks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use options::{Ending, WorkerOptions};
 use session::Session;
+pub use tasks::{RunningTask, TaskHandler, TaskOutcome};
 
 /// How long a worker that was told to stop may take in all.
 const STOP_LIMIT: Duration = Duration::from_secs(8);
@@ -93,7 +96,8 @@ async fn live(
                 }
             }
         };
-        if !error.is_transient() {
+        // A run that is dropped under its jobs is no reason to leave the others.
+        if !error.is_transient() && !matches!(error, StoreError::Pruned) {
             return Err(store.diagnose(error).await);
         }
         if wait == FIRST_RECONNECT {

@@ -1,9 +1,12 @@
 //! What a worker is told, and how it ends.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use pgtrawl_model::FetchKind;
 use pgtrawl_store::RunNo;
+
+use crate::tasks::TaskHandler;
 
 /// What belongs to one worker rather than to a run.
 #[derive(Clone, Debug)]
@@ -20,6 +23,8 @@ pub struct WorkerOptions {
     pub shards: Option<Vec<String>>,
     /// For people. The default is the machine's name and the process id.
     pub name: Option<String>,
+    /// One for each kind of task that it takes.
+    pub tasks: Vec<Arc<dyn TaskHandler>>,
 }
 
 /// Why a worker ended.

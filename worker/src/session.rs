@@ -25,6 +25,8 @@ pub(crate) struct Session {
     pub(crate) lease: Lease,
     /// Spares the dispatcher a poll when this worker's own planner has added jobs.
     pub(crate) jobs_added: Notify,
+    /// Spares the supervisor a poll when this worker has run out of tasks.
+    pub(crate) work_ended: Notify,
     /// Spares the planners a poll when this worker has recorded answers.
     pub(crate) recorded: watch::Sender<()>,
     /// Whether any run has work left, as last polled.
@@ -58,6 +60,7 @@ impl Session {
             identity: Identity { first: earlier.map_or(token, |earlier| earlier.first), token },
             lease,
             jobs_added: Notify::new(),
+            work_ended: Notify::new(),
             recorded: watch::Sender::new(()),
             has_work: watch::Sender::new(true),
             is_supplied: watch::Sender::new(false),

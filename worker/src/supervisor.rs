@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_model::FetchKind;
 use pgtrawl_store::{OpenRun, RunNo, Store, StoreError};
+use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -16,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::errors::{keep_first, unless_panicked};
 use crate::options::{Ending, WorkerOptions};
 use crate::session::Session;
-use crate::{dispatcher, planner, recorder};
+use crate::{dispatcher, planner, recorder, tasks};
 
 const POLL_PERIOD: Duration = Duration::from_millis(100);
 /// Time for a worker with the missing fetch kind to start, and for a planner to admit what was just answered.
@@ -32,9 +33,14 @@ pub(crate) async fn run(
     let mut parts = JoinSet::new();
     parts.spawn(dispatcher::dispatch(Arc::clone(&session), options.concurrency, inbox));
     parts.spawn(recorder::record(Arc::clone(&session), records));
+    let mut task_kinds = HashMap::<_, Arc<Notify>>::new();
+    for handler in &options.tasks {
+        let due = Arc::clone(task_kinds.entry(handler.kind()).or_default());
+        parts.spawn(tasks::run_tasks(Arc::clone(&session), Arc::clone(handler), due));
+    }
     let life = async {
         let ending = tokio::select! {
-            ending = poll(&session, options.until_idle) => Some(ending),
+            ending = poll(&session, &task_kinds, options.until_idle) => Some(ending),
             () = stop.cancelled() => Some(Ok(Ending::Stopped)),
             // A part has failed, and its error says why.
             () = session.draining.cancelled() => None,
@@ -56,18 +62,23 @@ pub(crate) async fn run(
 }
 
 /// Polls the runs, plans those that fall to this worker, and notices when there is nothing left to do.
-async fn poll(session: &Arc<Session>, until_idle: bool) -> Result<Ending, StoreError> {
+async fn poll(
+    session: &Arc<Session>,
+    task_kinds: &HashMap<&str, Arc<Notify>>,
+    until_idle: bool,
+) -> Result<Ending, StoreError> {
     let (mut planners, mut planned) = (JoinSet::new(), HashMap::<_, RunNo>::new());
     let mut stranded_since = None;
     loop {
-        let runs = session.store.poll(session.identity.token).await?;
+        let (runs, tasks) = session.store.poll(session.identity.token).await?;
+        tasks.due.iter().filter_map(|kind| task_kinds.get(kind.as_str())).for_each(|due| due.notify_one());
         session.has_work.send_if_modified(|has_work| std::mem::replace(has_work, !runs.is_empty()) != *has_work);
         for run in runs.iter().filter(|run| run.planner == Some(session.identity.token)) {
             if !planned.values().any(|known| *known == run.no) {
                 planned.insert(planners.spawn(planner::plan(Arc::clone(session), run.no)).id(), run.no);
             }
         }
-        if until_idle {
+        if until_idle && !tasks.awaited.iter().any(|kind| task_kinds.contains_key(kind.as_str())) {
             match stranded(&session.store, &runs).await? {
                 _ if runs.is_empty() => return Ok(Ending::Idle),
                 None => stranded_since = None,
@@ -84,6 +95,7 @@ async fn poll(session: &Arc<Session>, until_idle: bool) -> Result<Ending, StoreE
         }
         tokio::select! {
             () = sleep(POLL_PERIOD) => {}
+            () = session.work_ended.notified(), if runs.is_empty() => {}
             Some(joined) = planners.join_next_with_id() => {
                 let (id, result) = unless_panicked(joined);
                 planned.remove(&id);

@@ -4,6 +4,7 @@
 
 mod chart;
 mod claim;
+mod feed;
 mod files;
 mod github;
 mod nightly;
@@ -19,7 +20,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 12] = [
+const CASES: [Case; 14] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -31,6 +32,8 @@ const CASES: [Case; 12] = [
     ("reingest", nightly::unchanged),
     ("files", files::two_nights),
     ("markdown", nightly::markdown),
+    ("feed", feed::few_changes),
+    ("chunks", feed::chunking),
     ("github", github::experiment),
 ];
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pgtrawl_convert::Text;
 use pgtrawl_model::{Digest, Document, ManifestRow, Media, SourceKind};
 use serde::Serialize;
 
@@ -11,7 +10,7 @@ use crate::batches::for_each_batch;
 use crate::corpus::all_documents;
 use crate::layout::archi::Registry;
 use crate::layout::{MANIFEST, readable};
-use crate::text::{texts_of, title_of};
+use crate::text::{KeyedText, texts_of};
 use crate::{Corpus, CorpusError, ExportError, folder, read_manifest};
 
 const MAX_SUFFIX_CHARS: usize = 20;
@@ -36,6 +35,8 @@ pub struct ArchiRow {
     pub extra_text: String,
     /// The file's hash. It is no column of archi's, but tells when a document must be embedded again.
     pub sha256: Digest,
+    /// The hash of the served bytes.
+    pub source_sha256: Digest,
 }
 
 /// Hands `each` the rows for the archi export of `corpus` in `out`, in batches and by URL, on the calling thread.
@@ -75,8 +76,8 @@ fn rows_of(corpus: &dyn Corpus, mut batch: Vec<Filed>) -> Result<Vec<ArchiRow>, 
     let pages: Vec<&Document> =
         batch.iter().filter(|filed| filed.is_converted()).map(|filed| &filed.document).collect();
     let mut texts = texts_of(corpus, &pages)?.into_iter();
-    let mut text_of = |filed: &Filed| filed.is_converted().then(|| texts.next()?.ok()).flatten().unwrap_or_default();
-    Ok(batch.iter().map(|filed| filed.row(&text_of(filed))).collect())
+    let mut text_of = |filed: &Filed| filed.is_converted().then(|| texts.next()).flatten();
+    Ok(batch.iter().map(|filed| filed.row(text_of(filed).as_ref())).collect())
 }
 
 impl Filed {
@@ -84,7 +85,7 @@ impl Filed {
         Media::of(&self.document.content_type) == Media::Html && Media::of(&self.file.content_type) != Media::Html
     }
 
-    fn row(&self, text: &Text) -> ArchiRow {
+    fn row(&self, text: Option<&KeyedText>) -> ArchiRow {
         let extra_json = self.metadata(text);
         let extra_text: Vec<String> = extra_json.iter().map(|(key, value)| format!("{key}:{value} {value}")).collect();
         let url = without_nul(&self.document.url);
@@ -104,16 +105,17 @@ impl Filed {
             extra_text: extra_text.join(" "),
             extra_json,
             sha256: self.file.sha256,
+            source_sha256: self.document.body.sha256,
         }
     }
 
-    fn metadata(&self, text: &Text) -> BTreeMap<String, String> {
+    fn metadata(&self, text: Option<&KeyedText>) -> BTreeMap<String, String> {
         let document = &self.document;
         let from_source = document.metadata.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let derived = [
             Some(("file_name", file_name(&self.file.path))),
             Some(("content_type", document.content_type.as_str())),
-            Some(("title", title_of(document, text))).filter(|(_, title)| !title.is_empty()),
+            text.map(|text| ("title", text.title(document))).filter(|(_, title)| !title.is_empty()),
             self.is_converted().then_some(("converted_from", "html")),
             (document.source == SourceKind::Elog).then_some(("scraper", "elog")),
         ];

@@ -1,16 +1,15 @@
-//! The formats with one file for all documents: `jsonl` and `warc`.
+//! The formats with one file for all documents: `jsonl`, `chunks` and `warc`.
 //!
 //! Every row of the manifest describes that whole file, and tells its own document by `source_sha256`.
 
-use std::collections::HashMap;
-
-use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow};
+use pgtrawl_model::{BodyRef, Digest, Document, DocumentText, ManifestRow};
+use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use crate::batches::for_each_batch;
-use crate::corpus::all_documents;
+use crate::corpus::{all_documents, labels_of};
 use crate::folder::{Folder, Origin};
-use crate::manifest::{Entry, recipe};
+use crate::manifest::{Entry, is_lasting, recipe};
 use crate::{Corpus, ExportError, Format};
 
 /// A format whose file is a header and then a record for each document.
@@ -26,8 +25,28 @@ pub(crate) struct Bundle {
 #[derive(Default)]
 pub(crate) struct Records {
     pub(crate) bytes: Vec<u8>,
-    /// Why documents have no text, by URL.
-    pub(crate) unconverted: HashMap<String, String>,
+    /// One for each document, in a format that holds text.
+    pub(crate) notes: Vec<Note>,
+}
+
+impl Records {
+    pub(crate) fn add_line(&mut self, line: &impl Serialize) {
+        serde_json::to_writer(&mut self.bytes, line).expect("strings and numbers serialize");
+        self.bytes.push(b'\n');
+    }
+}
+
+/// What the manifest says of a document's text.
+pub(crate) struct Note {
+    unconverted: Option<String>,
+    digest: Digest,
+    is_lasting: bool,
+}
+
+impl Note {
+    pub(crate) fn new(text: &DocumentText, digest: Digest) -> Self {
+        Self { unconverted: text.reason.clone(), digest, is_lasting: is_lasting(text) }
+    }
 }
 
 /// Writes the bundle unless it is up to date, and lists its documents by URL.
@@ -40,25 +59,26 @@ pub(crate) fn write_bundle(
     let mut origin = Origin::default();
     for document in all_documents(corpus) {
         let document = document?;
-        origin = origin.and(&document.url, document.body.sha256, recipe(bundle.format, &document).as_deref());
+        origin = origin.and(&document.url, document.body.sha256, recipe(corpus, bundle.format, &document).as_deref());
     }
     // No row would list the file, so no later export could remove it.
     if origin == Origin::default() {
         return Ok(());
     }
 
-    let kept = folder.keep(&mut folder.tree(), bundle.path, || origin);
-    let (file, mut reasons) = match kept {
-        Some(file) => (file, HashMap::new()),
-        None => write_anew(corpus, bundle, folder)?,
-    };
+    if folder.keep(&mut folder.tree(), bundle.path, || origin).is_some() {
+        return folder
+            .entries()?
+            .filter(|entry| entry.as_ref().map_or(true, |entry| entry.row.path == bundle.path))
+            .try_for_each(|entry| list(entry?));
+    }
+    let (file, notes) = write_anew(corpus, bundle, folder)?;
+    let mut notes = notes.into_iter();
     all_documents(corpus).try_for_each(|document| {
-        let document = document?;
-        let recipe = recipe(bundle.format, &document);
-        let unconverted = match kept {
-            Some(_) => folder.unconverted(&document.url).map(str::to_owned),
-            None => reasons.remove(&document.url),
-        };
+        let (document, note) = (document?, notes.next());
+        let recipe =
+            recipe(corpus, bundle.format, &document).filter(|_| note.as_ref().is_none_or(|note| note.is_lasting));
+        let (text_digest, labels) = (note.as_ref().map(|note| note.digest), labels_of(corpus, &document).clone());
         let row = ManifestRow {
             url: document.url,
             sha256: file.sha256,
@@ -68,21 +88,17 @@ pub(crate) fn write_bundle(
             source_sha256: Some(document.body.sha256),
             aliases: document.aliases,
         };
-        list(Entry { row, recipe, unconverted })
+        list(Entry { row, recipe, unconverted: note.and_then(|note| note.unconverted), text_digest, labels })
     })
 }
 
-fn write_anew(
-    corpus: &dyn Corpus,
-    bundle: &Bundle,
-    folder: &Folder,
-) -> Result<(BodyRef, HashMap<String, String>), ExportError> {
+fn write_anew(corpus: &dyn Corpus, bundle: &Bundle, folder: &Folder) -> Result<(BodyRef, Vec<Note>), ExportError> {
     let mut draft = folder.draft()?;
-    let (mut hasher, mut bytes, mut unconverted) = (Sha256::new(), 0, HashMap::new());
+    let (mut hasher, mut bytes, mut notes) = (Sha256::new(), 0, Vec::new());
     let mut append = |records: Records| {
         hasher.update(&records.bytes);
         bytes += records.bytes.len() as u64;
-        unconverted.extend(records.unconverted);
+        notes.extend(records.notes);
         draft.write(&records.bytes)
     };
     append(Records { bytes: (bundle.header)(), ..Records::default() })?;
@@ -91,5 +107,5 @@ fn write_anew(
 
     folder.announce([bundle.path])?;
     folder.install(&mut folder.tree(), draft, bundle.path)?;
-    Ok((BodyRef { sha256: Digest(hasher.finalize().into()), bytes }, unconverted))
+    Ok((BodyRef { sha256: Digest(hasher.finalize().into()), bytes }, notes))
 }

@@ -2,14 +2,16 @@
 
 use std::iter;
 
-use pgtrawl_model::{BodyRef, Change, CorruptBody, Digest, Document, Key, PackedBody};
+use pgtrawl_convert::Chunk;
+use pgtrawl_model::{
+    BodyRef, Cause, Change, CorruptBody, Digest, Document, DocumentText, Key, Labels, PackedBody, Seed,
+};
 
-use crate::ExportError;
+use crate::chunking::Chunking;
+use crate::error::{CorpusError, ExportError};
+use crate::run_file::{Held, PublishedRun};
 
 const PAGE_ROWS: usize = 2000;
-
-/// Whatever a [`Corpus`] fails with.
-pub type CorpusError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Where an export reads from: Postgres for the fleet, a spool file for `sequential`.
 ///
@@ -18,39 +20,81 @@ pub trait Corpus: Sync {
     /// Up to `limit` documents whose URL sorts bytewise after `after` ("" for the first page), in that order.
     fn documents(&self, after: &str, limit: usize) -> Result<Vec<Document>, CorpusError>;
 
-    /// Likewise, the rows of `changes.jsonl`.
-    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError>;
-
     /// These bodies, in this order. An id may occur more than once.
     fn bodies(&self, ids: &[BodyRef]) -> Result<Vec<PackedBody>, CorpusError>;
 
-    /// Conversions kept earlier, in this order.
-    fn texts(&self, keys: &[TextKey]) -> Result<Vec<Option<PackedBody>>, CorpusError> {
-        Ok(vec![None; keys.len()])
+    /// For a document that the folder holds and the corpus does not, where the run's changes do not say.
+    fn cause_of_removal(&self, url: &str) -> Result<Cause, CorpusError>;
+
+    /// By the position that a document names.
+    fn seeds(&self) -> &[Seed];
+
+    fn chunking(&self) -> &Chunking;
+
+    /// Without one, every export converts anew.
+    fn cache(&self) -> Option<&dyn TextCache> {
+        None
     }
 
-    /// Keeps conversions, which are opaque to the keeper, for later exports.
-    fn keep_texts(&self, _texts: &[(TextKey, PackedBody)]) -> Result<(), CorpusError> {
-        Ok(())
+    /// Without one, the folder is the only memory.
+    fn history(&self) -> Option<&dyn History> {
+        None
     }
 }
 
-/// Names one conversion of one body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TextKey {
-    pub body: Digest,
-    /// All else that shapes the text: the URL, the content type and the converter's version.
-    pub variant: Key,
+/// Keeps conversions and their chunks. Lookups answer in the order of their keys.
+pub trait TextCache: Sync {
+    /// The conversion that the document at `url` was published with, which a later converter does not replace.
+    fn settled(&self, url: &str) -> Option<Key>;
+
+    /// Whether each is kept, and with its chunks if there is a `recipe`.
+    fn has(&self, keys: &[Key], recipe: Option<Key>) -> Result<Vec<bool>, CorpusError>;
+
+    fn texts(&self, keys: &[Key]) -> Result<Vec<Option<DocumentText>>, CorpusError>;
+
+    /// Each comes with the hash of its body.
+    fn keep_texts(&self, texts: &[(Key, Digest, &DocumentText)]) -> Result<(), CorpusError>;
+
+    fn chunks(&self, keys: &[Key], recipe: Key) -> Result<Vec<Option<Vec<Chunk>>>, CorpusError>;
+
+    fn keep_chunks(&self, chunks: &[(Key, &[Chunk])], recipe: Key) -> Result<(), CorpusError>;
+}
+
+/// What a database knows of a corpus's past.
+pub trait History: Sync {
+    fn run(&self) -> &PublishedRun;
+
+    /// The run's changes, paged like [`Corpus::documents`].
+    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError>;
+
+    /// What `changes.jsonl` should tell, given what the folder holds.
+    fn basis(&self, held: Option<&Held>) -> Result<Basis, CorpusError>;
+}
+
+/// What the rows of `changes.jsonl` come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The run's changes alone.
+    History,
+    /// Those, and whatever else the export changes in the folder.
+    Both,
+    /// Every difference from what the folder held.
+    Folder,
+}
+
+pub(crate) fn labels_of<'a>(corpus: &'a dyn Corpus, document: &Document) -> &'a Labels {
+    static NONE: Labels = Labels::new();
+    corpus.seeds().get(document.seed).map_or(&NONE, |seed| &seed.text.labels)
 }
 
 /// Every document, by URL.
-pub(crate) fn all_documents(corpus: &dyn Corpus) -> impl Iterator<Item = Result<Document, ExportError>> {
+pub fn all_documents(corpus: &dyn Corpus) -> impl Iterator<Item = Result<Document, ExportError>> {
     paged(|after| corpus.documents(after, PAGE_ROWS), |document| &document.url)
 }
 
 /// Every change, by URL.
-pub(crate) fn all_changes(corpus: &dyn Corpus) -> impl Iterator<Item = Result<Change, ExportError>> {
-    paged(|after| corpus.changes(after, PAGE_ROWS), |change| &change.url)
+pub(crate) fn all_changes(history: &dyn History) -> impl Iterator<Item = Result<Change, ExportError>> {
+    paged(|after| history.changes(after, PAGE_ROWS), |change| &change.url)
 }
 
 fn paged<T>(

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use pgtrawl_model::{CorruptBody, causes};
 
-use crate::CorpusError;
+/// Whatever a corpus fails with.
+pub type CorpusError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why an export, or the reading of one, stopped. Each message includes its cause.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +37,14 @@ pub enum ExportError {
     ArchiTable(CorpusError),
     #[error(transparent)]
     Converter(#[from] pgtrawl_convert::ProcessError),
+    #[error(transparent)]
+    Tokenizer(#[from] pgtrawl_convert::TokenizerError),
+}
+
+impl From<CorpusError> for ExportError {
+    fn from(error: CorpusError) -> Self {
+        Self::Corpus(error)
+    }
 }
 
 impl ExportError {

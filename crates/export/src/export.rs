@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use crate::bundle::write_bundle;
-use crate::corpus::all_changes;
+use crate::changes::{ChangeLog, ChangeTally};
+use crate::corpus::Basis;
 use crate::files::write_files;
-use crate::folder::{Draft, Folder};
+use crate::folder::Folder;
 use crate::manifest::Entry;
-use crate::{Corpus, ExportError, Format, jsonl, warc};
+use crate::run_file::{Held, RunFile, SetDigest};
+use crate::{Corpus, ExportError, Format, chunks, jsonl, warc};
 
 /// What an export did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +22,9 @@ pub struct Exported {
     pub removed: u64,
     /// Documents that should have become text and could not, by URL.
     pub unconverted: Vec<Unconverted>,
+    pub changes: ChangeTally,
+    /// What the folder held, if that was neither this run nor the one before it.
+    pub replaced: Option<Held>,
 }
 
 /// A document that was kept as it was served.
@@ -33,28 +38,29 @@ pub struct Unconverted {
 /// Brings `out` up to date with `corpus`, after waiting for any other export to the same folder.
 pub fn export(corpus: &dyn Corpus, format: Format, out: &Path) -> Result<Exported, ExportError> {
     let folder = Folder::open(out)?;
-    let mut exported = Exported::default();
+    let basis = corpus.history().map_or(Ok(Basis::Folder), |history| history.basis(folder.held()))?;
+    let mut exported =
+        Exported { replaced: folder.held().filter(|_| basis == Basis::Folder).cloned(), ..Exported::default() };
 
-    let mut changes = folder.draft()?;
-    all_changes(corpus).try_for_each(|change| changes.write_line(&change?))?;
-
-    let mut manifest = folder.draft()?;
-    let list = |entry| exported.list(entry, &mut manifest);
+    let (mut changes, mut manifest) = (ChangeLog::new(corpus, &folder, basis)?, folder.draft()?);
+    let mut digest = SetDigest::default();
+    let list = |entry: Entry| {
+        manifest.write_line(&entry)?;
+        changes.add(&entry)?;
+        digest.add(&entry.row.url, entry.row.served_sha256());
+        exported.documents += 1;
+        exported.unconverted.extend(entry.unconverted.map(|reason| Unconverted { url: entry.row.url, reason }));
+        Ok(())
+    };
     match format {
         Format::Raw | Format::Markdown | Format::Archi => write_files(corpus, format, &folder, list),
         Format::Jsonl => write_bundle(corpus, &jsonl::BUNDLE, &folder, list),
+        Format::Chunks => write_bundle(corpus, &chunks::BUNDLE, &folder, list),
         Format::Warc => write_bundle(corpus, &warc::BUNDLE, &folder, list),
     }?;
 
-    let tally = folder.commit(changes, manifest)?;
-    Ok(Exported { written: tally.written, removed: tally.removed, ..exported })
-}
-
-impl Exported {
-    fn list(&mut self, entry: Entry, manifest: &mut Draft) -> Result<(), ExportError> {
-        manifest.write_line(&entry)?;
-        self.documents += 1;
-        self.unconverted.extend(entry.unconverted.map(|reason| Unconverted { url: entry.row.url, reason }));
-        Ok(())
-    }
+    let (changes, change_tally) = changes.finish()?;
+    let run = corpus.history().map(|history| RunFile { run: history.run().clone(), digest: digest.finish() });
+    let tally = folder.commit(changes, run, manifest)?;
+    Ok(Exported { written: tally.written, removed: tally.removed, changes: change_tally, ..exported })
 }

@@ -1,14 +1,14 @@
 //! The formats with a file for each document: `raw`, `markdown` and `archi`.
 
-use pgtrawl_convert::{Conversion, to_utf8};
+use pgtrawl_convert::to_utf8;
 use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow, Media, extension_of};
 
 use crate::batches::for_each_batch;
-use crate::corpus::{all_documents, bodies_of};
+use crate::corpus::{all_documents, bodies_of, labels_of};
 use crate::folder::{Folder, Origin, Tree};
 use crate::layout::{Place, archi, readable};
-use crate::manifest::{Entry, recipe};
-use crate::text::texts_of;
+use crate::manifest::{Entry, is_lasting, recipe};
+use crate::text::{KeyedText, texts_of};
 use crate::{Corpus, ExportError, Format};
 
 /// What a file holds.
@@ -46,7 +46,7 @@ pub(crate) fn write_files(
         placed,
         |(_, document)| document.body.bytes,
         |batch| {
-            let jobs = batch.into_iter().map(|(place, document)| Job::new(format, document, place));
+            let jobs = batch.into_iter().map(|(place, document)| Job::new(corpus, format, document, place));
             write_batch(corpus, folder, jobs.collect())
         },
         |entries| entries.into_iter().try_for_each(&mut list),
@@ -58,18 +58,19 @@ fn write_batch(corpus: &dyn Corpus, folder: &Folder, mut jobs: Vec<Job>) -> Resu
     jobs.iter_mut().for_each(|job| job.keep_if_current(folder, &mut tree));
     write_markdown(corpus, folder, &mut tree, &mut jobs)?;
     write_bodies(corpus, folder, &mut tree, &mut jobs)?;
-    Ok(jobs.into_iter().map(Job::into_entry).collect())
+    Ok(jobs.into_iter().map(|job| job.into_entry(corpus)).collect())
 }
 
 /// Leaves the documents that do not convert to [`write_bodies`].
 fn write_markdown(corpus: &dyn Corpus, folder: &Folder, tree: &mut Tree, jobs: &mut [Job]) -> Result<(), ExportError> {
     let due: Vec<&mut Job> = jobs.iter_mut().filter(|job| job.is_due() && job.form == Form::Markdown).collect();
-    let conversions: Vec<Conversion> = texts_of(corpus, &due.iter().map(|job| &job.document).collect::<Vec<_>>())?;
+    let texts = texts_of(corpus, &due.iter().map(|job| &job.document).collect::<Vec<_>>())?;
     let mut converted = Vec::new();
-    for (job, conversion) in due.into_iter().zip(conversions) {
-        match conversion {
-            Ok(text) => converted.push((job.path(), job, text.markdown)),
-            Err(reason) => job.fall_back(reason.to_string()),
+    for (job, KeyedText { text, .. }) in due.into_iter().zip(texts) {
+        job.recipe = job.recipe.take().filter(|_| is_lasting(&text));
+        match text.reason {
+            None => converted.push((job.path(), job, text.markdown)),
+            Some(reason) => job.fall_back(reason),
         }
     }
     folder.announce(converted.iter().map(|(path, ..)| path.as_str()))?;
@@ -104,7 +105,7 @@ fn describe(bytes: &[u8]) -> BodyRef {
 }
 
 impl Job {
-    fn new(format: Format, document: Document, place: Option<Place>) -> Self {
+    fn new(corpus: &dyn Corpus, format: Format, document: Document, place: Option<Place>) -> Self {
         let place = place.unwrap_or_else(|| Place::Stem(readable::stem(&document.url)));
         let form = match (format, Media::of(&document.content_type), &place) {
             (Format::Raw, ..) => Form::Served,
@@ -114,7 +115,7 @@ impl Job {
             // archi has loaders of its own.
             _ => Form::Served,
         };
-        Self { recipe: recipe(format, &document), document, place, form, unconverted: None, content: None }
+        Self { recipe: recipe(corpus, format, &document), document, place, form, unconverted: None, content: None }
     }
 
     fn is_due(&self) -> bool {
@@ -147,8 +148,8 @@ impl Job {
         }
     }
 
-    fn into_entry(self) -> Entry {
-        let path = self.path();
+    fn into_entry(self, corpus: &dyn Corpus) -> Entry {
+        let (path, labels) = (self.path(), labels_of(corpus, &self.document).clone());
         let BodyRef { sha256, bytes } = self.content.expect("every file was kept or written");
         let Document { url, body, content_type, aliases, .. } = self.document;
         let content_type = match self.form {
@@ -158,6 +159,6 @@ impl Job {
         };
         let source_sha256 = (sha256 != body.sha256).then_some(body.sha256);
         let row = ManifestRow { url, sha256, bytes, content_type, path, source_sha256, aliases };
-        Entry { row, recipe: self.recipe, unconverted: self.unconverted }
+        Entry { row, recipe: self.recipe, unconverted: self.unconverted, text_digest: None, labels }
     }
 }

@@ -16,6 +16,8 @@ pub enum Format {
     Markdown,
     /// One file with a line of JSON per document.
     Jsonl,
+    /// One file with a line of JSON per chunk.
+    Chunks,
     /// One WARC 1.1 archive.
     Warc,
     /// The files and ids that archi's embedder reads.
@@ -28,7 +30,11 @@ pub enum Format {
 pub struct UnknownFormat(String);
 
 impl Format {
-    pub const ALL: [Self; 5] = [Self::Raw, Self::Markdown, Self::Jsonl, Self::Warc, Self::Archi];
+    pub const ALL: [Self; 6] = [Self::Raw, Self::Markdown, Self::Jsonl, Self::Chunks, Self::Warc, Self::Archi];
+
+    pub fn needs_text(self) -> bool {
+        !matches!(self, Self::Raw | Self::Warc)
+    }
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
@@ -36,6 +42,7 @@ impl Format {
             Self::Raw => "raw",
             Self::Markdown => "markdown",
             Self::Jsonl => "jsonl",
+            Self::Chunks => "chunks",
             Self::Warc => "warc",
             Self::Archi => "archi",
         }
@@ -67,6 +74,6 @@ mod tests {
             assert_eq!(serde_json::from_value::<Format>(format.name().into()).unwrap(), format);
         }
         let message = "md".parse::<Format>().unwrap_err().to_string();
-        assert_eq!(message, "there is no format \"md\"; choose one of raw, markdown, jsonl, warc, archi");
+        assert_eq!(message, "there is no format \"md\"; choose one of raw, markdown, jsonl, chunks, warc, archi");
     }
 }

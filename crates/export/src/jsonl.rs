@@ -2,26 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use pgtrawl_model::{Digest, Document, SourceKind};
+use pgtrawl_model::{Digest, Document, Labels, SourceKind};
 use serde::Serialize;
 
-use crate::bundle::{Bundle, Records};
+use crate::bundle::{Bundle, Note, Records};
+use crate::corpus::labels_of;
 use crate::layout::JSONL_BUNDLE;
-use crate::text::{texts_of, title_of};
+use crate::text::{KeyedText, digest_of, texts_of};
 use crate::{Corpus, ExportError, Format};
 
 pub(crate) const BUNDLE: Bundle =
     Bundle { format: Format::Jsonl, path: JSONL_BUNDLE, content_type: "application/jsonl", header: Vec::new, encode };
 
+/// One document with its text.
 #[derive(Serialize)]
-struct Line<'a> {
+pub struct DocumentLine<'a> {
     url: &'a str,
     title: &'a str,
     sha256: Digest,
     bytes: u64,
     content_type: &'a str,
     source: SourceKind,
-    metadata: &'a BTreeMap<String, String>,
+    metadata: BTreeMap<String, String>,
+    labels: &'a Labels,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     aliases: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,27 +32,30 @@ struct Line<'a> {
     markdown: &'a str,
 }
 
-fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, ExportError> {
-    let mut records = Records::default();
-    let conversions = texts_of(corpus, &documents.iter().collect::<Vec<_>>())?;
-    for (document, conversion) in documents.iter().zip(conversions) {
-        let unconverted = conversion.as_ref().err().map(ToString::to_string);
-        let text = conversion.unwrap_or_default();
-        let line = Line {
+impl<'a> DocumentLine<'a> {
+    pub fn new(corpus: &'a dyn Corpus, document: &'a Document, text: &'a KeyedText) -> Self {
+        Self {
             url: &document.url,
-            title: title_of(document, &text),
+            title: text.title(document),
             sha256: document.body.sha256,
             bytes: document.body.bytes,
             content_type: &document.content_type,
             source: document.source,
-            metadata: &document.metadata,
             aliases: &document.aliases,
-            unconverted: unconverted.as_deref(),
-            markdown: &text.markdown,
-        };
-        serde_json::to_writer(&mut records.bytes, &line).expect("strings and numbers serialize");
-        records.bytes.push(b'\n');
-        records.unconverted.extend(unconverted.map(|reason| (document.url.clone(), reason)));
+            metadata: text.metadata(document),
+            labels: labels_of(corpus, document),
+            unconverted: text.text.reason.as_deref(),
+            markdown: &text.text.markdown,
+        }
+    }
+}
+
+fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, ExportError> {
+    let mut records = Records::default();
+    for (document, text) in documents.iter().zip(texts_of(corpus, &Vec::from_iter(documents))?) {
+        let line = DocumentLine::new(corpus, document, &text);
+        records.add_line(&line);
+        records.notes.push(Note::new(&text.text, digest_of(line.title, line.markdown)));
     }
     Ok(records)
 }

@@ -1,12 +1,15 @@
-//! Writes a corpus as raw files, Markdown, JSONL, WARC or archi's layout.
+//! Writes a corpus as raw files, Markdown, JSONL, chunks, WARC or archi's layout.
 //!
 //! [`export`] reads a [`Corpus`] in batches on all cores and brings a folder up to date with it. Everything here
 //! blocks.
 
+mod archi_adoption;
 mod archi_rows;
 mod batches;
 mod bundle;
 mod changes;
+mod chunking;
+mod chunks;
 mod corpus;
 mod error;
 mod export;
@@ -16,15 +19,21 @@ mod format;
 mod jsonl;
 mod layout;
 mod manifest;
+mod run_file;
 mod text;
 mod warc;
 
+pub use archi_adoption::current_archi_files;
 pub use archi_rows::{ArchiRow, archi_rows};
-pub use changes::changes_against_folder;
-pub use corpus::{Corpus, CorpusError, TextKey};
-pub use error::ExportError;
+pub use changes::ChangeTally;
+pub use chunking::Chunking;
+pub use corpus::{Basis, Corpus, History, TextCache, all_documents};
+pub use error::{CorpusError, ExportError};
 pub use export::{Exported, Unconverted, export};
-pub use folder::check_writable;
+pub use folder::{check_writable, held_urls};
 pub use format::{Format, UnknownFormat};
+pub use jsonl::DocumentLine;
 pub use manifest::read_manifest;
-pub use text::text_digests;
+pub use pgtrawl_convert::Chunk;
+pub use run_file::{Held, PublishedRun, SetDigest};
+pub use text::{KeyedText, prepare_all_texts, prepare_texts, text_digests, texts_of};

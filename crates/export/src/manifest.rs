@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use pgtrawl_model::{Digest, Document, ManifestRow, printable};
+use pgtrawl_model::{Digest, Document, DocumentText, Labels, ManifestRow, TextState, printable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::corpus::{Corpus, labels_of};
+use crate::text::text_key;
 use crate::{ExportError, Format};
 
-/// A row, with what a later export needs in order to leave its file alone.
+/// A row, with what a later export needs in order to leave its file alone, and to tell what changed.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     #[serde(flatten)]
@@ -20,24 +22,30 @@ pub(crate) struct Entry {
     /// Why the document has no text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) unconverted: Option<String>,
+    /// In a file of many documents, the hash of this one's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text_digest: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub(crate) labels: Labels,
 }
 
 /// A hash of all that shapes a document's output, apart from its URL and its served bytes.
-pub(crate) fn recipe(format: Format, document: &Document) -> Option<String> {
+pub(crate) fn recipe(corpus: &dyn Corpus, format: Format, document: &Document) -> Option<String> {
     (format != Format::Raw).then(|| {
         let Document { content_type, source, metadata, aliases, .. } = document;
-        let mut inputs = serde_json::json!([
-            format.name(),
-            pgtrawl_convert::converter(content_type),
-            content_type,
-            source,
-            metadata
-        ]);
-        if let Some(inputs) = inputs.as_array_mut().filter(|_| format == Format::Jsonl) {
-            inputs.extend(aliases.iter().map(|alias| alias.as_str().into()));
-        }
+        let text = format.needs_text().then(|| text_key(corpus, document).0);
+        let chunks = (format == Format::Chunks).then(|| corpus.chunking().recipe.0);
+        // A file of one document does not name them.
+        let aliases = matches!(format, Format::Jsonl | Format::Chunks | Format::Warc).then_some(aliases);
+        let labels = labels_of(corpus, document);
+        let inputs = serde_json::json!([format.name(), text, chunks, content_type, source, metadata, labels, aliases]);
         hex::encode(&Digest::of(inputs.to_string().as_bytes()).0[..8])
     })
+}
+
+/// Whether a file made from `text` may be kept. If not, its entry gets no recipe, and the next export tries again.
+pub(crate) fn is_lasting(text: &DocumentText) -> bool {
+    text.state != TextState::Interrupted
 }
 
 /// Streams a manifest's rows in the file's order. A byte order mark, CRLF and blank lines are accepted.

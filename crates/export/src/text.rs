@@ -1,87 +1,181 @@
-//! Conversions, made once and kept by the corpus.
+//! Conversions and their chunks, made once and kept in the corpus's cache.
 
-use pgtrawl_convert::{Conversion, Input, Selectors, Text, Unconvertible, converter, extract_text};
-use pgtrawl_model::{Digest, Document, Key, Media, PackedBody};
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use pgtrawl_convert::{Chunk, Conversion, Input, Selectors, Text, Unconvertible, converter, extract_text};
+use pgtrawl_model::{Digest, Document, DocumentText, Key, Media, TextState};
 
 use crate::batches::for_each_batch;
-use crate::corpus::bodies_of;
-use crate::{Corpus, ExportError, TextKey};
+use crate::corpus::{Corpus, bodies_of};
+use crate::error::ExportError;
+
+/// A document's text, and the key under which it is kept.
+pub struct KeyedText {
+    pub key: Key,
+    pub text: DocumentText,
+}
+
+impl KeyedText {
+    /// The title that the source gave a document, or else its own.
+    pub fn title<'a>(&'a self, document: &'a Document) -> &'a str {
+        document.metadata.get("title").unwrap_or(&self.text.title)
+    }
+
+    /// What the document states, and what its source knows.
+    pub fn metadata(&self, document: &Document) -> BTreeMap<String, String> {
+        self.text.metadata.clone().into_iter().chain(document.metadata.clone()).collect()
+    }
+}
+
+/// Sees to it that the cache has these documents' texts, and their chunks if asked. Returns the texts' keys.
+pub fn prepare_texts(corpus: &dyn Corpus, documents: &[&Document], with_chunks: bool) -> Result<Vec<Key>, ExportError> {
+    let mut keys: Vec<Key> = documents.iter().map(|document| text_key(corpus, document)).collect();
+    let Some(cache) = corpus.cache() else { return Ok(keys) };
+    let is_kept = cache.has(&keys, with_chunks.then(|| corpus.chunking().recipe))?;
+    let missing: Vec<usize> = (0..keys.len()).filter(|at| !is_kept[*at]).collect();
+    let due: Vec<&Document> = missing.iter().map(|at| documents[*at]).collect();
+    let texts = texts_of(corpus, &due)?;
+    missing.iter().zip(&texts).for_each(|(at, text)| keys[*at] = text.key);
+    if with_chunks {
+        chunks_of(corpus, &due, &texts)?;
+    }
+    Ok(keys)
+}
+
+/// [`prepare_texts`] on all cores.
+pub fn prepare_all_texts(
+    corpus: &dyn Corpus,
+    documents: &[Document],
+    with_chunks: bool,
+) -> Result<Vec<Key>, ExportError> {
+    map_batches(documents, |batch| prepare_texts(corpus, batch, with_chunks))
+}
 
 /// The hash of each document's title and text, or of its served bytes where it has no text. Uses all cores.
 pub fn text_digests(corpus: &dyn Corpus, documents: &[Document]) -> Result<Vec<Digest>, ExportError> {
-    let digest = |(conversion, document): (Conversion, &Document)| match conversion {
-        Ok(text) => Digest::of(format!("{}\n{}", text.title, text.markdown).as_bytes()),
-        Err(_) => document.body.sha256,
+    let digest = |(KeyedText { text, .. }, document): (KeyedText, &&Document)| match text.state {
+        TextState::Converted => digest_of(&text.title, &text.markdown),
+        _ => document.body.sha256,
     };
-    let mut digests = Vec::with_capacity(documents.len());
-    for_each_batch(
-        documents.iter().map(Ok),
-        |document| document.body.bytes,
-        |batch| Ok(texts_of(corpus, &batch)?.into_iter().zip(batch).map(digest).collect::<Vec<_>>()),
-        |batch| {
-            digests.extend(batch);
-            Ok(())
-        },
-    )?;
-    Ok(digests)
+    map_batches(documents, |batch| Ok(texts_of(corpus, batch)?.into_iter().zip(batch).map(digest).collect()))
 }
 
-/// The title that the source gave a document, or else its own.
-pub(crate) fn title_of<'a>(document: &'a Document, text: &'a Text) -> &'a str {
-    document.metadata.get("title").unwrap_or(&text.title)
+pub(crate) fn digest_of(title: &str, markdown: &str) -> Digest {
+    Digest::of(format!("{title}\n{markdown}").as_bytes())
 }
 
-/// The conversion of each document. Bodies are loaded only where none was kept.
-pub(crate) fn texts_of(corpus: &dyn Corpus, documents: &[&Document]) -> Result<Vec<Conversion>, ExportError> {
-    let kept = kept_conversions(corpus, documents)?;
-    let missing = documents.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(document, _)| document.body);
-    let mut bodies = bodies_of(corpus, missing.collect())?;
+fn map_batches<T: Send>(
+    documents: &[Document],
+    work: impl Fn(&[&Document]) -> Result<Vec<T>, ExportError> + Sync,
+) -> Result<Vec<T>, ExportError> {
+    let mut results = Vec::with_capacity(documents.len());
+    let collect = |batch: Vec<T>| {
+        results.extend(batch);
+        Ok(())
+    };
+    for_each_batch(documents.iter().map(Ok), |document| document.body.bytes, |batch| work(&batch), collect)?;
+    Ok(results)
+}
 
-    let mut conversions = Vec::with_capacity(documents.len());
-    let mut fresh = Vec::new();
-    for (document, kept) in documents.iter().zip(kept) {
-        conversions.push(match kept {
-            Some(conversion) => conversion,
-            None => {
-                let body = bodies.next().expect("each missing conversion has a body")?;
-                let Document { url, content_type, .. } = document;
-                let conversion =
-                    extract_text(Input { url, content_type, body: &body, selectors: &Selectors::default() })?;
-                if !matches!(conversion, Err(Unconvertible::Failed(failure)) if failure.is_transient()) {
-                    fresh.extend(key_of(document).map(|key| (key, pack(&conversion))));
-                }
-                conversion
-            }
+/// The text of each document. Bodies are loaded only where none was kept.
+pub fn texts_of(corpus: &dyn Corpus, documents: &[&Document]) -> Result<Vec<KeyedText>, ExportError> {
+    let keys: Vec<Key> = documents.iter().map(|document| text_key(corpus, document)).collect();
+    let cache = corpus.cache().filter(|_| !keys.is_empty());
+    let kept = cache.map_or(Ok(vec![None; keys.len()]), |cache| cache.texts(&keys))?;
+    let missing: Vec<usize> = (0..keys.len()).filter(|at| kept[*at].is_none()).collect();
+    let mut bodies = bodies_of(corpus, missing.iter().map(|at| documents[*at].body).collect())?;
+
+    let mut texts = Vec::with_capacity(documents.len());
+    for ((document, key), kept) in documents.iter().zip(keys).zip(kept) {
+        texts.push(match kept {
+            Some(text) => KeyedText { key, text },
+            None => convert(corpus, document, &bodies.next().expect("each missing text has a body")?)?,
         });
     }
-    if !fresh.is_empty() {
-        corpus.keep_texts(&fresh).map_err(ExportError::Corpus)?;
+    if let Some(cache) = cache.filter(|_| !missing.is_empty()) {
+        let fresh = missing.iter().map(|&at| (texts[at].key, documents[at].body.sha256, &texts[at].text));
+        cache.keep_texts(&fresh.collect::<Vec<_>>())?;
     }
-    Ok(conversions)
+    Ok(texts)
 }
 
-fn kept_conversions(corpus: &dyn Corpus, documents: &[&Document]) -> Result<Vec<Option<Conversion>>, ExportError> {
-    let keys: Vec<Option<TextKey>> = documents.iter().copied().map(key_of).collect();
-    let asked: Vec<TextKey> = keys.iter().flatten().copied().collect();
-    let found = if asked.is_empty() { Vec::new() } else { corpus.texts(&asked).map_err(ExportError::Corpus)? };
-    let mut found = found.into_iter();
-    Ok(keys.into_iter().map(|key| key.and_then(|_| unpack(&found.next()??))).collect())
+/// The chunks of each document, given its text.
+pub(crate) fn chunks_of(
+    corpus: &dyn Corpus,
+    documents: &[&Document],
+    texts: &[KeyedText],
+) -> Result<Vec<Vec<Chunk>>, ExportError> {
+    let (chunking, keys) = (corpus.chunking(), Vec::from_iter(texts.iter().map(|text| text.key)));
+    let cache = corpus.cache().filter(|_| !keys.is_empty());
+    let kept = cache.map_or(Ok(vec![None; keys.len()]), |cache| cache.chunks(&keys, chunking.recipe))?;
+    let missing: Vec<usize> = (0..keys.len()).filter(|at| kept[*at].is_none()).collect();
+    let cut = |at: usize| chunking.chunker.chunks(&restore(&texts[at].text), &documents[at].url);
+    let chunks = kept.into_iter().enumerate().map(|(at, kept)| kept.map_or_else(|| cut(at), Ok));
+    let chunks: Vec<Vec<Chunk>> = chunks.collect::<Result<_, _>>()?;
+    if let Some(cache) = cache.filter(|_| !missing.is_empty()) {
+        cache.keep_chunks(&Vec::from_iter(missing.iter().map(|&at| (keys[at], &chunks[at][..]))), chunking.recipe)?;
+    }
+    Ok(chunks)
 }
 
-/// `None` where converting costs no more than looking up.
-fn key_of(document: &Document) -> Option<TextKey> {
-    let Document { url, content_type, body, .. } = document;
-    matches!(Media::of(content_type), Media::Html | Media::Pdf | Media::Office | Media::Notebook).then(|| TextKey {
-        body: body.sha256,
-        variant: Key::of(&format!("{}\n{content_type}\n{url}", converter(content_type))),
-    })
+/// Names the text that a document has in this corpus.
+pub(crate) fn text_key(corpus: &dyn Corpus, document: &Document) -> Key {
+    let settled = corpus.cache().and_then(|cache| cache.settled(&document.url));
+    settled.unwrap_or_else(|| conversion_key(document, &selectors_of(corpus, document)))
 }
 
-fn pack(conversion: &Conversion) -> PackedBody {
-    PackedBody::new(&serde_json::to_vec(conversion).expect("strings serialize"))
+fn conversion_key(
+    Document { url, content_type, body, .. }: &Document,
+    Selectors { select, remove }: &Selectors,
+) -> Key {
+    Key::of(&serde_json::json!([converter(content_type), body.sha256, content_type, url, select, remove]).to_string())
 }
 
-/// A damaged conversion is simply made again.
-fn unpack(packed: &PackedBody) -> Option<Conversion> {
-    serde_json::from_slice(&packed.unpack().ok()?).ok()
+fn selectors_of(corpus: &dyn Corpus, document: &Document) -> Selectors {
+    let seed = corpus.seeds().get(document.seed).filter(|_| Media::of(&document.content_type) == Media::Html);
+    seed.map(|seed| Selectors { select: seed.text.select.clone(), remove: seed.text.remove.clone() })
+        .unwrap_or_default()
+}
+
+fn convert(corpus: &dyn Corpus, document: &Document, body: &[u8]) -> Result<KeyedText, ExportError> {
+    let (Document { url, content_type, .. }, selectors) = (document, &selectors_of(corpus, document));
+    let text = storable(extract_text(Input { url, content_type, body, selectors })?);
+    let key = conversion_key(document, selectors);
+    // A run must be able to name this result, and the next lookup must not find it.
+    let key = if text.state == TextState::Interrupted {
+        Key::of(&format!("{} interrupted", hex::encode(key.0)))
+    } else {
+        key
+    };
+    Ok(KeyedText { key, text })
+}
+
+fn storable(conversion: Conversion) -> DocumentText {
+    // Postgres holds no NUL. A space has the same length, so the outline's offsets stay true.
+    let clean = |text: String| if text.contains('\0') { text.replace('\0', " ") } else { text };
+    match conversion {
+        Ok(mut text) => DocumentText {
+            state: TextState::Converted,
+            reason: None,
+            title: clean(take(&mut text.title)),
+            markdown: clean(take(&mut text.markdown)),
+            metadata: take(&mut text.metadata).into_iter().map(|(name, value)| (name, clean(value))).collect(),
+            outline: serde_json::to_string(&text).expect("strings and numbers serialize"),
+        },
+        Err(reason) => {
+            let state = match reason {
+                Unconvertible::Failed(failure) if failure.is_transient() => TextState::Interrupted,
+                Unconvertible::Failed(_) => TextState::Failed,
+                _ => TextState::Unconvertible,
+            };
+            DocumentText { state, reason: Some(reason.to_string()), ..DocumentText::default() }
+        }
+    }
+}
+
+/// A text without an outline has no anchors.
+fn restore(kept: &DocumentText) -> Text {
+    let DocumentText { title, markdown, metadata, outline, .. } = kept.clone();
+    Text { title, markdown, metadata, ..serde_json::from_str(&outline).unwrap_or_default() }
 }

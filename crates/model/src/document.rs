@@ -60,6 +60,9 @@ pub struct Document {
     /// The URLs of its copies, in order. They are known once the run's set is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    /// The position of the seed that gave it. A source leaves this at 0 for its driver to set.
+    #[serde(default)]
+    pub seed: usize,
 }
 
 /// A URL that gave no fresh answer.

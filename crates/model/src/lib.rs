@@ -19,6 +19,7 @@ mod request;
 mod seed;
 mod settings;
 mod signature;
+mod text;
 mod web_url;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};
@@ -37,4 +38,5 @@ pub use removal::{Cause, LeftOut, Omission, Removal};
 pub use request::{FetchKind, Key, Lane, Recall, Request};
 pub use seed::{PageRules, Reach, Scope, Seed, SeedOutcome, SitemapBounds, Target};
 pub use settings::{BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
+pub use text::{DocumentText, Labels, TextRules, TextSettings, TextState};
 pub use web_url::{BadUrl, WebUrl};

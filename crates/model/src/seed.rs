@@ -94,6 +94,8 @@ pub struct Seed {
     /// A document goes once its page has failed for this long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_stale_ms: Option<u64>,
+    #[serde(flatten)]
+    pub text: crate::TextRules,
 }
 
 /// How a seed's walk ended.

@@ -35,6 +35,9 @@ pub struct Rules {
     /// The list lines that could not be read, as they may be shown.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped_lines: BTreeSet<String>,
+    /// The URLs that a refresh asks for. Their answers are never suspect, and neither is what follows from them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub refreshed: BTreeSet<String>,
 }
 
 /// A weekend.
@@ -55,6 +58,7 @@ impl Default for Rules {
             plain_http_hosts: BTreeSet::new(),
             grace_ms: default_grace_ms(),
             skipped_lines: BTreeSet::new(),
+            refreshed: BTreeSet::new(),
         }
     }
 }

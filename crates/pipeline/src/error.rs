@@ -17,10 +17,30 @@ pub enum PipelineError {
     #[error("the corpus '{corpus}' has no published run (its latest is {state}); finish one first")]
     Unpublished { corpus: String, state: RunState },
     #[error(
-        "--since {id} is no published run of the corpus '{corpus}'; if it has been pruned, compare manifest.jsonl with \
-         the one that you last read, and raise --keep-runs"
+        "'{name}' is no published run or pin of the corpus '{corpus}'{}; a run that is not pinned is pruned after \
+         --keep-runs others, and `pgtrawl status --all` lists those that are kept",
+        if .pins.is_empty() { String::new() } else { format!(" (its pins are {})", .pins.join(", ")) }
     )]
-    UnknownBase { corpus: String, id: Uuid },
+    UnknownRun { corpus: String, name: String, pins: Vec<String> },
+    #[error("the pin '{name}' is on the earlier run {id}; choose another name, or `pgtrawl unpin` it first")]
+    PinTaken { name: String, id: Uuid },
+    #[error("the corpus '{corpus}' has no consumer '{consumer}'; `pgtrawl status` lists those that it has")]
+    UnknownConsumer { corpus: String, consumer: String },
+    #[error("{url} is no document of the corpus '{corpus}'; `pgtrawl why` tells what became of it")]
+    NoDocument { corpus: String, url: String },
+    #[error("'{0}' is no document of the corpus, and no address of a page; give one such as https://example.org/page")]
+    NoPage(String),
+    #[error(
+        "the corpus '{0}' has an unfinished run, which a refresh would undo; let it finish, or `pgtrawl cancel` it, then \
+         refresh"
+    )]
+    Unsettled(String),
+    #[error("cannot write the batch to a temporary file: {0}; free some space, or set TMPDIR")]
+    Spool(std::io::Error),
+    #[error(
+        "the rows are written, but archi was not told to embed them: {0}; check --archi-embed-url, then export again"
+    )]
+    ArchiEmbed(pgtrawl_fetch::PostError),
     #[error(
         "the corpus '{0}' has an unfinished run, whose failures are not all known; finish it with the command that \
          began it, or `pgtrawl cancel` it, then retry"

@@ -25,6 +25,7 @@ pub async fn finalize(
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
     let mut run = latest_run(store, corpus).await?;
+    publish.text.apply(store, corpus).await?;
     if waits {
         run = caller.watching(store, &run, wait_for_workers(store, run.no)).await?;
     } else if is_working(&run) {

@@ -76,6 +76,7 @@ async fn finish(
     publish: &PublishOptions,
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
+    caller.unless_stopped(publish.text.apply(store, &run.corpus)).await?;
     let working = work_through(store, run, &crawler.fetcher, &crawler.worker, caller.stop);
     let run = caller.watching(store, run, working).await?.ok_or(PipelineError::Interrupted)?;
     let mut outcome = caller.unless_stopped(publish_run(store, &run, publish, caller)).await?;

@@ -8,6 +8,7 @@ use crate::caller::Caller;
 use crate::error::PipelineError;
 use crate::export::{Output, export};
 use crate::summary::Summary;
+use crate::text_request::TextRequest;
 
 /// Of hosts and sources that are stale or suspect.
 const LISTED_GROUPS: u16 = 50;
@@ -20,6 +21,7 @@ pub struct PublishOptions {
     pub allow_removals: bool,
     /// Older published runs are pruned.
     pub keep_runs: u32,
+    pub text: TextRequest,
     pub output: Option<Output>,
 }
 
@@ -62,6 +64,17 @@ pub(crate) async fn publish_run(
         && store.predates_reader(previous).await?
     {
         summary.note_new_rules();
+    }
+    if published.is_ok() {
+        summary.warnings.extend(store.label_conflicts(run.no).await?);
+        for (url, reason) in store.failed_conversions(run.no).await? {
+            summary.warnings.extend(match reason {
+                None => Some(format!("the converter failed on {url}, so it keeps the text that it had")),
+                // An export names these itself.
+                Some(_) if options.output.as_ref().is_some_and(|output| output.format.needs_text()) => None,
+                Some(reason) => Some(format!("{url} has no text: {reason}")),
+            });
+        }
     }
     if let (Ok(()), Some(output)) = (&published, &options.output) {
         export(store, run, output, None, caller).await?;

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use pgtrawl_export::{Corpus, CorpusError, changes_against_folder, export};
-use pgtrawl_model::{BodyRef, Cause, Change, ChangeKind, Document, PackedBody, Removal, RunConfig, Seed};
+use pgtrawl_export::{ChangeTally, Chunking, Corpus, CorpusError, export, held_urls};
+use pgtrawl_model::{BodyRef, Cause, Document, PackedBody, Removal, RunConfig, Seed};
 use pgtrawl_reference::{Causes, Network, Spool, Visited, removal_of, walk};
 use pgtrawl_sources::RunContext;
 use pgtrawl_store::{ChangeCounts, Progress, RunTotals};
@@ -26,12 +26,11 @@ pub async fn sequential(
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
     let began = Instant::now();
-    let earlier = output.map(|output| changes_against_folder(&[], &output.folder)).transpose()?;
-    let earlier: HashSet<String> = earlier.into_iter().flatten().map(|change| change.url).collect();
+    let earlier: HashSet<String> = output.map(|output| held_urls(&output.folder)).transpose()?.unwrap_or_default();
     let (context, mut causes) = (RunContext::new(config.rules.clone()).tracing(earlier.clone()), Causes::new(&earlier));
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
     let (mut network, progress) = (Network::new(fetcher, config)?, Cell::new(Progress::default()));
-    let walking = walk(seeds, context, &mut network, |visited| {
+    let walking = walk(seeds.clone(), context, &mut network, |visited| {
         causes.see(&visited);
         progress.set(counted(progress.get(), &visited));
     });
@@ -51,6 +50,7 @@ pub async fn sequential(
     summary.note_left_out(&crawled.left_out);
     let (removed, documents) =
         (earlier.iter().filter(|url| !crawled.has_found(url)).count() as u64, earlier.len() as u64);
+    summary.warnings.extend(crawled.label_conflicts(&seeds));
     let published = if crawled.outcomes.iter().all(|outcome| outcome.failure.is_some()) {
         Err(PipelineError::EverySeedFailed)
     } else if removed * 2 > documents && !allow_removals {
@@ -59,7 +59,16 @@ pub async fn sequential(
         let mut causes = causes.into_seen();
         causes.extend(crawled.left_out.iter().map(|page| (page.url.clone(), removal_of(&page.why))));
         summary.note_changes(match output {
-            Some(output) => write_files(crawled.into_corpus(), &causes, network.spool, output, caller)?,
+            Some(output) => {
+                let corpus = Spooled {
+                    documents: crawled.into_corpus(),
+                    causes,
+                    seeds,
+                    chunking: output.cut.chunking()?,
+                    spool: network.spool,
+                };
+                write_files(&corpus, output, caller)?
+            }
             None => ChangeCounts { added: totals.documents, ..ChangeCounts::default() },
         });
         Ok(())
@@ -79,30 +88,18 @@ fn counted(before: Progress, visited: &Visited<'_>) -> Progress {
 }
 
 /// Without a database, the changes are against the manifest that the folder holds.
-fn write_files(
-    documents: Vec<Document>,
-    causes: &HashMap<String, Removal>,
-    spool: Spool,
-    output: &Output,
-    caller: Caller<'_>,
-) -> Result<ChangeCounts, PipelineError> {
-    let mut changes = changes_against_folder(&documents, &output.folder)?;
-    for change in changes.iter_mut().filter(|change| change.change == ChangeKind::Removed) {
-        change.cause = Some(causes.get(&change.url).map_or(Cause::Unlinked, |removal| removal.cause));
-    }
-    let corpus = Spooled { changes, documents, spool };
-    warn_of_unconverted(&export(&corpus, output.format, &output.folder)?, caller);
-    let count = |kind| corpus.changes.iter().filter(|change| change.change == kind).count() as u64;
-    Ok(ChangeCounts {
-        added: count(ChangeKind::Added),
-        changed: count(ChangeKind::Changed),
-        removed: count(ChangeKind::Removed),
-    })
+fn write_files(corpus: &Spooled, output: &Output, caller: Caller<'_>) -> Result<ChangeCounts, PipelineError> {
+    let exported = export(corpus, output.format, &output.folder)?;
+    warn_of_unconverted(&exported, caller);
+    let ChangeTally { added, changed, removed } = exported.changes;
+    Ok(ChangeCounts { added, changed, removed })
 }
 
 struct Spooled {
     documents: Vec<Document>,
-    changes: Vec<Change>,
+    causes: HashMap<String, Removal>,
+    seeds: Vec<Seed>,
+    chunking: Chunking,
     spool: Spool,
 }
 
@@ -112,9 +109,16 @@ impl Corpus for Spooled {
         Ok(self.documents[start..].iter().take(limit).cloned().collect())
     }
 
-    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError> {
-        let start = self.changes.partition_point(|change| change.url.as_str() <= after);
-        Ok(self.changes[start..].iter().take(limit).cloned().collect())
+    fn cause_of_removal(&self, url: &str) -> Result<Cause, CorpusError> {
+        Ok(self.causes.get(url).map_or(Cause::Unlinked, |removal| removal.cause))
+    }
+
+    fn seeds(&self) -> &[Seed] {
+        &self.seeds
+    }
+
+    fn chunking(&self) -> &Chunking {
+        &self.chunking
     }
 
     fn bodies(&self, ids: &[BodyRef]) -> Result<Vec<PackedBody>, CorpusError> {

@@ -36,9 +36,26 @@ pub struct CrawlResult {
     pub failures: BTreeMap<String, Failure>,
     /// One for each seed.
     pub outcomes: Vec<SeedOutcome>,
+    /// For each two seeds that gave one URL, the winner's position first: such a URL.
+    contests: BTreeMap<(usize, usize), String>,
 }
 
 impl CrawlResult {
+    /// A warning for each two seeds that share a document and differ in their labels.
+    pub fn label_conflicts(&self, seeds: &[Seed]) -> Vec<String> {
+        let conflict = |(&(winner, loser), url): (&(usize, usize), &String)| {
+            let (winner, loser) = (&seeds[winner], &seeds[loser]);
+            (winner.text.labels != loser.text.labels).then(|| {
+                format!(
+                    "the sources {0} and {1} have different labels, and both lead to pages such as {url}, which get \
+                     those of {0}; if that is wrong, `exclude` the pages in that source's section",
+                    winner.name, loser.name
+                )
+            })
+        };
+        self.contests.iter().filter_map(conflict).collect()
+    }
+
     pub fn omission_of(&self, url: &str) -> Option<&Omission> {
         self.left_out.binary_search_by(|page| page.url.as_str().cmp(url)).ok().map(|at| &self.left_out[at].why)
     }
@@ -148,6 +165,7 @@ async fn round<A: Answers>(
     }
     found.documents.sort_unstable_by(|(a, _), (b, _)| a.url.cmp(&b.url));
     (crawled.documents, crawled.seeds) = found.documents.into_iter().unzip();
+    crawled.contests = found.contests;
     crawled.left_out = left_out(&crawled.documents, &found.traits);
     Ok(crawled)
 }
@@ -182,6 +200,7 @@ struct Found {
     documents: Vec<(Document, usize)>,
     places: HashMap<Key, usize>,
     traits: HashMap<Key, Traits>,
+    contests: BTreeMap<(usize, usize), String>,
 }
 
 impl Found {
@@ -191,12 +210,14 @@ impl Found {
         let traits = traits.unwrap_or(&listed);
         self.traits.entry(key).and_modify(|known| known.join(traits)).or_insert_with(|| traits.clone());
         let place = *self.places.entry(key).or_insert(self.documents.len());
-        match self.documents.get_mut(place) {
-            None => self.documents.push((document, seed)),
-            Some(known) if known.1 != seed && document.source.rank() < known.0.source.rank() => {
-                *known = (document, seed)
+        let mut document = Document { seed, ..document };
+        let Some((known, winner)) = self.documents.get_mut(place) else { return self.documents.push((document, seed)) };
+        if *winner != seed {
+            if document.source.rank() < known.source.rank() {
+                std::mem::swap(known, &mut document);
+                *winner = seed;
             }
-            Some(_) => {}
+            self.contests.entry((known.seed, document.seed)).or_insert(document.url);
         }
     }
 }

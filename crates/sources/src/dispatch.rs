@@ -81,6 +81,7 @@ pub(crate) mod tests {
             pages: PageRules::default(),
             max_stale_ms: None,
             reach,
+            text: Default::default(),
         };
         Source::new(seed, &Arc::new(RunContext::new(rules)))
     }

@@ -153,6 +153,7 @@ impl Visitor {
                     source,
                     metadata,
                     aliases: Vec::new(),
+                    seed: 0,
                 });
                 Ok(())
             }

@@ -1,5 +1,8 @@
 //! archi's own `documents` table, which is usually in another database.
 
+use std::collections::HashMap;
+
+use pgtrawl_model::Digest;
 use serde::Serialize;
 use sqlx::postgres::{PgArguments, PgPoolOptions};
 use sqlx::query::Query;
@@ -12,9 +15,10 @@ use crate::{Endpoint, StoreError};
 /// Takes rows with the table's columns and their file's `sha256`, and returns the ids whose file is new or changed.
 const UPSERT: &str = "
     with incoming as (
-        select r.*, known.extra_json::jsonb ->> 'pgtrawl_sha256' is distinct from r.sha256 as is_changed
+        select r.*, known.extra_json::jsonb ->> 'pgtrawl_sha256' is distinct from r.sha256
+                    and known.extra_json::jsonb ->> 'pgtrawl_adopted' is distinct from r.source_sha256 as is_changed
         from jsonb_to_recordset($1::jsonb) r (resource_hash text, file_path text, display_name text, source_type text,
-             url text, suffix text, size_bytes bigint, extra_json jsonb, extra_text text, sha256 text)
+             url text, suffix text, size_bytes bigint, extra_json jsonb, extra_text text, sha256 text, source_sha256 text)
         left join documents known on known.resource_hash = r.resource_hash
         where known.source_type is null or known.source_type in ('web', 'sso', 'git')
     ), upserted as (
@@ -27,11 +31,24 @@ const UPSERT: &str = "
         on conflict (resource_hash) do update
         set (file_path, display_name, source_type, url, suffix, size_bytes, extra_json, extra_text, is_deleted, deleted_at) =
             (excluded.file_path, excluded.display_name, excluded.source_type, excluded.url, excluded.suffix,
-             excluded.size_bytes, excluded.extra_json, excluded.extra_text, false, null)
+             excluded.size_bytes, excluded.extra_json, excluded.extra_text, false, null),
+            -- archi drops the chunks of a deleted row.
+            ingestion_status = case
+                when known.is_deleted or known.resource_hash in (select resource_hash from incoming where is_changed)
+                then excluded.ingestion_status else known.ingestion_status end
         where known.is_deleted or known.file_path <> excluded.file_path
            or known.extra_json::jsonb is distinct from excluded.extra_json::jsonb
     )
     select array(select resource_hash from incoming where is_changed)";
+
+const SCRAPED_FILES: &str = "
+    select resource_hash::text, file_path::text from documents
+    where not is_deleted and source_type in ('web', 'sso', 'git')
+      and not coalesce(extra_json::jsonb ?| array['pgtrawl_sha256', 'pgtrawl_adopted'], false)";
+
+const ADOPT: &str = "
+    update documents set extra_json = coalesce(extra_json::jsonb, '{}') || jsonb_build_object('pgtrawl_adopted', pair ->> 1)
+    from jsonb_array_elements($1::jsonb) pair where resource_hash = pair ->> 0";
 
 const FORGET_CHUNKS: &str = "delete from document_chunks where metadata ->> 'resource_hash' in (select unnest($1))";
 
@@ -76,6 +93,20 @@ impl ArchiCatalog {
         }
         trial.rollback().await?;
         Ok(Self { pool, corpus: corpus.to_owned(), has_chunks: tables.try_get(1)?, _relay: relay })
+    }
+
+    /// The paths of the files that archi's own scraper wrote, by id.
+    pub async fn scraped_files(&self) -> Result<HashMap<String, String>, StoreError> {
+        let rows = unnamed(SCRAPED_FILES).fetch_all(&mut *self.pool.begin().await?).await?;
+        rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+    }
+
+    /// Notes that the chunks of these ids are good for the served bytes with these hashes. An export is about to replace
+    /// the files that show it, and may not get as far as the rows.
+    pub async fn adopt(&self, current: &[(String, Digest)]) -> Result<(), StoreError> {
+        let mut transaction = self.pool.begin().await?;
+        unnamed(ADOPT).bind(json(&current)).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Upserts rows, each with the table's columns and its file's `sha256`.

@@ -1,10 +1,8 @@
-//! Bodies, and their conversions to text.
+//! Bodies, stored once by their hash.
 
-use pgtrawl_model::{BodyRef, CorruptBody, Digest, Key, PackedBody};
+use pgtrawl_model::{BodyRef, CorruptBody, Digest, PackedBody};
 use tokio_postgres::Row;
-use uuid::Uuid;
 
-use crate::connection::uuid_of;
 use crate::{Store, StoreError};
 
 /// Hashes and contents for `store_bodies`, sorted so that no two transactions can wait for each other.
@@ -34,32 +32,5 @@ impl Store {
     /// One body's bytes.
     pub async fn body(&self, id: BodyRef) -> Result<Vec<u8>, StoreError> {
         Ok(self.bodies(&[id]).await?.first().ok_or(CorruptBody(id.sha256))?.unpack()?)
-    }
-
-    /// The kept conversions of these bodies and variants, in this order.
-    pub async fn texts(&self, keys: &[(Digest, Key)]) -> Result<Vec<Option<PackedBody>>, StoreError> {
-        let (bodies, variants): (Vec<&[u8]>, Vec<Uuid>) =
-            keys.iter().map(|(body, variant)| (&body.0[..], uuid_of(*variant))).unzip();
-        let sql = "select t.sha256, t.bytes, t.zstd from unnest($1, $2) wanted (body, variant)
-                   left join lateral (select * from pgtrawl.texts
-                                      where body = wanted.body and variant = wanted.variant limit 1) t on true";
-        let text = |row: &Row| {
-            let Some(zstd) = row.try_get(2)? else { return Ok(None) };
-            let id = BodyRef { sha256: digest_at(row, 0)?, bytes: row.try_get::<_, i64>(1)?.cast_unsigned() };
-            Ok(Some(PackedBody { id, zstd }))
-        };
-        self.rows(sql, &[&bodies, &variants]).await?.iter().map(text).collect()
-    }
-
-    /// Keeps conversions until their bodies are pruned.
-    pub async fn keep_texts(&self, texts: &[((Digest, Key), &PackedBody)]) -> Result<(), StoreError> {
-        let bodies: Vec<&[u8]> = texts.iter().map(|((body, _), _)| &body.0[..]).collect();
-        let variants: Vec<Uuid> = texts.iter().map(|((_, variant), _)| uuid_of(*variant)).collect();
-        let hashes: Vec<&[u8]> = texts.iter().map(|(_, text)| &text.id.sha256.0[..]).collect();
-        let sizes: Vec<i64> = texts.iter().map(|(_, text)| text.id.bytes.cast_signed()).collect();
-        let contents: Vec<&[u8]> = texts.iter().map(|(_, text)| &text.zstd[..]).collect();
-        let sql =
-            "insert into pgtrawl.texts select * from unnest($1, $2, $3, $4, $5) order by 1, 2 on conflict do nothing";
-        self.rows(sql, &[&bodies, &variants, &hashes, &sizes, &contents]).await.map(drop)
     }
 }

@@ -30,7 +30,7 @@ pub(crate) fn base_no(base: Option<RunNo>) -> i32 {
 impl Store {
     /// Up to `limit` documents whose URL sorts bytewise after `after`.
     pub async fn documents(&self, run: RunNo, after: &str, limit: usize) -> Result<Vec<Document>, StoreError> {
-        let sql = "select url, sha256, bytes, content_type, to_json(source), metadata, aliases
+        let sql = "select url, sha256, bytes, content_type, to_json(source), metadata, aliases, rank
                    from pgtrawl.documents_after($1, $2, $3)";
         let page = self.rows(sql, &[&run.0, &after, &(limit as i32)]).await?;
         self.check_end(run, page.len() < limit).await?;
@@ -42,6 +42,27 @@ impl Store {
         let sql =
             "select array(select name from pgtrawl.clocks where run = $1 and not is_inherited and subject = 'kept')";
         self.value(sql, &[&run.0]).await
+    }
+
+    /// Those of these URLs that are documents of the run.
+    pub async fn documents_at(&self, run: RunNo, urls: &[String]) -> Result<Vec<Document>, StoreError> {
+        let urls: Vec<&str> = urls.iter().map(String::as_str).collect();
+        let sql = "select url, sha256, bytes, content_type, to_json(source), metadata, aliases, rank
+                   from pgtrawl.documents_at($1, $2)";
+        self.rows(sql, &[&run.0, &urls]).await?.iter().map(|row| document_at(row, 0)).collect()
+    }
+
+    /// Why the corpus of `run` last removed this URL, as far as its kept runs tell.
+    pub async fn cause_of_removal(&self, run: RunNo, url: &str) -> Result<Option<pgtrawl_model::Cause>, StoreError> {
+        let sql = "select coalesce(to_json((
+                       select c.cause from pgtrawl.runs r,
+                            lateral (select cause from pgtrawl.run_changes
+                                     where run = r.no and base = r.previous and left(url, 600) = left($2, 600) and url = $2
+                                     limit 1) c
+                       where r.corpus = (select corpus from pgtrawl.runs where no = $1) and r.state = 'published'
+                         and c.cause is not null
+                       order by r.no desc limit 1)), 'null')";
+        self.parsed(sql, &[&run.0, &url]).await
     }
 
     /// The URLs of documents whose body is not stored.
@@ -62,8 +83,8 @@ impl Store {
         after: &str,
         limit: usize,
     ) -> Result<Vec<(Document, Document)>, StoreError> {
-        let sql = "select e.url, e.sha256, e.bytes, e.content_type, to_json(e.source), e.metadata, e.aliases,
-                          l.url, l.sha256, l.bytes, l.content_type, to_json(l.source), l.metadata, l.aliases
+        let sql = "select e.url, e.sha256, e.bytes, e.content_type, to_json(e.source), e.metadata, e.aliases, e.rank,
+                          l.url, l.sha256, l.bytes, l.content_type, to_json(l.source), l.metadata, l.aliases, l.rank
                    from pgtrawl.changes_after($1, $2, $3, $4, true) c,
                         lateral (select * from pgtrawl.run_documents
                                  where run = $2 and left(url, 600) = left(c.url, 600) and key = c.key limit 1) e,
@@ -71,7 +92,7 @@ impl Store {
                                  where run = $1 and left(url, 600) = left(c.url, 600) and key = c.key limit 1) l
                    order by c.url";
         let rows = self.rows(sql, &[&run.0, &base.0, &after, &(limit as i32)]).await?;
-        rows.iter().map(|row| Ok((document_at(row, 0)?, document_at(row, 7)?))).collect()
+        rows.iter().map(|row| Ok((document_at(row, 0)?, document_at(row, 8)?))).collect()
     }
 
     /// Notes for each of these URLs whether its text changed.
@@ -131,5 +152,6 @@ fn document_at(row: &Row, first: usize) -> Result<Document, StoreError> {
         source: row.try_get::<_, Json<_>>(first + 4)?.0,
         metadata: metadata.map(|Json(metadata)| metadata).unwrap_or_default(),
         aliases: row.try_get::<_, Option<_>>(first + 6)?.unwrap_or_default(),
+        seed: row.try_get::<_, i64>(first + 7)? as u32 as usize,
     })
 }

@@ -69,6 +69,8 @@ impl StoreError {
         let advice = match code {
             "PT001" => return Self::LeaseLost,
             "PT002" => return Self::NotPlanner,
+            // A function's own message, which has its advice.
+            "PT010" => return Self::Unsuitable(cause),
             "57014" => "raise statement_timeout for this role, or set it to 0, then run the same command again",
             "55P03" => "raise lock_timeout for this role, or set it to 0, then run the same command again",
             "25P04" => "raise transaction_timeout for this role, or set it to 0, then run the same command again",

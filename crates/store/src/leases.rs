@@ -8,7 +8,7 @@ use tokio_postgres::types::Json;
 
 use crate::connection::{PoolKind, json, uuid_of};
 use crate::schema::Installed;
-use crate::{RunNo, Store, StoreError};
+use crate::{RunNo, Store, StoreError, TaskBacklog};
 
 /// A fencing token: one life of one worker. Once it expires, it can write nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,16 +138,17 @@ impl Store {
         self.rows("select pgtrawl.retire($1, false)", &[&token.0]).await.map(drop)
     }
 
-    /// Reaps a dead worker, offers to plan a run, and lists the runs that have work left.
-    pub async fn poll(&self, token: Token) -> Result<Vec<OpenRun>, StoreError> {
+    /// Reaps a dead worker, offers to plan a run, and lists the runs and kinds of task that have work left.
+    pub async fn poll(&self, token: Token) -> Result<(Vec<OpenRun>, TaskBacklog), StoreError> {
         #[derive(Deserialize)]
         struct Poll {
             #[serde(flatten)]
             installed: Installed,
             runs: Vec<OpenRun>,
+            tasks: TaskBacklog,
         }
         let poll: Poll = self.parsed("select pgtrawl.poll($1)", &[&token.0]).await?;
-        poll.installed.check().map(|()| poll.runs)
+        poll.installed.check().map(|()| (poll.runs, poll.tasks))
     }
 
     /// Gives back, tops up and takes slots and jobs. Also returns the instant that the claim's times count from.

@@ -64,7 +64,8 @@ fn explain(refusal: &tokio_postgres::error::DbError) -> String {
     let advice = match refusal.code().code() {
         "25006" => "`pgtrawl sql` only reads",
         "42P01" => {
-            "the views are progress, host_activity, failures, stale, documents, changes, change_history, events and attempts"
+            "the views are progress, host_activity, failures, stale, documents, changes, change_history, events, \
+             attempts, document_texts, chunks and consumers"
         }
         _ => refusal.hint().unwrap_or("correct it, and give one statement at a time"),
     };

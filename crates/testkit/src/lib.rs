@@ -28,7 +28,7 @@ pub use intranet::{Intranet, LoginForm};
 pub use logbook::Logbook;
 pub use pages::{Pages, mesh, page, urlset};
 pub use postgres::{Cluster, Database, PgBouncer};
-pub use process::{Output, Process};
+pub use process::{Output, Process, signal};
 pub use rustix::process::Signal;
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;

@@ -65,6 +65,12 @@ impl Process {
     }
 }
 
+/// Signals a child of a [`Process`], unless it has ended.
+pub fn signal(id: i32, signal: Signal) {
+    let sent = kill_process(Pid::from_raw(id).unwrap(), signal);
+    assert!(matches!(sent, Ok(()) | Err(rustix::io::Errno::SRCH)), "{sent:?}");
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());

@@ -4,6 +4,7 @@
 //! `guard` stands in front of them all.
 
 mod chart;
+mod consumers;
 mod findings;
 mod guard;
 mod link_reports;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 
-use pgtrawl_store::{Progress, RunState};
+use pgtrawl_store::{Consumer, Progress, RunState};
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -43,6 +43,7 @@ pub(crate) fn encode(overview: Option<&Overview>) -> String {
     if let Some(overview) = overview {
         runs(&mut gauges, &overview.runs);
         fleet(&mut gauges, overview);
+        consumers(&mut gauges, &overview.consumers);
     }
     let mut encoded = String::new();
     text::encode(&mut encoded, &gauges.0).expect("a string takes any text");
@@ -103,4 +104,13 @@ fn fleet(gauges: &mut Gauges, Overview { hosts, host_count, workers, .. }: &Over
     gauges.each("host_cap", "Its cap", each(|host| host.cap.into()));
     gauges.each("host_queued", "Jobs that wait for it", each(|host| host.queued as f64));
     gauges.each("host_paused", "Whether it is paused", each(|host| host.paused_until.is_some().into()));
+}
+
+fn consumers(gauges: &mut Gauges, consumers: &[Consumer]) {
+    let labels =
+        |consumer: &Consumer| vec![("corpus", consumer.corpus.clone()), ("consumer", consumer.consumer.clone())];
+    let each = |value: fn(&Consumer) -> f64| consumers.iter().map(move |consumer| (labels(consumer), value(consumer)));
+    gauges.each("feed_lag_seconds", "The age of the oldest change that waits for a consumer", each(|it| it.lag_s));
+    gauges.each("feed_pending_documents", "Documents in its next batch", each(|it| it.pending_documents as f64));
+    gauges.each("feed_pending_chunks", "Chunks in its next batch", each(|it| it.pending_chunks as f64));
 }

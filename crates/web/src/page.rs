@@ -7,7 +7,7 @@ use pgtrawl_store::{Progress, RunActivity, RunState};
 
 use crate::link_reports::Report;
 use crate::snapshots::Detail;
-use crate::{chart, findings};
+use crate::{chart, consumers, findings};
 use pgtrawl_pipeline::phrases;
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 
@@ -35,6 +35,7 @@ pub(crate) fn dashboard(
             (chart::section(detail.traffic.as_ref()))
             @if status.run.state == RunState::Open { .columns { (hosts(overview)) (workers(overview)) } }
             (findings::sections(status, &detail.findings, links))
+            (consumers::section(overview, &status.run.corpus))
             (runs(overview, &status.run))
         } @else {
             section { h2 { "There is no run yet" } p { (prose("Start one with `pgtrawl ingest` or `pgtrawl enqueue`.")) } }

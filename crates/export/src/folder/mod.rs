@@ -20,19 +20,27 @@ use std::sync::{Mutex, PoisonError};
 use pgtrawl_model::BodyRef;
 
 pub(crate) use draft::Draft;
+pub(crate) use previous::Origin;
 use previous::Previous;
-pub(crate) use previous::{Origin, previous_entries};
+use previous::previous_entries;
 use staging::Staging;
 pub(crate) use tree::Tree;
 
 use crate::ExportError;
-use crate::layout::{CHANGES, MANIFEST};
+use crate::layout::{CHANGES, MANIFEST, RUN, is_ours};
+use crate::manifest::Entry;
+use crate::run_file::{Held, RunFile};
 
 /// Fails early, before a crawl, when `out` cannot be created or written. Leaves no manifest.
 pub fn check_writable(out: &Path) -> Result<(), ExportError> {
     let _lock = lock(out)?;
-    previous_entries(out, drop)?;
+    previous_entries(out)?.try_for_each(|entry| entry.map(drop))?;
     Staging::open(out)?.0.close_if_unused()
+}
+
+/// The URLs that the manifest in `out` lists, if there is one.
+pub fn held_urls(out: &Path) -> Result<HashSet<String>, ExportError> {
+    previous_entries(out)?.map(|entry| Ok(entry?.row.url)).collect()
 }
 
 /// Creates the folder and locks it against other exports. Locking the directory itself leaves no lock file behind.
@@ -64,9 +72,35 @@ impl Folder {
         let lock = lock(root)?;
         let mut previous = Previous::read(root)?;
         let (staging, interrupted) = Staging::open(root)?;
+        // No manifest lists these. Left there, each would need room for a second copy until the commit.
+        let mut tree = Tree::new(root);
+        for path in interrupted.iter().filter(|path| is_ours(path) && !previous.lists(path)) {
+            tree.remove(path)?;
+        }
         previous.distrust(interrupted);
         let (waiting, written) = Default::default();
         Ok(Self { root: root.to_owned(), previous, staging, waiting, written, _lock: lock })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// None if it has no manifest.
+    pub(crate) fn held(&self) -> Option<&Held> {
+        self.previous.held.as_ref()
+    }
+
+    /// The last export's entries, by URL.
+    pub(crate) fn entries(&self) -> Result<Box<dyn Iterator<Item = Result<Entry, ExportError>>>, ExportError> {
+        let entries = previous_entries(&self.root)?;
+        if self.previous.is_sorted {
+            return Ok(Box::new(entries));
+        }
+        let mut entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
+        entries.sort_by(|a, b| a.row.url.cmp(&b.row.url));
+        entries.dedup_by(|a, b| a.row.url == b.row.url);
+        Ok(Box::new(entries.into_iter().map(Ok)))
     }
 
     /// A way into the folder for one thread.
@@ -86,12 +120,13 @@ impl Folder {
 
     /// Takes charge of `paths`. This must come before they are written.
     pub(crate) fn announce<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<(), ExportError> {
-        self.staging.journal(paths)
+        self.staging.journal(paths.into_iter().filter(|path| !self.previous.is_journaled(path)))
     }
 
     /// Makes `path` hold `bytes` by the time of the commit.
     pub(crate) fn write(&self, tree: &mut Tree, path: &str, bytes: &[u8]) -> Result<(), ExportError> {
-        if !self.previous.knows(path) && tree.create(path, bytes)? {
+        if !self.previous.lists(path) && tree.create(path, bytes)? {
+            self.previous.retain(path);
             self.written.fetch_add(1, Ordering::Relaxed);
             return Ok(());
         }
@@ -115,7 +150,13 @@ impl Folder {
         Ok(())
     }
 
-    pub(crate) fn commit(self, changes: Draft, manifest: Draft) -> Result<Tally, ExportError> {
+    pub(crate) fn commit(self, changes: Draft, run: Option<RunFile>, manifest: Draft) -> Result<Tally, ExportError> {
+        let write_run = |run: RunFile| {
+            let mut draft = self.draft()?;
+            draft.write_line(&run)?;
+            draft.finish()
+        };
+        let run = run.map(write_run).transpose()?;
         let (changes, manifest) = (changes.finish()?, manifest.finish()?);
 
         // Deleting comes first, as an old file may stand where a new directory belongs, or the other way round.
@@ -132,6 +173,11 @@ impl Folder {
             tree.rename(draft, path)?;
         }
         tree.rename(&changes, CHANGES)?;
+        match run {
+            Some(run) => tree.rename(&run, RUN)?,
+            None if RunFile::read(&self.root).is_some() => drop(tree.remove(RUN)?),
+            None => {}
+        }
         tree.rename(&manifest, MANIFEST)?;
         self.staging.close()?;
         Ok(Tally { written: self.written.load(Ordering::Relaxed), removed })

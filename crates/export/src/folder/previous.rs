@@ -12,6 +12,7 @@ use super::Tree;
 use crate::ExportError;
 use crate::layout::{MANIFEST, is_ours};
 use crate::manifest::{Entry, read_rows};
+use crate::run_file::{Held, RunFile, SetDigest};
 
 /// A hash of all that went into a file: each of its documents, and the recipe for each.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -34,6 +35,7 @@ struct Listed {
 struct Known {
     /// Absent where an export that never finished may have touched the file.
     listed: Option<Listed>,
+    is_in_manifest: bool,
     retained: AtomicBool,
 }
 
@@ -43,32 +45,51 @@ pub(super) struct Previous {
     /// Why documents had no text, by URL.
     unconverted: HashMap<String, String>,
     manifest_written: Option<SystemTime>,
+    pub(super) held: Option<Held>,
+    /// Somebody may have edited the manifest.
+    pub(super) is_sorted: bool,
 }
 
 impl Previous {
     pub(super) fn read(root: &Path) -> Result<Self, ExportError> {
         let mut paths = HashMap::<Box<str>, Known>::new();
         let mut reasons = HashMap::new();
-        previous_entries(root, |Entry { row, recipe, unconverted }| {
+        let (mut digest, mut last_url, mut is_sorted) = (SetDigest::default(), String::new(), true);
+        for entry in previous_entries(root)? {
+            let Entry { row, recipe, unconverted, .. } = entry?;
+            digest.add(&row.url, row.served_sha256());
+            is_sorted &= last_url < row.url;
+            last_url.clone_from(&row.url);
             if is_ours(&row.path) {
                 let content = BodyRef { sha256: row.sha256, bytes: row.bytes };
                 let known = paths.entry(row.path.as_str().into()).or_default();
+                known.is_in_manifest = true;
                 let listed = known.listed.get_or_insert(Listed { content, origin: Origin::default() });
                 listed.origin = listed.origin.and(&row.url, row.served_sha256(), recipe.as_deref());
                 reasons.extend(unconverted.map(|reason| (row.url, reason)));
             }
-        })?;
+        }
         let manifest_written = root.join(MANIFEST).metadata().and_then(|manifest| manifest.modified()).ok();
-        Ok(Self { paths, unconverted: reasons, manifest_written })
+        let digest = digest.finish();
+        // An export that was killed between the two files has left a run.json that is not the manifest's.
+        let run = RunFile::read(root).filter(|file| file.digest == digest).map(|file| file.run);
+        let held = manifest_written.map(|_| Held { run, digest });
+        Ok(Self { paths, unconverted: reasons, manifest_written, held, is_sorted })
     }
 
     /// Takes on `paths` without believing anything about their content.
     pub(super) fn distrust(&mut self, paths: Vec<String>) {
-        self.paths.extend(paths.into_iter().filter(|path| is_ours(path)).map(|path| (path.into(), Known::default())));
+        for path in paths.into_iter().filter(|path| is_ours(path)) {
+            self.paths.entry(path.into()).or_default().listed = None;
+        }
     }
 
-    pub(super) fn knows(&self, path: &str) -> bool {
-        self.paths.contains_key(path)
+    pub(super) fn is_journaled(&self, path: &str) -> bool {
+        self.paths.get(path).is_some_and(|known| known.listed.is_none())
+    }
+
+    pub(super) fn lists(&self, path: &str) -> bool {
+        self.paths.get(path).is_some_and(|known| known.is_in_manifest)
     }
 
     pub(super) fn unconverted(&self, url: &str) -> Option<&str> {
@@ -98,23 +119,17 @@ impl Previous {
     }
 }
 
-/// Visits the rows of the folder's manifest, if it has one. Damaged lines are skipped, unless there are only such.
-pub(crate) fn previous_entries(root: &Path, mut visit: impl FnMut(Entry)) -> Result<(), ExportError> {
+/// The rows of the folder's manifest, if it has one. Damaged lines are skipped, unless there are only such.
+pub(super) fn previous_entries(
+    root: &Path,
+) -> Result<impl Iterator<Item = Result<Entry, ExportError>> + use<>, ExportError> {
     let path = root.join(MANIFEST);
-    let entries = match read_rows(&path) {
-        Err(ExportError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => return Ok(()),
-        entries => entries?,
+    let rows = match read_rows(&path) {
+        Err(ExportError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => None,
+        rows => Some(rows?),
     };
-    let (mut any_good, mut any_bad) = (false, false);
-    for entry in entries {
-        match entry {
-            Ok(entry) => {
-                any_good = true;
-                visit(entry);
-            }
-            Err(ExportError::BadRow { .. }) => any_bad = true,
-            Err(error) => return Err(error),
-        }
-    }
-    if any_bad && !any_good { Err(ExportError::ForeignManifest(path)) } else { Ok(()) }
+    let mut rows = rows.into_iter().flatten().peekable();
+    let has_lines = rows.peek().is_some();
+    let mut entries = rows.filter(|row| !matches!(row, Err(ExportError::BadRow { .. }))).peekable();
+    if has_lines && entries.peek().is_none() { Err(ExportError::ForeignManifest(path)) } else { Ok(entries) }
 }

@@ -6,6 +6,8 @@ pub(crate) mod readable;
 
 pub(crate) const MANIFEST: &str = "manifest.jsonl";
 pub(crate) const CHANGES: &str = "changes.jsonl";
+pub(crate) const RUN: &str = "run.json";
+pub(crate) const CHUNKS_BUNDLE: &str = "chunks.jsonl";
 pub(crate) const JSONL_BUNDLE: &str = "documents.jsonl";
 pub(crate) const WARC_BUNDLE: &str = "documents.warc.gz";
 /// Exists only while an export runs, or after one was killed. No document's path starts with a dot.
@@ -29,10 +31,14 @@ impl Place {
     }
 }
 
+pub(crate) fn is_bundle(path: &str) -> bool {
+    [JSONL_BUNDLE, CHUNKS_BUNDLE, WARC_BUNDLE].contains(&path)
+}
+
 /// Whether some export could have written `path`. No other path is ever deleted, whatever a manifest says.
 pub(crate) fn is_ours(path: &str) -> bool {
     let fits_a_format = match path.split_once('/') {
-        None => [JSONL_BUNDLE, WARC_BUNDLE].contains(&path),
+        None => is_bundle(path),
         Some((top, rest)) => archi::DIRECTORIES.contains(&top) || readable::has_url_hash(rest),
     };
     fits_a_format && path.split('/').all(portable::is_portable)

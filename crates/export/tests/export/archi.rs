@@ -45,6 +45,7 @@ fn a_page_gets_archis_id_file_and_metadata() {
         extra_json: fields.map(|(key, value)| (key.into(), value.into())).into(),
         extra_text: fields.map(|(key, value)| format!("{key}:{value} {value}")).join(" "),
         sha256: Digest::of(b"# T\n\ntext\n"),
+        source_sha256: Digest::of(b"<title>T</title>text"),
     };
     assert_eq!(rows(&corpus, &Out::new()), [expected]);
 }

@@ -6,16 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pgtrawl_export::{Corpus, CorpusError, Exported, Format, TextKey, export, read_manifest};
-use pgtrawl_model::{BodyRef, Change, Digest, Document, ManifestRow, PackedBody, SourceKind};
+use pgtrawl_export::{Chunk, Chunking, Corpus, CorpusError, Exported, Format, TextCache, export, read_manifest};
+use pgtrawl_model::{
+    BodyRef, Cause, Change, Digest, Document, DocumentText, Key, ManifestRow, PackedBody, Seed, SourceKind,
+};
 use tempfile::TempDir;
 
 #[derive(Default)]
 pub(crate) struct Memory {
     pub(crate) documents: BTreeMap<String, Document>,
-    pub(crate) changes: Vec<Change>,
     pub(crate) bodies: HashMap<BodyRef, PackedBody>,
-    pub(crate) texts: Mutex<HashMap<TextKey, PackedBody>>,
+    pub(crate) texts: Mutex<HashMap<Key, DocumentText>>,
+    chunking: Chunking,
     loaded: AtomicUsize,
 }
 
@@ -39,6 +41,7 @@ impl Memory {
             source: SourceKind::Web,
             metadata: [].into(),
             aliases: Vec::new(),
+            seed: 0,
         };
         self.bodies.insert(packed.id, packed);
         self.documents.entry(document.url.clone()).or_insert(document)
@@ -55,22 +58,56 @@ impl Corpus for Memory {
         Ok(self.documents.values().filter(|document| *document.url > *after).take(limit).cloned().collect())
     }
 
-    fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError> {
-        Ok(self.changes.iter().filter(|change| *change.url > *after).take(limit).cloned().collect())
-    }
-
     fn bodies(&self, ids: &[BodyRef]) -> Result<Vec<PackedBody>, CorpusError> {
         self.loaded.fetch_add(ids.len(), Ordering::Relaxed);
         Ok(ids.iter().map_while(|id| self.bodies.get(id).cloned()).collect())
     }
 
-    fn texts(&self, keys: &[TextKey]) -> Result<Vec<Option<PackedBody>>, CorpusError> {
+    fn cause_of_removal(&self, _: &str) -> Result<Cause, CorpusError> {
+        Ok(Cause::Gone)
+    }
+
+    fn seeds(&self) -> &[Seed] {
+        &[]
+    }
+
+    fn chunking(&self) -> &Chunking {
+        &self.chunking
+    }
+
+    fn cache(&self) -> Option<&dyn TextCache> {
+        Some(self)
+    }
+}
+
+/// It keeps texts and no chunks.
+impl TextCache for Memory {
+    fn settled(&self, _: &str) -> Option<Key> {
+        None
+    }
+
+    fn has(&self, keys: &[Key], recipe: Option<Key>) -> Result<Vec<bool>, CorpusError> {
+        Ok(self.texts(keys)?.iter().map(|text| text.is_some() && recipe.is_none()).collect())
+    }
+
+    fn texts(&self, keys: &[Key]) -> Result<Vec<Option<DocumentText>>, CorpusError> {
         let texts = self.texts.lock().expect("no thread panicked");
         Ok(keys.iter().map(|key| texts.get(key).cloned()).collect())
     }
 
-    fn keep_texts(&self, texts: &[(TextKey, PackedBody)]) -> Result<(), CorpusError> {
-        self.texts.lock().expect("no thread panicked").extend(texts.iter().cloned());
+    fn keep_texts(&self, texts: &[(Key, Digest, &DocumentText)]) -> Result<(), CorpusError> {
+        self.texts
+            .lock()
+            .expect("no thread panicked")
+            .extend(texts.iter().map(|(key, _, text)| (*key, (*text).clone())));
+        Ok(())
+    }
+
+    fn chunks(&self, keys: &[Key], _: Key) -> Result<Vec<Option<Vec<Chunk>>>, CorpusError> {
+        Ok(vec![None; keys.len()])
+    }
+
+    fn keep_chunks(&self, _: &[(Key, &[Chunk])], _: Key) -> Result<(), CorpusError> {
         Ok(())
     }
 }
@@ -105,12 +142,19 @@ impl Out {
         read_manifest(&self.path().join("manifest.jsonl")).and_then(Iterator::collect).expect("a manifest")
     }
 
+    pub(crate) fn changes(&self) -> Vec<Change> {
+        let lines = fs::read_to_string(self.path().join("changes.jsonl")).expect("the file exists");
+        lines.lines().map(|line| serde_json::from_str(line).expect("a change")).collect()
+    }
+
     /// The file of the document whose URL ends in `suffix`.
     pub(crate) fn file(&self, suffix: &str) -> PathBuf {
         self.path().join(self.rows().into_iter().find(|row| row.url.ends_with(suffix)).expect("a row").path)
     }
 
     /// Everything below the folder, hidden files and directories included. A directory has no bytes.
+    ///
+    /// `changes.jsonl` is left out, since it depends on what the folder held.
     pub(crate) fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         let (mut found, mut pending) = (BTreeMap::new(), vec![self.path().to_owned()]);
         while let Some(directory) = pending.pop() {
@@ -119,6 +163,7 @@ impl Out {
                 pending.push(path);
             }
         }
+        found.remove(Path::new("changes.jsonl"));
         found
     }
 

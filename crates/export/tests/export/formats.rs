@@ -39,15 +39,12 @@ fn a_corrected_charset_converts_the_same_bytes_again() {
 }
 
 #[test]
-fn a_page_is_converted_once_unless_its_kept_text_is_damaged() {
+fn a_page_is_converted_once_for_all_formats() {
     let corpus = Memory::of(&[("/a", "<p>A")]);
-    for (format, loaded) in [(Format::Markdown, 1), (Format::Jsonl, 0), (Format::Archi, 0)] {
+    for (format, loaded) in [(Format::Markdown, 1), (Format::Jsonl, 0), (Format::Chunks, 0), (Format::Archi, 0)] {
         Out::new().export(&corpus, format);
         assert_eq!(corpus.take_loaded(), loaded);
     }
-    corpus.texts.lock().unwrap().values_mut().for_each(|text| text.zstd.clear());
-    Out::new().export(&corpus, Format::Markdown);
-    assert_eq!(corpus.take_loaded(), 1);
 }
 
 #[test]
@@ -70,7 +67,7 @@ fn jsonl_has_a_line_for_each_document() {
     let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let first = json!({
         "url": "https://a.org/a", "title": "T", "markdown": "# T\n\ntext\n", "sha256": Digest::of(html.as_bytes()),
-        "bytes": 20, "content_type": "text/html", "source": "web", "metadata": {},
+        "bytes": 20, "content_type": "text/html", "source": "web", "metadata": {}, "labels": {},
     });
     assert_eq!(lines[0], first);
     assert_eq!((&lines[1]["markdown"], &lines[1]["unconverted"]), (&json!(""), &json!("it holds no text")));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pgtrawl_export::{Format, changes_against_folder, read_manifest};
+use pgtrawl_export::{Format, read_manifest};
 use pgtrawl_model::ChangeKind::{Added, Changed, Removed};
 use pgtrawl_model::Digest;
 
@@ -22,23 +22,44 @@ fn a_manifest_may_come_from_any_editor_and_a_bad_line_is_named() {
 }
 
 #[test]
-fn changes_are_told_from_the_manifest_of_any_format() {
-    let documents: Vec<_> = Memory::of(&[("/a", "A"), ("/b", "b"), ("/d", "D")]).documents.into_values().collect();
+fn changes_are_told_from_the_manifest_of_any_format_in_any_order() {
     for format in Format::ALL {
         let out = Out::new();
-        let kinds = || changes_against_folder(&documents, out.path()).unwrap().into_iter().map(|row| row.change);
-        assert!(kinds().eq([Added; 3]));
         out.export(&Memory::of(&[("/a", "A"), ("/b", "B"), ("/c", "C")]), format);
-        assert!(kinds().eq([Changed, Removed, Added]), "{format}");
+        assert!(out.changes().iter().map(|row| row.change).eq([Added; 3]));
+        let manifest = out.path().join("manifest.jsonl");
+        fs::write(&manifest, fs::read_to_string(&manifest).unwrap().lines().rev().collect::<Vec<_>>().join("\n"))
+            .unwrap();
+        out.export(&Memory::of(&[("/a", "A"), ("/b", "b"), ("/d", "D")]), format);
+        assert!(out.changes().iter().map(|row| row.change).eq([Changed, Removed, Added]), "{format}");
     }
 }
 
 #[test]
-fn the_changes_of_the_corpus_are_written_as_lines() {
-    let (mut corpus, out) = (Memory::of(&[("/a", "A")]), Out::new());
-    corpus.changes =
-        changes_against_folder(&corpus.documents.values().cloned().collect::<Vec<_>>(), out.path()).unwrap();
-    out.export(&corpus, Format::Raw);
-    let line = "{\"url\":\"https://a.org/a\",\"change\":\"added\",\"text_changed\":true}\n";
-    assert_eq!(fs::read_to_string(out.path().join("changes.jsonl")).unwrap(), line);
+fn a_new_text_of_the_same_bytes_is_a_change_and_a_new_recipe_alone_is_none() {
+    for format in [Format::Markdown, Format::Jsonl, Format::Chunks] {
+        let out = Out::new();
+        for charset in ["iso-8859-1", "koi8-r"] {
+            let (mut corpus, content_type) = (Memory::default(), format!("text/html; charset={charset}"));
+            corpus.add("https://a.org/accent", &content_type, b"\xe9");
+            corpus.add("https://a.org/plain", &content_type, b"e");
+            out.export(&corpus, format);
+        }
+        let [change] = &out.changes()[..] else { panic!("{format}: {:?}", out.changes()) };
+        assert_eq!((&change.url[..], change.change, change.text_changed), ("https://a.org/accent", Changed, true));
+    }
+}
+
+#[test]
+fn texts_are_compared_with_the_lines_of_a_bundle_whose_manifest_has_no_digests() {
+    let (corpus, out) = (Memory::of(&[("/a", "Apples"), ("/b", "Beans")]), Out::new());
+    out.export(&corpus, Format::Jsonl);
+    let edit = |name: &str, from: &str, to: &str| {
+        let path = out.path().join(name);
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace(from, to)).unwrap();
+    };
+    edit("manifest.jsonl", "text_digest", "other");
+    edit("documents.jsonl", "Beans", "Menu Beans");
+    out.export(&corpus, Format::Jsonl);
+    assert!(out.changes().iter().map(|row| &row.url).eq(["https://a.org/b"]));
 }

@@ -31,6 +31,22 @@ fn a_failed_export_leaves_the_last_one_whole_and_the_next_clears_up() {
 }
 
 #[test]
+fn a_second_try_writes_new_files_in_place_as_the_first_did() {
+    let (mut corpus, out) = (damaged_corpus(), Out::new());
+    let new_files =
+        || out.snapshot().into_values().flatten().filter(|bytes| bytes.starts_with(b"ne")).collect::<Vec<_>>();
+    export(&corpus, Format::Raw, out.path()).unwrap_err();
+    let first = (new_files(), fs::read(out.path().join(".pgtrawl-export/journal")).unwrap());
+    assert_eq!(first.0, [b"new"]);
+    // A copy that waited beside the first try's would have been discarded with the failure.
+    corpus.documents.remove("https://a.org/b/new");
+    corpus.add("https://a.org/b/new", "text/html", b"newer");
+    export(&corpus, Format::Raw, out.path()).unwrap_err();
+    assert_eq!(new_files(), [b"newer"]);
+    assert_eq!(fs::read(out.path().join(".pgtrawl-export/journal")).unwrap(), first.1);
+}
+
+#[test]
 fn a_commit_that_broke_off_is_undone_when_the_corpus_has_changed_back() {
     let corpus = Memory::of(&[("/a", "one"), ("/b", "kept")]);
     let out = Out::new();

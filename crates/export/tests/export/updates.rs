@@ -64,8 +64,7 @@ fn an_empty_corpus_leaves_an_empty_manifest() {
         let out = Out::new();
         out.export(&Memory::of(&[("/a", "A")]), format);
         assert_eq!(out.export(&Memory::default(), format).removed, 1);
-        let empty = ["changes.jsonl", "manifest.jsonl"].map(|name| (name.into(), Some(Vec::new())));
-        assert_eq!(out.snapshot(), empty.into());
+        assert_eq!(out.snapshot(), [("manifest.jsonl".into(), Some(Vec::new()))].into());
     }
 }
 

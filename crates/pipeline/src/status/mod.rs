@@ -5,7 +5,7 @@ mod waits;
 use std::collections::{HashMap, HashSet};
 
 use pgtrawl_store::{
-    Activity, HostActivity, RunActivity, RunState, StaleGroup, Store, StoreError, Tally, WorkerActivity,
+    Activity, Consumer, HostActivity, RunActivity, RunState, StaleGroup, Store, StoreError, Tally, WorkerActivity,
 };
 use serde::Serialize;
 use uuid::Uuid;
@@ -20,6 +20,8 @@ pub struct Overview {
     pub hosts: Vec<HostActivity>,
     pub host_count: u64,
     pub workers: Vec<WorkerActivity>,
+    /// Of the corpora whose runs are listed.
+    pub consumers: Vec<Consumer>,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,7 +79,9 @@ impl Monitor {
                 });
             }
         }
-        Ok(Overview { runs: statuses, hosts, host_count, workers })
+        let mut consumers = store.consumers().await?;
+        consumers.retain(|consumer| statuses.iter().any(|status| status.run.corpus == consumer.corpus));
+        Ok(Overview { runs: statuses, hosts, host_count, consumers, workers })
     }
 
     async fn tally(&mut self, store: &Store, run: &RunActivity) -> Result<Option<Tally>, StoreError> {

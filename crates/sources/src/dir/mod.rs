@@ -120,6 +120,7 @@ impl Folder {
                 source: SourceKind::Dir,
                 metadata: fields.map(|(key, value)| (key.to_owned(), unescape(value).into_owned())).into(),
                 aliases: Vec::new(),
+                seed: 0,
             });
         }
     }

@@ -118,6 +118,7 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
         source: SourceKind::Elog,
         metadata: metadata(id, &page),
         aliases: Vec::new(),
+        seed: 0,
     });
     visit.step.derived.push(body);
     for name in links.iter().filter_map(|link| address::attachment(&url, link)) {

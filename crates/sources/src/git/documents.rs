@@ -52,6 +52,7 @@ impl<'a> Documents<'a> {
             source: SourceKind::Git,
             metadata,
             aliases: Vec::new(),
+            seed: 0,
         }
     }
 

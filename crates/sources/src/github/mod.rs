@@ -40,6 +40,7 @@ pub fn seed_of(search: GithubSearch) -> Seed {
         max_stale_ms: None,
         // No call leaves the origin that the operator named, wherever that is.
         reach: Reach::Private,
+        text: Default::default(),
     }
 }
 

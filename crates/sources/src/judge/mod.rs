@@ -110,7 +110,8 @@ async fn suspicion(
 ) -> Option<(WebUrl, FetchError)> {
     let context = std::sync::Arc::clone(&visit.source.context);
     let is_stale = trail.hops.iter().any(|(_, answer)| answer.error.is_some() && answer.reply.is_some());
-    if context.rules.grace_ms == 0 || is_stale {
+    let is_refreshed = trail.hops.iter().any(|(url, _)| context.rules.refreshed.contains(url.as_str()));
+    if context.rules.grace_ms == 0 || is_stale || is_refreshed {
         return None;
     }
     let changed = trail.hops.iter().enumerate().find_map(|(at, (url, answer))| match &answer.earlier {

@@ -10,8 +10,15 @@ begin
     end if;
     delete from queues where run = p_run;
     delete from jobs where run = p_run;
+    delete from tasks where run = p_run and kind = 'convert';
     update runs set state = p_state, reason = p_reason, failure = p_failure, planner = null, ended_at = now()
     where no = p_run;
+    if p_state = 'published' then
+        perform note_publication(p_run);
+    elsif p_failure = 'verification' then
+        -- A document without its body is one of the differences.
+        perform distrust_answers(p_run, null);
+    end if;
     if p_reason is not null then
         insert into run_events (run, kind, message) values (p_run, p_state, p_reason);
     end if;

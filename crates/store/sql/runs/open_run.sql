@@ -11,6 +11,8 @@ begin
     perform lock_corpus(p_corpus);
     select * into r from runs where corpus = p_corpus and state in ('open', 'stopped', 'held');
     run_no := r.no;
+    -- A whole run requests the pages of a refresh too.
+    p_restart := p_restart or coalesce(r.rules ? 'refreshed', false);
     if r.state in ('open', 'stopped') and not p_restart then
         outcome := case when r.fingerprint <> p_fingerprint then 'differs'
                         when r.state = 'open' then 'joined' else 'resumed' end;

@@ -13,7 +13,7 @@ begin
     elsif retried.no is not null then
         perform end_run(retried.no, 'cancelled', 'a retry took its place');
         insert into runs (id, corpus, fingerprint, rules, limits, previous)
-        values (p_id, retried.corpus, retried.fingerprint, '{"reader": 1}' || retried.rules, p_limits,
+        values (p_id, retried.corpus, retried.fingerprint, '{"reader": 1}' || (retried.rules - 'refreshed'), p_limits,
                 published_run(retried.corpus))
         returning no into v_run;
         perform inherit_clocks(runs) from runs where no = v_run;

@@ -16,6 +16,7 @@ begin
     return json_build_object(
         'schema', (select max(version) from migrations),
         'functions', (select hash from function_sets order by id desc limit 1),
+        'tasks', task_backlog(v_only_run),
         'runs', array(select json_build_object('no', no, 'planner', planner)
                       from runs where state = 'open' and not is_walked and no = coalesce(v_only_run, no)));
 end $$;

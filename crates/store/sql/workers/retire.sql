@@ -24,6 +24,7 @@ begin
         from freed where p_died group by run
     )
     select array_agg(distinct queue) into v_queues from freed;
+    update tasks set holder = null, losses = losses + p_died::int where holder = p_token;
     delete from leases where token = p_token;
     perform wake(v_queues);
     update runs set planner = null where planner = p_token;

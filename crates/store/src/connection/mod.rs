@@ -185,7 +185,7 @@ impl Store {
         }
     }
 
-    async fn silence(&self, session: &Session, sql: &str) -> String {
+    pub(crate) async fn silence(&self, session: &Session, sql: &str) -> String {
         match tokio::time::timeout(self.timeout, silence::falls(&self.connector.endpoint, session, sql)).await {
             Ok(()) => "it has fallen silent".to_owned(),
             Err(_) => format!("it gave no answer within {:?}", self.timeout),

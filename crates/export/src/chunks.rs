@@ -1,0 +1,40 @@
+//! The lines of `chunks.jsonl`.
+
+use pgtrawl_convert::Chunk;
+use pgtrawl_model::{Digest, Document, Labels};
+use serde::Serialize;
+
+use crate::bundle::{Bundle, Note, Records};
+use crate::corpus::labels_of;
+use crate::layout::CHUNKS_BUNDLE;
+use crate::text::{chunks_of, texts_of};
+use crate::{Corpus, ExportError, Format};
+
+pub(crate) const BUNDLE: Bundle =
+    Bundle { format: Format::Chunks, path: CHUNKS_BUNDLE, content_type: "application/jsonl", header: Vec::new, encode };
+
+#[derive(Serialize)]
+struct Line<'a> {
+    id: &'a str,
+    url: &'a str,
+    position: u32,
+    text: &'a str,
+    tokens: u32,
+    headings: &'a [String],
+    link: &'a str,
+    labels: &'a Labels,
+}
+
+fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, ExportError> {
+    let (mut records, documents) = (Records::default(), Vec::from_iter(documents));
+    let texts = texts_of(corpus, &documents)?;
+    for ((document, text), chunks) in documents.iter().zip(&texts).zip(chunks_of(corpus, &documents, &texts)?) {
+        let (url, labels) = (&document.url, labels_of(corpus, document));
+        for Chunk { id, position, text, tokens, headings, link } in &chunks {
+            records.add_line(&Line { id, url, position: *position, text, tokens: *tokens, headings, link, labels });
+        }
+        let ids: String = chunks.iter().map(|chunk| chunk.id.as_str()).collect();
+        records.notes.push(Note::new(&text.text, Digest::of(ids.as_bytes())));
+    }
+    Ok(records)
+}

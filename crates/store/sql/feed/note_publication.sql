@@ -1,0 +1,15 @@
+-- The part of publishing that the feed sees. It runs in end_run's transaction, under the corpus's lock.
+create or replace function note_publication(p_run int) returns void language plpgsql
+set search_path = pgtrawl as $$
+declare
+    r runs;
+begin
+    select * into r from runs where no = p_run;
+    insert into publications (run, id, corpus, published_at, has_texts, has_chunks)
+    values (r.no, r.id, r.corpus, r.ended_at, r.text_settings is not null, r.chunk_recipe is not null);
+    if r.text_settings is not null or exists (select from published_texts where corpus = r.corpus) then
+        perform publish_chunks(r, publish_texts(r));
+        perform expire_deletes(r.corpus);
+    end if;
+    perform pg_notify('pgtrawl_published', json_build_object('corpus', r.corpus, 'run_id', r.id)::text);
+end $$;

@@ -1,0 +1,52 @@
+//! Work that is no request. A task is claimed under a worker's lease, and needs no slot.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{RunNo, Store, StoreError, Token};
+
+/// The kind that `pgtrawl.queue_conversions` adds. Its payload is a list of the run's URLs.
+pub const CONVERT_TASK: &str = "convert";
+
+/// A task that one worker holds.
+#[derive(Debug, Deserialize)]
+pub struct Task {
+    pub id: i64,
+    pub run: Option<RunNo>,
+    pub payload: Value,
+    /// How often it has been put off.
+    pub attempts: u32,
+    /// Workers that died holding it.
+    pub losses: u32,
+}
+
+/// Kinds of task, as a poll found them.
+#[derive(Debug, Default, Deserialize)]
+pub struct TaskBacklog {
+    /// Those with one to claim.
+    pub due: Vec<String>,
+    /// Those with one that an open run waits for, whoever holds it.
+    pub awaited: Vec<String>,
+}
+
+impl Store {
+    pub async fn claim_tasks(&self, token: Token, kind: &str, count: usize) -> Result<Vec<Task>, StoreError> {
+        self.parsed("select pgtrawl.claim_tasks($1, $2, $3)", &[&token.0, &kind, &(count as i32)]).await
+    }
+
+    /// Deletes a task, or makes it due again after `retry_in`.
+    pub async fn finish_task(&self, token: Token, id: i64, retry_in: Option<Duration>) -> Result<(), StoreError> {
+        let retry_ms = retry_in.map_or(-1, |wait| i64::try_from(wait.as_millis()).unwrap_or(i64::MAX));
+        self.rows("select pgtrawl.finish_task($1, $2, nullif($3, -1))", &[&token.0, &id, &retry_ms]).await.map(drop)
+    }
+
+    /// How many tasks of a kind a run has left, and how many of them live workers hold.
+    pub async fn tasks_left(&self, run: RunNo, kind: &str) -> Result<(u64, u64), StoreError> {
+        let sql = "select json_build_array(count(*), count(w.token)) from pgtrawl.tasks t
+                   left join pgtrawl.workers w on w.token = t.holder and w.expires_at > now()
+                   where t.run = $1 and t.kind = $2";
+        self.parsed(sql, &[&run.0, &kind]).await
+    }
+}

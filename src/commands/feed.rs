@@ -1,0 +1,47 @@
+//! `pgtrawl feed`.
+
+use std::io::{self, Write};
+
+use pgtrawl_pipeline::{forget_consumer, read_feed};
+use uuid::Uuid;
+
+use crate::console;
+use crate::exit::Error;
+use crate::flags::{CorpusFlag, DatabaseFlags};
+use crate::settings::units;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Whose position it is; a new name gets everything
+    #[arg(long, value_name = "NAME", value_parser = units::label)]
+    consumer: Option<String>,
+    /// Print chunks instead of documents
+    #[arg(long)]
+    chunks: bool,
+    /// Move the position to this run, which a batch that has been applied names
+    #[arg(long, value_name = "RUN_ID", conflicts_with = "forget")]
+    ack: Option<Uuid>,
+    /// Drop the consumer, so that deletes are no longer kept for it
+    #[arg(long)]
+    forget: bool,
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args) -> Result<(), Error> {
+    let unnamed = || Error::Usage("the feed keeps a position for each reader; name yours with --consumer NAME".into());
+    let (corpus, consumer) = (&args.corpus.name, &args.consumer.ok_or_else(unnamed)?);
+    let store = args.database.open_existing().await?;
+    if args.forget {
+        return Ok(forget_consumer(&store, corpus, consumer).await?);
+    }
+    if let Some(run) = args.ack {
+        return Ok(store.acknowledge(corpus, consumer, run).await?);
+    }
+    let (mut batch, mut output) = (read_feed(&store, corpus, consumer, args.chunks).await?, io::stdout());
+    // A slow reader must not keep Ctrl-C from being heard.
+    let copied = tokio::task::spawn_blocking(move || io::copy(&mut batch, &mut output).and_then(|_| output.flush()));
+    console::reached_reader(copied.await.map_err(io::Error::other).flatten()).map(drop)
+}
