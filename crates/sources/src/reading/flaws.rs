@@ -100,7 +100,8 @@ impl Signs {
             Some(Flaw::NotFound)
         } else {
             let asks_for_scripts = self.has_script && text.chars < SENTENCE && content.contains("javascript");
-            (text.chars == 0 || asks_for_scripts && self.content_links <= 1).then_some(Flaw::Textless)
+            let is_empty = text.chars == 0 || asks_for_scripts && self.content_links <= 1;
+            (is_empty && !text.is_in_noscript()).then_some(Flaw::Textless)
         }
     }
 
@@ -124,7 +125,7 @@ impl Signs {
             text.free_prose < SENTENCE / 5 && text.prose < NOTICE && self.content_links <= MAX_WALL_LINKS;
         // A page without a form may still forward to one.
         (self.has_login_field && headings.iter().any(names_login))
-            || says_nothing_else && (self.has_login_field || text.chars < SENTENCE)
+            || says_nothing_else && !text.is_in_noscript() && (self.has_login_field || text.chars < SENTENCE)
     }
 }
 

@@ -57,6 +57,15 @@ fn articles_about_them_short_pages_and_pages_with_a_login_box_are_not() {
 }
 
 #[test]
+fn a_forum_that_has_its_posts_in_noscript_beside_a_hidden_login_form_is_read_by_them() {
+    let thread = |post: &str| read(&format!("<title>Forum</title><noscript><p>{}</noscript>{FORM}", post.repeat(30)));
+    let (one, other) = (thread("The pump hums at night. "), thread("The valve drips by day. "));
+    assert_eq!(one.flaw, None);
+    assert!(one.text != other.text && one.gist != other.gist);
+    assert_eq!(thread("").flaw, Some(LoginForm));
+}
+
+#[test]
 fn a_notice_has_one_gist_whatever_its_menu_address_and_time() {
     let notice = |menu, path, id| {
         read(&format!("<nav>{menu}</nav><p>We will soon be back with {path} and all the rest. Ref {id}"))

@@ -8,12 +8,18 @@ use super::markup::{Name, Token};
 const MAX_SHORT_BYTES: usize = 6000;
 const MAX_HEADING_BYTES: usize = 300;
 
+/// A plea to turn scripts on has less text, and links to fewer browsers.
+const MAX_PLEA_BYTES: usize = 400;
+const MAX_PLEA_LINKS: u32 = 5;
+
 /// Which kinds of element are open. Counting them is enough, and survives markup that does not nest.
 #[derive(Default)]
 pub(super) struct Position {
     margins: u32,
     mains: u32,
     hidden: u32,
+    noscripts: u32,
+    noscript_links: u32,
     forms: u32,
     is_in_link: bool,
     is_in_heading: bool,
@@ -32,13 +38,15 @@ impl Position {
             Token::Text(_) => return,
         };
         let step = |count: &mut u32| *count = if opens { *count + 1 } else { count.saturating_sub(1) };
+        self.noscript_links += u32::from(opens && self.noscripts > 0 && name.as_bytes() == b"a");
         match name.as_bytes() {
             b"a" => self.is_in_link = opens && matches!(token, Token::Start(tag) if tag.attribute("href").is_some()),
             b"h1" | b"h2" | b"h3" => self.is_in_heading = opens,
             b"nav" | b"aside" => step(&mut self.margins),
             b"header" | b"footer" if self.mains == 0 => step(&mut self.margins),
             b"main" | b"article" => step(&mut self.mains),
-            b"noscript" | b"noframes" | b"svg" | b"select" => step(&mut self.hidden),
+            b"noscript" => [&mut self.hidden, &mut self.noscripts].into_iter().for_each(step),
+            b"noframes" | b"svg" | b"select" => step(&mut self.hidden),
             b"form" => step(&mut self.forms),
             _ => {}
         }
@@ -49,6 +57,7 @@ impl Position {
 pub(super) struct PageText {
     pub(super) position: Position,
     all: String,
+    noscript: String,
     pub(super) chars: u32,
     pub(super) content_chars: u32,
     /// The beginning of the content.
@@ -71,6 +80,7 @@ impl PageText {
     pub(super) fn see(&mut self, token: &Token<'_>) {
         match token {
             Token::Text(text) if self.position.hidden == 0 => self.add(text),
+            Token::Text(text) if self.position.noscripts > 0 => self.noscript.push_str(text),
             Token::Start(tag)
                 if tag.name == Name::new(b"title") && self.title.is_empty() && self.position.hidden == 0 =>
             {
@@ -101,12 +111,18 @@ impl PageText {
         }
     }
 
+    /// Whether it is an application that gives clients without scripts its text, as some forums do.
+    pub(super) fn is_in_noscript(&self) -> bool {
+        let is_plea = self.noscript.len() <= MAX_PLEA_BYTES && self.position.noscript_links <= MAX_PLEA_LINKS;
+        !is_plea && self.noscript.len() > self.all.len()
+    }
+
     pub(super) fn hash(&self) -> u64 {
-        xxh3_64(self.all.as_bytes())
+        xxh3_64(if self.is_in_noscript() { &self.noscript } else { &self.all }.as_bytes())
     }
 
     pub(super) fn gist(&self) -> u64 {
-        if self.content.is_empty() || self.content.len() >= MAX_SHORT_BYTES {
+        if self.content.is_empty() || self.is_in_noscript() || self.content.len() >= MAX_SHORT_BYTES {
             return self.hash();
         }
         let lasting: String = self.content.split_ascii_whitespace().filter(|word| !is_volatile(word)).collect();
