@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use pgtrawl_model::{Attempt, FailureKind, PackedBody, Reply};
+use pgtrawl_model::{Attempt, FailureKind, PackedBody, Reading, Reply};
 use pgtrawl_sources::dir::{Item, Listed, skipped_reply};
 use pgtrawl_sources::files::{self, Skip};
 use rustix::fs::{Mode, OFlags};
@@ -63,7 +63,11 @@ async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fet
         }
     };
     Ok(Fetched::deferred(content.len(), reservation, move || match files::content_type(&name, &content) {
-        Ok(content_type) => with_body(Reply { content_type, ..Reply::default() }, &content),
+        Ok(content_type) => {
+            // Only a reply of today's reader is spared by its `lastmod`.
+            let reading = Some(Reading { version: Reading::VERSION, ..Reading::default() });
+            with_body(Reply { content_type, reading, ..Reply::default() }, &content)
+        }
         Err(skip) => Attempt::new(skipped_reply(skip).into(), Vec::new()),
     }))
 }

@@ -131,6 +131,7 @@ impl Folder {
             // The worker reads nothing outside it.
             variant: Some(self.url.clone()),
             lastmod: changed.map(|changed| changed.to_string()),
+            lastmod_at: changed,
             fallback_reason: found.stale_because.clone(),
             ..Request::new(url.to_owned(), HOST.to_owned(), FetchKind::File)
         };
