@@ -48,6 +48,8 @@ const FILLERS: &str = "404|error|oops|sorry|http|we|the|this|that|was|fehler|err
 pub(super) struct Signs {
     content_links: u32,
     has_login_field: bool,
+    /// The same beside the content.
+    has_login_box: bool,
     has_code_sample: bool,
     has_script: bool,
     runs_challenge: bool,
@@ -59,10 +61,11 @@ impl Signs {
     pub(super) fn see(&mut self, tag: &StartTag<'_>, position: &Position) {
         match tag.name.as_bytes() {
             b"a" => self.content_links += u32::from(position.is_content()),
-            b"input" if position.is_content() => {
+            b"input" => {
                 let is =
                     |attribute, word: &str| tag.attribute(attribute).is_some_and(|own| own.eq_ignore_ascii_case(word));
-                self.has_login_field |=
+                let sign = if position.is_content() { &mut self.has_login_field } else { &mut self.has_login_box };
+                *sign |=
                     is("type", "password") || is("autocomplete", "username") || is("name", "samlrequest");
             }
             b"pre" => self.has_code_sample = true,
@@ -124,8 +127,9 @@ impl Signs {
         let says_nothing_else =
             text.free_prose < SENTENCE / 5 && text.prose < NOTICE && self.content_links <= MAX_WALL_LINKS;
         // A page without a form may still forward to one.
+        let is_bare = text.chars < if self.has_login_box { 1 } else { SENTENCE };
         (self.has_login_field && headings.iter().any(names_login))
-            || says_nothing_else && !text.is_in_noscript() && (self.has_login_field || text.chars < SENTENCE)
+            || says_nothing_else && !text.is_in_noscript() && (self.has_login_field || is_bare)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use pgtrawl_testkit::RUNTIME;
+use pgtrawl_testkit::{RUNTIME, wait_until};
 use serde_json::{Value, json};
 use sqlx::query_scalar;
 
@@ -129,5 +129,6 @@ fn turns_grow_longer_under_an_old_snapshot_unless_another_run_or_a_paced_host_wa
     db.sql(&format!("select end_run({other}, 'cancelled', null)"));
     assert_eq!(stretch(), 16);
     RUNTIME.block_on(dump.rollback()).unwrap();
-    assert!(stretch() < 16);
+    // Every snapshot is as old as the oldest transaction of any other test.
+    wait_until("turns are shorter again", || stretch() < 16);
 }
