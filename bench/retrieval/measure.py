@@ -1,0 +1,76 @@
+"""Prints how often the five nearest chunks hold a question's answer, for pgtrawl's chunks and for LangChain's.
+
+    measure.py CHUNKS_JSONL SITE_FOLDER TOKENS
+
+Each answer is a phrase of the manuals. A chunk holds it if it has the phrase's words in a row, whatever the markup.
+"""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from index import embed, tokenizer
+from langchain_text_splitters import RecursiveCharacterTextSplitter
+from markdownify import markdownify
+from tokenizers import Tokenizer
+
+NEAREST = 5
+# About five full chunks. Five small ones cover less text, so this compares the sides at one length of prompt.
+PROMPT_TOKENS = 1000
+LINK_TARGET = re.compile(r'\]\(\S*?(?: ".*?")?\)', re.DOTALL)
+counter = Tokenizer.from_str(tokenizer.to_str())
+counter.no_truncation()
+
+
+def words(markdown: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", LINK_TARGET.sub(" ", markdown).lower()))
+
+
+def count(text: str) -> int:
+    return len(counter.encode(text, add_special_tokens=False).ids)
+
+
+def langchain_chunks(site: Path, tokens: int) -> list[str]:
+    special = len(counter.encode("").ids)
+    splitter = RecursiveCharacterTextSplitter(chunk_size=tokens - special, chunk_overlap=0, length_function=count)
+    pages = (markdownify(page.read_text(encoding="utf-8")) for page in sorted(site.rglob("*.html")))
+    return [chunk for page in pages for chunk in splitter.split_text(page)]
+
+
+def searches(chunks: Sequence[str], questions: Sequence[dict[str, str]]) -> list[tuple[float, float]]:
+    """For each question, how many of the nearest chunks must be read until one holds its answer, and their tokens."""
+    vectors = np.array([embed(chunk) for chunk in chunks])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    texts, sizes, found = [words(chunk) for chunk in chunks], np.array([count(chunk) for chunk in chunks]), []
+    for row in questions:
+        order, answer = np.argsort(-vectors @ embed(row["question"])), words(row["answer"])
+        place = next((place for place, at in enumerate(order, 1) if answer in texts[at]), None)
+        found.append((place, sizes[order[:place]].sum()) if place else (np.inf, np.inf))
+    return found
+
+
+def main() -> None:
+    exported, site, tokens = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
+    with Path(__file__).with_name("questions.tsv").open(encoding="utf-8") as file:
+        questions = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    with exported.open(encoding="utf-8") as file:
+        sides = {"pgtrawl": [json.loads(line)["text"] for line in file], "LangChain": langchain_chunks(site, tokens)}
+
+    measures = ["Chunks", "Mean tokens", "Hit at 1", f"Hit at {NEAREST}", f"Hit in {PROMPT_TOKENS} tokens", "Never hit"]
+    print(f"| {len(questions)} questions | {' | '.join(measures)} |\n|---|{'---|' * len(measures)}")
+    hits = []
+    for name, chunks in sides.items():
+        places, read = np.array(searches(chunks, questions)).T
+        hits.append(places <= NEAREST)
+        size = np.mean([count(chunk) for chunk in chunks])
+        rates = " | ".join(f"{np.mean(hit):.2f}" for hit in (places == 1, hits[-1], read <= PROMPT_TOKENS))
+        print(f"| {name} | {len(chunks)} | {size:.0f} | {rates} | {np.isinf(places).sum()} |", flush=True)
+    print(f"\nOnly pgtrawl hits {(hits[0] & ~hits[1]).sum()}, and only LangChain {(hits[1] & ~hits[0]).sum()}.")
+
+
+if __name__ == "__main__":
+    main()
