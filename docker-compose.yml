@@ -1,12 +1,28 @@
-# Ingests ./sources.list into ./corpus with four workers, and exits as the finalizer does:
+# `docker compose up -d` runs Postgres, workers and the dashboard, ingests ./sources.list into ./corpus, and schedules
+# it for every night.
+#
+# This only ingests it once, and exits as the finalizer does:
 #
 #     docker compose up --scale worker=4 --exit-code-from finalizer finalizer
 #
-# The same command ingests again, or resumes. docs/deploy.md lists the variables.
+# docs/deploy.md lists the variables.
 
 x-database: &database
   DATABASE_URL: postgres://pgtrawl@postgres/pgtrawl
   PGPASSWORD: ${POSTGRES_PASSWORD:-pgtrawl}
+
+x-worker-environment: &worker-environment
+  <<: *database
+  PGTRAWL_CONCURRENCY:
+  PGTRAWL_BROWSER_NO_SANDBOX:
+  PGTRAWL_WEBHOOK_SECRET:
+  WEBHOOK_URL:
+  GIT_HOST:
+  GIT_USERNAME:
+  GIT_TOKEN:
+  SSO_LOGIN_HOSTS:
+  SSO_USERNAME:
+  SSO_PASSWORD:
 
 x-pgtrawl: &pgtrawl
   build:
@@ -59,6 +75,25 @@ services:
       retries: 60
     restart: unless-stopped
 
+  # Stores the schedule, and exits.
+  schedule:
+    <<: [*pgtrawl, *as-list-owner]
+    command: [schedule, sources.list]
+    environment:
+      <<: *database
+      PGTRAWL_CRON: ${CRON-0 2 * * *}
+      PGTRAWL_TIME_ZONE: ${TIME_ZONE:-}
+      PGTRAWL_WEBHOOK: ${WEBHOOK:-}
+    volumes: [*list, *settings]
+
+  fleet:
+    <<: *pgtrawl
+    command: [worker]
+    environment: *worker-environment
+    deploy:
+      replicas: ${WORKERS:-2}
+    restart: unless-stopped
+
   enqueuer:
     <<: [*pgtrawl, *as-list-owner]
     command: [enqueue, sources.list]
@@ -67,16 +102,7 @@ services:
   worker:
     <<: *pgtrawl
     command: [worker, --until-idle]
-    environment:
-      <<: *database
-      PGTRAWL_CONCURRENCY:
-      PGTRAWL_BROWSER_NO_SANDBOX:
-      GIT_HOST:
-      GIT_USERNAME:
-      GIT_TOKEN:
-      SSO_LOGIN_HOSTS:
-      SSO_USERNAME:
-      SSO_PASSWORD:
+    environment: *worker-environment
     depends_on:
       enqueuer:
         condition: service_completed_successfully

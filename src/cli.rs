@@ -7,7 +7,8 @@ use pgtrawl_pipeline::Caller;
 
 use crate::commands::{
     broken_links, cancel, cap, completions, diff, drop, enqueue, experiment, export, feed, finalize, github, ingest,
-    man, pause, pin, probe, refresh, resume, retry, sequential, serve, show, sql, status, unpause, unpin, why, worker,
+    man, pause, pin, probe, refresh, resume, retry, schedule, sequential, serve, show, sql, status, trigger, unpause,
+    unpin, unschedule, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -35,10 +36,16 @@ pub(crate) enum Command {
     Ingest(ingest::Args),
     /// Open a run and write its seed rows, for workers to take
     Enqueue(enqueue::Args),
-    /// Claim and fetch the jobs of every open run
+    /// Claim and fetch the jobs of every open run, and keep the schedules
     Worker(worker::Args),
     /// Verify the corpus's latest run against a sequential replay, then publish it
     Finalize(finalize::Args),
+    /// Store a corpus's sources and times, so that workers open, verify and publish its runs
+    Schedule(schedule::Args),
+    /// Ask for a run of a scheduled corpus now
+    Trigger(trigger::Args),
+    /// Stop a corpus's schedule; its documents stay
+    Unschedule(unschedule::Args),
     /// Fetch one request at a time, without a database: the reference for `ingest`
     Sequential(sequential::Args),
     /// Ask for each source's first page, to find what would fail tonight
@@ -103,6 +110,9 @@ impl Command {
             Self::Experiment(args) => experiment::run(args, file, caller).await,
             Self::Enqueue(args) => caller.unless_stopped(enqueue::run(args, file)).await,
             Self::Finalize(args) => caller.unless_stopped(finalize::run(args, caller)).await,
+            Self::Schedule(args) => caller.unless_stopped(schedule::run(args, file)).await,
+            Self::Trigger(args) => caller.unless_stopped(trigger::run(args)).await,
+            Self::Unschedule(args) => caller.unless_stopped(unschedule::run(args)).await,
             Self::Sequential(args) => caller.unless_stopped(sequential::run(args, file, caller)).await,
             Self::Export(args) => caller.unless_stopped(export::run(args, caller)).await,
             Self::Feed(args) => caller.unless_stopped(feed::run(args)).await,

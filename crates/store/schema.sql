@@ -373,6 +373,24 @@ table throttles (
     PRIMARY KEY (name)
 ) with (fillfactor=70);
 
+table timetables (
+    corpus text not null,
+    cadence jsonb not null,
+    description text not null,
+    seeds json not null,
+    config json not null,
+    restarts boolean not null,
+    handover jsonb not null,
+    tick uuid not null default gen_random_uuid(),
+    next_tick_at timestamp with time zone not null,
+    triggered_at timestamp with time zone,
+    scheduled_at timestamp with time zone not null default now(),
+    last_run_id uuid,
+    problem text,
+    problem_at timestamp with time zone,
+    PRIMARY KEY (corpus)
+);
+
 table tokenizers (
     sha256 bytea not null,
     zstd bytea not null,
@@ -525,6 +543,16 @@ view progress (
     suspect bigint
 );
 
+view schedules (
+    corpus text,
+    schedule text,
+    next_run_at timestamp with time zone,
+    last_run_id uuid,
+    last_run_state text,
+    published_at timestamp with time zone,
+    problem text
+);
+
 view stale (
     subject text,
     name text,
@@ -543,12 +571,15 @@ function activity(p_hosts integer) returns json;
 function add_jobs(r runs, p_requests jsonb) returns uuid[];
 function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
 function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
+function amend_task(p_token bigint, p_id bigint, p_notes jsonb) returns void;
 function answer_from_previous(r runs, p_host text, p_requests jsonb) returns void;
 function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
 function answers_to(p_run integer, p_keys uuid[]) returns SETOF answers;
 function apply_judgement(p_run integer, p_believes_removals boolean, p_left_out jsonb, p_kept uuid[], p_removals jsonb, p_clocks jsonb) returns void;
+function arm_schedule(p_corpus text) returns void;
 function begin_planning(p_token bigint, p_run integer) returns bigint;
 function begin_round(p_token bigint, p_run integer) returns void;
+function begin_tick(p_corpus text, p_tick uuid) returns json;
 function bodies_named_by(p_runs integer[]) returns SETOF bytea;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
@@ -556,6 +587,7 @@ function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p
 function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
 function claim_tasks(p_token bigint, p_kind text, p_count integer) returns json;
 function close_gate(integer, text, text) returns void;
+function corpus_activity() returns json;
 function distrust_answers(p_run integer, p_url text) returns void;
 function documents_after(p_run integer, p_after text, p_limit integer) returns SETOF run_documents;
 function documents_at(p_run integer, p_urls text[]) returns SETOF run_documents;
@@ -574,9 +606,11 @@ function finish_walk(p_token bigint, p_run integer) returns void;
 function forget_walks(p_run integer) returns void;
 function give_back(p_token bigint, p_slots jsonb) returns void;
 function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
+function hand_over(p_run integer, p_handover jsonb) returns void;
 function hold_bodies(p_hashes bytea[]) returns boolean;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
+function is_unrelated(p_run integer, p_seeds json) returns boolean;
 function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
 function last_good(p_run integer, p_key uuid, p_other_keys uuid[]) returns SETOF answers;
@@ -589,6 +623,7 @@ function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
 function missing_documents(p_run integer, p_left_out uuid[]) returns json;
 function note_changes(p_run integer, p_base integer) returns json;
+function note_problem(p_corpus text, p_problem text) returns void;
 function note_publication(p_run integer) returns void;
 function note_rewritten(p_run integer, p_base integer) returns boolean;
 function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
@@ -604,6 +639,7 @@ function prune(p_corpus text, p_keep integer) returns integer;
 function publish_chunks(r runs, p_documents uuid[]) returns void;
 function publish_texts(r runs) returns uuid[];
 function published_run(p_corpus text) returns integer;
+function put_schedule(p_corpus text, p_cadence jsonb, p_description text, p_first_tick_at timestamp with time zone, p_seeds json, p_config json, p_restarts boolean, p_handover jsonb, p_runs_now boolean) returns void;
 function queue_conversions(r runs, p_urls text[], p_sizes bigint[]) returns void;
 function record(p_token bigint, p_run integer, p_attempts jsonb, p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
 function refresh_run(p_id uuid, p_run integer, p_urls text[], p_seeds json, p_rules jsonb, p_limits jsonb) returns integer;
@@ -631,14 +667,18 @@ function stranded_manners(integer) returns void;
 function stretch_for(p_run integer) returns integer;
 function survey(bigint) returns void;
 function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_probe_only boolean, INOUT cursor bigint, INOUT takes_poison boolean, OUT taken json[], OUT is_starved boolean) returns record;
+function take_tick(p_token bigint, p_corpus text, p_tick uuid, p_next_tick_at timestamp with time zone, p_id uuid, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb) returns text;
 function task_backlog(p_only_run integer) returns json;
 function tend(bigint, integer, bigint) returns void;
 function throttles_of(q queues) returns text[];
+function tick_must_wait(p_corpus text) returns boolean;
 function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer, INOUT takes_poison boolean, OUT batch json) returns record;
 function traffic(p_run integer, p_hosts integer, p_steps integer, p_requests integer) returns json;
+function trigger_schedule(p_corpus text) returns boolean;
 function trip_breaker(p_token bigint, p_run integer, p_throttle text, p_reason text) returns void;
 function trusted_since(r runs) returns timestamp with time zone;
 function turn_timeout() returns interval;
 function unpause(p_throttle text) returns boolean;
+function unschedule(p_corpus text) returns boolean;
 function unused_bodies(p_corpus text, p_named bytea[]) returns bytea[];
 function wake(p_queues bigint[]) returns void;

@@ -10,6 +10,6 @@ mod reach;
 mod seeds;
 
 pub use list::{Doubt, ListError, Origin, SourceLine, read_sources};
-pub use open::{EnqueueError, EnqueueOptions, enqueue};
+pub use open::{EnqueueError, EnqueueOptions, enqueue, new_run};
 pub use reach::locate;
 pub use seeds::{SeedDefaults, SeedRules, seeds_of};

@@ -48,24 +48,30 @@ pub async fn enqueue(
     config: &RunConfig,
     enqueue_options: EnqueueOptions<'_>,
 ) -> Result<(Opening, Run), EnqueueError> {
+    match store.open_run(&new_run(store, seeds, config, enqueue_options).await?).await? {
+        (Opening::Differs, run) => Err(EnqueueError::Differs { corpus: run.corpus, state: run.state }),
+        (Opening::Unrelated, run) => Err(EnqueueError::Unrelated(run.corpus)),
+        opened => Ok(opened),
+    }
+}
+
+/// What [`enqueue`] asks the database for.
+pub async fn new_run<'a>(
+    store: &Store,
+    seeds: &'a [Seed],
+    config: &RunConfig,
+    enqueue_options: EnqueueOptions<'a>,
+) -> Result<NewRun<'a>, StoreError> {
     let EnqueueOptions { corpus, restart, allow_removals, writes_files } = enqueue_options;
     let mut config = config.clone();
     config.rules.grace_ms = if allow_removals { 0 } else { config.rules.grace_ms };
-    let config = &config;
     let context = Arc::new(RunContext::new(config.rules.clone()));
     let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
     let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
     let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();
     let fingerprint = fingerprint(seeds, &config.rules);
     refresh_fingerprints(store, corpus, &fingerprint).await?;
-    match store
-        .open_run(&NewRun { corpus, fingerprint, config, seeds, hosts, asks, restart, allow_removals, writes_files })
-        .await?
-    {
-        (Opening::Differs, run) => Err(EnqueueError::Differs { corpus: run.corpus, state: run.state }),
-        (Opening::Unrelated, run) => Err(EnqueueError::Unrelated(run.corpus)),
-        opened => Ok(opened),
-    }
+    Ok(NewRun { corpus, fingerprint, config, seeds, hosts, asks, restart, allow_removals, writes_files })
 }
 
 /// A stored fingerprint is only a cache: an earlier release may have worked it out in another way.

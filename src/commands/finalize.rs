@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use pgtrawl_pipeline::{Caller, PublishOptions, finalize, read_hashes};
 
 use crate::exit::Error;
-use crate::flags::{ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, SummaryFlags};
+use crate::flags::{
+    ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, SummaryFlags, WebhookFlag, conclude,
+};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -22,6 +24,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     summary: SummaryFlags,
     #[command(flatten)]
+    webhook: WebhookFlag,
+    #[command(flatten)]
     corpus: CorpusFlag,
     #[command(flatten)]
     publish: PublishFlags,
@@ -30,10 +34,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
+    let webhook = args.webhook.webhook()?;
     let against = args.against.as_deref().map(read_hashes).transpose();
     let against = against.map_err(|error| Error::Usage(format!("--against: {error}")))?;
     let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
     let publish = PublishOptions { against, ..args.publish.options(output)? };
     let store = args.database.open_existing().await?;
-    args.summary.print(finalize(&store, &args.corpus.name, args.wait, &publish, caller).await?)
+    let outcome = finalize(&store, &args.corpus.name, args.wait, &publish, caller).await?;
+    conclude(&store, outcome, &args.summary, webhook, caller).await
 }

@@ -5,7 +5,7 @@ use pgtrawl_pipeline::{Caller, ingest};
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, LimitFlags, OutputFlags, PublishFlags, RestartFlags, SourceFlags,
-    SummaryFlags, WorkerFlags,
+    SummaryFlags, WebhookFlag, WorkerFlags, conclude,
 };
 use crate::settings::SettingsFile;
 
@@ -19,6 +19,8 @@ pub(crate) struct Args {
     archi: ArchiFlag,
     #[command(flatten)]
     summary: SummaryFlags,
+    #[command(flatten)]
+    webhook: WebhookFlag,
     #[command(flatten)]
     corpus: CorpusFlag,
     #[command(flatten)]
@@ -34,6 +36,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> Result<(), Error> {
+    let webhook = args.webhook.webhook()?;
     if args.sources.dry_run {
         return args.sources.explain(file);
     }
@@ -45,5 +48,6 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
     let (crawler, seeds, publish, store) = caller.unless_stopped(preparing).await?;
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
     let opening = args.restart.enqueue_options(&args.corpus, publish.allow_removals, publish.output.is_some());
-    args.summary.print(ingest(&store, (&seeds, &config), opening, &crawler, &publish, caller).await?)
+    let outcome = ingest(&store, (&seeds, &config), opening, &crawler, &publish, caller).await?;
+    conclude(&store, outcome, &args.summary, webhook, caller).await
 }

@@ -3,7 +3,9 @@
 use pgtrawl_pipeline::{Caller, open_refresh, retry};
 
 use crate::exit::Error;
-use crate::flags::{ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, SummaryFlags, WorkerFlags};
+use crate::flags::{
+    ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, SummaryFlags, WebhookFlag, WorkerFlags, conclude,
+};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -17,6 +19,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     summary: SummaryFlags,
     #[command(flatten)]
+    webhook: WebhookFlag,
+    #[command(flatten)]
     corpus: CorpusFlag,
     #[command(flatten)]
     publish: PublishFlags,
@@ -27,6 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
+    let webhook = args.webhook.webhook()?;
     let preparing = async {
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
         let (crawler, publish) = (args.worker.crawler()?, args.publish.options(output)?);
@@ -35,5 +40,6 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         Ok::<_, Error>((crawler, publish, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
-    args.summary.print(retry(&store, &run, &crawler, &publish, caller).await?)
+    let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
+    conclude(&store, outcome, &args.summary, webhook, caller).await
 }

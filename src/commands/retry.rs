@@ -5,7 +5,8 @@ use pgtrawl_pipeline::{Caller, open_retry, retry};
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{
-    ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, StopFlags, SummaryFlags, WorkerFlags,
+    ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, StopFlags, SummaryFlags, WebhookFlag, WorkerFlags,
+    conclude,
 };
 
 #[derive(Debug, clap::Args)]
@@ -20,6 +21,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     summary: SummaryFlags,
     #[command(flatten)]
+    webhook: WebhookFlag,
+    #[command(flatten)]
     corpus: CorpusFlag,
     #[command(flatten)]
     publish: PublishFlags,
@@ -32,6 +35,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
+    let webhook = args.webhook.webhook()?;
     let preparing = async {
         let crawler = args.worker.crawler()?;
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
@@ -45,5 +49,6 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         let object = serde_json::json!({"run_id": run.id, "state": run.state});
         return console::say(if args.summary.json { object.to_string() } else { line });
     }
-    args.summary.print(retry(&store, &run, &crawler, &publish, caller).await?)
+    let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
+    conclude(&store, outcome, &args.summary, webhook, caller).await
 }

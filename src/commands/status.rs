@@ -38,7 +38,9 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let showing = async {
         let store = args.database.open_existing().await?;
-        if let Some(name) = args.corpus.clone() {
+        if let Some(name) = args.corpus.clone()
+            && !store.corpus_activity().await?.iter().any(|known| known.corpus == name)
+        {
             CorpusFlag { name }.latest_run(&store).await?;
         }
         if args.watch {
@@ -54,7 +56,8 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
 
 async fn look(args: &Args, store: &Store, monitor: &mut Monitor) -> Result<Vec<String>, StoreError> {
     let is_chosen = |corpus: &String| args.corpus.as_ref().is_none_or(|chosen| chosen == corpus);
-    let overview = monitor.look(store, |run, is_latest| (is_latest || args.all) && is_chosen(&run.corpus)).await?;
+    let mut overview = monitor.look(store, |run, is_latest| (is_latest || args.all) && is_chosen(&run.corpus)).await?;
+    overview.corpora.retain(|known| is_chosen(&known.corpus));
     Ok(if args.json { vec![serde_json::json!(overview).to_string()] } else { report::status::lines(&overview) })
 }
 

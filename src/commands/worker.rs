@@ -1,6 +1,6 @@
 //! `pgtrawl worker`.
 
-use pgtrawl_pipeline::Caller;
+use pgtrawl_pipeline::{Caller, with_fleet_tasks};
 use pgtrawl_worker::{Ending, work};
 
 use crate::console;
@@ -21,7 +21,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let fetcher = args.worker.fetcher()?;
     let store = caller.unless_stopped(args.database.open()).await?;
-    let ending = work(&store, fetcher, &args.worker.options(args.until_idle), caller.stop).await?;
+    let options = with_fleet_tasks(args.worker.options(args.until_idle), &fetcher);
+    let ending = work(&store, fetcher, &options, caller.stop).await?;
     if let Ending::Stranded(fetch_kinds) = ending {
         for fetch_kind in fetch_kinds {
             let (name, needs) = (fetch_kind.name(), fetch_kind.needs());

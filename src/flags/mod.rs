@@ -8,6 +8,7 @@ mod run;
 mod sources;
 mod text;
 mod trend;
+mod webhook;
 mod worker;
 
 pub(crate) use database::DatabaseFlags;
@@ -17,4 +18,5 @@ pub(crate) use run::{CorpusFlag, PublishFlags, RestartFlags};
 pub(crate) use sources::SourceFlags;
 pub(crate) use text::{ChunkFlags, TextFlags};
 pub(crate) use trend::{LONGEST_QUOTA_WAIT, RATE_HELP, TrendFlags};
+pub(crate) use webhook::{WebhookFlag, conclude};
 pub(crate) use worker::{FetchFlags, WorkerFlags};

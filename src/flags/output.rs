@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use pgtrawl_export::{Format, check_writable};
-use pgtrawl_model::WebUrl;
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_model::{Alarm, WebUrl};
 use pgtrawl_pipeline::{Archi, ChunkRequest, Outcome, Output};
 use pgtrawl_store::{ArchiCatalog, Endpoint};
 
@@ -96,19 +95,14 @@ impl SummaryFlags {
         let printed =
             console::say(if self.json { serde_json::json!(summary).to_string() } else { summary.to_string() });
         published?;
-        let (sources, suspect) = (summary.failed_seeds + summary.suspect_sources, summary.suspect_sources);
-        if (self.strict || self.fail_on == Some(FailOn::Any)) && summary.failed + sources > 0 {
-            let failed = count(summary.failed, "URL");
-            let also = if suspect > 0 { format!(", with {} suspect", count(suspect, "source")) } else { String::new() };
-            return Err(Error::Failed(format!(
-                "{failed} failed{also}, which --strict forbids; the views pgtrawl.failures and pgtrawl.stale list them"
-            )));
-        } else if self.fail_on == Some(FailOn::Source) && sources > 0 {
-            return Err(Error::Failed(format!(
-                "{} failed or suspect, which --fail-on source forbids; the warnings above say why",
-                count(sources, "source")
-            )));
+        self.alarm().and_then(|alarm| summary.alarm(alarm)).map_or(printed, |alarm| Err(Error::Failed(alarm)))
+    }
+
+    pub(crate) fn alarm(&self) -> Option<Alarm> {
+        match (self.strict, self.fail_on) {
+            (true, _) | (_, Some(FailOn::Any)) => Some(Alarm::Any),
+            (_, Some(FailOn::Source)) => Some(Alarm::Source),
+            (_, None) => None,
         }
-        printed
     }
 }

@@ -5,10 +5,13 @@ use pgtrawl_pipeline::phrases::{self, count};
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 use pgtrawl_store::{Consumer, HostActivity, Progress, RunState, WorkerActivity};
 
-use super::table;
+use super::{schedule, table};
 
 pub(crate) fn lines(overview: &Overview) -> Vec<String> {
     let mut blocks: Vec<Vec<String>> = overview.runs.iter().map(run).collect();
+    if !overview.corpora.is_empty() {
+        blocks.push(schedule::lines(&overview.corpora));
+    }
     if blocks.is_empty() {
         blocks.push(vec!["There is no run yet; start one with `pgtrawl ingest` or `pgtrawl enqueue`.".to_owned()]);
     }

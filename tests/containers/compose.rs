@@ -1,10 +1,12 @@
 //! `docker-compose.yml`, run as its first lines say.
 
 use std::fs;
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::process::Command;
 
-use pgtrawl_testkit::{Output, Process, Sandbox, Site, free_port, mesh, page};
+use pgtrawl_testkit::{Output, Process, Sandbox, Site, free_port, mesh, page, wait_until};
 
 use crate::BINARY;
 use crate::docker::{gateway, unique_name};
@@ -69,4 +71,29 @@ fn one_command_ingests_a_list_night_after_night_into_files_of_the_lists_owner() 
     sandbox.write("sources.list", site.url("/gone"));
     project.compose(INGEST).exits(1);
     assert_eq!(sandbox.documents("corpus").len(), 100, "a failed night leaves the files alone");
+}
+
+#[test]
+fn a_plain_up_gives_workers_the_dashboard_and_a_scheduled_corpus() {
+    let project = Project { name: unique_name(), sandbox: Sandbox::bare(BINARY), dashboard_port: free_port() };
+    project.compose("up --detach postgres").exits(0);
+    let site = Site::at(gateway(&format!("{}_default", project.name)), mesh(20, 1).handler(0));
+    project.sandbox.write("pgtrawl.toml", "rate = 0\ntime-zone = 'Europe/Zurich'\n");
+    project.sandbox.write("sources.list", format!("{},5\n", site.url("/0")));
+    project.compose("up --detach").exits(0);
+
+    let metrics = || -> io::Result<String> {
+        let mut socket = TcpStream::connect(("127.0.0.1", project.dashboard_port))?;
+        socket.write_all(b"GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n")?;
+        io::read_to_string(socket)
+    };
+    let wanted = ["pgtrawl_published_documents{corpus=\"default\"} 20", "pgtrawl_workers 2"];
+    wait_until("it is published", || metrics().is_ok_and(|text| wanted.iter().all(|line| text.contains(line))));
+    let status = project.compose("exec -T serve pgtrawl status").exits(0).stdout;
+    assert!(status.contains("0 2 * * * (Europe/Zurich)"), "{status}");
+    project.compose("exec -T serve pgtrawl trigger").exits(0);
+    let state = || project.compose("exec -T serve pgtrawl status --json").json()["corpora"][0]["last_run_state"].take();
+    wait_until("a scheduled run is published", || state() == "published");
+    project.compose("run --rm --no-deps finalizer export --out /out").exits(0);
+    assert_eq!(project.sandbox.documents("corpus").len(), 20);
 }

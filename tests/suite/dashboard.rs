@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use crate::{BINARY, sandbox};
 
-struct Server {
+pub(crate) struct Server {
     process: Process,
     address: String,
 }
 
 impl Server {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub(crate) fn start(sandbox: &Sandbox) -> Self {
         let process = sandbox.start("serve --listen 0");
         wait_until("the server listens", || process.stderr().contains('\n'));
         let said = process.stderr();
@@ -31,7 +31,7 @@ impl Server {
         response
     }
 
-    fn get(&self, target: &str) -> (u16, String) {
+    pub(crate) fn get(&self, target: &str) -> (u16, String) {
         let response = self.ask(&format!("GET {target}"), &self.address);
         (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
     }

@@ -21,6 +21,7 @@ mod secret;
 mod sso;
 mod verdict;
 mod web;
+mod webhook;
 
 use std::panic::AssertUnwindSafe;
 
@@ -42,6 +43,7 @@ pub use secret::{Secret, SecretError};
 use sso::Sso;
 pub use sso::{Selectors, SsoSettings};
 pub use verdict::retry_delay;
+pub use webhook::WebhookError;
 
 /// About half a millisecond of hashing, parsing and compressing.
 const LIGHT_BYTES: usize = 64 << 10;

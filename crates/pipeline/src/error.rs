@@ -9,6 +9,7 @@ use pgtrawl_store::{RunState, StoreError};
 use uuid::Uuid;
 
 use crate::phrases::count;
+use crate::schedule::CadenceError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PipelineError {
@@ -79,6 +80,12 @@ pub enum PipelineError {
     Ended { state: RunState, reason: String },
     #[error("every seed failed, and nothing is published; see the reasons above, then run the command again")]
     EverySeedFailed,
+    #[error("the corpus '{corpus}' has no schedule; {}", choose_schedule(.others))]
+    NoSchedule { corpus: String, others: Vec<String> },
+    #[error("its task is damaged ({0}); `pgtrawl finalize` publishes the run")]
+    DamagedTask(serde_json::Error),
+    #[error(transparent)]
+    Cadence(#[from] CadenceError),
     /// The caller asked for it.
     #[error("interrupted; run the same command again to carry on")]
     Interrupted,
@@ -92,6 +99,10 @@ pub enum PipelineError {
     Export(#[from] ExportError),
     #[error(transparent)]
     Finalize(#[from] FinalizeError),
+}
+
+fn choose_schedule(scheduled: &[String]) -> String {
+    if scheduled.is_empty() { "`pgtrawl schedule` gives it one".to_owned() } else { choose_from(scheduled) }
 }
 
 fn choose_from(corpora: &[String]) -> String {

@@ -14,7 +14,7 @@ use crate::publish::{Outcome, PublishOptions, publish_run};
 
 const POLL: Duration = Duration::from_millis(100);
 /// Time for a worker with the missing credentials or program to start.
-const STRANDED_TIMEOUT: Duration = Duration::from_secs(15);
+pub(crate) const STRANDED_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Ends the corpus's latest run. Unless it `waits`, work that is left is an error.
 pub async fn finalize(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pgtrawl_model::{LeftOut, Omission, SeedOutcome};
+use pgtrawl_model::{Alarm, LeftOut, Omission, SeedOutcome};
 use pgtrawl_store::{ChangeCounts, Run, RunTotals, StaleGroup, Staleness};
 use serde::{Serialize, Serializer};
 use uuid::Uuid;
@@ -68,6 +68,26 @@ impl Summary {
             outcome.iter().for_each(|outcome| summary.note_seed(name, outcome));
         }
         summary
+    }
+
+    /// What makes the run an alarm, even if it is published.
+    pub fn alarm(&self, alarm: Alarm) -> Option<String> {
+        let (sources, suspect) = (self.failed_seeds + self.suspect_sources, self.suspect_sources);
+        match alarm {
+            Alarm::Any if self.failed + sources > 0 => {
+                let failed = count(self.failed, "URL");
+                let also =
+                    if suspect > 0 { format!(", with {} suspect", count(suspect, "source")) } else { String::new() };
+                Some(format!(
+                    "{failed} failed{also}, which --strict forbids; the views pgtrawl.failures and pgtrawl.stale list them"
+                ))
+            }
+            Alarm::Source if sources > 0 => Some(format!(
+                "{} failed or suspect, which --fail-on source forbids; the run's warnings say why",
+                count(sources, "source")
+            )),
+            Alarm::Any | Alarm::Source => None,
+        }
     }
 
     fn note_seed(&mut self, name: &str, outcome: &SeedOutcome) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use pgtrawl_fetch::Fetcher;
+use pgtrawl_model::FetchKind;
 use pgtrawl_store::{Run, RunState, Store, StoreError};
 use pgtrawl_worker::{Ending, WorkerOptions, work};
 use tokio_util::sync::CancellationToken;
@@ -19,13 +20,7 @@ pub async fn work_through(
     loop {
         match work(store, Arc::clone(fetcher), options, stop).await? {
             Ending::Stopped => return Ok(None),
-            Ending::Stranded(fetch_kinds) => {
-                for fetch_kind in fetch_kinds {
-                    store
-                        .give_up_fetch_kind(run.no, fetch_kind, &format!("no live worker has {}", fetch_kind.needs()))
-                        .await?;
-                }
-            }
+            Ending::Stranded(fetch_kinds) => give_up(store, run, &fetch_kinds).await?,
             Ending::Idle => {}
         }
         let run = store.run(run.no).await?;
@@ -33,4 +28,11 @@ pub async fn work_through(
             return Ok(Some(run));
         }
     }
+}
+
+pub(crate) async fn give_up(store: &Store, run: &Run, fetch_kinds: &[FetchKind]) -> Result<(), StoreError> {
+    for &fetch_kind in fetch_kinds {
+        store.give_up_fetch_kind(run.no, fetch_kind, &format!("no live worker has {}", fetch_kind.needs())).await?;
+    }
+    Ok(())
 }

@@ -65,7 +65,7 @@ fn explain(refusal: &tokio_postgres::error::DbError) -> String {
         "25006" => "`pgtrawl sql` only reads",
         "42P01" => {
             "the views are progress, host_activity, failures, stale, documents, changes, change_history, events, \
-             attempts, document_texts, chunks and consumers"
+             attempts, document_texts, chunks, consumers and schedules"
         }
         _ => refusal.hint().unwrap_or("correct it, and give one statement at a time"),
     };

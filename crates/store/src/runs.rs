@@ -85,7 +85,7 @@ pub struct NewRun<'a> {
     pub corpus: &'a str,
     /// Equal for commands that may share a run.
     pub fingerprint: String,
-    pub config: &'a RunConfig,
+    pub config: RunConfig,
     /// Distinct, and in order of precedence.
     pub seeds: &'a [Seed],
     /// Each seed's host, if it is on the network.
@@ -97,6 +97,15 @@ pub struct NewRun<'a> {
     pub allow_removals: bool,
     /// Whether the command ends by writing the run's files.
     pub writes_files: bool,
+}
+
+impl NewRun<'_> {
+    /// As JSON.
+    pub(crate) fn seed_rows(&self) -> String {
+        let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": self.hosts[position], "seed": seed});
+        let seeds: Vec<Value> = self.seeds.iter().enumerate().map(row).collect();
+        json(&seeds)
+    }
 }
 
 /// What became of a [`NewRun`].
@@ -154,10 +163,8 @@ pub struct RunTotals {
 impl Store {
     /// Opens a run with its seeds and first jobs, unless the corpus has an unfinished one.
     pub async fn open_run(&self, new: &NewRun<'_>) -> Result<(Opening, Run), StoreError> {
-        let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": new.hosts[position], "seed": seed});
-        let seeds: Vec<Value> = new.seeds.iter().enumerate().map(row).collect();
         let (rules, limits, seeds, asks) =
-            (json(&new.config.rules), json(&new.config.limits), json(&seeds), by_queue(&new.asks));
+            (json(&new.config.rules), json(&new.config.limits), new.seed_rows(), by_queue(&new.asks));
         let sql = "select json_build_array(outcome, run_no)
                    from pgtrawl.open_run($1, $2, $3, $4::jsonb, $5::jsonb, $6::json, $7::jsonb, $8, $9, $10)";
         let id = Uuid::new_v4();

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use pgtrawl_model::Handover;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::connection::json;
 use crate::{RunNo, Store, StoreError, Token};
 
 /// The kind that `pgtrawl.queue_conversions` adds. Its payload is a list of the run's URLs.
 pub const CONVERT_TASK: &str = "convert";
+/// The kind that [`Store::hand_over`] adds.
+pub const FINALIZE_TASK: &str = "finalize";
 
 /// A task that one worker holds.
 #[derive(Debug, Deserialize)]
@@ -40,6 +44,16 @@ impl Store {
     pub async fn finish_task(&self, token: Token, id: i64, retry_in: Option<Duration>) -> Result<(), StoreError> {
         let retry_ms = retry_in.map_or(-1, |wait| i64::try_from(wait.as_millis()).unwrap_or(i64::MAX));
         self.rows("select pgtrawl.finish_task($1, $2, nullif($3, -1))", &[&token.0, &id, &retry_ms]).await.map(drop)
+    }
+
+    /// Merges the fields of `notes` into the payload, for the task's next turn.
+    pub async fn amend_task(&self, token: Token, id: i64, notes: &impl Serialize) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.amend_task($1, $2, $3::jsonb)", &[&token.0, &id, &json(notes)]).await.map(drop)
+    }
+
+    /// Leaves it to the workers to verify, publish and announce a run.
+    pub async fn hand_over(&self, run: RunNo, handover: &Handover) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.hand_over($1, $2::jsonb)", &[&run.0, &json(handover)]).await.map(drop)
     }
 
     /// How many tasks of a kind a run has left, and how many of them live workers hold.

@@ -5,6 +5,7 @@
 
 mod chart;
 mod consumers;
+mod corpora;
 mod findings;
 mod guard;
 mod link_reports;

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 
-use pgtrawl_store::{Consumer, Progress, RunState};
+use pgtrawl_store::{Consumer, CorpusActivity, Progress, RunState};
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
+use pgtrawl_pipeline::schedule::stale_at;
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -42,6 +43,7 @@ pub(crate) fn encode(overview: Option<&Overview>) -> String {
     gauges.one("database_up", "Whether the database answered", overview.is_some().into());
     if let Some(overview) = overview {
         runs(&mut gauges, &overview.runs);
+        corpora(&mut gauges, &overview.corpora);
         fleet(&mut gauges, overview);
         consumers(&mut gauges, &overview.consumers);
     }
@@ -88,6 +90,20 @@ fn runs(gauges: &mut Gauges, runs: &[RunStatus]) {
     gauges.each("published_documents", "Documents in the corpus", documents);
     let times = published.iter().filter_map(|status| Some((corpus(status), status.run.ended_at?.as_second() as f64)));
     gauges.each("published_timestamp_seconds", "When the corpus was last published", times);
+}
+
+fn corpora(gauges: &mut Gauges, corpora: &[CorpusActivity]) {
+    let each = |value: fn(&CorpusActivity) -> Option<f64>| {
+        corpora.iter().filter_map(move |it| Some((vec![("corpus", it.corpus.clone())], value(it)?)))
+    };
+    gauges.each("published_age_seconds", "Since the corpus was last published", each(|it| it.published_age_s));
+    let next_runs = each(|it| Some(it.schedule.as_ref()?.next_run_at.as_second() as f64));
+    gauges.each("schedule_next_run_timestamp_seconds", "When its next run is due", next_runs);
+    let limits = each(|it| Some(stale_at(it)?.as_second() as f64));
+    gauges.each("schedule_stale_timestamp_seconds", "The second tick after its last publication", limits);
+    let problems = each(|it| Some(it.schedule.as_ref()?.problem.is_some().into()));
+    gauges.each("schedule_problem", "Whether its last run went wrong", problems);
+    gauges.each("failing_webhooks", "Calls that wait for another try", each(|it| Some(it.failing_webhooks as f64)));
 }
 
 fn fleet(gauges: &mut Gauges, Overview { hosts, host_count, workers, .. }: &Overview) {

@@ -7,7 +7,7 @@ use pgtrawl_store::{Progress, RunActivity, RunState};
 
 use crate::link_reports::Report;
 use crate::snapshots::Detail;
-use crate::{chart, consumers, findings};
+use crate::{chart, consumers, corpora, findings};
 use pgtrawl_pipeline::phrases;
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 
@@ -32,13 +32,15 @@ pub(crate) fn dashboard(
         @if let Some((status, detail)) = shown {
             nav aria-label="Corpora" { @for corpus in latest { (tab(corpus, corpus.run.corpus == status.run.corpus)) } }
             (standing(status))
+            (corpora::section(&overview.corpora))
             (chart::section(detail.traffic.as_ref()))
             @if status.run.state == RunState::Open { .columns { (hosts(overview)) (workers(overview)) } }
             (findings::sections(status, &detail.findings, links))
             (consumers::section(overview, &status.run.corpus))
             (runs(overview, &status.run))
         } @else {
-            section { h2 { "There is no run yet" } p { (prose("Start one with `pgtrawl ingest` or `pgtrawl enqueue`.")) } }
+            section { h2 { "There is no run yet" } p { (prose("Start one with `pgtrawl ingest`, `pgtrawl enqueue` or `pgtrawl schedule`.")) } }
+            (corpora::section(&overview.corpora))
             @if !overview.workers.is_empty() { (workers(overview)) }
         }
     };

@@ -1,11 +1,13 @@
 //! What `status`, the dashboard and the metrics all show: runs with their counts and pace, hosts, and workers.
 
+pub mod freshness;
 mod waits;
 
 use std::collections::{HashMap, HashSet};
 
 use pgtrawl_store::{
-    Activity, Consumer, HostActivity, RunActivity, RunState, StaleGroup, Store, StoreError, Tally, WorkerActivity,
+    Activity, Consumer, CorpusActivity, HostActivity, RunActivity, RunState, StaleGroup, Store, StoreError, Tally,
+    WorkerActivity,
 };
 use serde::Serialize;
 use uuid::Uuid;
@@ -22,6 +24,8 @@ pub struct Overview {
     pub workers: Vec<WorkerActivity>,
     /// Of the corpora whose runs are listed.
     pub consumers: Vec<Consumer>,
+    /// Those too, and all that have a schedule.
+    pub corpora: Vec<CorpusActivity>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,7 +85,18 @@ impl Monitor {
         }
         let mut consumers = store.consumers().await?;
         consumers.retain(|consumer| statuses.iter().any(|status| status.run.corpus == consumer.corpus));
-        Ok(Overview { runs: statuses, hosts, host_count, consumers, workers })
+        let mut corpora = store.corpus_activity().await?;
+        let is_listed = |name: &str| statuses.iter().any(|status| status.run.corpus == name);
+        corpora.retain(|known| known.schedule.is_some() || is_listed(&known.corpus));
+        for status in
+            statuses.iter_mut().filter(|status| status.run.state == RunState::Open && status.run.work.is_none())
+        {
+            let mut schedules = corpora.iter().filter_map(|known| known.schedule.as_ref());
+            if schedules.any(|schedule| schedule.last_run_id == Some(status.run.run_id)) {
+                status.waiting_for = vec!["all is fetched; a worker verifies and publishes it".to_owned()];
+            }
+        }
+        Ok(Overview { corpora, runs: statuses, hosts, host_count, consumers, workers })
     }
 
     async fn tally(&mut self, store: &Store, run: &RunActivity) -> Result<Option<Tally>, StoreError> {

@@ -6,4 +6,5 @@ begin
     perform lock_log(p_run);
     delete from jobs where run = p_run;
     update runs set is_walked = true, planner = null where no = p_run;
+    update tasks set due_at = now() where kind = 'finalize' and name = (select id::text from runs where no = p_run);
 end $$;

@@ -3,6 +3,8 @@ create or replace function drop_corpus(p_corpus text) returns void language plpg
 set search_path = pgtrawl as $$
 begin
     perform lock_corpus(p_corpus);
+    perform unschedule(p_corpus);
+    delete from tasks where kind = 'webhook' and payload ->> 'corpus' = p_corpus;
     perform end_run(no, 'cancelled', null) from runs where corpus = p_corpus and state in ('open', 'stopped', 'held');
     delete from pins where corpus = p_corpus;
     delete from positions where corpus = p_corpus;

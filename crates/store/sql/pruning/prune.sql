@@ -16,7 +16,9 @@ begin
     v_old := array(
         select no from (select no, row_number() over (partition by state = 'published' order by no desc) as age
                         from runs where corpus = p_corpus and state in ('published', 'failed', 'cancelled')) ended
-        where age > p_keep and no not in (select run from pins));
+        where age > p_keep and no not in (select run from pins)
+          -- Its end has yet to be announced.
+          and (p_keep = 0 or no not in (select run from tasks where kind = 'finalize')));
     if cardinality(v_old) = 0 then
         perform list_bodies(p_corpus);
         return 0;

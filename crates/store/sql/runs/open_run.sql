@@ -33,12 +33,7 @@ begin
         run_no := v_previous;
         return;
     end if;
-    if not p_allow_removals and exists (select from run_documents where run = v_previous) and not exists (
-        -- What is on disk has no host, and goes by its line without a branch.
-        select coalesce(host, split_part(name, '/tree/', 1)) from seeds where run = v_previous
-        intersect select coalesce(host, split_part(name, '/tree/', 1))
-        from json_to_recordset(p_seeds) as (host text, name text)
-    ) then
+    if not p_allow_removals and is_unrelated(v_previous, p_seeds) then
         outcome := 'unrelated';
         run_no := v_previous;
         return;

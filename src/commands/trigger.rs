@@ -1,0 +1,24 @@
+//! `pgtrawl trigger`.
+
+use pgtrawl_pipeline::schedule::trigger;
+
+use crate::exit::Error;
+use crate::flags::{CorpusFlag, DatabaseFlags};
+use crate::report;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print the schedule as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    corpus: CorpusFlag,
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+pub(crate) async fn run(args: Args) -> Result<(), Error> {
+    let (store, corpus) = (args.database.open_existing().await?, &args.corpus.name);
+    let schedule = trigger(&store, corpus).await?;
+    report::schedule::print(&store, corpus, &schedule, &format!("the corpus '{corpus}' is triggered"), args.json).await
+}
