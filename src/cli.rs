@@ -86,7 +86,7 @@ pub(crate) enum Command {
     Unpause(unpause::Args),
     /// Run a read-only query over the views
     Sql(sql::Args),
-    /// Serve a read-only dashboard, /api/runs, /healthz and /metrics
+    /// Serve a read-only dashboard, /api/runs, /healthz and /metrics, and with --api the routes of Firecrawl's clients
     Serve(serve::Args),
     /// Find the week's new and trending GitHub repositories
     Github(github::Args),
@@ -122,7 +122,7 @@ impl Command {
             Self::Unpin(args) => caller.unless_stopped(unpin::run(args)).await,
             Self::Drop(args) => caller.unless_stopped(drop::run(args)).await,
             Self::Status(args) => status::run(args, caller).await,
-            Self::Serve(args) => serve::run(args, caller).await,
+            Self::Serve(args) => serve::run(args, file, caller).await,
             Self::Probe(args) => caller.unless_stopped(probe::run(args, file)).await,
             Self::BrokenLinks(args) => caller.unless_stopped(broken_links::run(args)).await,
             Self::Why(args) => caller.unless_stopped(why::run(args)).await,

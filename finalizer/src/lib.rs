@@ -17,7 +17,7 @@ use pgtrawl_store::StoreError;
 pub use changes::between as note_changes;
 pub use compare::differences as compare_with_replay;
 pub use deliver::{Delivery, deliver};
-pub use publish::{Checks, Verdict, finalize};
+pub use publish::{Checks, Verdict, finalize, verify_and_judge};
 pub use replay::Replay;
 pub use stored_corpus::StoredCorpus;
 pub use texts::load_chunking;

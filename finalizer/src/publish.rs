@@ -74,7 +74,7 @@ pub async fn finalize(
 }
 
 /// The differences from the replay and, if there are none, whether the run must be held.
-async fn verify_and_judge(store: &Store, run: &Run, believes: bool) -> Result<(Vec<Difference>, bool), StoreError> {
+pub async fn verify_and_judge(store: &Store, run: &Run, believes: bool) -> Result<(Vec<Difference>, bool), StoreError> {
     // Version 0.1 verified it, and the kinds of source have changed since.
     if run.config.rules.predates_reader() && run.state != RunState::Open {
         return Ok((Vec::new(), !believes));

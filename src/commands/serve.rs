@@ -2,33 +2,52 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use pgtrawl_pipeline::Caller;
+use pgtrawl_api::Workers;
+use pgtrawl_pipeline::{Caller, with_fleet_tasks};
 use pgtrawl_store::Store;
 use tokio::net::TcpListener;
 
 use crate::console;
 use crate::exit::Error;
-use crate::flags::DatabaseFlags;
+use crate::flags::{ApiFlags, DatabaseFlags, WorkerFlags};
+use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// An address and port, or a port on loopback. There is no login, so whoever reaches it can read it
+    /// An address and port, or a port on loopback. Without --api there is no login, so whoever reaches it can read it
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
+    #[command(flatten)]
+    api: ApiFlags,
+    #[command(flatten)]
+    worker: WorkerFlags,
     #[command(flatten)]
     database: DatabaseFlags,
 }
 
-pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
+pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> Result<(), Error> {
     let cannot_listen = |error| {
         Error::Failed(format!("cannot listen on {}: {error}; choose another address with --listen", args.listen))
     };
-    let database = caller.unless_stopped(args.database.open_existing()).await?;
+    let api = args.api.options(file)?.map(|options| Ok::<_, Error>((options, workers(&args.worker)?))).transpose()?;
+    let database = match api {
+        Some(_) => caller.unless_stopped(args.database.open()).await?,
+        None => caller.unless_stopped(args.database.open_existing()).await?,
+    };
     let listener = TcpListener::bind(args.listen).await.map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
+    if let Some((options, workers)) = api {
+        console::tell(format_args!("the API and the dashboard are at http://{address}/"));
+        return pgtrawl_api::serve(&database, listener, options, workers, caller.stop).await?.map_err(cannot_listen);
+    }
     console::tell(format_args!("the dashboard is at http://{address}/"));
     let served = caller.stop.run_until_cancelled(pgtrawl_web::serve(Store::clone(&database), listener)).await;
     served.unwrap_or(Ok(())).map_err(cannot_listen)
+}
+
+fn workers(flags: &WorkerFlags) -> Result<Workers, Error> {
+    let for_all = flags.fetcher()?;
+    Ok(Workers { options: with_fleet_tasks(flags.options(false), &for_all), for_all, for_calls: flags.fetcher()? })
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share, each with what it turns into.
 
+mod api;
 mod database;
 mod limits;
 mod output;
@@ -11,6 +12,7 @@ mod trend;
 mod webhook;
 mod worker;
 
+pub(crate) use api::ApiFlags;
 pub(crate) use database::DatabaseFlags;
 pub(crate) use limits::{LimitFlags, StopFlags};
 pub(crate) use output::{ArchiFlag, OutputFlags, SummaryFlags};

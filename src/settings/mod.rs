@@ -23,9 +23,16 @@ const PREFIX: &str = "PGTRAWL_";
 /// Flags that other programs' variables also set.
 const CUSTOMARY: [(&str, &str); 2] = [("database-url", "DATABASE_URL"), ("archi-database-url", "ARCHI_DATABASE_URL")];
 /// Commands and flags that only the command line sets. `chunks = true` is meant for `ingest`, and would change what a
-/// consumer reads; the others destroy something.
-const NEVER_A_SETTING: [(&str, &str); 5] =
-    [("feed", "chunks"), ("feed", "ack"), ("feed", "forget"), ("drop", "corpus"), ("drop", "yes")];
+/// consumer reads; `allow-private = true` is meant for it too, and would let in the API's callers; the others destroy
+/// something.
+const NEVER_A_SETTING: [(&str, &str); 6] = [
+    ("feed", "chunks"),
+    ("feed", "ack"),
+    ("feed", "forget"),
+    ("drop", "corpus"),
+    ("drop", "yes"),
+    ("serve", "allow-private"),
+];
 
 /// A setting's values, and where they were written.
 struct Given {

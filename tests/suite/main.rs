@@ -10,6 +10,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_pgtrawl");
 fn sandbox() -> Sandbox {
     Sandbox::on(BINARY, Database::shared())
 }
+mod api;
 mod archi;
 mod broken_links;
 mod clear_text;

@@ -9,6 +9,7 @@
 //!
 //! All state here is a cache of the database, so a worker can be killed at any moment.
 
+mod bell;
 mod dispatcher;
 mod errors;
 mod job;
@@ -28,6 +29,7 @@ use pgtrawl_fetch::Fetcher;
 use pgtrawl_store::{Store, StoreError, WorkerProfile};
 use tokio_util::sync::CancellationToken;
 
+pub use bell::{Bell, Walks};
 pub use options::{Ending, WorkerOptions};
 use session::Session;
 pub use tasks::{RunningTask, TaskHandler, TaskOutcome};

@@ -40,7 +40,7 @@ pub(crate) async fn run(
     }
     let life = async {
         let ending = tokio::select! {
-            ending = poll(&session, &task_kinds, options.until_idle) => Some(ending),
+            ending = poll(&session, &task_kinds, options) => Some(ending),
             () = stop.cancelled() => Some(Ok(Ending::Stopped)),
             // A part has failed, and its error says why.
             () = session.draining.cancelled() => None,
@@ -65,7 +65,7 @@ pub(crate) async fn run(
 async fn poll(
     session: &Arc<Session>,
     task_kinds: &HashMap<&str, Arc<Notify>>,
-    until_idle: bool,
+    options: &WorkerOptions,
 ) -> Result<Ending, StoreError> {
     let (mut planners, mut planned) = (JoinSet::new(), HashMap::<_, RunNo>::new());
     let mut stranded_since = None;
@@ -78,7 +78,7 @@ async fn poll(
                 planned.insert(planners.spawn(planner::plan(Arc::clone(session), run.no)).id(), run.no);
             }
         }
-        if until_idle && !tasks.awaited.iter().any(|kind| task_kinds.contains_key(kind.as_str())) {
+        if options.until_idle && !tasks.awaited.iter().any(|kind| task_kinds.contains_key(kind.as_str())) {
             match stranded(&session.store, &runs).await? {
                 _ if runs.is_empty() => return Ok(Ending::Idle),
                 None => stranded_since = None,
@@ -96,10 +96,11 @@ async fn poll(
         tokio::select! {
             () = sleep(POLL_PERIOD) => {}
             () = session.work_ended.notified(), if runs.is_empty() => {}
+            () = options.bell.run_opened.notified() => {}
             Some(joined) = planners.join_next_with_id() => {
                 let (id, result) = unless_panicked(joined);
-                planned.remove(&id);
                 result?;
+                planned.remove(&id).into_iter().for_each(|run| options.bell.announce_end(run));
             }
         }
     }

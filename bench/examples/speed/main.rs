@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should say so and stop")]
 
+mod api;
 mod chart;
 mod claim;
 mod feed;
@@ -20,7 +21,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 14] = [
+const CASES: [Case; 15] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -34,6 +35,7 @@ const CASES: [Case; 14] = [
     ("markdown", nightly::markdown),
     ("feed", feed::few_changes),
     ("chunks", feed::chunking),
+    ("api", api::scrapes),
     ("github", github::experiment),
 ];
 

@@ -14,6 +14,8 @@ use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
+use crate::calls::{CallExpiry, CallVerifier};
+
 /// A task that this many workers died holding may be what killed them.
 const MAX_LOSSES: u32 = 3;
 const MAX_CACHED_RUNS: usize = 16;
@@ -22,7 +24,7 @@ type TaskError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The kinds of task that every worker takes.
 pub fn task_handlers() -> Vec<Arc<dyn TaskHandler>> {
-    vec![Arc::new(Converter::default())]
+    vec![Arc::new(Converter::default()), Arc::new(CallVerifier), Arc::new(CallExpiry)]
 }
 
 /// What all of a run's tasks need, and would be slow to read for each.

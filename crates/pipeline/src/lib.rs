@@ -4,6 +4,7 @@
 
 mod broken_links;
 mod caller;
+mod calls;
 mod convert;
 mod corpus;
 mod ending;
@@ -31,6 +32,7 @@ mod work;
 
 pub use broken_links::{BrokenLink, broken_links};
 pub use caller::{Caller, Event, Observer};
+pub use calls::{CallPage, blocked_by_robots, call_pages};
 pub use convert::task_handlers;
 pub use corpus::{latest_run, published_run};
 pub use ending::announce;

@@ -12,6 +12,7 @@ pub(crate) static KINDS: &[Registration] = &[
     Registration::of::<crate::git::Repository>(),
     Registration::of::<crate::github::GithubSearch>(),
     Registration::of::<crate::indico::Indico>(),
+    Registration::of::<crate::site::Site>(),
     Registration::of::<crate::sitemap::Sitemap>(),
     Registration::of::<crate::sitemap::SignedInSitemap>(),
     Registration::of::<crate::sso::SignedInCrawl>(),

@@ -64,12 +64,12 @@ pub(crate) async fn linked(visit: &mut Visitor, url: &WebUrl, descent: Descent) 
     }
 }
 
-fn reading(landing: &Landing) -> &Reading {
+pub(crate) fn reading(landing: &Landing) -> &Reading {
     static NONE: std::sync::LazyLock<Reading> = std::sync::LazyLock::new(Reading::default);
     landing.reply.reading.as_ref().unwrap_or(&NONE)
 }
 
-fn keep(visit: &mut Visitor, landing: &Landing, fetch_kind: FetchKind, traits: Traits) -> Result<(), Miss> {
+pub(crate) fn keep(visit: &mut Visitor, landing: &Landing, fetch_kind: FetchKind, traits: Traits) -> Result<(), Miss> {
     let kind = match fetch_kind {
         FetchKind::SignedIn => SourceKind::Sso,
         FetchKind::Rendered => SourceKind::Rendered,
@@ -84,7 +84,7 @@ fn keep(visit: &mut Visitor, landing: &Landing, fetch_kind: FetchKind, traits: T
 }
 
 /// Queues the links of the page that `start` led to, unless it is on the last level.
-async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landing, descent: Descent) {
+pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landing, descent: Descent) {
     let source = Arc::clone(&visit.source);
     let (depth, wiki) = (source.seed.depth, reading(landing).wiki);
     if descent.level >= depth && !visit.is_tracing() {

@@ -18,6 +18,8 @@ pub struct Profile {
     /// It names one page, and follows no link.
     pub is_single_page: bool,
     pub(crate) api: Option<Api>,
+    /// The label of all its requests.
+    pub(crate) shard: Option<&'static str>,
 }
 
 /// What the requests to a seed's own site carry.

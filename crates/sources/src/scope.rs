@@ -2,12 +2,15 @@
 
 use pgtrawl_model::{Scope, WebUrl};
 
+use crate::narrowing::Narrowing;
+
 #[derive(Debug)]
 pub(crate) struct Bounds {
     scope: Scope,
     /// Where the seed landed.
     pub(crate) root: WebUrl,
     folder: String,
+    narrowing: Option<Narrowing>,
 }
 
 impl Bounds {
@@ -18,10 +21,22 @@ impl Bounds {
         let folder =
             [below, folder(seed.path())].into_iter().find(|folder| landing.path().starts_with(folder.as_str()));
         let folder = folder.unwrap_or_else(|| landing.path()[..=landing.path().rfind('/').unwrap_or(0)].to_owned());
-        Self { scope, root: landing.clone(), folder }
+        Self { scope, root: landing.clone(), folder, narrowing: None }
+    }
+
+    pub(crate) fn narrowed(self, narrowing: Narrowing) -> Self {
+        Self { narrowing: Some(narrowing), ..self }
+    }
+
+    pub(crate) fn matches_patterns(&self, url: &WebUrl) -> bool {
+        self.narrowing.as_ref().is_none_or(|narrowing| narrowing.matches_patterns(url))
     }
 
     pub(crate) fn contains(&self, url: &WebUrl) -> bool {
+        self.is_in_scope(url) && self.narrowing.as_ref().is_none_or(|narrowing| narrowing.admits(url))
+    }
+
+    fn is_in_scope(&self, url: &WebUrl) -> bool {
         let (site, own) = (url.site(), self.root.site());
         match self.scope {
             Scope::Host => site == own,

@@ -10,14 +10,14 @@ const NAMES: &str = "gclid gclsrc gbraid wbraid dclid gad_source srsltid _ga _gl
 const VAGUE_NAMES: [&str; 4] = ["sid", "sessid", "sessionid", "session_id"];
 const MIN_SESSION_ID_LENGTH: usize = 20;
 
-/// The link without the `known` parameters and the operator's `own`. What stays is left byte for byte.
+/// The link without the `known` parameters and the operator's `own`, of which `*` is all. What stays is left byte for byte.
 pub(crate) fn without_tracking(link: WebUrl, known: bool, own: &[String]) -> WebUrl {
     if !link.as_str().contains(['?', ';']) {
         return link;
     }
     let stays = |pair: &&str| {
         let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-        !(own.iter().any(|own| own.eq_ignore_ascii_case(name))
+        !(own.iter().any(|own| own == "*" || own.eq_ignore_ascii_case(name))
             || (known && is_known(&name.to_ascii_lowercase(), value)))
     };
     let segment = |segment: &str| {

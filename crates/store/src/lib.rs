@@ -5,6 +5,7 @@
 
 mod activity;
 mod answers;
+mod api_calls;
 mod archi;
 mod bodies;
 mod calls;
@@ -34,6 +35,10 @@ mod webhooks;
 
 pub use activity::{Activity, HostActivity, RunActivity, Tally, Work, WorkerActivity};
 pub use answers::{Logged, Outcome};
+pub use api_calls::{
+    CallKind, CallOpening, CallState, CallStatus, EXPIRE_CALLS_TASK, NewCall, PageFormat, Subscription,
+    VERIFY_CALL_TASK,
+};
 pub use archi::ArchiCatalog;
 pub use calls::{Calls, Pause};
 pub use connection::Store;

@@ -214,7 +214,7 @@ impl Store {
 
     /// The names of all corpora.
     pub async fn corpora(&self) -> Result<Vec<String>, StoreError> {
-        self.value("select array(select distinct corpus from pgtrawl.runs order by 1)", &[]).await
+        self.value("select array(select distinct corpus from pgtrawl.runs where not is_call order by 1)", &[]).await
     }
 
     /// A run's seeds, in order of precedence.

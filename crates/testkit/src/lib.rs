@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a fixture fails its test")]
 
+mod api_server;
 mod daemons;
 mod fault_proxy;
 mod forge;
@@ -20,6 +21,7 @@ mod site;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use api_server::ApiServer;
 pub use daemons::{Daemon, issue_certificates, shell};
 pub use fault_proxy::FaultProxy;
 pub use forge::Forge;

@@ -38,7 +38,7 @@ pub async fn serve(store: Store, listener: TcpListener) -> io::Result<()> {
 }
 
 /// With `is_loopback`, requests must name this machine as their host.
-fn router(store: Store, is_loopback: bool) -> Router {
+pub fn router(store: Store, is_loopback: bool) -> Router {
     Router::new()
         .route("/", get(home))
         .route("/runs/{id}", get(run))

@@ -11,22 +11,22 @@ use quick_xml::events::{BytesStart, Event};
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     /// Whether the items are further sitemaps.
-    pub(super) is_index: bool,
+    pub(crate) is_index: bool,
     /// RSS or Atom, which lists only the latest.
-    pub(super) is_feed: bool,
-    pub(super) items: Vec<Item>,
+    pub(crate) is_feed: bool,
+    pub(crate) items: Vec<Item>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Item {
-    pub(super) location: String,
-    pub(super) lastmod: Option<String>,
+pub(crate) struct Item {
+    pub(crate) location: String,
+    pub(crate) lastmod: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum BadListing {
+pub(crate) enum BadListing {
     #[error("its gzip data is broken or unpacks to over 64 MiB")]
     Gzip,
     #[error("its XML is broken ({0})")]
@@ -40,7 +40,7 @@ pub(super) enum BadListing {
 }
 
 impl Listing {
-    pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Self, BadListing> {
+    pub(crate) fn parse(mut bytes: Vec<u8>) -> Result<Self, BadListing> {
         if bytes.starts_with(&[0x1f, 0x8b]) {
             let mut unpacked = Vec::new();
             let read = MultiGzDecoder::new(bytes.as_slice()).take(MAX_BYTES).read_to_end(&mut unpacked);

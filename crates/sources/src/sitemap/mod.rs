@@ -14,7 +14,7 @@ use crate::kind::{Kind, KindOptions};
 use crate::step::Role;
 use crate::visit::Visitor;
 use crate::{Entry, Exclusion, Lead, Profile, page, robots};
-use listing::Listing;
+pub(crate) use listing::Listing;
 
 /// The protocol forbids an index inside an index, but sites publish them.
 const MAX_NESTING: u32 = 3;

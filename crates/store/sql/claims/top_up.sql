@@ -7,6 +7,7 @@ declare
     q queues;
     r runs;
     v_limits record;
+    v_used int;
     v_jobs record;
 begin
     select * into q from queues where id = p_queue;
@@ -17,7 +18,9 @@ begin
         return;
     end if;
     v_limits := host_limits(q.host);
-    if v_limits.interval_ms > 0 or (select count(*) from leases where host = q.host) > v_limits.cap then
+    v_used := (select count(*) from leases where host = q.host);
+    -- A caller of the API does not wait for the end of a time slice.
+    if v_limits.interval_ms > 0 or v_used > v_limits.cap or (v_used = v_limits.cap and is_call_waiting(q)) then
         return;
     end if;
     if p_count = 0 then

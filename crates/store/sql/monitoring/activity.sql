@@ -38,7 +38,7 @@ returns json language sql stable set search_path = pgtrawl set jit = off as $$
                         'paused_lanes', array(select json_build_array(name, pause_reason, paused_until) from paused
                                               where name in (select lane from waiting where run = r.no) order by name))
                     from pace(r.no)) end)
-            from runs r order by no desc),
+            from runs r where not is_call order by no desc),
         'workers', array(
             select json_build_object(
                 'name', name, 'manners', fetch_kinds, 'concurrency', concurrency, 'joined_at', joined_at,

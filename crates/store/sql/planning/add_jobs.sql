@@ -9,6 +9,9 @@ declare
     g record;
 begin
     perform lock_log(r.no);
+    if r.is_call then
+        perform share_robots(r, p_requests);
+    end if;
     v_answered := array(
         select a.key
         from jsonb_path_query(p_requests, '$[*].jobs[*].key') wanted,

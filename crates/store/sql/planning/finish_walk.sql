@@ -7,4 +7,5 @@ begin
     delete from jobs where run = p_run;
     update runs set is_walked = true, planner = null where no = p_run;
     update tasks set due_at = now() where kind = 'finalize' and name = (select id::text from runs where no = p_run);
+    perform add_task('verify-call', run::text, run, 'null') from api_calls where run = p_run and kind in ('crawl', 'batch');
 end $$;

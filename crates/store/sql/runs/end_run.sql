@@ -19,6 +19,7 @@ begin
         -- A document without its body is one of the differences.
         perform distrust_answers(p_run, null);
     end if;
+    perform note_call_end(no) from runs where no = p_run and is_call;
     if p_reason is not null then
         insert into run_events (run, kind, message) values (p_run, p_state, p_reason);
     end if;

@@ -17,4 +17,5 @@ from runs r,
               from clocks where run = r.no and not is_inherited and not is_believed) c,
      lateral (select count(*) filter (where is_final and url not like '%/robots.txt') as answered,
                      coalesce(sum(requests), 0) as requests
-              from answers where run = r.no and ordinal > 0) a;
+              from answers where run = r.no and ordinal > 0) a
+where not r.is_call;

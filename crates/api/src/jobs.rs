@@ -1,0 +1,158 @@
+//! The calls that a caller comes back for: crawls and batches.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{FromRequestParts, Path, RawQuery, State};
+use axum::http::HeaderMap;
+use axum::http::request::Parts;
+use pgtrawl_model::{Document, Failure, Key, Seed};
+use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::{CallPage, blocked_by_robots};
+use pgtrawl_store::{CallKind, CallOpening, CallState, CallStatus};
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+use url::form_urlencoded;
+use uuid::Uuid;
+
+use crate::api::{Api, Call, Version};
+use crate::document::document;
+use crate::fields::Fields;
+use crate::refusal::{Code, Refusal};
+use crate::site_options;
+use crate::webhook::subscription;
+
+const PAGE_DOCUMENTS: usize = 100;
+/// Of served bytes. A page has at least one document, however large.
+const PAGE_BYTES: u64 = 10_000_000;
+
+type Reply = Result<Json<Value>, Refusal>;
+
+pub(crate) async fn crawl(State(api): State<Arc<Api>>, url: OwnUrl, headers: HeaderMap, fields: Fields) -> Reply {
+    start(&api, &site_options::crawl(&fields, &api.options)?, &fields, url, &headers).await
+}
+
+pub(crate) async fn batch(State(api): State<Arc<Api>>, url: OwnUrl, headers: HeaderMap, fields: Fields) -> Reply {
+    let (call, refused) = site_options::batch(&fields, &api.options)?;
+    let mut reply = start(&api, &call, &fields, url, &headers).await?;
+    reply.0["invalidURLs"] = json!(refused);
+    Ok(reply)
+}
+
+/// It answers before anything is fetched or resolved, since clients check a key by starting a crawl.
+async fn start(api: &Api, call: &Call, fields: &Fields, OwnUrl(url): OwnUrl, headers: &HeaderMap) -> Reply {
+    let key = ["x-idempotency-key", "idempotency-key"].iter().find_map(|name| headers.get(*name)?.to_str().ok());
+    let (new, subscription) = (Uuid::new_v4(), subscription(fields, &api.options)?);
+    let id = match api.open(new, call, subscription.as_ref(), key.filter(|key| !key.is_empty())).await? {
+        CallOpening::Started { .. } => new,
+        CallOpening::Repeated { id } => id,
+        CallOpening::Differs => {
+            return Err(Refusal::new(Code::Conflict, "another request had this idempotency key; choose a new one"));
+        }
+        CallOpening::Full => {
+            let open = api.options.max_crawls;
+            let message =
+                format!("the limit of {open} open crawls and batches is reached; wait for one, or cancel one");
+            return Err(Refusal::new(Code::Busy, message));
+        }
+    };
+    Ok(Json(json!({"success": true, "id": id, "url": format!("{url}/{id}")})))
+}
+
+/// It has no documents until the whole set is verified.
+pub(crate) async fn status(
+    State(api): State<Arc<Api>>,
+    Path(id): Path<String>,
+    RawQuery(query): RawQuery,
+    OwnUrl(url): OwnUrl,
+) -> Reply {
+    let (_, call) = find(&api, &id).await?;
+    let mut reply = json!({
+        "success": true,
+        "status": call.state,
+        "total": call.documents + call.pending,
+        "completed": call.documents,
+        "creditsUsed": 0,
+        "expiresAt": call.expires_at,
+        "data": [],
+    });
+    match call.state {
+        CallState::Scraping | CallState::Cancelled => {}
+        CallState::Failed => reply["error"] = json!(call.reason.as_deref().unwrap_or("it failed")),
+        CallState::Completed => {
+            let mut pairs = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes());
+            let after =
+                pairs.find(|(name, _)| name == "after").map(|(_, url)| url.replace('\0', "")).unwrap_or_default();
+            let (data, last) = page(&api, &call, &after).await?;
+            reply["data"] = data.into();
+            if let Some(last) = last {
+                let after: String = form_urlencoded::byte_serialize(last.as_bytes()).collect();
+                reply["next"] = json!(format!("{url}?after={after}"));
+            }
+            if call.failed + call.left_out > 0 {
+                let (failed, left_out) = (count(call.failed, "page"), call.left_out);
+                reply["warning"] =
+                    json!(format!("{failed} failed (see /errors), and {left_out} were copies or said noindex"));
+            }
+        }
+    }
+    Ok(Json(reply))
+}
+
+/// The documents that follow `after`, and the last one's URL unless they are the last.
+async fn page(api: &Api, call: &CallStatus, after: &str) -> Result<(Vec<Value>, Option<String>), Refusal> {
+    let mut documents = api.store.documents(call.run, after, PAGE_DOCUMENTS + 1).await?;
+    let (found, mut bytes) = (documents.len(), 0);
+    let fits = |document: &&Document| {
+        bytes += document.body.bytes;
+        bytes <= PAGE_BYTES
+    };
+    documents.truncate(documents.iter().take_while(fits).count().clamp(1, PAGE_DOCUMENTS));
+    let last = documents.last().filter(|_| documents.len() < found).map(|document| document.url.clone());
+    let seeds: Arc<[Seed]> = api.store.seeds(call.run).await?.into();
+    let pages = api.pages(call.run, &seeds, documents, &call.formats).await?;
+    let item = |page: &CallPage| {
+        let asked = seeds.get(page.document.seed).filter(|_| call.kind == CallKind::Batch);
+        document(page, asked.map_or(&page.document.url, |seed| &seed.name), &call.formats)
+    };
+    Ok((block_in_place(|| pages.iter().map(item).collect()), last))
+}
+
+pub(crate) async fn errors(State(api): State<Arc<Api>>, Path(id): Path<String>) -> Reply {
+    let (_, CallStatus { run, .. }) = find(&api, &id).await?;
+    let (failures, blocked) = (api.store.call_failures(run).await?, blocked_by_robots(&api.store, run).await?);
+    let error = |Failure { url, reason, .. }: &Failure| json!({"id": Uuid::from_bytes(Key::of(url).0), "url": url, "error": reason});
+    let errors: Vec<Value> = failures.iter().filter(|failure| !blocked.contains(&failure.url)).map(error).collect();
+    Ok(Json(json!({"success": true, "errors": errors, "robotsBlocked": blocked})))
+}
+
+pub(crate) async fn cancel(State(api): State<Arc<Api>>, Path(id): Path<String>) -> Reply {
+    let (id, call) = find(&api, &id).await?;
+    if call.state == CallState::Cancelled || api.store.cancel_call(id).await? {
+        Ok(Json(json!({"success": true, "status": CallState::Cancelled})))
+    } else {
+        Err(Refusal::new(Code::Conflict, "it has ended already, so there is nothing to cancel"))
+    }
+}
+
+/// The id of one of the operator's runs finds nothing.
+async fn find(api: &Api, id: &str) -> Result<(Uuid, CallStatus), Refusal> {
+    let unknown = || Refusal::new(Code::NotFound, "no crawl or batch has this id, or it has expired; start it again");
+    let id = id.parse().map_err(|_| unknown())?;
+    Ok((id, api.store.call_status(id).await?.ok_or_else(unknown)?))
+}
+
+/// The request's URL as its sender knows it, without the query.
+pub(crate) struct OwnUrl(String);
+
+impl<S: Sync> FromRequestParts<S> for OwnUrl {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let header = |name| request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let scheme = if header("x-forwarded-proto").starts_with("https") { "https" } else { "http" };
+        let prefix = request.extensions.get::<Version>().map_or("", |version| version.prefix());
+        Ok(Self(format!("{scheme}://{}{prefix}{}", header("host"), request.uri.path())))
+    }
+}

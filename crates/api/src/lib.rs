@@ -1,0 +1,70 @@
+//! The server of `pgtrawl serve --api`: Firecrawl's routes, in front of the dashboard.
+//!
+//! `key` guards them all. `fields` reads a body, and `page_options` and `site_options` make seeds of it. Each call is
+//! then a run in the fleet's queue: `scrape` waits for it, and `jobs` lets the caller come back for it.
+
+mod api;
+mod corpora;
+mod document;
+mod fields;
+mod jobs;
+mod key;
+mod page_options;
+mod refusal;
+mod routes;
+mod scrape;
+mod site_options;
+mod turns;
+mod webhook;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use pgtrawl_fetch::Fetcher;
+use pgtrawl_sources::CALL_SHARD;
+use pgtrawl_store::{Store, StoreError};
+use pgtrawl_worker::{WorkerOptions, work};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use api::Api;
+pub use api::ApiOptions;
+pub use key::ApiKey;
+pub use webhook::WEBHOOK_SECRET;
+
+/// Many small runs keep as many connections busy as this many workers do.
+const LIKE_WORKERS: usize = 8;
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The means to fetch in this process. Calls have a worker to themselves, which a large run cannot fill.
+pub struct Workers {
+    pub for_calls: Arc<Fetcher>,
+    pub for_all: Arc<Fetcher>,
+    pub options: WorkerOptions,
+}
+
+/// Answers on `listener` until `stop` is cancelled. The outer error is that of a worker.
+pub async fn serve(
+    store: &Store,
+    listener: TcpListener,
+    options: ApiOptions,
+    workers: Workers,
+    stop: &CancellationToken,
+) -> Result<io::Result<()>, StoreError> {
+    let (shards, bell) = (Some(vec![CALL_SHARD.to_owned()]), Arc::default());
+    let for_calls = WorkerOptions { shards, tasks: Vec::new(), bell: Arc::clone(&bell), ..workers.options.clone() };
+    let api = Api::new(store.for_workers(LIKE_WORKERS).giving_up_after(DATABASE_TIMEOUT), options, bell);
+    let listener = listener.tap_io(|socket| {
+        socket.set_nodelay(true).unwrap_or_else(|error| tracing::debug!(%error, "cannot set TCP_NODELAY"));
+    });
+    let server = axum::serve(listener, routes::router(api, store.reconnected())).into_future();
+    let calls_store = store.for_workers(LIKE_WORKERS);
+    let (served, ..) = tokio::try_join!(
+        async { Ok(stop.run_until_cancelled(server).await.unwrap_or(Ok(()))) },
+        work(&calls_store, workers.for_calls, &for_calls, stop),
+        work(store, workers.for_all, &workers.options, stop),
+    )?;
+    Ok(served)
+}

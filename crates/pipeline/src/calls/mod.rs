@@ -1,0 +1,8 @@
+//! What becomes of an API call once it is a run: any worker verifies it and expires it, and any server reads it.
+
+mod apart;
+mod results;
+mod tasks;
+
+pub use results::{CallPage, blocked_by_robots, call_pages};
+pub(crate) use tasks::{CallExpiry, CallVerifier};

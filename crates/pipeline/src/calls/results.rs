@@ -1,0 +1,76 @@
+//! A call's pages with their texts, and the URLs that robots.txt kept from it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use pgtrawl_export::texts_of;
+use pgtrawl_finalizer::{Replay, StoredCorpus};
+use pgtrawl_model::{Document, DocumentText, Seed};
+use pgtrawl_reference::{Visited, walk};
+use pgtrawl_sources::{Entry, Exclusion, Note, RunContext};
+use pgtrawl_store::{PageFormat, RunNo, Store, StoreError};
+use tokio::task::spawn_blocking;
+
+use super::apart::apart;
+use crate::error::PipelineError;
+
+#[derive(Debug)]
+pub struct CallPage {
+    pub document: Document,
+    pub text: DocumentText,
+    /// Empty unless a format needs it.
+    pub body: Vec<u8>,
+}
+
+pub async fn call_pages(
+    store: &Store,
+    run: RunNo,
+    seeds: Arc<[Seed]>,
+    documents: Vec<Document>,
+    formats: &[PageFormat],
+) -> Result<Vec<CallPage>, PipelineError> {
+    let needs_bodies = formats.iter().any(|format| *format != PageFormat::Markdown);
+    let ids: Vec<_> = documents.iter().map(|document| document.body).collect();
+    let mut bodies = if needs_bodies { store.bodies(&ids).await? } else { Vec::new() }.into_iter();
+    let corpus = StoredCorpus::unsettled(store, run, seeds, Arc::default());
+    let read = move || {
+        let texts = texts_of(&corpus, &Vec::from_iter(&documents))?;
+        let page = |(document, text)| {
+            let body = bodies.next().map(|body| body.unpack()).transpose().map_err(StoreError::from)?;
+            Ok(CallPage { document, text, body: body.unwrap_or_default() })
+        };
+        documents.into_iter().zip(texts.into_iter().map(|keyed| keyed.text)).map(page).collect()
+    };
+    spawn_blocking(read).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+pub async fn blocked_by_robots(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {
+    let store = store.clone();
+    apart(move || async move { trace_blocked(&store, run).await }).await
+}
+
+/// A walk tells why only of URLs that it was asked about. So each replay finds those that the next must trace: first
+/// the ones that gave no document, and then where they redirect to.
+async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {
+    let (seeds, context) = (store.seeds(run).await?, RunContext::new(store.run(run).await?.config.rules));
+    let (mut traced, mut blocked) = (HashSet::new(), BTreeSet::new());
+    loop {
+        let (known, context) = (traced.len(), context.clone().tracing(traced.clone()));
+        let onlooker = |Visited { seed, entry, step, .. }: Visited<'_>| {
+            if step.documents.is_empty() {
+                traced.insert(if *entry == Entry::SEED { seed.name.clone() } else { entry.url().to_owned() });
+            }
+            for (url, note) in &step.notes {
+                match note {
+                    Note::RedirectsTo(next) => traced.insert(next.to_string()),
+                    Note::Excluded(Exclusion::Robots) => blocked.insert(url.clone()),
+                    _ => continue,
+                };
+            }
+        };
+        walk(seeds.clone(), context, &mut Replay::new(store, run), onlooker).await?;
+        if traced.len() == known {
+            return Ok(blocked);
+        }
+    }
+}
