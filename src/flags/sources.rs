@@ -105,14 +105,7 @@ impl SourceFlags {
         Ok(seeds)
     }
 
-    pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], mut limits: Limits) -> RunConfig {
-        if seeds
-            .iter()
-            .any(|seed| pgtrawl_sources::profile_of(seed).host.as_deref() == Some(pgtrawl_sources::dir::HOST))
-        {
-            // `--rate` spares servers, and would make a folder take hours.
-            limits.hosts.entry(pgtrawl_sources::dir::HOST.to_owned()).or_default().rate.get_or_insert(0.0);
-        }
+    pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], limits: Limits) -> RunConfig {
         let rules = Rules {
             reader: Rules::READER,
             user_agent: self.user_agent.clone(),

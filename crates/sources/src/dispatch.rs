@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use pgtrawl_model::{FailureKind, FetchError, PageRules, Request, Seed};
 
-use crate::filter::Filter;
 use crate::step::Role;
 use crate::visit::Visitor;
 use crate::{Entry, Need, RunContext, Source, Step, Turn, Visit, expiry, kinds, page, sitemap};
@@ -14,7 +13,7 @@ impl Source {
         if context.rules.predates_reader() {
             seed.pages = PageRules { keep_params: true, keep_duplicates: true, ..PageRules::default() };
         }
-        let (profile, filter) = (kinds::profile_of(&seed), Filter::new(&seed.include, &seed.exclude));
+        let (profile, filter) = (kinds::profile_of(&seed), context.filters.get(&seed.include, &seed.exclude));
         Arc::new(Self { seed, profile, filter, context: Arc::clone(context) })
     }
 

@@ -1,5 +1,8 @@
 //! `--include` and `--exclude`.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use globset::{Glob, GlobBuilder, GlobSet};
 use pgtrawl_model::WebUrl;
 
@@ -15,6 +18,18 @@ pub fn check_glob(pattern: &str) -> Result<(), BadGlob> {
 
 fn glob(pattern: &str) -> Result<Glob, BadGlob> {
     Ok(GlobBuilder::new(pattern).backslash_escape(true).build()?)
+}
+
+/// Compiled globs take kilobytes, and most seeds of a run have the same ones.
+#[derive(Default)]
+pub(crate) struct Filters(Mutex<HashMap<[Vec<String>; 2], Arc<Filter>>>);
+
+impl Filters {
+    pub(crate) fn get(&self, include: &[String], exclude: &[String]) -> Arc<Filter> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let filter = known.entry([include.to_vec(), exclude.to_vec()]);
+        Arc::clone(filter.or_insert_with(|| Arc::new(Filter::new(include, exclude))))
+    }
 }
 
 pub(crate) struct Filter {

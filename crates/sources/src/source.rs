@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgtrawl_model::{FetchKind, History, Reach, Request, Rules, Seed, WebUrl};
 
 use crate::files::unescape;
-use crate::filter::Filter;
+use crate::filter::{Filter, Filters};
 use crate::profile::Profile;
 use crate::review::{Bodies, MAX_ROUNDS, Review, Suspects};
 use crate::robots::RobotsMemo;
@@ -17,6 +17,7 @@ pub struct RunContext {
     pub(crate) rules: Rules,
     pub(crate) history: Arc<History>,
     pub(crate) robots: Arc<RobotsMemo>,
+    pub(crate) filters: Arc<Filters>,
     traced: Arc<HashSet<String>>,
     /// The same by their spelling without escapes, in which a folder is a prefix of its files.
     traced_files: Arc<BTreeMap<String, String>>,
@@ -28,8 +29,8 @@ impl RunContext {
     /// For a run with these rules, and no past.
     pub fn new(mut rules: Rules) -> Self {
         rules.grace_ms = if rules.predates_reader() { 0 } else { rules.grace_ms };
-        let (history, robots, traced, traced_files, suspects) = Default::default();
-        Self { rules, history, robots, traced, traced_files, suspects, round: 0 }
+        let (history, robots, filters, traced, traced_files, suspects) = Default::default();
+        Self { rules, history, robots, filters, traced, traced_files, suspects, round: 0 }
     }
 
     pub fn with_history(self, history: History) -> Self {
@@ -76,7 +77,7 @@ impl RunContext {
 pub struct Source {
     pub(crate) seed: Seed,
     pub(crate) profile: Profile,
-    pub(crate) filter: Filter,
+    pub(crate) filter: Arc<Filter>,
     pub(crate) context: Arc<RunContext>,
 }
 

@@ -65,8 +65,7 @@ impl Signs {
                 let is =
                     |attribute, word: &str| tag.attribute(attribute).is_some_and(|own| own.eq_ignore_ascii_case(word));
                 let sign = if position.is_content() { &mut self.has_login_field } else { &mut self.has_login_box };
-                *sign |=
-                    is("type", "password") || is("autocomplete", "username") || is("name", "samlrequest");
+                *sign |= is("type", "password") || is("autocomplete", "username") || is("name", "samlrequest");
             }
             b"pre" => self.has_code_sample = true,
             // Past this many links the page is no wall, and its scripts need no search.

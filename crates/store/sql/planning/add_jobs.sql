@@ -30,7 +30,7 @@ begin
                    else (select trouble is null and lastmod = j.lastmod and downloaded_at > trusted_since(r)
                                 and coalesce(checked_at, downloaded_at) > j.lastmod_at
                                 and (not reply ? 'body' or (reply #>> '{reading,version}')::int = j.reader)
-                                and coalesce(reply #>> '{reading,flaw}', 'textless') = 'textless'
+                                and coalesce(reply #>> '{reading,flaw}', 'textless') in ('textless', 'cut-short')
                          from last_good(r.previous, j.key, j.other_keys))
                         and (select true from jobs where key = j.key and run = r.no) is null end
           and j.key not in (select unnest(v_answered));
