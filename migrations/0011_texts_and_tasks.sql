@@ -97,7 +97,9 @@ create table published_texts (
     labels jsonb not null,
     primary key (corpus, key)
 );
-create index published_texts_by_run on published_texts (corpus, touched);
+-- The predicate is always true. Without it, a planner that last saw the table empty would look a key up here, and read
+-- the whole corpus for each document.
+create index published_texts_by_run on published_texts (corpus, touched) where touched > 0;
 
 create table published_chunks (
     corpus text not null,
@@ -114,7 +116,7 @@ create table published_chunks (
     text text,
     primary key (corpus, document, id)
 );
-create index published_chunks_by_run on published_chunks (corpus, touched);
+create index published_chunks_by_run on published_chunks (corpus, touched) where touched > 0;
 
 create table positions (
     corpus text not null,

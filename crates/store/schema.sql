@@ -185,7 +185,7 @@ table published_chunks (
     text text,
     PRIMARY KEY (corpus, document, id)
 );
-CREATE INDEX published_chunks_by_run ON published_chunks USING btree (corpus, touched);
+CREATE INDEX published_chunks_by_run ON published_chunks USING btree (corpus, touched) WHERE touched > 0;
 
 table published_texts (
     corpus text not null,
@@ -201,7 +201,7 @@ table published_texts (
     labels jsonb not null,
     PRIMARY KEY (corpus, key)
 );
-CREATE INDEX published_texts_by_run ON published_texts USING btree (corpus, touched);
+CREATE INDEX published_texts_by_run ON published_texts USING btree (corpus, touched) WHERE touched > 0;
 
 table queues (
     id bigint not null generated as identity,

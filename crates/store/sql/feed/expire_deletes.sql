@@ -10,7 +10,7 @@ declare
           and run <= all (select run from positions where corpus = p_corpus));
 begin
     if v_through is not null then
-        delete from published_texts where corpus = p_corpus and touched <= v_through and conversion is null;
-        delete from published_chunks where corpus = p_corpus and touched <= v_through and text is null;
+        delete from published_texts where corpus = p_corpus and touched between 1 and v_through and conversion is null;
+        delete from published_chunks where corpus = p_corpus and touched between 1 and v_through and text is null;
     end if;
 end $$;

@@ -12,7 +12,7 @@ begin
     select case when t.conversion is null then 'delete' else 'upsert' end, t.url collate "default", t.title,
            (select c.markdown from conversions c where c.key = t.conversion), encode(t.text_sha256, 'hex'), t.metadata,
            t.seed, t.corpus, head.id, t.labels
-    from published_texts t where t.corpus = p_corpus and t.touched > v_position order by t.url;
+    from published_texts t where t.corpus = p_corpus and t.touched > 0 and t.touched > v_position order by t.url;
 end $$;
 -- It runs with its owner's rights, so that a consumer's role needs a grant on it and on no private table.
 revoke execute on function pending(text, text) from public;

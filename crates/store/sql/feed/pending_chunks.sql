@@ -11,6 +11,7 @@ begin
     return query
     select case when c.text is null then 'delete' else 'upsert' end, c.id, c.url collate "default", c.position, c.text,
            c.tokens, c.headings, c.link, c.corpus, head.id, c.labels
-    from published_chunks c where c.corpus = p_corpus and c.touched > v_position order by c.url, c.position, c.id;
+    from published_chunks c where c.corpus = p_corpus and c.touched > 0 and c.touched > v_position
+    order by c.url, c.position, c.id;
 end $$;
 revoke execute on function pending_chunks(text, text) from public;

@@ -6,6 +6,6 @@ select p.corpus, p.consumer, (select id from publications where run = p.run) as 
                  where run = least(t.oldest, c.oldest)), 0) as lag_s
 from positions p,
      lateral (select count(*) as pending, min(touched) as oldest from published_texts
-              where corpus = p.corpus and touched > p.run) t,
+              where corpus = p.corpus and touched > 0 and touched > p.run) t,
      lateral (select count(*) as pending, min(touched) as oldest from published_chunks
-              where corpus = p.corpus and touched > p.run) c;
+              where corpus = p.corpus and touched > 0 and touched > p.run) c;
