@@ -25,7 +25,22 @@ table answers (
     checked_at timestamp with time zone
 ) with (toast_tuple_target=8160);
 CREATE INDEX answers_log ON answers USING btree (run, ordinal) WHERE ordinal > 0;
+CREATE INDEX answers_robots ON answers USING btree (key, started_at) WHERE is_final AND url ~~ '%/robots.txt'::text;
 CREATE UNIQUE INDEX answers_final ON answers USING btree (run, key) WHERE is_final;
+
+table api_calls (
+    run integer not null,
+    kind text not null,
+    formats jsonb not null,
+    subscription jsonb,
+    idempotency_key uuid,
+    is_complete boolean not null default false,
+    expires_at timestamp with time zone not null,
+    UNIQUE (idempotency_key),
+    CHECK (kind = ANY (ARRAY['scrape'::text, 'map'::text, 'crawl'::text, 'batch'::text])),
+    PRIMARY KEY (run),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
 
 table backlogs (
     run integer not null,
@@ -320,6 +335,7 @@ table runs (
     are_bodies_listed boolean not null default false,
     text_settings jsonb,
     chunk_recipe uuid,
+    is_call boolean not null default false,
     CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
     UNIQUE (id),
     PRIMARY KEY (no),
@@ -572,6 +588,7 @@ function add_jobs(r runs, p_requests jsonb) returns uuid[];
 function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
 function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
 function amend_task(p_token bigint, p_id bigint, p_notes jsonb) returns void;
+function announce_call(p_run integer, p_event text, p_error text DEFAULT NULL::text) returns void;
 function answer_from_previous(r runs, p_host text, p_requests jsonb) returns void;
 function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
 function answers_to(p_run integer, p_keys uuid[]) returns SETOF answers;
@@ -581,12 +598,14 @@ function begin_planning(p_token bigint, p_run integer) returns bigint;
 function begin_round(p_token bigint, p_run integer) returns void;
 function begin_tick(p_corpus text, p_tick uuid) returns json;
 function bodies_named_by(p_runs integer[]) returns SETOF bytea;
+function call_status(p_id uuid) returns json;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
 function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean;
 function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
 function claim_tasks(p_token bigint, p_kind text, p_count integer) returns json;
 function close_gate(integer, text, text) returns void;
+function complete_call(p_run integer) returns void;
 function corpus_activity() returns json;
 function distrust_answers(p_run integer, p_url text) returns void;
 function documents_after(p_run integer, p_after text, p_limit integer) returns SETOF run_documents;
@@ -595,6 +614,7 @@ function documents_without_body(p_run integer) returns text[];
 function drop_corpus(p_corpus text) returns void;
 function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
 function enforce_guardrails(p_run integer) returns void;
+function expire_calls() returns integer;
 function expire_deletes(p_corpus text) returns void;
 function expire_robots(p_run integer) returns void;
 function fallback_key(key uuid) returns uuid;
@@ -610,6 +630,7 @@ function hand_over(p_run integer, p_handover jsonb) returns void;
 function hold_bodies(p_hashes bytea[]) returns boolean;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
+function is_call_waiting(q queues) returns boolean;
 function is_unrelated(p_run integer, p_seeds json) returns boolean;
 function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
@@ -622,10 +643,12 @@ function maintain(p_token bigint, p_run integer, p_backlog bigint) returns void;
 function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
 function missing_documents(p_run integer, p_left_out uuid[]) returns json;
+function note_call_end(p_run integer) returns void;
 function note_changes(p_run integer, p_base integer) returns json;
 function note_problem(p_corpus text, p_problem text) returns void;
 function note_publication(p_run integer) returns void;
 function note_rewritten(p_run integer, p_base integer) returns boolean;
+function open_call(p_id uuid, p_kind text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_formats jsonb, p_idempotency_key uuid, p_kept_ms bigint, p_max_open integer, p_subscription jsonb) returns json;
 function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
 function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) returns record;
 function pause_gate(bigint, integer, text, bigint, boolean, text) returns void;
@@ -656,6 +679,7 @@ function seed_of(p_rank bigint) returns integer;
 function set_cap(p_host text, p_cap integer) returns json;
 function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing boolean) returns void;
 function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) returns TABLE(document uuid, stand_in uuid);
+function share_robots(r runs, p_requests jsonb) returns void;
 function stage_bodies(p_token bigint, p_hashes bytea[], p_bodies bytea[]) returns void;
 function staleness(p_run integer, p_limit integer) returns json;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;

@@ -68,9 +68,6 @@ pub(crate) struct StopFlags {
 impl StopFlags {
     /// `limits`, with whichever of these were given.
     pub(crate) fn over(&self, limits: Limits) -> Limits {
-        let mut hosts = file.host_limits.clone();
-        // `--rate` spares servers, and would make a folder take hours.
-        hosts.entry(Limits::FOLDER_HOST.to_owned()).or_default().rate.get_or_insert(0.0);
         Limits {
             budget: self.budget.map(u64::from).or(limits.budget),
             deadline_ms: self.deadline.map(|deadline| deadline.as_millis() as u64).or(limits.deadline_ms),

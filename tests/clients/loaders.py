@@ -21,12 +21,12 @@ def llama_index_reader():
 
 def langchain(url, mode, **params):
     loader = FirecrawlLoader(url, api_key=key, api_url=api, mode=mode, params=params)
-    return [(document.page_content.strip(), document.metadata) for document in loader.load()]
+    return [(document.page_content.splitlines()[-1], document.metadata) for document in loader.load()]
 
 
 def llama_index(url, mode, **params):
     reader = llama_index_reader()(api_key=key, api_url=api, mode=mode, params=params)
-    return [(document.text.strip(), document.metadata) for document in reader.load_data(url=url)]
+    return [(document.text.splitlines()[-1], document.metadata) for document in reader.load_data(url=url)]
 
 
 for load in (langchain, llama_index):

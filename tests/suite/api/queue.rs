@@ -15,7 +15,7 @@ fn fifty_callers_are_served_within_the_cap_of_a_nightly_run_and_long_before_it_e
             let (api, url) = (&api, site.url(&format!("/{number}")));
             scope.spawn(move || {
                 let data = api.ok("POST /v2/scrape", &json!({"url": url}))["data"].take();
-                assert_eq!(data["markdown"].as_str().unwrap().trim(), format!("About page {number}."));
+                assert_eq!(data["markdown"], format!("# page {number}\n\nAbout page {number}.\n"));
             });
         }
     });
