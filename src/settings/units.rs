@@ -93,11 +93,11 @@ pub(crate) fn glob(text: &str) -> Result<String, String> {
     pgtrawl_sources::check_glob(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
 }
 
-/// A host as politeness counts it: lower case, and without scheme, port or path.
 pub(crate) fn selector(text: &str) -> Result<String, String> {
     pgtrawl_convert::validate_selector(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
 }
 
+/// A host as politeness counts it: lower case, and without scheme, port or path.
 pub(crate) fn host(text: &str) -> Result<String, String> {
     let url = if text.contains("://") { text.trim().to_owned() } else { format!("https://{}", text.trim()) };
     let host = pgtrawl_model::WebUrl::parse(&url).ok().map(|url| url.host().to_owned());
