@@ -202,7 +202,7 @@ fn a_worker_whose_connections_fall_silent_does_not_keep_its_jobs_by_renewing_ove
         pages.get(&hit.target)
     });
     sandbox.ok(&format!("enqueue {}", site.url("/0")));
-    Process::spawn(&mut worker).finish().exits(0).tells("waiting for the database, then carrying on");
+    Process::spawn(&mut worker).finish().exits(0).tells("lost the connection to Postgres");
     assert_eq!(sandbox.finish(Vec::new())["documents"], 60);
 }
 
