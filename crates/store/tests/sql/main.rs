@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod claim;
+mod feed;
 mod fixture;
 mod lease;
 mod pruning;
