@@ -1,4 +1,4 @@
-//! `soak BINARY SEED`: random faults strike a fleet throughout one run, which must still end whole and polite.
+//! `soak BINARY SEED FAULTS`: random faults strike a fleet throughout one run, which must still end whole and polite.
 //!
 //! The seed fixes the sites and the order, victims and lengths of the faults. Their timing is the machine's.
 
@@ -13,17 +13,17 @@ use fastrand::Rng;
 use pgtrawl_testkit::{Cluster, FaultProxy, Pages, Process, Sandbox, Signal, Site, mesh, wait_until};
 
 const HOSTS: usize = 20;
-const PAGES_PER_HOST: usize = 500;
-const FAULTS: usize = 100;
+const PAGES_PER_FAULT: usize = 100;
 const WORKERS: usize = 6;
 const CAP: usize = 2;
 const LATENCY_MS: u64 = 200;
 const LEASE: Duration = Duration::from_secs(3);
 /// The faults are spread over the first nine tenths of the run.
-const REQUESTS_PER_FAULT: usize = HOSTS * PAGES_PER_HOST * 9 / 10 / FAULTS;
+const REQUESTS_PER_FAULT: usize = PAGES_PER_FAULT * 9 / 10;
 /// How long a request that a thawed worker had ready may take to arrive and be answered.
 const AFTERMATH: Duration = Duration::from_secs(1);
-const TIMEOUT: Duration = Duration::from_secs(1200);
+/// For the requests between two faults, and for the end of the run.
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -114,7 +114,8 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    fn tend_until(&mut self, deadline: Instant, mut is_done: impl FnMut(&Self) -> bool) {
+    fn tend_until(&mut self, mut is_done: impl FnMut(&Self) -> bool) {
+        let deadline = Instant::now() + TIMEOUT;
         while !is_done(self) {
             assert!(Instant::now() < deadline, "the run stalled: {}", progress(self.sandbox));
             self.maintain();
@@ -123,7 +124,7 @@ impl<'a> Fleet<'a> {
     }
 
     /// The most requests that `host` may hold at `moment`.
-    fn memory_budget(&self, host: &str, moment: Instant) -> usize {
+    fn most_in_flight(&self, host: &str, moment: Instant) -> usize {
         let is_excuse = |freeze: &&Outage| (freeze.since..freeze.until + AFTERMATH).contains(&moment);
         CAP + self.past_freezes.iter().filter(is_excuse).filter_map(|freeze| freeze.slots.get(host)).sum::<usize>()
     }
@@ -164,22 +165,25 @@ fn progress(sandbox: &Sandbox) -> String {
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     let binary = arguments.next().and_then(|path| std::fs::canonicalize(path).ok());
-    let (Some(binary), Some(seed)) = (binary, arguments.next().and_then(|seed| seed.parse().ok())) else {
-        eprintln!("usage: soak BINARY SEED, with the path of pgtrawl and a number");
+    let mut number = || arguments.next()?.parse::<usize>().ok();
+    let (Some(binary), Some(seed), Some(faults)) = (binary, number(), number()) else {
+        eprintln!("usage: soak BINARY SEED FAULTS, with the path of pgtrawl and two numbers");
         return ExitCode::from(2);
     };
-    let mut random = Rng::with_seed(seed);
-    let contents: Vec<Pages> = (0..HOSTS).map(|_| mesh(PAGES_PER_HOST, random.u64(..))).collect();
+    let (mut random, pages_per_host) = (Rng::with_seed(seed as u64), faults * PAGES_PER_FAULT / HOSTS);
+    let contents: Vec<Pages> = (0..HOSTS).map(|_| mesh(pages_per_host, random.u64(..))).collect();
     let sites: Vec<Site> = contents.iter().map(|pages| pages.serve(LATENCY_MS)).collect();
     let requests = || sites.iter().map(Site::requests).sum::<usize>();
     let sandbox = Sandbox::on(binary, Cluster::start().database());
     let seeds: Vec<String> = sites.iter().map(|site| site.url("/0")).collect();
-    sandbox.ok(&format!("enqueue {} --per-host {CAP}", seeds.join(" ")));
+    sandbox.ok(&format!("enqueue {} --per-host {CAP} --depth 9 --chunks", seeds.join(" ")));
 
     let (began, mut fleet, mut tally) = (Instant::now(), Fleet::start(&sandbox), BTreeMap::<Fault, usize>::new());
-    for number in 1..=FAULTS {
-        fleet.tend_until(began + TIMEOUT, |_| requests() >= number * REQUESTS_PER_FAULT);
+    let mut with_tasks = 0;
+    for number in 1..=faults {
+        fleet.tend_until(|_| requests() >= number * REQUESTS_PER_FAULT);
         let (fault, victim) = (Fault::random(&mut random), random.usize(..WORKERS));
+        with_tasks += sandbox.database().count("select count(*) from (select from pgtrawl.tasks limit 1) one");
         // Half of the outages outlast the lease.
         fleet.strike(fault, victim, LEASE.mul_f64(2.0 * random.f64()));
         *tally.entry(fault).or_default() += 1;
@@ -187,14 +191,12 @@ fn main() -> ExitCode {
     let left = sandbox.database().count("select queued + running from pgtrawl.progress");
     assert!(left > 0, "the run ended before its faults did");
     let mut finalizer = sandbox.start("finalize --wait --out out --json");
-    fleet.tend_until(began + TIMEOUT, |fleet| {
-        !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none())
-    });
+    fleet.tend_until(|fleet| !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none()));
     let summary = finalizer.finish().exits(0).json();
 
     let stored = sandbox.documents("out");
     let served = sites.iter().zip(&contents).flat_map(|(site, pages)| {
-        (0..PAGES_PER_HOST).map(|page| format!("/{page}")).map(|target| (site.url(&target), pages.get(&target).body))
+        (0..pages_per_host).map(|page| format!("/{page}")).map(|target| (site.url(&target), pages.get(&target).body))
     });
     let lost = served.filter(|(url, body)| stored.get(url).is_none_or(|bytes| bytes != body)).count();
     let doubled = sandbox.database().count("select count(*) - count(distinct url) from pgtrawl.answers where is_final");
@@ -202,17 +204,20 @@ fn main() -> ExitCode {
         .iter()
         .flat_map(|site| site.hits().into_iter().map(move |hit| (site, hit)))
         .filter(|(_, hit)| hit.beside >= CAP)
-        .map(|(site, hit)| hit.beside < fleet.memory_budget(&site.host, hit.started))
+        .map(|(site, hit)| hit.beside < fleet.most_in_flight(&site.host, hit.started))
         .collect();
     let unexcused = above_cap.iter().filter(|is_excused| !**is_excused).count();
     let lingering = fleet.leaving.iter_mut().filter_map(|worker| worker.process.is_running().then_some(())).count();
 
-    println!("seed {seed}: {FAULTS} faults in {:.0} s: {tally:?}", began.elapsed().as_secs_f64());
+    println!("seed {seed}: {faults} faults in {:.0} s: {tally:?}", began.elapsed().as_secs_f64());
     println!("documents: {} on {HOSTS} hosts, {lost} lost, {doubled} doubled", stored.len());
     println!("requests: {}, of which {} repeated", requests(), sites.iter().map(Site::repeats).sum::<usize>());
     println!("above the cap of {CAP}: {} requests, {unexcused} beyond a frozen worker's slots", above_cap.len());
     println!("workers that outlived SIGTERM: {lingering}; verified: {}", summary["verified"]);
-    let is_whole = stored.len() == HOSTS * PAGES_PER_HOST && summary["verified"] == true;
+    let count = |rows: &str| sandbox.database().count(&format!("select count(*) from pgtrawl.{rows}")) as usize;
+    let (texts, first_chunks) = (count("document_texts"), count("chunks where position = 0"));
+    println!("texts: {texts}, first chunks: {first_chunks}; tasks were queued or held at {with_tasks} faults");
+    let is_whole = [stored.len(), texts, first_chunks] == [HOSTS * pages_per_host; 3] && summary["verified"] == true;
     if is_whole && (lost, doubled, unexcused, lingering) == (0, 0, 0, 0) {
         ExitCode::SUCCESS
     } else {

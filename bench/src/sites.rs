@@ -71,6 +71,10 @@ pub fn synthetic_site(size: usize, seed: u64, latency_ms: u64) -> Site {
         let Some(number) = hit.target[1..].parse::<usize>().ok().filter(|number| *number < size) else {
             return Response::status(404);
         };
+        let tag = format!("\"{number}\"");
+        if hit.headers.get("if-none-match") == Some(&tag) {
+            return Response::status(304).after(latency_ms);
+        }
         let mut random = Rng::with_seed(seed << 32 | number as u64);
         let mut html = String::with_capacity(31_000);
         let _ = write!(html, "<!doctype html><title>Page {number} of site {seed}</title><nav>");
@@ -80,7 +84,8 @@ pub fn synthetic_site(size: usize, seed: u64, latency_ms: u64) -> Site {
         while html.len() < 30_000 {
             html.push_str(&PROSE[random.usize(..PROSE.len())]);
         }
-        Response { body: html.into(), ..Response::status(200) }.header("content-type", "text/html").after(latency_ms)
+        let response = Response { body: html.into(), ..Response::status(200) };
+        response.header("content-type", "text/html").header("etag", &tag).after(latency_ms)
     })
 }
 

@@ -52,11 +52,11 @@ impl Form {
     }
 
     /// Each kind of source owns its fields. Their order says nothing, and neither does a new one that is not set.
-    fn add_target(&mut self, Target { kind, fields }: &Target) {
+    fn add_target(&mut self, target: &Target) {
         let unset = [json!(null), json!(false), json!([])];
-        let mut fields: Value = fields.clone().into_iter().filter(|(_, value)| !unset.contains(value)).collect();
+        let mut fields: Value = target.fields().into_iter().filter(|(_, value)| !unset.contains(value)).collect();
         fields.sort_all_objects();
-        self.add("kind", kind);
+        self.add("kind", &target.kind);
         self.add("target", fields);
     }
 

@@ -1,5 +1,6 @@
 //! Opens a run, or joins the same one.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use pgtrawl_model::{RunConfig, Seed};
@@ -67,7 +68,12 @@ pub async fn new_run<'a>(
     config.rules.grace_ms = if allow_removals { 0 } else { config.rules.grace_ms };
     let context = Arc::new(RunContext::new(config.rules.clone()));
     let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
-    let asks = first_requests.map(|request| Ask { request, is_probe: false }).collect();
+    // The seeds of one host all begin with its robots.txt.
+    let mut distinct = HashSet::new();
+    let asks = first_requests
+        .filter(|request| distinct.insert(request.key()))
+        .map(|request| Ask { request, is_probe: false })
+        .collect();
     let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();
     let fingerprint = fingerprint(seeds, &config.rules);
     refresh_fingerprints(store, corpus, &fingerprint).await?;

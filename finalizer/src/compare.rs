@@ -35,7 +35,7 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     let traced: HashSet<String> = missing.iter().map(|document| document.url.clone()).collect();
     let context = RunContext::new(run.config.rules.clone()).with_history(history.clone()).tracing(traced.clone());
     let (mut replay, mut causes) = (Replay::new(store, run.no), Causes::new(&traced));
-    let replaying = walk(seeds.clone(), context, &mut replay, |visited| causes.see(&visited));
+    let replaying = walk(&seeds, context, &mut replay, |visited| causes.see(&visited));
     let (crawled, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;
     store.note_label_conflicts(run.no, &crawled.label_conflicts(&seeds)).await?;
     let expected = crawled.documents.iter().map(|document| (document.url.as_str(), document));

@@ -100,8 +100,8 @@ impl<'a> Nights<'a> {
         }
         let context =
             RunContext::new(Rules { grace_ms: 0, allow_private: previous.config.rules.allow_private, ..rules.clone() });
-        let seeds = changed.values().map(|(seed, _)| seed.clone()).collect();
-        let would_be = walk(seeds, context, &mut Replay::of_last_good(store, previous.no), |_| {}).await?;
+        let seeds: Vec<Seed> = changed.values().map(|(seed, _)| seed.clone()).collect();
+        let would_be = walk(&seeds, context, &mut Replay::of_last_good(store, previous.no), |_| {}).await?;
         let decision = |document: &Missing| Some((document.url.clone(), changed.get(&document.seed)?.1));
         Ok(missing.iter().filter(|document| !would_be.has_document(&document.url)).filter_map(decision).collect())
     }

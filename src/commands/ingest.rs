@@ -48,6 +48,6 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
     let (crawler, seeds, publish, store) = caller.unless_stopped(preparing).await?;
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
     let opening = args.restart.enqueue_options(&args.corpus, publish.allow_removals, publish.output.is_some());
-    let outcome = ingest(&store, (&seeds, &config), opening, &crawler, &publish, caller).await?;
+    let outcome = ingest(&store, (seeds, &config), opening, &crawler, &publish, caller).await?;
     conclude(&store, outcome, &args.summary, webhook, caller).await
 }

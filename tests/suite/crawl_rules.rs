@@ -116,3 +116,13 @@ fn a_sitemaps_pages_are_confined_to_allowed_hosts_and_to_its_bounds() {
     assert_eq!(ingested(&sandbox, &source, &site.origin).len(), 2);
     sandbox.run(&format!("sequential {source} --sitemap-max-pages 1")).exits(1).tells("--sitemap-max-pages");
 }
+
+#[test]
+fn a_page_with_more_links_than_are_read_is_named_in_a_warning() {
+    let links: String = (0..200_001).map(|n| format!("<a href={n}.png></a>")).collect();
+    let pages = Pages::from([("/", page("home", &["/all"])), ("/all", Response::html(format!("<p>All{links}")))]);
+    let (sandbox, site) = (sandbox(), pages.serve(0));
+    for command in ["ingest", "sequential"] {
+        sandbox.ok(&format!("{command} {}", site.url("/"))).tells(&format!("{}: it has more links", site.url("/all")));
+    }
+}

@@ -20,6 +20,8 @@ use crate::session::Session;
 use crate::{dispatcher, planner, recorder, tasks};
 
 const POLL_PERIOD: Duration = Duration::from_millis(100);
+/// While there is nothing to do, the period doubles up to this.
+const IDLE_POLL_PERIOD: Duration = Duration::from_millis(600);
 /// Time for a worker with the missing fetch kind to start, and for a planner to admit what was just answered.
 const STRANDED_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -68,7 +70,7 @@ async fn poll(
     options: &WorkerOptions,
 ) -> Result<Ending, StoreError> {
     let (mut planners, mut planned) = (JoinSet::new(), HashMap::<_, RunNo>::new());
-    let mut stranded_since = None;
+    let (mut stranded_since, mut period) = (None, POLL_PERIOD);
     loop {
         let (runs, tasks) = session.store.poll(session.identity.token).await?;
         tasks.due.iter().filter_map(|kind| task_kinds.get(kind.as_str())).for_each(|due| due.notify_one());
@@ -93,8 +95,10 @@ async fn poll(
             sleep(POLL_PERIOD / 10).await;
             continue;
         }
+        let is_idle = runs.is_empty() && tasks.due.is_empty() && tasks.awaited.is_empty();
+        period = if is_idle { (period * 2).min(IDLE_POLL_PERIOD) } else { POLL_PERIOD };
         tokio::select! {
-            () = sleep(POLL_PERIOD) => {}
+            () = sleep(period) => {}
             () = session.work_ended.notified(), if runs.is_empty() => {}
             () = options.bell.run_opened.notified() => {}
             Some(joined) = planners.join_next_with_id() => {

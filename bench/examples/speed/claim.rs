@@ -6,7 +6,8 @@ use std::time::Duration;
 use pgtrawl_bench::synthetic_site;
 use pgtrawl_testkit::{Sandbox, Signal, Site};
 
-use crate::scale::{hold_snapshot, seeds_of};
+use crate::scale::seeds_of;
+use crate::volume::hold_snapshot;
 use crate::{Bench, table};
 
 pub(crate) fn buffers(bench: &Bench) {

@@ -11,6 +11,7 @@ mod github;
 mod nightly;
 mod peers;
 mod scale;
+mod volume;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -21,11 +22,12 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 15] = [
+const CASES: [Case; 16] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
-    ("scale", scale::many_pages),
+    ("scale", volume::many_pages),
+    ("million", volume::a_million_pages),
     ("fleet", scale::many_workers),
     ("claim", claim::buffers),
     ("straggler", scale::one_slow_page),
@@ -50,10 +52,14 @@ impl Bench {
     fn sandbox(&self) -> Sandbox {
         let sandbox = Sandbox::on(&self.binary, self.postgres.database());
         sandbox.ok("worker --until-idle");
-        // What the last run left unwritten should not be this one's cost.
+        self.settle(&sandbox);
+        sandbox
+    }
+
+    /// What the last run left unwritten should not be the next one's cost.
+    fn settle(&self, sandbox: &Sandbox) {
         sandbox.database().sql("checkpoint");
         Command::new("sync").status().unwrap();
-        sandbox
     }
 
     /// Measures a pgtrawl command that must succeed.

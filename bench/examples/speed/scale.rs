@@ -1,62 +1,12 @@
-//! Many pages, many workers, one slow page, and one page alone.
+//! Many workers, one slow page, and one page alone.
 
-use std::process::Command;
-
-use pgtrawl_bench::{Cost, REAL_SITES, Traffic, median, synthetic_site};
-use pgtrawl_testkit::{Process, Sandbox, Site};
+use pgtrawl_bench::{REAL_SITES, Traffic, median, synthetic_site};
+use pgtrawl_testkit::{Sandbox, Site};
 
 use crate::{Bench, table};
 
 pub(crate) fn seeds_of(sites: &[Site]) -> String {
     sites.iter().map(|site| site.url("/0")).collect::<Vec<_>>().join(" ")
-}
-
-/// Keeps Postgres from removing any dead row, until it is dropped.
-pub(crate) fn hold_snapshot(sandbox: &Sandbox) -> Process {
-    let statements = "begin isolation level repeatable read; select count(*) from pgtrawl.jobs; select pg_sleep(600)";
-    Process::spawn(Command::new("psql").args([&sandbox.database().url, "--command", statements]))
-}
-
-pub(crate) fn many_pages(bench: &Bench) {
-    table(
-        "50 hosts, pages of 30 KB, 0 ms",
-        &["Command", "Pages", "Runs", "Wall s", "Pages a second", "Own CPU s", "Postgres CPU s", "Peak MiB"],
-    );
-    let report = |name: &str, pages: usize, costs: &[Cost]| {
-        assert!(costs.iter().all(|cost| cost.output.json()["documents"] == pages));
-        let middle = |figure: fn(&Cost) -> f64| median(costs.iter().map(figure));
-        println!(
-            "| {name} | {pages} | {} | {:.1} | {:.0} | {:.1} | {:.1} | {:.0} |",
-            costs.len(),
-            middle(|cost| cost.wall),
-            pages as f64 / middle(|cost| cost.wall),
-            middle(|cost| cost.own_cpu),
-            middle(|cost| cost.postgres_cpu),
-            middle(|cost| cost.peak_mib),
-        );
-    };
-    let ingest = |sandbox: &Sandbox, pages: usize| {
-        let sites: Vec<Site> = (0..50).map(|seed| synthetic_site(pages / 50, seed, 0)).collect();
-        bench.pgtrawl(sandbox, &format!("ingest {} --json", seeds_of(&sites)))
-    };
-    // The sizes take turns, so that a slow spell of the machine falls on both.
-    let (small, large): (Vec<Cost>, Vec<Cost>) =
-        (0..3).map(|_| (ingest(&bench.sandbox(), 10_000), ingest(&bench.sandbox(), 100_000))).unzip();
-    report("`ingest`", 10_000, &small);
-    report("`ingest`", 100_000, &large);
-
-    let sandbox = bench.sandbox();
-    let snapshot = hold_snapshot(&sandbox);
-    report("`ingest` under an open snapshot", 100_000, &[ingest(&sandbox, 100_000)]);
-    drop(snapshot);
-    report("`finalize`", 100_000, &[bench.pgtrawl(&sandbox, "finalize --json")]);
-    report("`export`", 100_000, &[bench.pgtrawl(&sandbox, "export --out out --json")]);
-    let size = |bytes: &str| sandbox.database().sql(&format!("select pg_size_pretty({bytes})"));
-    println!(
-        "\nThe database then holds {}, of which the bodies are {}.",
-        size("pg_database_size(current_database())"),
-        size("pg_total_relation_size('pgtrawl.bodies')"),
-    );
 }
 
 pub(crate) fn many_workers(bench: &Bench) {

@@ -74,7 +74,7 @@ impl Key {
 
     /// The key under which the last good answer is recorded when it takes this request's place.
     ///
-    /// `pgtrawl.stand_in_key` computes the same in SQL.
+    /// `pgtrawl.fallback_key` computes the same in SQL.
     pub fn fallback(mut self) -> Self {
         self.0[15] |= 1;
         self

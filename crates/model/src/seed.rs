@@ -1,15 +1,8 @@
 //! One understood line of a source list.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-/// What a seed points at, as it is stored. Only the module of its kind, in `pgtrawl_sources`, reads the fields.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Target {
-    pub kind: String,
-    #[serde(flatten)]
-    pub fields: Map<String, Value>,
-}
+use crate::Target;
 
 /// What a sitemap is trusted to list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,4 +100,7 @@ pub struct SeedOutcome {
     pub limited: bool,
     /// Why the seed itself gave nothing fresh.
     pub failure: Option<String>,
+    /// The first page that met one of pgtrawl's own limits, and which.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortfall: Option<String>,
 }

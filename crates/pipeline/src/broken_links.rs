@@ -86,7 +86,7 @@ async fn replay(store: &Store, run: &Run, mut onlooker: impl FnMut(&Visited<'_>,
     let asked = Log::default();
     let mut answers = Logged { replay: Replay::new(store, run.no), asked: &asked };
     let show = |visited: Visited<'_>| onlooker(&visited, &std::mem::take(&mut *asked.entries()));
-    walk(store.seeds(run.no).await?, context, &mut answers, show).await.map(drop)
+    walk(&store.seeds(run.no).await?, context, &mut answers, show).await.map(drop)
 }
 
 #[derive(Default)]

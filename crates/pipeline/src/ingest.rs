@@ -26,13 +26,14 @@ pub struct Crawler {
 /// Opens a run or joins the same one, and takes it to its end.
 pub async fn ingest(
     store: &Store,
-    (seeds, config): (&[Seed], &RunConfig),
+    (seeds, config): (Vec<Seed>, &RunConfig),
     opening: EnqueueOptions<'_>,
     crawler: &Crawler,
     publish: &PublishOptions,
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
-    let opening = async { Ok::<_, PipelineError>(enqueue(store, seeds, config, opening).await?) };
+    // The seeds go with it, as the planner reads its own.
+    let opening = async move { Ok::<_, PipelineError>(enqueue(store, &seeds, config, opening).await?) };
     let (opening, run) = caller.unless_stopped(opening).await?;
     if opening != Opening::Started {
         caller.notify(format_args!("carrying on with the run {}", run.id));

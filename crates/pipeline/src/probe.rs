@@ -60,7 +60,7 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
 async fn first_page(seed: Seed, context: RunContext, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
     let (address, verdict) = (profile_of(&seed).address, OnceLock::new());
     let mut answers = FirstPage { network, verdict: &verdict, robots_hop: None, first: None, pages: 0 };
-    let walked = walk(vec![seed], context, &mut answers, |visited| {
+    let walked = walk(std::slice::from_ref(&seed), context, &mut answers, |visited| {
         verdict.get_or_init(|| judge(visited.step, &address));
     });
     if let Err(Stop::Failed(error)) = walked.await {

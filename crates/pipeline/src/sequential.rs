@@ -30,7 +30,7 @@ pub async fn sequential(
     let (context, mut causes) = (RunContext::new(config.rules.clone()).tracing(earlier.clone()), Causes::new(&earlier));
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
     let (mut network, progress) = (Network::new(fetcher, config)?, Cell::new(Progress::default()));
-    let walking = walk(seeds.clone(), context, &mut network, |visited| {
+    let walking = walk(&seeds, context, &mut network, |visited| {
         causes.see(&visited);
         progress.set(counted(progress.get(), &visited));
     });

@@ -97,6 +97,7 @@ impl Summary {
             let kept = if outcome.documents > 0 { format!("; it still gives {documents}") } else { String::new() };
             self.warnings.push(format!("the seed {name} failed: {reason}{kept}"));
         }
+        self.warnings.extend(outcome.shortfall.iter().map(|page| format!("the seed {name} may lack pages: {page}")));
         if outcome.limited {
             self.limited_seeds += 1;
             self.warnings

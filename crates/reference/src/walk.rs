@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use pgtrawl_model::{Answer, Clock, Document, Failure, Key, LeftOut, Omission, PackedBody, Request, Seed, SeedOutcome};
-use pgtrawl_sources::{Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Traits, Turn};
+use pgtrawl_sources::{Admitted, Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Traits, Turn, Visit};
 
 use crate::left_out::left_out;
 
@@ -102,15 +102,14 @@ pub struct Visited<'a> {
 
 /// Walks `seeds`, which are in order of precedence, and again for as long as the review finds new suspects.
 pub async fn walk<A: Answers>(
-    seeds: Vec<Seed>,
+    seeds: &[Seed],
     mut context: RunContext,
     answers: &mut A,
     mut onlooker: impl FnMut(Visited<'_>),
 ) -> Result<CrawlResult, A::Error> {
     loop {
         let (shared, mut review) = (Arc::new(context), Review::default());
-        let sources: Vec<Arc<Source>> = seeds.iter().map(|seed| Source::new(seed.clone(), &shared)).collect();
-        let crawled = round(&sources, shared.round(), &mut review, answers, &mut onlooker).await?;
+        let crawled = round(seeds, &shared, &mut review, answers, &mut onlooker).await?;
         match shared.next_round(&review, answers).await? {
             Some(next) => context = next,
             None => return Ok(crawled),
@@ -119,27 +118,39 @@ pub async fn walk<A: Answers>(
 }
 
 async fn round<A: Answers>(
-    sources: &[Arc<Source>],
-    round: u32,
+    seeds: &[Seed],
+    context: &Arc<RunContext>,
     review: &mut Review,
     answers: &mut A,
     onlooker: &mut impl FnMut(Visited<'_>),
 ) -> Result<CrawlResult, A::Error> {
     let (mut crawled, mut found) = (CrawlResult::default(), Found::default());
-    for (position, source) in sources.iter().enumerate() {
-        let (seed, mut outcome) = (source.seed(), SeedOutcome::default());
-        let (mut queue, mut admitted, mut kept) = (VecDeque::from([Entry::SEED]), HashSet::new(), HashSet::new());
+    for (position, seed) in seeds.iter().enumerate() {
+        let (source, mut outcome) = (Source::new(seed.clone(), context), SeedOutcome::default());
+        let (mut queue, mut admitted, mut kept) = (VecDeque::from([Entry::SEED]), Admitted::default(), HashSet::new());
         while outcome.documents < seed.max_pages
             && let Some(entry) = queue.pop_front()
         {
-            let step = visit(&sources[position..], entry.clone(), &queue, answers).await?;
-            onlooker(Visited { round, seed, entry: &entry, step: &step, queued: queue.len() });
-            let Step { documents, derived, next, failures, seed_failure, traits, sightings, clocks, .. } = *step;
+            let visit = source.visit(entry.clone());
+            let step = match visit.shared_step(&admitted) {
+                Some(step) => step,
+                None => finish(visit, || upcoming(&source, &queue, &seeds[position + 1..], context), answers).await?,
+            };
+            onlooker(Visited {
+                round: context.round(),
+                seed: source.seed(),
+                entry: &entry,
+                step: &step,
+                queued: queue.len(),
+            });
+            let Step { documents, derived, next, failures, seed_failure, shortfall, traits, sightings, clocks, .. } =
+                *step;
             review.add(sightings);
             for clock in clocks {
                 crawled.clocks.entry(clock.name.clone()).or_insert(clock);
             }
             outcome.failure = outcome.failure.or(seed_failure);
+            outcome.shortfall = outcome.shortfall.or(shortfall);
             for failure in failures {
                 crawled.failures.entry(failure.url.clone()).or_insert(failure);
             }
@@ -154,8 +165,8 @@ async fn round<A: Answers>(
             }
             for entry in next {
                 if admitted.len() >= source.entry_limit() {
-                    outcome.limited |= !admitted.contains(&entry.key());
-                } else if admitted.insert(entry.key()) {
+                    outcome.limited |= !admitted.contains(&entry.id());
+                } else if admitted.insert(entry.id()) {
                     queue.push_back(entry);
                 }
             }
@@ -170,28 +181,29 @@ async fn round<A: Answers>(
     Ok(crawled)
 }
 
-/// Visits an entry of the first of `sources`.
-async fn visit<A: Answers>(
-    sources: &[Arc<Source>],
-    entry: Entry,
-    queue: &VecDeque<Entry>,
+async fn finish<A: Answers, I: Iterator<Item = Request> + Send>(
+    mut visit: Visit,
+    upcoming: impl Fn() -> I,
     answers: &mut A,
 ) -> Result<Box<Step>, A::Error> {
-    let (mut visit, mut supply) = (sources[0].visit(entry), None);
+    let mut supply = None;
     loop {
         supply = Some(match visit.advance(supply) {
             Turn::Done(step) => return Ok(step),
             Turn::Needs(Need::Body(id)) => Supply::Body(answers.body(id).await?),
-            Turn::Needs(Need::Answer(request)) => {
-                Supply::Answer(answers.answer(&request, upcoming(sources, queue)).await?)
-            }
+            Turn::Needs(Need::Answer(request)) => Supply::Answer(answers.answer(&request, upcoming()).await?),
         });
     }
 }
 
-fn upcoming(sources: &[Arc<Source>], queue: &VecDeque<Entry>) -> impl Iterator<Item = Request> + Send {
-    let queued = queue.iter().filter_map(|entry| sources[0].first_request(entry.clone()));
-    queued.chain(sources[1..].iter().filter_map(|source| source.first_request(Entry::SEED)))
+fn upcoming(
+    source: &Arc<Source>,
+    queue: &VecDeque<Entry>,
+    later_seeds: &[Seed],
+    context: &Arc<RunContext>,
+) -> impl Iterator<Item = Request> + Send {
+    let queued = queue.iter().filter_map(|entry| source.first_request(entry.clone()));
+    queued.chain(later_seeds.iter().filter_map(|seed| Source::new(seed.clone(), context).first_request(Entry::SEED)))
 }
 
 #[derive(Default)]

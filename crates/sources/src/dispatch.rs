@@ -40,6 +40,7 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     }
     let mut step = *visitor.step;
     expiry::apply(&mut step, &visitor.source);
+    step.shortfall = step.shortfalls.first().map(|failure| format!("{}: {}", failure.url, failure.reason));
     step.failures.append(&mut step.shortfalls);
     step
 }

@@ -58,12 +58,12 @@ pub(crate) trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     fn target(&self) -> Target {
         let Ok(Value::Object(fields)) = serde_json::to_value(self) else { unreachable!("a kind is a plain struct") };
-        Target { kind: Self::NAME.to_owned(), fields }
+        Target::new(Self::NAME, fields)
     }
 
     /// None if the target is of another kind, or damaged.
     fn load(target: &Target) -> Option<Self> {
-        Self::deserialize(&target.fields).ok().filter(|_| target.kind == Self::NAME)
+        target.read().filter(|_| target.kind == Self::NAME)
     }
 }
 

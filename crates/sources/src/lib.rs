@@ -26,6 +26,7 @@ mod lastmod;
 mod line;
 mod markdown;
 mod narrowing;
+mod overlap;
 mod page;
 mod profile;
 #[cfg(test)]
@@ -62,5 +63,5 @@ pub use review::{Bodies, Review, Sighting};
 pub use sign_in::{SignedIn, leads_to_login};
 pub use site::{CALL_SHARD, Site, SitemapUse};
 pub use source::{RunContext, Source};
-pub use step::{Entry, Exclusion, Note, Step, Traits};
+pub use step::{Admitted, Entry, EntryId, Exclusion, Note, Step, Traits};
 pub use visit::{Need, Supply, Turn, Visit};

@@ -27,7 +27,9 @@ pub(crate) async fn listed(visit: &mut Visitor, url: &WebUrl, route: Route<'_>) 
     let rules = &visit.source.seed.pages;
     // Where the seed itself says noindex, the tags tell no pages apart.
     let obeys_tags = !rules.ignore_robots_tags && !reading(&landing).noindex;
-    let lineage = Arc::new(Lineage { bounds: Bounds::new(rules.scope, url, &landing.url), obeys_tags });
+    let bounds = Bounds::new(rules.scope, url, &landing.url);
+    let overlap = visit.source.context.overlaps.join(&visit.source, &bounds, obeys_tags);
+    let lineage = Arc::new(Lineage { bounds, obeys_tags, overlap });
     descend(visit, url, &landing, Descent { level: 1, lineage, parent_text: reading(&landing).text, repeats: 0 }).await;
     Ok(())
 }
@@ -39,6 +41,7 @@ pub(crate) async fn linked(visit: &mut Visitor, url: &WebUrl, descent: Descent) 
     let route = Route { may_hop: &may_hop, ..Route::open(fetch_kind(&source)) };
     let Ok(landing) = follow(visit, url, route).await else { return };
     let reading = reading(&landing);
+    visit.step.text = Some(reading.text);
     let is_index = reading.wiki.is_some_and(|wiki| wiki::classify(wiki, &landing.url) == WikiLink::Index);
     let noindex = match reading.wiki {
         _ if !(reading.noindex && lineage.obeys_tags) => None,
@@ -122,6 +125,7 @@ fn address(visit: &mut Visitor, link: WebUrl, wiki: Option<Wiki>, lineage: &Line
     let rules = &visit.source.seed.pages;
     let mut link = without_tracking(link, !rules.keep_params, &rules.drop_params);
     if wiki.is_some_and(|wiki| wiki::classify(wiki, &link) == WikiLink::Index) && lineage.bounds.contains(&link) {
+        visit.step.rests_on_root = true;
         link = wiki::index_address(&link, &lineage.bounds.root).unwrap_or(link);
     }
     if let Some(written) = written.filter(|written| *written != link) {

@@ -28,6 +28,12 @@ impl Bounds {
         Self { narrowing: Some(narrowing), ..self }
     }
 
+    /// Equal for bounds that contain the same URLs. None if patterns narrow them.
+    pub(crate) fn area(&self) -> Option<(Scope, &str, &str)> {
+        let folder = if self.scope == Scope::Path { &self.folder } else { "" };
+        self.narrowing.is_none().then(|| (self.scope, self.root.site(), folder))
+    }
+
     pub(crate) fn matches_patterns(&self, url: &WebUrl) -> bool {
         self.narrowing.as_ref().is_none_or(|narrowing| narrowing.matches_patterns(url))
     }

@@ -7,6 +7,7 @@ use pgtrawl_model::{FetchKind, History, Reach, Request, Rules, Seed, WebUrl};
 
 use crate::files::unescape;
 use crate::filter::{Filter, Filters};
+use crate::overlap::Overlaps;
 use crate::profile::Profile;
 use crate::review::{Bodies, MAX_ROUNDS, Review, Suspects};
 use crate::robots::RobotsMemo;
@@ -18,6 +19,7 @@ pub struct RunContext {
     pub(crate) history: Arc<History>,
     pub(crate) robots: Arc<RobotsMemo>,
     pub(crate) filters: Arc<Filters>,
+    pub(crate) overlaps: Arc<Overlaps>,
     traced: Arc<HashSet<String>>,
     /// The same by their spelling without escapes, in which a folder is a prefix of its files.
     traced_files: Arc<BTreeMap<String, String>>,
@@ -29,8 +31,8 @@ impl RunContext {
     /// For a run with these rules, and no past.
     pub fn new(mut rules: Rules) -> Self {
         rules.grace_ms = if rules.predates_reader() { 0 } else { rules.grace_ms };
-        let (history, robots, filters, traced, traced_files, suspects) = Default::default();
-        Self { rules, history, robots, filters, traced, traced_files, suspects, round: 0 }
+        let (history, robots, filters, overlaps, traced, traced_files, suspects) = Default::default();
+        Self { rules, history, robots, filters, overlaps, traced, traced_files, suspects, round: 0 }
     }
 
     pub fn with_history(self, history: History) -> Self {
@@ -40,7 +42,7 @@ impl RunContext {
     /// Steps will hold notes on what becomes of these URLs.
     pub fn tracing(self, urls: HashSet<String>) -> Self {
         let files = urls.iter().map(|url| (unescape(url).into_owned(), url.clone())).collect();
-        Self { traced: Arc::new(urls), traced_files: Arc::new(files), ..self }
+        Self { traced: Arc::new(urls), traced_files: Arc::new(files), overlaps: Arc::default(), ..self }
     }
 
     /// How often the seeds have been walked before.
@@ -50,7 +52,7 @@ impl RunContext {
 
     /// The context in which to walk the seeds again, if the review of this round finds new suspects.
     pub async fn next_round<B: Bodies>(&self, review: &Review, bodies: &mut B) -> Result<Option<Self>, B::Error> {
-        let mut next = Self { round: self.round + 1, ..self.clone() };
+        let mut next = Self { round: self.round + 1, overlaps: Arc::default(), ..self.clone() };
         if next.round < MAX_ROUNDS {
             review.find_suspects(&mut next.suspects, bodies).await?;
         }

@@ -4,12 +4,13 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use pgtrawl_model::{Clock, Document, Failure, Key, PackedBody, WebUrl};
-
-use crate::review::Sighting;
-use crate::scope::Bounds;
+use pgtrawl_model::{Clock, Document, Failure, PackedBody, WebUrl};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::files::Skip;
+use crate::overlap::Overlap;
+use crate::review::Sighting;
+use crate::scope::Bounds;
 
 /// A place in a seed's frontier.
 #[derive(Clone, Debug)]
@@ -17,6 +18,13 @@ pub struct Entry {
     pub(crate) url: Option<WebUrl>,
     pub(crate) role: Role,
 }
+
+/// Stands for an entry's URL within one process. Each link of each page gets one, so the hash is a quick one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EntryId(u128);
+
+/// The entries that a walk has let into its frontier.
+pub type Admitted = foldhash::HashSet<EntryId>;
 
 /// What an entry is to its source.
 #[derive(Clone, Debug)]
@@ -48,6 +56,7 @@ pub(crate) struct Descent {
 pub(crate) struct Lineage {
     pub(crate) bounds: Bounds,
     pub(crate) obeys_tags: bool,
+    pub(crate) overlap: Option<Arc<Overlap>>,
 }
 
 /// What decides whether a web page that was found is a document. See `pgtrawl_reference`.
@@ -116,14 +125,13 @@ impl Entry {
         }
     }
 
-    /// A walk admits each key once.
-    pub fn key(&self) -> Key {
-        Key::of(self.url())
+    pub fn id(&self) -> EntryId {
+        EntryId(xxh3_128(self.url().as_bytes()))
     }
 }
 
 /// What one visit gives.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Step {
     /// In order, as a page limit cuts them.
     pub documents: Vec<Document>,
@@ -137,6 +145,8 @@ pub struct Step {
     pub seed_failure: Option<String>,
     /// Limits that a page met. They join the failures at the end of the visit, and fail no seed.
     pub(crate) shortfalls: Vec<Failure>,
+    /// The first of them, for the seed's outcome.
+    pub shortfall: Option<String>,
     /// Of its one document, if that is a web page.
     pub traits: Option<Traits>,
     /// For the review.
@@ -145,6 +155,12 @@ pub struct Step {
     pub clocks: Vec<Clock>,
     /// What became of the URLs that the context traces.
     pub notes: Vec<(String, Note)>,
+    /// Other seeds may get this same step.
+    pub is_shared: bool,
+    /// The hash of a linked page's text.
+    pub(crate) text: Option<u64>,
+    /// One of its entries was made from the address at which the seed landed.
+    pub(crate) rests_on_root: bool,
 }
 
 /// A turn in the story of a traced URL.

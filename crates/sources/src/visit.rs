@@ -10,8 +10,9 @@ use std::task::{Context, Poll, Waker};
 
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
 
+use crate::overlap;
 use crate::source::Source;
-use crate::step::{Entry, Exclusion, Note, Step};
+use crate::step::{Admitted, Entry, Exclusion, Note, Step};
 
 const PANICKED: &str = "pgtrawl panicked on this answer; please report it";
 
@@ -58,12 +59,11 @@ impl Hatch {
 /// One entry being understood.
 pub struct Visit {
     source: Arc<Source>,
-    /// Kept to begin again with, until that has been done.
-    entry: Option<Entry>,
+    entry: Entry,
     understand: Understand,
-    subject: Option<String>,
-    hatch: Hatch,
-    work: Work,
+    has_panicked: bool,
+    /// None until it begins.
+    work: Option<(Hatch, Work)>,
 }
 
 type Work = Pin<Box<dyn Future<Output = Step> + Send>>;
@@ -71,30 +71,40 @@ type Understand = fn(Visitor, Entry) -> Work;
 
 impl Visit {
     pub(crate) fn new(source: Arc<Source>, entry: Entry, understand: Understand) -> Self {
-        let hatch = Hatch::default();
-        let work = understand(Visitor::new(&source, &hatch, false), entry.clone());
-        Self { source, entry: Some(entry), understand, subject: None, hatch, work }
+        Self { source, entry, understand, has_panicked: false, work: None }
+    }
+
+    /// Its step without the work, if another seed's visit has given the same. Links among `admitted` are left out.
+    pub fn shared_step(&self, admitted: &Admitted) -> Option<Box<Step>> {
+        overlap::recall(&self.source, &self.entry, admitted)
     }
 
     /// Runs until the next need or the end. The first call supplies nothing; each later one meets the last need.
     ///
     /// After a panic the visit begins again with the previous run's replies. A second one fails this entry alone.
     pub fn advance(&mut self, supply: Option<Supply>) -> Turn {
-        self.hatch.with(|exchange| exchange.supply = supply);
-        let polled =
-            catch_unwind(AssertUnwindSafe(|| self.work.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
-        match (polled, self.hatch.with(|exchange| exchange.need.take())) {
-            (Ok(Poll::Ready(step)), _) => Turn::Done(Box::new(step)),
+        let (hatch, work) = self.work.get_or_insert_with(|| {
+            let hatch = Hatch::default();
+            let visitor = Visitor::new(&self.source, &hatch, self.has_panicked);
+            (hatch, (self.understand)(visitor, self.entry.clone()))
+        });
+        hatch.with(|exchange| exchange.supply = supply);
+        let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
+        match (polled, hatch.with(|exchange| exchange.need.take())) {
+            (Ok(Poll::Ready(mut step)), _) => {
+                overlap::remember(&self.source, &self.entry, &mut step);
+                Turn::Done(Box::new(step))
+            }
             (Ok(Poll::Pending), Some(need)) => Turn::Needs(need),
-            _ if let Some(entry) = self.entry.take() => {
-                self.subject = (entry != Entry::SEED).then(|| entry.url().to_owned());
-                self.work = (self.understand)(Visitor::new(&self.source, &self.hatch, true), entry);
+            _ if !self.has_panicked => {
+                (self.has_panicked, self.work) = (true, None);
                 self.advance(None)
             }
             _ => {
-                let url = self.subject.as_ref().unwrap_or(&self.source.seed.name).clone();
+                let is_seed = self.entry == Entry::SEED;
+                let url = if is_seed { &self.source.seed.name } else { self.entry.url() }.to_owned();
                 let failure = Failure { url, status: None, reason: PANICKED.to_owned(), stale: false };
-                let seed_failure = self.subject.is_none().then(|| PANICKED.to_owned());
+                let seed_failure = is_seed.then(|| PANICKED.to_owned());
                 Turn::Done(Box::new(Step { failures: vec![failure], seed_failure, ..Step::default() }))
             }
         }

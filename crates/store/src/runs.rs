@@ -4,7 +4,6 @@ use std::fmt;
 
 use pgtrawl_model::{FetchKind, Limits, RunConfig, Seed, SeedOutcome};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json as object};
 use tokio_postgres::types::Json;
 use uuid::Uuid;
 
@@ -99,12 +98,20 @@ pub struct NewRun<'a> {
     pub writes_files: bool,
 }
 
+#[derive(Serialize)]
+struct SeedRow<'a> {
+    position: usize,
+    name: &'a str,
+    host: &'a Option<String>,
+    seed: &'a Seed,
+}
+
 impl NewRun<'_> {
     /// As JSON.
     pub(crate) fn seed_rows(&self) -> String {
-        let row = |(position, seed): (usize, &Seed)| object!({"position": position, "name": seed.name, "host": self.hosts[position], "seed": seed});
-        let seeds: Vec<Value> = self.seeds.iter().enumerate().map(row).collect();
-        json(&seeds)
+        let rows = self.seeds.iter().zip(&self.hosts).enumerate();
+        let rows = rows.map(|(position, (seed, host))| SeedRow { position, name: &seed.name, host, seed });
+        json(&rows.collect::<Vec<_>>())
     }
 }
 

@@ -3,6 +3,8 @@
 //! One worker at a time plans a run. The frontiers live in its memory, because they follow from the log alone: a worker
 //! that takes over walks again from the seeds, and finds its requests answered up to where the last one stopped.
 
+mod findings;
+mod lineup;
 mod walk;
 
 use std::collections::hash_map::Entry;
@@ -12,13 +14,15 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request, Seed};
 use pgtrawl_sources::{
-    Bodies, Need, Observation, Reaction, RefusalWatch, Review, RunContext, Source, Supply, Turn, Visit, is_probe,
+    Bodies, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe, profile_of,
 };
-use pgtrawl_store::{Admission, Ask, Logged, RunNo, Store, StoreError};
+use pgtrawl_store::{Ask, Logged, RunNo, Store, StoreError};
 use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 use crate::session::Session;
+use findings::Findings;
+use lineup::Lineup;
 use walk::{Purpose, Walk};
 
 /// Bounds how late the planner learns of other workers' answers.
@@ -49,13 +53,13 @@ struct Planner {
     seeds: Vec<Seed>,
     /// Of this round.
     context: Arc<RunContext>,
-    review: Review,
+    findings: Findings,
+    lineup: Lineup,
     /// By the seed's position, until they end.
     walks: HashMap<usize, Walk>,
     /// Walks that may have something to release.
     stirred: VecDeque<usize>,
     waits: HashMap<Key, Wait>,
-    admission: Admission,
     refusals: RefusalWatch,
     /// How far the log has been read.
     ordinal: i64,
@@ -94,36 +98,42 @@ impl Planner {
         let mut planner = Self {
             seeds: session.store.seeds(run).await?,
             context: Arc::new(RunContext::new(rules).with_history(history)),
-            review: Review::default(),
+            findings: Findings::default(),
+            lineup: Lineup::default(),
             stirred: VecDeque::new(),
             walks: HashMap::new(),
             waits: HashMap::new(),
-            admission: Admission::default(),
             // Every earlier probe that was answered has a row in the log.
             refusals: RefusalWatch::new(ordinal.cast_unsigned()),
             ordinal,
             session,
             run,
         };
-        planner.begin_walks();
+        planner.line_up();
         Ok(planner)
     }
 
+    fn line_up(&mut self) {
+        self.lineup = Lineup::new(self.seeds.iter().map(|seed| profile_of(seed).host));
+        self.begin_walks();
+    }
+
     fn begin_walks(&mut self) {
-        let walk = |(at, seed): (usize, &Seed)| (at, Walk::new(at, Source::new(seed.clone(), &self.context)));
-        self.walks = self.seeds.iter().enumerate().map(walk).collect();
-        self.stirred = (0..self.walks.len()).collect();
+        while let Some(at) = self.lineup.next() {
+            self.walks.insert(at, Walk::new(at, Source::new(self.seeds[at].clone(), &self.context)));
+            self.stirred.push_back(at);
+        }
     }
 
     /// Walks the seeds again if their review finds new suspects. False if it finds none.
     async fn begin_round(&mut self) -> Result<bool, StoreError> {
-        let (store, review) = (&self.session.store, std::mem::take(&mut self.review));
+        let (store, review) = (&self.session.store, self.findings.take_review());
         let Some(context) = self.context.next_round(&review, &mut StoredBodies(store)).await? else { return Ok(false) };
         store.begin_round(self.session.identity.token, self.run).await?;
         // What is still waited for was only fetched ahead, for walks that have ended.
         self.waits.values_mut().for_each(|wait| wait.visits.clear());
         self.context = Arc::new(context);
-        self.begin_walks();
+        self.line_up();
         Ok(true)
     }
 
@@ -134,10 +144,14 @@ impl Planner {
             self.release().await?;
             let has_chores = last_chores.elapsed() > CHORE_PERIOD;
             // Nothing waits for documents, so they travel with the next jobs where they can.
-            if !self.admission.asks.is_empty() || self.admission.len() >= BATCH || self.walks.is_empty() || has_chores {
+            if !self.findings.admission.asks.is_empty()
+                || self.findings.admission.len() >= BATCH
+                || self.walks.is_empty()
+                || has_chores
+            {
                 self.admit().await?;
             }
-            if self.walks.is_empty() && self.admission.is_empty() && !self.begin_round().await? {
+            if self.walks.is_empty() && self.findings.admission.is_empty() && !self.begin_round().await? {
                 return session.store.finish_walk(session.identity.token, self.run).await;
             }
             if has_chores {
@@ -146,7 +160,11 @@ impl Planner {
             }
             recorded.mark_unchanged();
             let is_caught_up = self.read_log().await?;
-            if is_caught_up && self.stirred.is_empty() && self.admission.asks.is_empty() && !self.walks.is_empty() {
+            if is_caught_up
+                && self.stirred.is_empty()
+                && self.findings.admission.asks.is_empty()
+                && !self.walks.is_empty()
+            {
                 let _ = timeout(POLL, recorded.changed()).await;
             }
         }
@@ -155,7 +173,7 @@ impl Planner {
     /// Begins the visits that the walks allow, until there is a batch to write.
     async fn release(&mut self) -> Result<(), StoreError> {
         let most_in_flight = (VISITS / self.walks.len().max(1)).max(MIN_VISITS_PER_SEED);
-        while self.admission.len() < BATCH
+        while self.findings.admission.len() < BATCH
             && let Some(&seed) = self.stirred.front()
         {
             match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight)) {
@@ -168,7 +186,9 @@ impl Planner {
 
     /// Takes a visit on until it waits for an answer or ends.
     async fn advance(&mut self, mut pending: PendingVisit, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
-        let mut turn = pending.visit.advance(answer.map(Supply::Answer));
+        let Some(walk) = self.walks.get(&pending.seed) else { return Ok(()) };
+        let shared = pending.visit.shared_step(walk.admitted()).map(Turn::Done);
+        let mut turn = shared.unwrap_or_else(|| pending.visit.advance(answer.map(Supply::Answer)));
         loop {
             let Some(walk) = self.walks.get_mut(&pending.seed) else { return Ok(()) };
             match turn {
@@ -181,8 +201,10 @@ impl Planner {
                     return Ok(());
                 }
                 Turn::Done(step) => {
-                    if walk.settle(pending.purpose, step, &mut self.admission, &mut self.review) {
+                    if walk.settle(pending.purpose, step, &mut self.findings) {
                         self.walks.remove(&pending.seed);
+                        self.lineup.end(pending.seed);
+                        self.begin_walks();
                     } else if self.stirred.back() != Some(&pending.seed) {
                         self.stirred.push_back(pending.seed);
                     }
@@ -196,7 +218,7 @@ impl Planner {
         match self.waits.entry(request.key()) {
             Entry::Occupied(wait) => wait.into_mut(),
             Entry::Vacant(wait) => {
-                self.admission.asks.push(Ask { is_probe: is_probe(&request), request: request.clone() });
+                self.findings.admission.asks.push(Ask { is_probe: is_probe(&request), request: request.clone() });
                 wait.insert(Wait { request, visits: Vec::with_capacity(1) })
             }
         }
@@ -204,10 +226,10 @@ impl Planner {
 
     /// Writes the admission, and delivers the answers that the run had already.
     async fn admit(&mut self) -> Result<(), StoreError> {
-        if self.admission.is_empty() {
+        if self.findings.admission.is_empty() {
             return Ok(());
         }
-        let admission = std::mem::take(&mut self.admission);
+        let admission = std::mem::take(&mut self.findings.admission);
         let answered = self.session.store.admit(self.session.identity.token, self.run, &admission).await?;
         if answered.len() < admission.asks.len() {
             self.session.jobs_added.notify_one();
@@ -275,7 +297,7 @@ impl Planner {
     async fn do_chores(&mut self) -> Result<(), StoreError> {
         self.stirred
             .extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.prefetch_if_stalled().then_some(*seed)));
-        let backlog = self.walks.values().map(Walk::backlog).sum();
+        let backlog = self.walks.values().map(Walk::backlog).sum::<usize>() + self.lineup.backlog();
         self.session.store.maintain(self.session.identity.token, self.run, backlog).await
     }
 }

@@ -12,8 +12,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_model::{Key, SeedOutcome};
-use pgtrawl_sources::{Entry, Review, Source, Step, Visit};
-use pgtrawl_store::Admission;
+use pgtrawl_sources::{Admitted, Entry, Source, Step, Visit};
+
+use super::findings::Findings;
 
 /// A cursor that has stood this long is stalled by a slow page.
 const STALL: Duration = Duration::from_millis(300);
@@ -32,14 +33,14 @@ pub(super) enum Purpose {
 /// While the cursor is stalled, the links of the pages behind it are fetched ahead.
 #[derive(Default)]
 struct Prefetch {
-    known: HashSet<Key>,
+    known: Admitted,
     leads: VecDeque<Entry>,
 }
 
 pub(super) struct Walk {
     position: usize,
     source: Arc<Source>,
-    admitted: HashSet<Key>,
+    admitted: Admitted,
     kept: HashSet<Key>,
     cursor: usize,
     window: VecDeque<Option<Box<Step>>>,
@@ -57,7 +58,7 @@ impl Walk {
         Self {
             position,
             source,
-            admitted: HashSet::new(),
+            admitted: Admitted::default(),
             kept: HashSet::new(),
             cursor: 0,
             window: VecDeque::new(),
@@ -91,17 +92,15 @@ impl Walk {
         Some((purpose, self.source.visit(entry)))
     }
 
+    pub(super) fn admitted(&self) -> &Admitted {
+        &self.admitted
+    }
+
     /// Takes a finished visit, and moves the cursor as far as it can go. True once the walk has ended.
-    pub(super) fn settle(
-        &mut self,
-        purpose: Purpose,
-        mut step: Box<Step>,
-        admission: &mut Admission,
-        review: &mut Review,
-    ) -> bool {
+    pub(super) fn settle(&mut self, purpose: Purpose, mut step: Box<Step>, findings: &mut Findings) -> bool {
         self.in_flight -= 1;
         // What is admitted stays so. Dropping such links now keeps a long window small.
-        step.next.retain(|entry| !self.admitted.contains(&entry.key()));
+        step.next.retain(|entry| !self.admitted.contains(&entry.id()));
         let spare = self.spare();
         if let Some(prefetch) = &mut self.prefetch {
             prefetch.add_leads(&step, spare);
@@ -113,12 +112,12 @@ impl Walk {
         while self.room() > 0
             && let Some(Some(step)) = self.window.pop_front_if(|step| step.is_some())
         {
-            self.pass(*step, admission, review);
+            self.pass(*step, findings);
         }
         let is_exhausted = self.window.is_empty() && self.waiting.is_empty();
         if is_exhausted || self.room() == 0 {
             self.outcome.limited |= !is_exhausted;
-            admission.outcomes.push((self.position, std::mem::take(&mut self.outcome)));
+            findings.admission.outcomes.push((self.position, std::mem::take(&mut self.outcome)));
             return true;
         }
         false
@@ -133,31 +132,33 @@ impl Walk {
         let spare = self.spare();
         let prefetch = self.prefetch.insert(Box::default());
         for step in self.window.iter_mut().flatten() {
-            step.next.retain(|entry| !self.admitted.contains(&entry.key()));
+            step.next.retain(|entry| !self.admitted.contains(&entry.id()));
             prefetch.add_leads(step, spare);
         }
         !prefetch.leads.is_empty()
     }
 
-    fn pass(&mut self, step: Step, admission: &mut Admission, review: &mut Review) {
+    fn pass(&mut self, step: Step, findings: &mut Findings) {
         (self.cursor, self.moved_at, self.prefetch) = (self.cursor + 1, Instant::now(), None);
         self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
-        review.add(step.sightings);
-        admission.failures.extend(step.failures);
-        admission.bodies.extend(step.derived);
+        self.outcome.shortfall = self.outcome.shortfall.take().or(step.shortfall);
+        findings.review.add(step.sightings);
+        findings.admission.failures.extend(step.failures);
+        findings.admission.bodies.extend(step.derived);
         for document in step.documents {
+            let key = Key::of(&document.url);
             if self.room() == 0 {
                 self.outcome.limited = true;
-            } else if self.kept.insert(Key::of(&document.url)) {
+            } else if self.kept.insert(key) {
                 self.outcome.documents += 1;
-                admission.documents.push((self.position, document));
+                findings.add_document(key, self.position, document, step.is_shared);
             }
         }
         for entry in step.next {
             if self.admitted.len() >= self.source.entry_limit() {
-                self.outcome.limited |= !self.admitted.contains(&entry.key());
-            } else if self.admitted.insert(entry.key()) {
+                self.outcome.limited |= !self.admitted.contains(&entry.id());
+            } else if self.admitted.insert(entry.id()) {
                 self.waiting.push_back(entry);
             }
         }
@@ -177,7 +178,7 @@ impl Walk {
 impl Prefetch {
     fn add_leads(&mut self, step: &Step, most: usize) {
         for entry in &step.next {
-            if self.known.len() < most && self.known.insert(entry.key()) {
+            if self.known.len() < most && self.known.insert(entry.id()) {
                 self.leads.push_back(entry.clone());
             }
         }

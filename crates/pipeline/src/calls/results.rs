@@ -68,7 +68,7 @@ async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, St
                 };
             }
         };
-        walk(seeds.clone(), context, &mut Replay::new(store, run), onlooker).await?;
+        walk(&seeds, context, &mut Replay::new(store, run), onlooker).await?;
         if traced.len() == known {
             return Ok(blocked);
         }

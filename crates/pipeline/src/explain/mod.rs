@@ -51,7 +51,8 @@ impl Explanation {
         let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
         let context =
             RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?).tracing(traced);
-        let crawled = walk(store.seeds(run.no).await?, context, &mut replay, |visited| {
+        let seeds = store.seeds(run.no).await?;
+        let crawled = walk(&seeds, context, &mut replay, |visited| {
             if visited.round != round {
                 (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
             }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Key, Seed, WebUrl};
+use pgtrawl_model::{Seed, WebUrl};
 use pgtrawl_reference::Visited;
-use pgtrawl_sources::{Entry, Lead, Note, Step, profile_of};
+use pgtrawl_sources::{Entry, EntryId, Lead, Note, Step, profile_of};
 
 use super::finding::{Hop, UrlStatus, Via};
 
@@ -31,7 +31,7 @@ pub(super) struct Tracer {
     url: String,
     /// The places of the present seed's walk, and the first of them to name each entry.
     places: Vec<Place>,
-    parents: HashMap<Key, usize>,
+    parents: HashMap<EntryId, usize>,
     present: Option<Sighting>,
     is_settled: bool,
     earlier: Vec<Sighting>,
@@ -62,9 +62,9 @@ impl Tracer {
         let served = step.documents.first().filter(|_| profile.leads_by != Lead::Files);
         let landing = served.map(|document| &document.url).filter(|landing| !url.ends_with(*landing)).cloned();
         let here = self.places.len();
-        self.places.push(Place { url: url.to_owned(), landing, parent: self.parents.get(&entry.key()).copied() });
+        self.places.push(Place { url: url.to_owned(), landing, parent: self.parents.get(&entry.id()).copied() });
         for next in &step.next {
-            self.parents.entry(next.key()).or_insert(here);
+            self.parents.entry(next.id()).or_insert(here);
         }
         if let Some(document) = step.documents.iter().find(|document| document.url == self.asked) {
             self.url.clone_from(&document.url);

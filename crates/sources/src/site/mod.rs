@@ -65,7 +65,8 @@ impl Site {
 
     fn lineage(&self, visit: &Visitor, landed: &WebUrl, obeys_tags: bool) -> Arc<Lineage> {
         let bounds = Bounds::new(visit.source.seed.pages.scope, &self.url, landed);
-        Arc::new(Lineage { bounds: bounds.narrowed(Narrowing::new(&self.paths, &self.url, landed)), obeys_tags })
+        let bounds = bounds.narrowed(Narrowing::new(&self.paths, &self.url, landed));
+        Arc::new(Lineage { bounds, obeys_tags, overlap: None })
     }
 
     /// Keeps the start page and queues its links. Its result decides what else is within bounds.

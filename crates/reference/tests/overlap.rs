@@ -1,0 +1,117 @@
+//! Seeds that share their visits, held against the same seeds walked alone.
+
+#![allow(clippy::unwrap_used)]
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use pgtrawl_model::{
+    Answer, BodyRef, FailureKind, FetchError, Links, PackedBody, PageRules, Reach, Reply, Request, Rules, Scope, Seed,
+    SeedOutcome, WebUrl,
+};
+use pgtrawl_reference::{Answers, walk};
+use pgtrawl_sources::{Bodies, PageHeaders, RunContext, parse_line, read_page};
+
+const PAGES: usize = 40;
+
+/// With copies, redirects, dead links and robots tags.
+struct Site {
+    replies: HashMap<String, Reply>,
+    asked: usize,
+}
+
+fn url(page: usize) -> String {
+    format!("http://a.test/{}/{page}", ["docs", "blog"][page % 2])
+}
+
+impl Site {
+    fn random(rng: &mut Rng) -> Self {
+        let reply = |page| {
+            let address = WebUrl::parse(&url(page)).unwrap();
+            if rng.u8(..10) == 0 {
+                let location = WebUrl::parse(&url(rng.usize(..PAGES))).ok();
+                return (url(page), Reply { status: 301, location, ..Reply::default() });
+            }
+            let tags = ["noindex", "nofollow"].get(rng.usize(..12)).unwrap_or(&"all");
+            let links: String = (0..3).map(|_| format!("<a href={}></a>", url(rng.usize(..PAGES + 2)))).collect();
+            let html = format!("<meta name=robots content={tags}><p>Text {}</p>{links}", rng.u8(..3));
+            let read = read_page(&address, "text/html", html.as_bytes(), &PageHeaders::default());
+            let (body, reading) = (Some(PackedBody::new(html.as_bytes()).id), Some(read.reading));
+            let (links, content_type) = (Links::pack(&read.links), "text/html".to_owned());
+            (url(page), Reply { status: 200, content_type, body, links, reading, ..Reply::default() })
+        };
+        Self { replies: (0..PAGES).map(reply).collect(), asked: 0 }
+    }
+
+    /// Each seed's visits, with the documents and failures of each, and its outcome.
+    async fn walk(&mut self, seeds: &[Seed]) -> Vec<(Vec<String>, SeedOutcome)> {
+        let mut visits = HashMap::<String, Vec<String>>::new();
+        let walking = walk(seeds, RunContext::new(Rules::default()), self, |visited| {
+            let (url, step) = (visited.entry.url(), visited.step);
+            let visit = format!("{url}: {:?} {:?} {:?}", step.documents, step.failures, step.traits);
+            visits.entry(visited.seed.name.clone()).or_default().push(visit);
+        });
+        let outcomes = walking.await.unwrap().outcomes;
+        seeds.iter().map(|seed| visits.remove(&seed.name).unwrap()).zip(outcomes).collect()
+    }
+}
+
+impl Bodies for Site {
+    type Error = Infallible;
+
+    async fn body(&mut self, _: BodyRef) -> Result<Vec<u8>, Infallible> {
+        unreachable!("each page has been read")
+    }
+}
+
+impl Answers for Site {
+    async fn answer(&mut self, request: &Request, _: impl Iterator + Send) -> Result<Arc<Answer>, Infallible> {
+        self.asked += usize::from(!request.url.ends_with("/robots.txt"));
+        let missing = || Answer::failed(FetchError::with_status(FailureKind::Status, 404, "HTTP 404"));
+        Ok(Arc::new(self.replies.get(&request.url).cloned().map_or_else(missing, Answer::from)))
+    }
+
+    fn keep(&mut self, _: PackedBody) -> Result<(), Infallible> {
+        Ok(())
+    }
+}
+
+fn random_seed(page: usize, rng: &mut Rng) -> Seed {
+    let line = parse_line(&url(page)).unwrap().unwrap();
+    let mut seldom = || rng.u8(..8) == 0;
+    Seed {
+        name: line.name,
+        target: line.target,
+        depth: if seldom() { 3 } else { 5 },
+        max_pages: if seldom() { 7 } else { 100 },
+        include: Vec::new(),
+        exclude: Vec::from_iter(seldom().then(|| "*7".to_owned())),
+        render: false,
+        reach: Reach::Private,
+        pages: PageRules {
+            scope: if seldom() { Scope::Path } else { Scope::Host },
+            keep_duplicates: seldom(),
+            ..PageRules::default()
+        },
+        max_stale_ms: None,
+        text: Default::default(),
+    }
+}
+
+#[tokio::test]
+async fn seeds_that_overlap_each_find_what_they_would_alone_and_ask_less() {
+    let (mut asked_together, mut asked_alone) = (0, 0);
+    for number in 0..60 {
+        let rng = &mut Rng::with_seed(number);
+        let (mut site, seeds) = (Site::random(rng), Vec::from_iter((0..20).map(|page| random_seed(page, rng))));
+        let together = site.walk(&seeds).await;
+        asked_together += std::mem::take(&mut site.asked);
+        for (seed, together) in seeds.chunks(1).zip(together) {
+            assert_eq!(site.walk(seed).await, [together], "site {number}, {}", seed[0].name);
+        }
+        asked_alone += site.asked;
+    }
+    assert!(asked_together * 10 < asked_alone * 9, "{asked_together} against {asked_alone}");
+}
