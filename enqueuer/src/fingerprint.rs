@@ -104,7 +104,12 @@ impl Form {
 
 pub(crate) fn fingerprint(seeds: &[Seed], rules: &Rules) -> String {
     let mut form = Form::default();
-    seeds.iter().for_each(|seed| form.add_seed(seed));
+    for seed in seeds {
+        // The forms of a long list would take more memory than its seeds.
+        let mut own = Form::default();
+        own.add_seed(seed);
+        form.add("seed", Digest::of(own.0.as_bytes()));
+    }
     form.add_rules(rules);
     Digest::of(form.0.as_bytes()).to_string()
 }

@@ -1,6 +1,7 @@
 //! Gives each line its rules, and merges lines that name one source.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use pgtrawl_model::{PageRules, Reach, Seed, SitemapBounds, TextRules};
 use pgtrawl_sources::{KindOptions, Line};
@@ -18,8 +19,8 @@ pub struct SeedRules {
     pub depth: Option<u32>,
     /// Documents for each seed.
     pub max_pages: u32,
-    pub include: Vec<String>,
-    pub exclude: Vec<String>,
+    pub include: Arc<[String]>,
+    pub exclude: Arc<[String]>,
     pub render: bool,
     pub pages: PageRules,
     pub max_stale_ms: Option<u64>,
@@ -80,8 +81,8 @@ mod tests {
         let all = SeedRules {
             depth: flag,
             max_pages: 9,
-            include: vec![],
-            exclude: vec![],
+            include: [].into(),
+            exclude: [].into(),
             render: false,
             pages: PageRules::default(),
             max_stale_ms: None,

@@ -131,7 +131,7 @@ fn source_sizes(earlier: &[(Seed, u64)], tonight: &[Seed], crawled: &CrawlResult
         (size.host, size.earlier) = (profile_of(seed).host, size.earlier + documents);
     }
     let mut counts = vec![0; tonight.len()];
-    crawled.corpus().for_each(|(_, seed)| counts[seed] += 1);
+    crawled.corpus().for_each(|document| counts[document.seed] += 1);
     for (seed, documents) in tonight.iter().zip(counts) {
         sizes.entry(source_name(seed)).or_default().tonight += documents;
     }
@@ -141,8 +141,11 @@ fn source_sizes(earlier: &[(Seed, u64)], tonight: &[Seed], crawled: &CrawlResult
 /// The URL of each file of tonight's repositories, by its seed and path.
 fn moved_files<'a>(crawled: &'a CrawlResult, missing: &[Missing]) -> HashMap<(usize, String), &'a str> {
     let paths: HashSet<&String> = missing.iter().filter_map(|document| document.repo_path.as_ref()).collect();
-    let file = |(document, seed): (&'a pgtrawl_model::Document, usize)| {
-        Some(((seed, document.metadata.get("repo_path").filter(|path| paths.contains(path))?.clone()), &*document.url))
+    let file = |document: &'a pgtrawl_model::Document| {
+        Some((
+            (document.seed, document.metadata.get("repo_path").filter(|path| paths.contains(path))?.clone()),
+            &*document.url,
+        ))
     };
     crawled.corpus().filter_map(file).collect()
 }

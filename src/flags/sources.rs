@@ -163,8 +163,8 @@ impl SourceFlags {
         let all = SeedRules {
             depth: self.depth,
             max_pages: self.max_pages,
-            include: self.include.clone(),
-            exclude: self.exclude.clone(),
+            include: self.include.as_slice().into(),
+            exclude: self.exclude.as_slice().into(),
             render: self.render,
             file_url: None,
             pages: self.pages.rules(None),
@@ -180,8 +180,8 @@ impl SourceFlags {
             let rules = SeedRules {
                 depth: own.depth.or(all.depth),
                 max_pages: own.max_pages.unwrap_or(all.max_pages),
-                include: own.include.as_ref().unwrap_or(&all.include).clone(),
-                exclude: own.exclude.as_ref().unwrap_or(&all.exclude).clone(),
+                include: own.include.as_deref().unwrap_or(&all.include).into(),
+                exclude: own.exclude.as_deref().unwrap_or(&all.exclude).into(),
                 render: own.render.unwrap_or(all.render),
                 file_url: own.file_url.clone(),
                 pages: self.pages.rules(Some(own)),

@@ -1,5 +1,7 @@
 //! One understood line of a source list.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Target;
@@ -76,9 +78,9 @@ pub struct Seed {
     /// Documents at most.
     pub max_pages: u32,
     /// If there are any, a URL must match one of these globs.
-    pub include: Vec<String>,
+    pub include: Arc<[String]>,
     /// A URL must match none of these.
-    pub exclude: Vec<String>,
+    pub exclude: Arc<[String]>,
     /// Whether pages are fetched through a browser.
     pub render: bool,
     pub reach: Reach,
@@ -89,6 +91,17 @@ pub struct Seed {
     pub max_stale_ms: Option<u64>,
     #[serde(flatten)]
     pub text: crate::TextRules,
+}
+
+impl Seed {
+    /// The seeds of a long list mostly have the same globs, and then need only one copy.
+    pub fn share_globs(&mut self, other: &Self) {
+        for (own, others) in [(&mut self.include, &other.include), (&mut self.exclude, &other.exclude)] {
+            if own == others {
+                *own = Arc::clone(others);
+            }
+        }
+    }
 }
 
 /// How a seed's walk ended.

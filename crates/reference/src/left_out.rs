@@ -4,22 +4,21 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Digest, Document, Key, LeftOut, Omission};
+use pgtrawl_model::{Document, LeftOut, Omission};
 use pgtrawl_sources::Traits;
 
-/// `documents` are sorted by URL, and so is the result.
-pub(crate) fn left_out(documents: &[Document], traits: &HashMap<Key, Traits>) -> Vec<LeftOut> {
-    let own: Vec<Option<&Traits>> = documents.iter().map(|document| traits.get(&Key::of(&document.url))).collect();
+/// `documents` are sorted by URL, and so is the result. `own` are their traits.
+pub(crate) fn left_out(documents: &[Document], own: &[&Traits]) -> Vec<LeftOut> {
     let noindex = |at: usize| {
-        let traits = own[at].filter(|traits| !traits.is_listed)?;
+        let traits = Some(own[at]).filter(|traits| !traits.is_listed)?;
         if traits.is_index {
             Some(Omission::Index)
         } else {
             traits.noindex.map(|why| Omission::Noindex(why.to_owned()))
         }
     };
-    let mergeable = |at: usize| own[at].filter(|traits| traits.may_merge && noindex(at).is_none());
-    let (mut groups, mut by_bytes) = (Groups((0..documents.len()).collect()), HashMap::<Digest, usize>::new());
+    let mergeable = |at: usize| Some(own[at]).filter(|traits| traits.may_merge && noindex(at).is_none());
+    let (mut groups, mut by_bytes) = (Groups((0..documents.len()).collect()), HashMap::with_capacity(documents.len()));
     let mut by_canonical = HashMap::new();
     let mut is_canonical = vec![false; documents.len()];
     let named = |traits: &Traits| {
@@ -27,7 +26,7 @@ pub(crate) fn left_out(documents: &[Document], traits: &HashMap<Key, Traits>) ->
         documents.binary_search_by(|document| document.url.as_str().cmp(canonical)).ok()
     };
     for (at, traits) in (0..documents.len()).filter_map(|at| Some((at, mergeable(at)?))) {
-        groups.join(at, *by_bytes.entry(documents[at].body.sha256).or_insert(at));
+        groups.join(at, *by_bytes.entry(&documents[at].body.sha256).or_insert(at));
         if let Some(claim) = traits.canonical.as_ref().zip(traits.text) {
             groups.join(at, *by_canonical.entry(claim).or_insert(at));
         }
@@ -38,7 +37,7 @@ pub(crate) fn left_out(documents: &[Document], traits: &HashMap<Key, Traits>) ->
             groups.join(at, canonical);
         }
     }
-    let is_listed = |at: usize| own[at].is_some_and(|traits| traits.is_listed);
+    let is_listed = |at: usize| own[at].is_listed;
     let rank = |at: usize| (!is_listed(at), !is_canonical[at], documents[at].url.len(), at);
     let mut survivors: Vec<usize> = (0..documents.len()).collect();
     for at in 0..documents.len() {

@@ -4,6 +4,7 @@
 //! or from a run's recordings, which is how the finalizer checks the fleet.
 
 mod causes;
+mod found;
 mod ledger;
 mod left_out;
 mod network;

@@ -1,12 +1,13 @@
 //! The plain breadth-first loop. It is kept simple enough to be obviously right.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use pgtrawl_model::{Answer, Clock, Document, Failure, Key, LeftOut, Omission, PackedBody, Request, Seed, SeedOutcome};
-use pgtrawl_sources::{Admitted, Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Traits, Turn, Visit};
+use pgtrawl_sources::{Admitted, Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Turn, Visit};
 
-use crate::left_out::left_out;
+use crate::found::{Contests, Found};
 
 /// Where the loop gets its answers.
 pub trait Answers: Bodies {
@@ -26,8 +27,6 @@ pub trait Answers: Bodies {
 pub struct CrawlResult {
     /// Sorted by URL. Those that are left out are still among them.
     pub documents: Vec<Document>,
-    /// The position of each one's seed.
-    seeds: Vec<usize>,
     /// Sorted by URL.
     pub left_out: Vec<LeftOut>,
     /// Of the pages that stand in or are suspect, by URL.
@@ -36,8 +35,7 @@ pub struct CrawlResult {
     pub failures: BTreeMap<String, Failure>,
     /// One for each seed.
     pub outcomes: Vec<SeedOutcome>,
-    /// For each two seeds that gave one URL, the winner's position first: such a URL.
-    contests: BTreeMap<(usize, usize), String>,
+    contests: Contests,
 }
 
 impl CrawlResult {
@@ -68,15 +66,14 @@ impl CrawlResult {
         self.has_found(url) && self.omission_of(url).is_none()
     }
 
-    /// The documents that are not left out, each with its seed's position.
-    pub fn corpus(&self) -> impl Iterator<Item = (&Document, usize)> {
-        let all = self.documents.iter().zip(self.seeds.iter().copied());
-        all.filter(|(document, _)| self.omission_of(&document.url).is_none())
+    /// The documents that are not left out.
+    pub fn corpus(&self) -> impl Iterator<Item = &Document> {
+        self.documents.iter().filter(|document| self.omission_of(&document.url).is_none())
     }
 
     /// The same, with their aliases.
     pub fn into_corpus(self) -> Vec<Document> {
-        let mut documents: Vec<Document> = self.corpus().map(|(document, _)| document.clone()).collect();
+        let mut documents: Vec<Document> = self.corpus().cloned().collect();
         for LeftOut { url, why } in self.left_out {
             if let Omission::Duplicate(survivor) = why
                 && let Ok(at) = documents.binary_search_by(|document| document.url.cmp(&survivor))
@@ -127,12 +124,13 @@ async fn round<A: Answers>(
     let (mut crawled, mut found) = (CrawlResult::default(), Found::default());
     for (position, seed) in seeds.iter().enumerate() {
         let (source, mut outcome) = (Source::new(seed.clone(), context), SeedOutcome::default());
-        let (mut queue, mut admitted, mut kept) = (VecDeque::from([Entry::SEED]), Admitted::default(), HashSet::new());
+        let (mut queue, mut admitted, mut kept) =
+            (VecDeque::from([Entry::SEED]), Admitted::default(), HashSet::default());
         while outcome.documents < seed.max_pages
             && let Some(entry) = queue.pop_front()
         {
             let visit = source.visit(entry.clone());
-            let step = match visit.shared_step(&admitted) {
+            let step = match visit.shared_step(&mut admitted) {
                 Some(step) => step,
                 None => finish(visit, || upcoming(&source, &queue, &seeds[position + 1..], context), answers).await?,
             };
@@ -159,13 +157,14 @@ async fn round<A: Answers>(
                 if outcome.documents == seed.max_pages {
                     outcome.limited = true;
                 } else {
-                    outcome.documents += u32::from(kept.insert(Key::of(&document.url)));
-                    found.add(document, position, traits.as_ref());
+                    let key = Key::of(&document.url);
+                    outcome.documents += u32::from(kept.insert(key));
+                    found.add(key, Document { seed: position, ..document }, traits.as_ref());
                 }
             }
             for entry in next {
-                if admitted.len() >= source.entry_limit() {
-                    outcome.limited |= !admitted.contains(&entry.id());
+                if admitted.count() >= source.entry_limit() {
+                    outcome.limited |= !admitted.contains(entry.id());
                 } else if admitted.insert(entry.id()) {
                     queue.push_back(entry);
                 }
@@ -174,10 +173,7 @@ async fn round<A: Answers>(
         outcome.limited |= !queue.is_empty();
         crawled.outcomes.push(outcome);
     }
-    found.documents.sort_unstable_by(|(a, _), (b, _)| a.url.cmp(&b.url));
-    (crawled.documents, crawled.seeds) = found.documents.into_iter().unzip();
-    crawled.contests = found.contests;
-    crawled.left_out = left_out(&crawled.documents, &found.traits);
+    (crawled.documents, crawled.left_out, crawled.contests) = found.finish();
     Ok(crawled)
 }
 
@@ -204,32 +200,4 @@ fn upcoming(
 ) -> impl Iterator<Item = Request> + Send {
     let queued = queue.iter().filter_map(|entry| source.first_request(entry.clone()));
     queued.chain(later_seeds.iter().filter_map(|seed| Source::new(seed.clone(), context).first_request(Entry::SEED)))
-}
-
-#[derive(Default)]
-struct Found {
-    /// Each with its seed's position.
-    documents: Vec<(Document, usize)>,
-    places: HashMap<Key, usize>,
-    traits: HashMap<Key, Traits>,
-    contests: BTreeMap<(usize, usize), String>,
-}
-
-impl Found {
-    /// Where seeds contest a URL, the stronger kind of source wins, and then the earlier seed.
-    fn add(&mut self, document: Document, seed: usize, traits: Option<&Traits>) {
-        let (key, listed) = (Key::of(&document.url), Traits { is_listed: true, ..Traits::default() });
-        let traits = traits.unwrap_or(&listed);
-        self.traits.entry(key).and_modify(|known| known.join(traits)).or_insert_with(|| traits.clone());
-        let place = *self.places.entry(key).or_insert(self.documents.len());
-        let mut document = Document { seed, ..document };
-        let Some((known, winner)) = self.documents.get_mut(place) else { return self.documents.push((document, seed)) };
-        if *winner != seed {
-            if document.source.rank() < known.source.rank() {
-                std::mem::swap(known, &mut document);
-                *winner = seed;
-            }
-            self.contests.entry((known.seed, document.seed)).or_insert(document.url);
-        }
-    }
 }

@@ -86,8 +86,8 @@ fn random_seed(page: usize, rng: &mut Rng) -> Seed {
         target: line.target,
         depth: if seldom() { 3 } else { 5 },
         max_pages: if seldom() { 7 } else { 100 },
-        include: Vec::new(),
-        exclude: Vec::from_iter(seldom().then(|| "*7".to_owned())),
+        include: [].into(),
+        exclude: Arc::from_iter(seldom().then(|| "*7".to_owned())),
         render: false,
         reach: Reach::Private,
         pages: PageRules {

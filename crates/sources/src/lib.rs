@@ -6,6 +6,7 @@
 
 mod action;
 mod address;
+mod admitted;
 mod chain;
 mod crawl;
 pub mod dir;
@@ -49,6 +50,7 @@ mod wiki;
 
 pub use action::is_action;
 pub use address::BadLine;
+pub use admitted::{Admitted, EntryId};
 pub use filter::{BadGlob, check_glob};
 pub use git::sole_git_host;
 pub use kind::KindOptions;
@@ -63,5 +65,5 @@ pub use review::{Bodies, Review, Sighting};
 pub use sign_in::{SignedIn, leads_to_login};
 pub use site::{CALL_SHARD, Site, SitemapUse};
 pub use source::{RunContext, Source};
-pub use step::{Admitted, Entry, EntryId, Exclusion, Note, Step, Traits};
+pub use step::{Entry, Exclusion, Note, Step, Traits};
 pub use visit::{Need, Supply, Turn, Visit};

@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{Key, Seed, WebUrl};
 
+use crate::admitted::{Admitted, EntryId};
 use crate::profile::Profile;
 use crate::scope::Bounds;
 use crate::source::Source;
-use crate::step::{Admitted, Descent, Entry, EntryId, Role, Step};
+use crate::step::{Descent, Entry, Role, Step};
 
 /// Once a round has kept this much, each seed visits the further pages for itself.
 const BUDGET: usize = 128 << 20;
@@ -30,6 +31,7 @@ pub(crate) struct Overlaps {
 /// The pages of the seeds that have one view: the same bounds and rules, so that a page gives each of them the same.
 #[derive(Debug)]
 pub(crate) struct Overlap {
+    number: usize,
     first_seed: Key,
     /// None until a second seed joins, so that a seed on its own pays nothing.
     memo: Mutex<Option<Box<Memo>>>,
@@ -76,8 +78,10 @@ impl Overlaps {
         let rules = (depth, include, exclude, render, reach, pages, max_stale_ms);
         let view = Key::of(&format!("{:?}", (bounds.area()?, obeys_tags, rules, host, is_signed_in, shard)));
         let seed = Key::of(name);
-        let new = || Arc::new(Overlap { first_seed: seed, memo: Mutex::default(), bytes: Arc::clone(&self.bytes) });
-        let overlap = Arc::clone(locked(&self.by_view).entry(view).or_insert_with(new));
+        let mut by_view = locked(&self.by_view);
+        let (number, bytes) = (by_view.len(), Arc::clone(&self.bytes));
+        let new = || Arc::new(Overlap { number, first_seed: seed, memo: Mutex::default(), bytes });
+        let overlap = Arc::clone(by_view.entry(view).or_insert_with(new));
         if overlap.first_seed != seed {
             locked(&overlap.memo).get_or_insert_default();
         }
@@ -86,20 +90,21 @@ impl Overlaps {
 }
 
 /// What a visit to `entry` gave another seed.
-pub(crate) fn recall(source: &Source, entry: &Entry, admitted: &Admitted) -> Option<Box<Step>> {
+pub(crate) fn recall(source: &Source, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
     let (overlap, descent) = overlap_of(entry)?;
     let memo = locked(&overlap.memo);
     let memo = memo.as_ref()?;
-    let page = memo.pages.get(&place(source, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
+    let page = memo.pages.get(&page_key(source, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
     let below = || Descent {
         level: descent.level + 1,
         lineage: Arc::clone(&descent.lineage),
         parent_text: page.step.text.unwrap_or_default(),
         repeats: 0,
     };
-    let links = page.links.iter().map(|at| &memo.links[*at as usize]).filter(|(id, _)| !admitted.contains(id));
+    let is_new = |at: &usize| !admitted.contains_link(overlap.number, *at, || memo.links[*at].0);
+    let links = page.links.iter().map(|at| *at as usize).filter(is_new);
     let mut step = page.step.clone();
-    step.next = links.map(|(_, url)| Entry::new(url.clone(), Role::Link(below()))).collect();
+    step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below()))).collect();
     Some(step)
 }
 
@@ -121,7 +126,7 @@ pub(crate) fn remember(source: &Source, entry: &Entry, step: &mut Step) {
     });
     step.is_shared = true;
     let page = Page { links: links.collect(), step: Box::new(step.clone()) };
-    memo.pages.insert(place(source, entry, descent), page);
+    memo.pages.insert(page_key(source, entry, descent), page);
     overlap.bytes.fetch_add(bytes, Ordering::Relaxed);
     step.next = next;
 }
@@ -131,7 +136,7 @@ fn overlap_of(entry: &Entry) -> Option<(&Overlap, &Descent)> {
     Some((descent.lineage.overlap.as_ref()?, descent))
 }
 
-fn place(source: &Source, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
+fn page_key(source: &Source, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
     (entry.id(), descent.level >= source.seed.depth)
 }
 

@@ -5,6 +5,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use pgtrawl_model::{BodyRef, Key, Media, Reply, WebUrl};
 
@@ -64,7 +65,7 @@ pub struct Sighting {
 }
 
 impl Sighting {
-    pub(crate) fn unchanged(url: &WebUrl, version: Version) -> Self {
+    pub(crate) fn unchanged(url: &WebUrl, version: Version) -> Arc<Self> {
         Self::changed(url, Some(version.clone()), Some(version), None)
     }
 
@@ -73,8 +74,8 @@ impl Sighting {
         earlier: Option<Version>,
         tonight: Option<Version>,
         detour: Option<&WebUrl>,
-    ) -> Self {
-        Self { url: url.clone(), earlier, tonight, detour: detour.map(|to| to.without_query().into()) }
+    ) -> Arc<Self> {
+        Arc::new(Self { url: url.clone(), earlier, tonight, detour: detour.map(|to| to.without_query().into()) })
     }
 
     /// Whether it was a document, and now says or does something else.
@@ -106,9 +107,9 @@ impl Suspects {
 /// The sightings of one round.
 #[derive(Default)]
 pub struct Review {
-    revised: BTreeMap<WebUrl, Sighting>,
+    revised: BTreeMap<WebUrl, Arc<Sighting>>,
     /// For each site, the pages with the lowest keys.
-    samples: HashMap<Box<str>, BTreeMap<Key, Sighting>>,
+    samples: HashMap<Box<str>, BTreeMap<Key, Arc<Sighting>>>,
 }
 
 /// The pieces of text that a site's pages share, on each night.
@@ -118,10 +119,10 @@ struct Template {
 }
 
 impl Review {
-    pub fn add(&mut self, sightings: impl IntoIterator<Item = Sighting>) {
+    pub fn add(&mut self, sightings: impl IntoIterator<Item = Arc<Sighting>>) {
         for sighting in sightings {
             if sighting.is_revised() {
-                self.revised.entry(sighting.url.clone()).or_insert_with(|| sighting.clone());
+                self.revised.entry(sighting.url.clone()).or_insert_with(|| Arc::clone(&sighting));
             }
             if [&sighting.earlier, &sighting.tonight]
                 .iter()
@@ -149,7 +150,7 @@ impl Review {
             suspects.detours.entry(to).or_insert(evidence);
         }
         let mut sample_pieces = HashMap::new();
-        for Sighting { url, earlier, tonight, .. } in self.revised.values() {
+        for Sighting { url, earlier, tonight, .. } in self.revised.values().map(Arc::as_ref) {
             let (Some(earlier), Some(tonight)) = (earlier, tonight) else { continue };
             let may_have_shrunk =
                 earlier.chars.saturating_sub(tonight.chars) >= MIN_OWN_CHARS - MIN_OWN_CHARS / SHRINK_FACTOR;

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use pgtrawl_model::{Clock, Document, Failure, PackedBody, WebUrl};
-use xxhash_rust::xxh3::xxh3_128;
 
+use crate::admitted::EntryId;
 use crate::files::Skip;
 use crate::overlap::Overlap;
 use crate::review::Sighting;
@@ -18,13 +18,6 @@ pub struct Entry {
     pub(crate) url: Option<WebUrl>,
     pub(crate) role: Role,
 }
-
-/// Stands for an entry's URL within one process. Each link of each page gets one, so the hash is a quick one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EntryId(u128);
-
-/// The entries that a walk has let into its frontier.
-pub type Admitted = foldhash::HashSet<EntryId>;
 
 /// What an entry is to its source.
 #[derive(Clone, Debug)]
@@ -126,7 +119,7 @@ impl Entry {
     }
 
     pub fn id(&self) -> EntryId {
-        EntryId(xxh3_128(self.url().as_bytes()))
+        EntryId::of(self.url())
     }
 }
 
@@ -150,7 +143,7 @@ pub struct Step {
     /// Of its one document, if that is a web page.
     pub traits: Option<Traits>,
     /// For the review.
-    pub sightings: Vec<Sighting>,
+    pub sightings: Vec<Arc<Sighting>>,
     /// For what stands in or is suspect.
     pub clocks: Vec<Clock>,
     /// What became of the URLs that the context traces.

@@ -10,9 +10,10 @@ use std::task::{Context, Poll, Waker};
 
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
 
+use crate::admitted::Admitted;
 use crate::overlap;
 use crate::source::Source;
-use crate::step::{Admitted, Entry, Exclusion, Note, Step};
+use crate::step::{Entry, Exclusion, Note, Step};
 
 const PANICKED: &str = "pgtrawl panicked on this answer; please report it";
 
@@ -75,7 +76,7 @@ impl Visit {
     }
 
     /// Its step without the work, if another seed's visit has given the same. Links among `admitted` are left out.
-    pub fn shared_step(&self, admitted: &Admitted) -> Option<Box<Step>> {
+    pub fn shared_step(&self, admitted: &mut Admitted) -> Option<Box<Step>> {
         overlap::recall(&self.source, &self.entry, admitted)
     }
 

@@ -27,6 +27,7 @@ mod refresh;
 mod runs;
 mod schedules;
 mod schema;
+mod seeds;
 mod staging;
 mod steering;
 mod tasks;

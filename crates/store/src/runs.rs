@@ -11,6 +11,8 @@ use crate::connection::{Param, json};
 use crate::planning::by_queue;
 use crate::{Ask, Store, StoreError};
 
+const LONG_LIST_BYTES: usize = 1 << 20;
+
 /// A run's short name within one database. Users see its UUID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunNo(pub(crate) i32);
@@ -187,7 +189,9 @@ impl Store {
             &new.allow_removals,
             &new.writes_files,
         ];
-        let (opening, run) = self.parsed(sql, &params).await?;
+        // A connection keeps its buffers, so one that has carried a long list is closed.
+        let store = if seeds.len() > LONG_LIST_BYTES { &self.reconnected() } else { self };
+        let (opening, run) = store.parsed(sql, &params).await?;
         Ok((opening, self.run(run).await?))
     }
 
@@ -222,13 +226,6 @@ impl Store {
     /// The names of all corpora.
     pub async fn corpora(&self) -> Result<Vec<String>, StoreError> {
         self.value("select array(select distinct corpus from pgtrawl.runs where not is_call order by 1)", &[]).await
-    }
-
-    /// A run's seeds, in order of precedence.
-    pub async fn seeds(&self, run: RunNo) -> Result<Vec<Seed>, StoreError> {
-        let sql =
-            "select to_json(array(select seed from pgtrawl.seeds where run = $1 and not is_kept order by position))";
-        self.parsed(sql, &[&run.0]).await
     }
 
     /// How far a run is.

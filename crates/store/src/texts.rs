@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{BodyRef, Digest, DocumentText, Key, PackedBody, Seed, TextSettings};
+use pgtrawl_model::{BodyRef, Digest, DocumentText, Key, PackedBody, TextSettings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_postgres::Row;
@@ -21,12 +21,6 @@ fn key_pair(row: &Row) -> Result<(Key, Key), StoreError> {
 }
 
 impl Store {
-    /// A run's seeds by position, with those that only its kept documents name.
-    pub async fn document_seeds(&self, run: RunNo) -> Result<Vec<Seed>, StoreError> {
-        let sql = "select to_json(array(select seed from pgtrawl.seeds where run = $1 order by position))";
-        self.parsed(sql, &[&run.0]).await
-    }
-
     /// What the corpus's next run derives.
     pub async fn text_settings(&self, corpus: &str) -> Result<TextSettings, StoreError> {
         let sql = "select coalesce((select settings from pgtrawl.text_settings where corpus = $1), '{}')";

@@ -1,7 +1,6 @@
 //! What the walks of one round have passed, until it is written.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use pgtrawl_model::{Document, Key};
 use pgtrawl_sources::Review;
 use pgtrawl_store::Admission;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-/// Enough to keep a thousand hosts at their default cap.
-const MAX_WALKS: usize = 4096;
+/// Even where each is a single page, they keep over thirty workers busy.
+const MAX_WALKS: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Lineup {
@@ -23,9 +23,9 @@ struct Host {
 
 impl Lineup {
     /// `names` are those of the seeds' hosts.
-    pub(super) fn new(names: impl Iterator<Item = Option<String>>) -> Self {
+    pub(super) fn new(names: Vec<Option<String>>) -> Self {
         let (mut lineup, mut numbers) = (Self::default(), HashMap::new());
-        for (position, name) in names.enumerate() {
+        for (position, name) in names.into_iter().enumerate() {
             let host = *numbers.entry(name).or_insert_with(|| {
                 lineup.hosts.push(Host::default());
                 lineup.hosts.len() - 1
@@ -50,6 +50,10 @@ impl Lineup {
         self.set_walks(host, self.hosts[host].walks - 1);
     }
 
+    pub(super) fn is_over(&self) -> bool {
+        self.walks == 0 && self.turns.is_empty()
+    }
+
     /// Seeds whose walk has not begun.
     pub(super) fn backlog(&self) -> usize {
         self.turns.iter().map(|(_, host)| self.hosts[*host].waiting.len()).sum()
@@ -72,7 +76,7 @@ mod tests {
     #[test]
     fn a_host_whose_walks_never_end_holds_up_no_other_and_every_seed_begins_once() {
         let names = (0..20_000).map(|position| Some(if position < 10_000 { "slow" } else { "quick" }.to_owned()));
-        let mut lineup = Lineup::new(names);
+        let mut lineup = Lineup::new(names.collect());
         let (mut begun, mut ended) = (Vec::from_iter(std::iter::from_fn(|| lineup.next())), 0);
         assert_eq!((begun.len(), lineup.backlog()), (MAX_WALKS, 20_000 - MAX_WALKS));
         for is_due in [|position| position >= 10_000, |position| position < 10_000] {

@@ -7,14 +7,15 @@ mod findings;
 mod lineup;
 mod walk;
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request, Seed};
+use foldhash::HashMap;
+use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request};
 use pgtrawl_sources::{
-    Bodies, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe, profile_of,
+    Bodies, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe,
 };
 use pgtrawl_store::{Ask, Logged, RunNo, Store, StoreError};
 use tokio::task::block_in_place;
@@ -50,7 +51,6 @@ struct Wait {
 struct Planner {
     session: Arc<Session>,
     run: RunNo,
-    seeds: Vec<Seed>,
     /// Of this round.
     context: Arc<RunContext>,
     findings: Findings,
@@ -95,34 +95,31 @@ impl Planner {
     async fn new(session: Arc<Session>, run: RunNo) -> Result<Self, StoreError> {
         let ordinal = session.store.begin_planning(session.identity.token, run).await?;
         let (rules, history) = (session.store.run(run).await?.config.rules, session.store.history(run).await?);
-        let mut planner = Self {
-            seeds: session.store.seeds(run).await?,
+        Ok(Self {
             context: Arc::new(RunContext::new(rules).with_history(history)),
             findings: Findings::default(),
-            lineup: Lineup::default(),
+            lineup: Lineup::new(session.store.seed_hosts(run).await?),
             stirred: VecDeque::new(),
-            walks: HashMap::new(),
-            waits: HashMap::new(),
+            walks: HashMap::default(),
+            waits: HashMap::default(),
             // Every earlier probe that was answered has a row in the log.
             refusals: RefusalWatch::new(ordinal.cast_unsigned()),
             ordinal,
             session,
             run,
-        };
-        planner.line_up();
-        Ok(planner)
+        })
     }
 
-    fn line_up(&mut self) {
-        self.lineup = Lineup::new(self.seeds.iter().map(|seed| profile_of(seed).host));
-        self.begin_walks();
-    }
-
-    fn begin_walks(&mut self) {
-        while let Some(at) = self.lineup.next() {
-            self.walks.insert(at, Walk::new(at, Source::new(self.seeds[at].clone(), &self.context)));
+    async fn begin_walks(&mut self) -> Result<(), StoreError> {
+        let positions: Vec<usize> = std::iter::from_fn(|| self.lineup.next()).collect();
+        if positions.is_empty() {
+            return Ok(());
+        }
+        for (seed, at) in self.session.store.seeds_at(self.run, &positions).await?.into_iter().zip(positions) {
+            self.walks.insert(at, Walk::new(at, Source::new(seed, &self.context)));
             self.stirred.push_back(at);
         }
+        Ok(())
     }
 
     /// Walks the seeds again if their review finds new suspects. False if it finds none.
@@ -133,7 +130,7 @@ impl Planner {
         // What is still waited for was only fetched ahead, for walks that have ended.
         self.waits.values_mut().for_each(|wait| wait.visits.clear());
         self.context = Arc::new(context);
-        self.line_up();
+        self.lineup = Lineup::new(store.seed_hosts(self.run).await?);
         Ok(true)
     }
 
@@ -141,6 +138,7 @@ impl Planner {
         let (session, mut last_chores) = (Arc::clone(&self.session), Instant::now());
         let mut recorded = session.recorded.subscribe();
         loop {
+            self.begin_walks().await?;
             self.release().await?;
             let has_chores = last_chores.elapsed() > CHORE_PERIOD;
             // Nothing waits for documents, so they travel with the next jobs where they can.
@@ -151,7 +149,7 @@ impl Planner {
             {
                 self.admit().await?;
             }
-            if self.walks.is_empty() && self.findings.admission.is_empty() && !self.begin_round().await? {
+            if self.lineup.is_over() && self.findings.admission.is_empty() && !self.begin_round().await? {
                 return session.store.finish_walk(session.identity.token, self.run).await;
             }
             if has_chores {
@@ -186,7 +184,7 @@ impl Planner {
 
     /// Takes a visit on until it waits for an answer or ends.
     async fn advance(&mut self, mut pending: PendingVisit, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
-        let Some(walk) = self.walks.get(&pending.seed) else { return Ok(()) };
+        let Some(walk) = self.walks.get_mut(&pending.seed) else { return Ok(()) };
         let shared = pending.visit.shared_step(walk.admitted()).map(Turn::Done);
         let mut turn = shared.unwrap_or_else(|| pending.visit.advance(answer.map(Supply::Answer)));
         loop {
@@ -204,7 +202,6 @@ impl Planner {
                     if walk.settle(pending.purpose, step, &mut self.findings) {
                         self.walks.remove(&pending.seed);
                         self.lineup.end(pending.seed);
-                        self.begin_walks();
                     } else if self.stirred.back() != Some(&pending.seed) {
                         self.stirred.push_back(pending.seed);
                     }

@@ -7,10 +7,11 @@
 //!
 //! An entry is released only while the window could not fill the page limit, so the sequential loop would visit it too.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use pgtrawl_model::{Key, SeedOutcome};
 use pgtrawl_sources::{Admitted, Entry, Source, Step, Visit};
 
@@ -59,7 +60,7 @@ impl Walk {
             position,
             source,
             admitted: Admitted::default(),
-            kept: HashSet::new(),
+            kept: HashSet::default(),
             cursor: 0,
             window: VecDeque::new(),
             waiting: VecDeque::from([Entry::SEED]),
@@ -92,15 +93,15 @@ impl Walk {
         Some((purpose, self.source.visit(entry)))
     }
 
-    pub(super) fn admitted(&self) -> &Admitted {
-        &self.admitted
+    pub(super) fn admitted(&mut self) -> &mut Admitted {
+        &mut self.admitted
     }
 
     /// Takes a finished visit, and moves the cursor as far as it can go. True once the walk has ended.
     pub(super) fn settle(&mut self, purpose: Purpose, mut step: Box<Step>, findings: &mut Findings) -> bool {
         self.in_flight -= 1;
         // What is admitted stays so. Dropping such links now keeps a long window small.
-        step.next.retain(|entry| !self.admitted.contains(&entry.id()));
+        step.next.retain(|entry| !self.admitted.contains(entry.id()));
         let spare = self.spare();
         if let Some(prefetch) = &mut self.prefetch {
             prefetch.add_leads(&step, spare);
@@ -132,7 +133,7 @@ impl Walk {
         let spare = self.spare();
         let prefetch = self.prefetch.insert(Box::default());
         for step in self.window.iter_mut().flatten() {
-            step.next.retain(|entry| !self.admitted.contains(&entry.id()));
+            step.next.retain(|entry| !self.admitted.contains(entry.id()));
             prefetch.add_leads(step, spare);
         }
         !prefetch.leads.is_empty()
@@ -156,8 +157,8 @@ impl Walk {
             }
         }
         for entry in step.next {
-            if self.admitted.len() >= self.source.entry_limit() {
-                self.outcome.limited |= !self.admitted.contains(&entry.id());
+            if self.admitted.count() >= self.source.entry_limit() {
+                self.outcome.limited |= !self.admitted.contains(entry.id());
             } else if self.admitted.insert(entry.id()) {
                 self.waiting.push_back(entry);
             }
@@ -178,7 +179,7 @@ impl Walk {
 impl Prefetch {
     fn add_leads(&mut self, step: &Step, most: usize) {
         for entry in &step.next {
-            if self.known.len() < most && self.known.insert(entry.id()) {
+            if self.known.count() < most && self.known.insert(entry.id()) {
                 self.leads.push_back(entry.clone());
             }
         }

@@ -1,5 +1,7 @@
 //! Holds a page against last night's.
 
+use std::sync::Arc;
+
 use pgtrawl_model::{Earlier, Flaw, Media, Reply, WebUrl};
 
 use crate::review::{MIN_OWN_CHARS, Sighting, Suspects, Version};
@@ -21,7 +23,7 @@ impl<'a> Comparison<'a> {
         &self,
         suspects: &Suspects,
         is_page: bool,
-        sightings: &mut Vec<Sighting>,
+        sightings: &mut Vec<Arc<Sighting>>,
     ) -> Option<(&'a WebUrl, String)> {
         let (first, answer) = self.trail.hops.get(self.from)?;
         let (url, tonight) = (self.earlier.map_or(first, |(url, _)| url), self.reply.and_then(Version::of));

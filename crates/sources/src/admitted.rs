@@ -1,0 +1,54 @@
+//! The entries that a walk has let into its frontier.
+
+use xxhash_rust::xxh3::xxh3_128;
+
+/// Stands for an entry's URL within one process. Each link of each page gets one, so the hash is a quick one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EntryId(u128);
+
+impl EntryId {
+    pub(crate) fn of(url: &str) -> Self {
+        Self(xxh3_128(url.as_bytes()))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Admitted {
+    ids: foldhash::HashSet<EntryId>,
+    /// A bit for each link of one overlap that is known to be among the ids. Unlike those, these stay in the CPU's cache.
+    marks: Vec<u64>,
+    overlap: usize,
+}
+
+impl Admitted {
+    /// False if it was there.
+    pub fn insert(&mut self, id: EntryId) -> bool {
+        self.ids.insert(id)
+    }
+
+    pub fn contains(&self, id: EntryId) -> bool {
+        self.ids.contains(&id)
+    }
+
+    pub fn count(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// Whether the link with this place in this overlap is admitted.
+    pub(crate) fn contains_link(&mut self, overlap: usize, place: usize, id: impl FnOnce() -> EntryId) -> bool {
+        if std::mem::replace(&mut self.overlap, overlap) != overlap {
+            self.marks.clear();
+        }
+        let (word, bit) = (place / 64, 1 << (place % 64));
+        if self.marks.get(word).is_some_and(|marks| marks & bit != 0) {
+            return true;
+        }
+        let is_admitted = self.contains(id());
+        // The marks never take more memory than the ids.
+        if is_admitted && word < self.ids.len() {
+            self.marks.resize(self.marks.len().max(word + 1), 0);
+            self.marks[word] |= bit;
+        }
+        is_admitted
+    }
+}
