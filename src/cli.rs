@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use pgtrawl_pipeline::Caller;
+use pgtrawl_settings::SettingsFile;
 
 use crate::commands::{
     broken_links, cancel, cap, completions, diff, drop, enqueue, experiment, export, feed, finalize, github, ingest,
@@ -12,7 +13,6 @@ use crate::commands::{
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
-use crate::settings::SettingsFile;
 
 /// Turns a list of sources into a verified document corpus, fast and politely
 #[derive(Debug, Parser)]

@@ -1,9 +1,10 @@
 //! `pgtrawl cap`.
 
+use pgtrawl_settings::units;
+
 use crate::console;
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -2,11 +2,11 @@
 
 use pgtrawl_pipeline::latest_run;
 use pgtrawl_pipeline::phrases::count;
+use pgtrawl_settings::units;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -2,12 +2,12 @@
 
 use pgtrawl_enqueuer::enqueue;
 use pgtrawl_pipeline::phrases::count;
+use pgtrawl_settings::SettingsFile;
 use pgtrawl_store::Opening;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, RestartFlags, SourceFlags, TextFlags};
-use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pgtrawl_pipeline::Caller;
+use pgtrawl_settings::{SettingsFile, units};
 use pgtrawl_trends::experiment::{Experiment, ExperimentOptions, Verdict, Workload};
 use serde_json::json;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, SourceFlags, TrendFlags, WorkerFlags};
-use crate::settings::{SettingsFile, units};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("max_wait", |arg| arg.default_value(LONGEST_QUOTA_WAIT)), mut_arg("rate", |arg| arg.help(RATE_HELP)))]

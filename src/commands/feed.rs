@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use pgtrawl_pipeline::{forget_consumer, read_feed};
+use pgtrawl_settings::units;
 use uuid::Uuid;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

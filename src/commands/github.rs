@@ -9,13 +9,13 @@ use jiff::tz::TimeZone;
 use pgtrawl_model::{Rules, RunConfig};
 use pgtrawl_pipeline::Caller;
 use pgtrawl_pipeline::phrases::count;
+use pgtrawl_settings::{SettingsFile, units};
 use pgtrawl_trends::{Payload, RefreshPolicy, WeekOptions};
 use serde_json::{Value, json};
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{DatabaseFlags, LONGEST_QUOTA_WAIT, LimitFlags, RATE_HELP, TrendFlags, WorkerFlags};
-use crate::settings::{SettingsFile, units};
 
 const MAX_LISTED_FAILURES: usize = 20;
 

@@ -1,13 +1,13 @@
 //! `pgtrawl ingest`: the enqueuer, a worker and the finalizer in one process.
 
 use pgtrawl_pipeline::{Caller, ingest};
+use pgtrawl_settings::SettingsFile;
 
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, LimitFlags, OutputFlags, PublishFlags, RestartFlags, SourceFlags,
     SummaryFlags, WebhookFlag, WorkerFlags, conclude,
 };
-use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

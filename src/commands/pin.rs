@@ -1,13 +1,13 @@
 //! `pgtrawl pin`.
 
 use pgtrawl_pipeline::{pin, pins};
+use pgtrawl_settings::units;
 use uuid::Uuid;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
 use crate::report::table;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -2,11 +2,11 @@
 
 use pgtrawl_pipeline::phrases::count;
 use pgtrawl_pipeline::{Probe, probe};
+use pgtrawl_settings::SettingsFile;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{FetchFlags, LimitFlags, SourceFlags};
-use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

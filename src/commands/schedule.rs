@@ -8,10 +8,10 @@ use pgtrawl_model::{Cadence, Handover};
 use pgtrawl_pipeline::phrases::count;
 use pgtrawl_pipeline::schedule::{ScheduleOptions, next_tick, schedule};
 use pgtrawl_pipeline::{PipelineError, PublishOptions};
+use pgtrawl_settings::{SettingsFile, units};
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, PublishFlags, SourceFlags, SummaryFlags, WebhookFlag};
-use crate::settings::{SettingsFile, units};
 use crate::{console, report};
 
 #[derive(Debug, clap::Args)]

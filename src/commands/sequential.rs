@@ -1,10 +1,10 @@
 //! `pgtrawl sequential`: the reference loop on the live network.
 
 use pgtrawl_pipeline::{Caller, Output, sequential};
+use pgtrawl_settings::SettingsFile;
 
 use crate::exit::Error;
 use crate::flags::{ChunkFlags, FetchFlags, LimitFlags, OutputFlags, SourceFlags, SummaryFlags};
-use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

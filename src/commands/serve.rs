@@ -4,13 +4,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use pgtrawl_api::Workers;
 use pgtrawl_pipeline::{Caller, with_fleet_tasks};
+use pgtrawl_settings::SettingsFile;
 use pgtrawl_store::Store;
 use tokio::net::TcpListener;
 
 use crate::console;
 use crate::exit::Error;
 use crate::flags::{ApiFlags, DatabaseFlags, WorkerFlags};
-use crate::settings::SettingsFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use pgtrawl_model::printable;
 use pgtrawl_pipeline::Caller;
 use pgtrawl_pipeline::status::Monitor;
+use pgtrawl_settings::units;
 use pgtrawl_store::{Store, StoreError};
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::settings::units;
 use crate::{console, report};
 
 const PERIOD: Duration = Duration::from_secs(1);

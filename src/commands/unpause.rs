@@ -1,9 +1,10 @@
 //! `pgtrawl unpause`.
 
+use pgtrawl_settings::units;
+
 use crate::console;
 use crate::exit::Error;
 use crate::flags::DatabaseFlags;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "A run that has given the host up stays so; `pgtrawl retry` asks for its pages again.")]

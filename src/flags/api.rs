@@ -5,9 +5,9 @@ use std::time::Duration;
 use pgtrawl_api::{ApiKey, ApiOptions, WEBHOOK_SECRET};
 use pgtrawl_fetch::Secret;
 use pgtrawl_model::{Limits, Rules};
+use pgtrawl_settings::{SettingsFile, units};
 
 use crate::exit::Error;
-use crate::settings::{SettingsFile, units};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "API")]

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use pgtrawl_model::Limits;
-
-use crate::settings::{SettingsFile, units};
+use pgtrawl_settings::{SettingsFile, units};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]

@@ -1,8 +1,7 @@
 //! The rules for pages that are reached by links.
 
 use pgtrawl_model::PageRules;
-
-use crate::settings::{SourceSettings, units};
+use pgtrawl_settings::{SourceSettings, units};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Pages reached by links")]

@@ -2,11 +2,11 @@
 
 use pgtrawl_enqueuer::EnqueueOptions;
 use pgtrawl_pipeline::{Output, PublishOptions, latest_run};
+use pgtrawl_settings::units;
 use pgtrawl_store::{Run, RunState, Store};
 
 use super::text::TextFlags;
 use crate::exit::Error;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Corpus")]

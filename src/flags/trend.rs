@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 use pgtrawl_model::{WebUrl, is_loopback_host};
+use pgtrawl_settings::units;
 use pgtrawl_trends::{Crawl, Topic, TrendError, TrendOptions};
-
-use crate::settings::units;
 
 /// The default of `--max-wait` here, since GitHub's core quota comes back once an hour.
 pub(crate) const LONGEST_QUOTA_WAIT: &str = "65m";

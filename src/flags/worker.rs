@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{BrowserSettings, FetchSettings, Fetcher, Selectors, SsoSettings};
 use pgtrawl_pipeline::Crawler;
+use pgtrawl_settings::units;
 use pgtrawl_worker::WorkerOptions;
 
 use crate::exit::Error;
-use crate::settings::units;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Worker")]

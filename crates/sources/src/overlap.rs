@@ -4,7 +4,6 @@
 //! less the links that it has admitted already.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{Key, Seed, WebUrl};
@@ -12,7 +11,6 @@ use pgtrawl_model::{Key, Seed, WebUrl};
 use crate::admitted::{Admitted, EntryId};
 use crate::profile::Profile;
 use crate::scope::Bounds;
-use crate::source::Source;
 use crate::step::{Descent, Entry, Role, Step};
 
 /// Once a round has kept this much, each seed visits the further pages for itself.
@@ -21,21 +19,18 @@ const BUDGET: usize = 128 << 20;
 const PAGE_BYTES: usize = 1200;
 const LINK_BYTES: usize = 80;
 
-/// Those of one round, by their view.
+/// Those of one round. An overlap is the pages of the seeds that have one view: the same bounds and rules, so that a
+/// page gives each of them the same.
 #[derive(Default)]
-pub(crate) struct Overlaps {
-    by_view: Mutex<HashMap<Key, Arc<Overlap>>>,
-    bytes: Arc<AtomicUsize>,
-}
+pub(crate) struct Overlaps(Mutex<Round>);
 
-/// The pages of the seeds that have one view: the same bounds and rules, so that a page gives each of them the same.
-#[derive(Debug)]
-pub(crate) struct Overlap {
-    number: usize,
-    first_seed: Key,
-    /// None until a second seed joins, so that a seed on its own pays nothing.
-    memo: Mutex<Option<Box<Memo>>>,
-    bytes: Arc<AtomicUsize>,
+#[derive(Default)]
+struct Round {
+    /// The number of each view's overlap, and its first seed.
+    by_view: HashMap<Key, (usize, Key)>,
+    /// By that number. There is none until a second seed joins, so that a seed on its own pays nothing.
+    memos: foldhash::HashMap<usize, Memo>,
+    bytes: usize,
 }
 
 #[derive(Debug, Default)]
@@ -55,8 +50,8 @@ struct Page {
 }
 
 impl Overlaps {
-    /// None for a seed that follows no link, or whose requests are its own.
-    pub(crate) fn join(&self, source: &Source, bounds: &Bounds, obeys_tags: bool) -> Option<Arc<Overlap>> {
+    /// The number of the seed's overlap. None for a seed that follows no link, or whose requests are its own.
+    pub(crate) fn join(&self, seed: &Seed, profile: &Profile, bounds: &Bounds, obeys_tags: bool) -> Option<usize> {
         // Taken apart in full, so that a new field does not compile until it is placed.
         let Seed {
             name,
@@ -70,81 +65,80 @@ impl Overlaps {
             pages,
             max_stale_ms,
             text: _,
-        } = &source.seed;
-        let Profile { host, is_signed_in, api, shard, .. } = &source.profile;
+        } = seed;
+        let Profile { host, is_signed_in, api, shard, .. } = profile;
         if *depth <= 1 || api.is_some() {
             return None;
         }
         let rules = (depth, include, exclude, render, reach, pages, max_stale_ms);
         let view = Key::of(&format!("{:?}", (bounds.area()?, obeys_tags, rules, host, is_signed_in, shard)));
-        let seed = Key::of(name);
-        let mut by_view = locked(&self.by_view);
-        let (number, bytes) = (by_view.len(), Arc::clone(&self.bytes));
-        let new = || Arc::new(Overlap { number, first_seed: seed, memo: Mutex::default(), bytes });
-        let overlap = Arc::clone(by_view.entry(view).or_insert_with(new));
-        if overlap.first_seed != seed {
-            locked(&overlap.memo).get_or_insert_default();
+        let (seed, mut round) = (Key::of(name), self.round());
+        let next = round.by_view.len();
+        let (number, first_seed) = *round.by_view.entry(view).or_insert((next, seed));
+        if first_seed != seed {
+            round.memos.entry(number).or_default();
         }
-        Some(overlap)
+        Some(number)
+    }
+
+    /// What a visit to `entry` gave another seed.
+    pub(crate) fn recall(&self, seed: &Seed, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
+        let (number, descent) = overlap_of(entry)?;
+        let round = self.round();
+        let memo = round.memos.get(&number)?;
+        let page = memo.pages.get(&page_key(seed, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
+        let below = || Descent {
+            level: descent.level + 1,
+            lineage: Arc::clone(&descent.lineage),
+            parent_text: page.step.text.unwrap_or_default(),
+            repeats: 0,
+        };
+        let is_new = |at: &usize| !admitted.contains_link(number, *at, || memo.links[*at].0);
+        let links = page.links.iter().map(|at| *at as usize).filter(is_new);
+        let mut step = page.step.clone();
+        step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below()))).collect();
+        Some(step)
+    }
+
+    /// Keeps what a visit to `entry` gave, if other seeds may come to it.
+    pub(crate) fn remember(&self, seed: &Seed, entry: &Entry, step: &mut Step) {
+        let Some((number, descent)) = overlap_of(entry) else { return };
+        let Round { memos, bytes, .. } = &mut *self.round();
+        let Some(memo) = memos.get_mut(&number) else { return };
+        if step.rests_on_root || is_copy(step, descent) || *bytes > BUDGET {
+            return;
+        }
+        let next = std::mem::take(&mut step.next);
+        *bytes += PAGE_BYTES;
+        let links = next.iter().filter_map(|link| Some((link.id(), link.url.as_ref()?))).map(|(id, url)| {
+            *bytes += size_of::<u32>();
+            *memo.places.entry(id).or_insert_with(|| {
+                *bytes += LINK_BYTES + url.as_str().len();
+                memo.links.push((id, url.clone()));
+                memo.links.len() as u32 - 1
+            })
+        });
+        step.is_shared = true;
+        let page = Page { links: links.collect(), step: Box::new(step.clone()) };
+        memo.pages.insert(page_key(seed, entry, descent), page);
+        step.next = next;
+    }
+
+    fn round(&self) -> MutexGuard<'_, Round> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// What a visit to `entry` gave another seed.
-pub(crate) fn recall(source: &Source, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
-    let (overlap, descent) = overlap_of(entry)?;
-    let memo = locked(&overlap.memo);
-    let memo = memo.as_ref()?;
-    let page = memo.pages.get(&page_key(source, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
-    let below = || Descent {
-        level: descent.level + 1,
-        lineage: Arc::clone(&descent.lineage),
-        parent_text: page.step.text.unwrap_or_default(),
-        repeats: 0,
-    };
-    let is_new = |at: &usize| !admitted.contains_link(overlap.number, *at, || memo.links[*at].0);
-    let links = page.links.iter().map(|at| *at as usize).filter(is_new);
-    let mut step = page.step.clone();
-    step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below()))).collect();
-    Some(step)
-}
-
-/// Keeps what a visit to `entry` gave, if other seeds may come to it.
-pub(crate) fn remember(source: &Source, entry: &Entry, step: &mut Step) {
-    let Some((overlap, descent)) = overlap_of(entry) else { return };
-    let Some(memo) = &mut *locked(&overlap.memo) else { return };
-    if step.rests_on_root || is_copy(step, descent) || overlap.bytes.load(Ordering::Relaxed) > BUDGET {
-        return;
-    }
-    let (next, mut bytes) = (std::mem::take(&mut step.next), PAGE_BYTES);
-    let links = next.iter().filter_map(|link| Some((link.id(), link.url.as_ref()?))).map(|(id, url)| {
-        bytes += size_of::<u32>();
-        *memo.places.entry(id).or_insert_with(|| {
-            bytes += LINK_BYTES + url.as_str().len();
-            memo.links.push((id, url.clone()));
-            memo.links.len() as u32 - 1
-        })
-    });
-    step.is_shared = true;
-    let page = Page { links: links.collect(), step: Box::new(step.clone()) };
-    memo.pages.insert(page_key(source, entry, descent), page);
-    overlap.bytes.fetch_add(bytes, Ordering::Relaxed);
-    step.next = next;
-}
-
-fn overlap_of(entry: &Entry) -> Option<(&Overlap, &Descent)> {
+fn overlap_of(entry: &Entry) -> Option<(usize, &Descent)> {
     let Role::Link(descent) = &entry.role else { return None };
-    Some((descent.lineage.overlap.as_ref()?, descent))
+    Some((descent.lineage.overlap?, descent))
 }
 
-fn page_key(source: &Source, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
-    (entry.id(), descent.level >= source.seed.depth)
+fn page_key(seed: &Seed, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
+    (entry.id(), descent.level >= seed.depth)
 }
 
 /// What a copy of its parent leads to depends on the way to it.
 fn is_copy(step: &Step, descent: &Descent) -> bool {
     step.text == Some(descent.parent_text)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

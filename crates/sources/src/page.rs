@@ -28,7 +28,7 @@ pub(crate) async fn listed(visit: &mut Visitor, url: &WebUrl, route: Route<'_>) 
     // Where the seed itself says noindex, the tags tell no pages apart.
     let obeys_tags = !rules.ignore_robots_tags && !reading(&landing).noindex;
     let bounds = Bounds::new(rules.scope, url, &landing.url);
-    let overlap = visit.source.context.overlaps.join(&visit.source, &bounds, obeys_tags);
+    let overlap = visit.source.context.overlaps.join(&visit.source.seed, &visit.source.profile, &bounds, obeys_tags);
     let lineage = Arc::new(Lineage { bounds, obeys_tags, overlap });
     descend(visit, url, &landing, Descent { level: 1, lineage, parent_text: reading(&landing).text, repeats: 0 }).await;
     Ok(())

@@ -8,7 +8,6 @@ use pgtrawl_model::{Clock, Document, Failure, PackedBody, WebUrl};
 
 use crate::admitted::EntryId;
 use crate::files::Skip;
-use crate::overlap::Overlap;
 use crate::review::Sighting;
 use crate::scope::Bounds;
 
@@ -49,7 +48,8 @@ pub(crate) struct Descent {
 pub(crate) struct Lineage {
     pub(crate) bounds: Bounds,
     pub(crate) obeys_tags: bool,
-    pub(crate) overlap: Option<Arc<Overlap>>,
+    /// Its number among the round's overlaps.
+    pub(crate) overlap: Option<usize>,
 }
 
 /// What decides whether a web page that was found is a document. See `pgtrawl_reference`.

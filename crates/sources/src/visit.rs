@@ -11,7 +11,6 @@ use std::task::{Context, Poll, Waker};
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
 
 use crate::admitted::Admitted;
-use crate::overlap;
 use crate::source::Source;
 use crate::step::{Entry, Exclusion, Note, Step};
 
@@ -77,7 +76,7 @@ impl Visit {
 
     /// Its step without the work, if another seed's visit has given the same. Links among `admitted` are left out.
     pub fn shared_step(&self, admitted: &mut Admitted) -> Option<Box<Step>> {
-        overlap::recall(&self.source, &self.entry, admitted)
+        self.source.context.overlaps.recall(&self.source.seed, &self.entry, admitted)
     }
 
     /// Runs until the next need or the end. The first call supplies nothing; each later one meets the last need.
@@ -93,7 +92,7 @@ impl Visit {
         let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
         match (polled, hatch.with(|exchange| exchange.need.take())) {
             (Ok(Poll::Ready(mut step)), _) => {
-                overlap::remember(&self.source, &self.entry, &mut step);
+                self.source.context.overlaps.remember(&self.source.seed, &self.entry, &mut step);
                 Turn::Done(Box::new(step))
             }
             (Ok(Poll::Pending), Some(need)) => Turn::Needs(need),

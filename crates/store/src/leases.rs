@@ -8,15 +8,7 @@ use tokio_postgres::types::Json;
 
 use crate::connection::{PoolKind, json, uuid_of};
 use crate::schema::Installed;
-use crate::{RunNo, Store, StoreError, TaskBacklog};
-
-/// A fencing token: one life of one worker. Once it expires, it can write nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Token(pub i64);
-
-/// Names the jobs of one run that share a host, fetch kind, lane and shard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct QueueId(i64);
+use crate::{QueueId, RunNo, Store, StoreError, TaskBacklog, Token};
 
 /// What a worker tells the fleet about itself.
 #[derive(Clone, Debug)]

@@ -9,13 +9,9 @@ use uuid::Uuid;
 
 use crate::connection::{Param, json};
 use crate::planning::by_queue;
-use crate::{Ask, Store, StoreError};
+use crate::{Ask, RunNo, Store, StoreError};
 
 const LONG_LIST_BYTES: usize = 1 << 20;
-
-/// A run's short name within one database. Users see its UUID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct RunNo(pub(crate) i32);
 
 /// Where a run is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ impl Github {
                 let (is_routine, is_search) = (backoff.is_none(), url.path().ends_with(SEARCH_PATH));
                 let (bytes, reservation) = (exchange.body.len(), std::mem::take(&mut exchange.reservation));
                 let work = move || Attempt { backoff, ..content(&exchange, is_search) };
-                Fetched { is_routine, ..Fetched::deferred(bytes, reservation, work) }
+                Fetched::deferred(bytes, reservation, work).routine_if(is_routine)
             }
             (304, Some(prior)) => {
                 // A 304 need not repeat `Link`, and without it the next page could be asked for under another URL.

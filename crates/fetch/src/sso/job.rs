@@ -7,7 +7,7 @@ use hyper::header::{COOKIE, HeaderMap};
 use pgtrawl_model::{Attempt, Backoff, FailureKind, Retry, WebUrl};
 use pgtrawl_sources::{SignedIn, is_login_page, leads_to_login};
 
-use super::Sso;
+use super::account::{Account, Selectors};
 use super::login::{Login, Outcome};
 use super::scrub::scrub;
 use crate::browser::Browser;
@@ -68,7 +68,8 @@ impl Session {
 }
 
 pub(super) struct Job<'j, 'a> {
-    pub(super) sso: &'j Sso,
+    pub(super) account: Option<&'j Account>,
+    pub(super) selectors: &'j Selectors,
     pub(super) browser: Option<&'j Browser>,
     pub(super) session: &'j mut Session,
     pub(super) relay: &'j mut Relay<'a>,
@@ -87,12 +88,12 @@ impl Job<'_, '_> {
         // Until the browser has seen where a site keeps its login, any redirect may lead there.
         let is_unknown = allows_secrets && !self.session.sites.contains_key(url.origin());
         let is_suspect = challenge.is_some() || (is_unknown && web::location(&url, &exchange).is_some());
-        if is_suspect && let Some((account, browser)) = self.sso.account.as_ref().zip(self.browser) {
+        if is_suspect && let Some((account, browser)) = self.account.zip(self.browser) {
             // The next downloads may need this memory, and nobody waits while holding some.
             exchange.reservation = Reservation::default();
             if self.needs_login(&url, challenge).await? {
                 let seed_host = SignedIn::of(self.relay.context.request).seed_host;
-                let login = Login { account, selectors: &self.sso.selectors, seed_host, url: &url };
+                let login = Login { account, selectors: self.selectors, seed_host, url: &url };
                 let outcome = self.log_in(&login, browser, challenge).await?;
                 exchange = self.ask_again(&url, challenge, outcome).await?;
             }
@@ -100,7 +101,7 @@ impl Job<'_, '_> {
         if matches!(self.challenge(&url, &exchange), Some(Challenge::Redirect | Challenge::Form)) {
             return Err(final_failure(
                 FailureKind::Login,
-                match self.sso.account {
+                match self.account {
                     Some(_) => {
                         "it gives a login page even after a login; leave it out with --exclude, or use --cookies"
                     }
@@ -144,7 +145,7 @@ impl Job<'_, '_> {
 
     fn challenge(&self, url: &WebUrl, exchange: &Exchange) -> Option<Challenge> {
         let is_gate = |to: &WebUrl| {
-            let is_login_host = self.sso.account.as_ref().is_some_and(|account| account.is_login_host(to.host()));
+            let is_login_host = self.account.is_some_and(|account| account.is_login_host(to.host()));
             leads_to_login(url, to)
                 || self.session.throttles.contains(&throttle(to))
                 || (is_login_host && to.site() != url.site())

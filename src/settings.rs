@@ -2,22 +2,15 @@
 //!
 //! A variable or a line of the file becomes its flag's default, so each setting is defined and checked in one place.
 
-mod document;
-mod file;
-mod host;
-mod spelling;
-pub(crate) mod units;
-
 use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
+use pgtrawl_settings::{SettingsFile, nearest, units};
 
 use crate::console;
 use crate::exit::Error;
-pub(crate) use file::{SettingsFile, SourceSettings};
-use spelling::nearest;
 
 const PREFIX: &str = "PGTRAWL_";
 /// Flags that other programs' variables also set.
@@ -47,7 +40,8 @@ pub(crate) fn parse<Cli: Parser>() -> Result<(Cli, SettingsFile), Error> {
     let path = typed.get_one::<PathBuf>("settings").cloned();
     let path = path.or_else(|| variable(&variable_name("settings")).map(PathBuf::from));
     let known = flag_names(&command);
-    let file = SettingsFile::read(path.as_deref(), &known)?;
+    let file = SettingsFile::read(path.as_deref(), &known).map_err(|error| Error::Usage(error.to_string()))?;
+    file.warnings.iter().for_each(|warning| console::tell(format_args!("warning: {warning}")));
     warn_of_mistyped_variables(&known);
     command = layer(command, &file)?;
     if let Some(subcommand) = command.find_subcommand_mut(typed.subcommand_name().unwrap_or_default()) {
@@ -80,12 +74,9 @@ fn layer(mut command: Command, file: &SettingsFile) -> Result<Command, Error> {
 fn given(flag: &str, file: &SettingsFile) -> Option<Given> {
     let customary = CUSTOMARY.iter().filter(|(name, _)| *name == flag).map(|(_, variable)| (*variable).to_owned());
     let mut names = std::iter::once(variable_name(flag)).chain(customary);
-    names.find_map(|place| Some(Given { values: vec![variable(&place)?], place })).or_else(|| {
-        Some(Given {
-            values: file.flags.get(flag)?.clone(),
-            place: format!("{}: {flag}", file.document.place(&[flag])),
-        })
-    })
+    names
+        .find_map(|place| Some(Given { values: vec![variable(&place)?], place }))
+        .or_else(|| file.flag(flag).map(|(values, place)| Given { values: values.to_vec(), place }))
 }
 
 /// The values as the flag takes them, or what is wrong with them.

@@ -17,18 +17,18 @@ const TIME_UNITS: [CustomTimeUnit<'static>; 5] = [
 ];
 
 /// `30`, `30s`, `500ms`, `2m`, `1.5h` or `7d`.
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let parser = CustomDurationParser::builder().time_units(&TIME_UNITS).allow_time_unit_delimiter().disable_infinity();
     let parsed = parser.build().parse(&text.trim().replace('_', "").to_ascii_lowercase());
     let duration: Duration = parsed.map_err(|_| "write a time such as 30s, 500ms, 2m, 6h or 7d")?.saturating_into();
     Ok(duration.min(LONGEST))
 }
 
-pub(crate) fn positive_duration(text: &str) -> Result<Duration, String> {
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(duration(text)?).filter(|duration| duration.as_millis() > 0).ok_or_else(|| "it must be above 0".to_owned())
 }
 
-pub(crate) fn lease(text: &str) -> Result<Duration, String> {
+pub fn lease(text: &str) -> Result<Duration, String> {
     let lease = duration(text)?;
     if lease.as_millis() < 500 {
         Err("a lease must last 500ms or more, so that it can be renewed".into())
@@ -38,7 +38,7 @@ pub(crate) fn lease(text: &str) -> Result<Duration, String> {
 }
 
 /// `1000`, `500kB` or `64MiB`, up to what one Postgres value can hold.
-pub(crate) fn size(text: &str) -> Result<u64, String> {
+pub fn size(text: &str) -> Result<u64, String> {
     // A bare letter is a binary unit, as it is to curl and dd.
     let suffix = if text.trim().ends_with(['k', 'K', 'm', 'M', 'g', 'G']) { "iB" } else { "" };
     let bytes =
@@ -47,18 +47,18 @@ pub(crate) fn size(text: &str) -> Result<u64, String> {
 }
 
 /// A whole number from 1.
-pub(crate) fn positive(text: &str) -> Result<u32, String> {
+pub fn positive(text: &str) -> Result<u32, String> {
     let number = text.trim().replace('_', "").parse::<i32>().ok().filter(|number| *number > 0);
     number.map(i32::cast_unsigned).ok_or_else(|| format!("write a whole number from 1 to {}", i32::MAX))
 }
 
-pub(crate) fn rate(text: &str) -> Result<f64, String> {
+pub fn rate(text: &str) -> Result<f64, String> {
     let rate =
         text.trim().trim_end_matches("/s").parse().ok().filter(|rate| *rate == 0.0 || (1e-6..=1e9).contains(rate));
     rate.ok_or_else(|| "write requests a second, such as 5 or 0.5, or 0 for no limit".to_owned())
 }
 
-pub(crate) fn boolean(text: &str) -> Result<bool, String> {
+pub fn boolean(text: &str) -> Result<bool, String> {
     match text.trim().to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" | "1" => Ok(true),
         "false" | "no" | "off" | "0" => Ok(false),
@@ -66,7 +66,7 @@ pub(crate) fn boolean(text: &str) -> Result<bool, String> {
     }
 }
 
-pub(crate) fn scope(text: &str) -> Result<Scope, String> {
+pub fn scope(text: &str) -> Result<Scope, String> {
     match text.trim().to_ascii_lowercase().as_str() {
         "path" => Ok(Scope::Path),
         "host" => Ok(Scope::Host),
@@ -75,11 +75,11 @@ pub(crate) fn scope(text: &str) -> Result<Scope, String> {
     }
 }
 
-pub(super) fn read_scope<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Scope>, D::Error> {
+pub(crate) fn read_scope<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Scope>, D::Error> {
     read(setting, scope)
 }
 
-pub(super) fn read_duration<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Duration>, D::Error> {
+pub(crate) fn read_duration<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<Duration>, D::Error> {
     read(setting, duration)
 }
 
@@ -89,23 +89,23 @@ fn read<'de, D: Deserializer<'de>, T>(setting: D, parse: fn(&str) -> Result<T, S
     parse(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).map(Some).map_err(serde::de::Error::custom)
 }
 
-pub(crate) fn glob(text: &str) -> Result<String, String> {
+pub fn glob(text: &str) -> Result<String, String> {
     pgtrawl_sources::check_glob(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
 }
 
-pub(crate) fn selector(text: &str) -> Result<String, String> {
+pub fn selector(text: &str) -> Result<String, String> {
     pgtrawl_convert::validate_selector(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
 }
 
 /// A host as politeness counts it: lower case, and without scheme, port or path.
-pub(crate) fn host(text: &str) -> Result<String, String> {
+pub fn host(text: &str) -> Result<String, String> {
     let url = if text.contains("://") { text.trim().to_owned() } else { format!("https://{}", text.trim()) };
     let host = pgtrawl_model::WebUrl::parse(&url).ok().map(|url| url.host().to_owned());
     host.filter(|host| !host.contains('*')).ok_or_else(|| "write one host name, such as docs.example.org".to_owned())
 }
 
 /// Text that can be a header's value, a corpus's name or the like.
-pub(crate) fn label(text: &str) -> Result<String, String> {
+pub fn label(text: &str) -> Result<String, String> {
     let is_plain = !text.trim().is_empty() && text.len() <= 500 && !text.contains(char::is_control);
     if is_plain { Ok(text.trim().to_owned()) } else { Err("write one short line of text".to_owned()) }
 }

@@ -8,24 +8,32 @@ use pgtrawl_model::{HostLimits, HostRules, Labels, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::document::{Document, Mistake, normal, section};
-use super::host::HostSettings;
-use super::spelling::nearest;
-use super::units;
-use crate::console;
-use crate::exit::Error;
+use crate::document::{Document, Mistake, normal, section};
+use crate::host::HostSettings;
+use crate::spelling::nearest;
+use crate::units;
 
 const DEFAULT_NAME: &str = "pgtrawl.toml";
 const QUOTE_THE_NAME: &str = r#"write a section for each, with its name in quotes, such as [hosts."docs.example.org"]"#;
 
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error("cannot read {name}: {cause}; check --settings")]
+    Unreadable { name: String, cause: std::io::Error },
+    /// With its file, line and keys.
+    #[error("{0}")]
+    Mistake(String),
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct SettingsFile {
-    pub(super) document: Document,
-    pub(super) flags: BTreeMap<String, Vec<String>>,
-    pub(crate) host_rules: BTreeMap<String, HostRules>,
-    pub(crate) host_limits: BTreeMap<String, HostLimits>,
+pub struct SettingsFile {
+    document: Document,
+    pub warnings: Vec<String>,
+    flags: BTreeMap<String, Vec<String>>,
+    pub host_rules: BTreeMap<String, HostRules>,
+    pub host_limits: BTreeMap<String, HostLimits>,
     /// By the normal form of the source's line.
-    pub(crate) sources: BTreeMap<String, SourceSettings>,
+    pub sources: BTreeMap<String, SourceSettings>,
     /// The keys of each source's section, as they are written.
     source_paths: BTreeMap<String, [String; 2]>,
 }
@@ -33,46 +41,51 @@ pub(crate) struct SettingsFile {
 /// Each replaces the flag of the same name for one source.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct SourceSettings {
-    pub(crate) depth: Option<u32>,
-    pub(crate) max_pages: Option<u32>,
-    pub(crate) include: Option<Vec<String>>,
-    pub(crate) exclude: Option<Vec<String>>,
-    pub(crate) render: Option<bool>,
+pub struct SourceSettings {
+    pub depth: Option<u32>,
+    pub max_pages: Option<u32>,
+    pub include: Option<Vec<String>>,
+    pub exclude: Option<Vec<String>>,
+    pub render: Option<bool>,
     #[serde(default, deserialize_with = "units::read_scope")]
-    pub(crate) scope: Option<pgtrawl_model::Scope>,
+    pub scope: Option<pgtrawl_model::Scope>,
     #[serde(alias = "drop-params")]
-    pub(crate) drop_param: Option<Vec<String>>,
-    pub(crate) keep_params: Option<bool>,
-    pub(crate) keep_duplicates: Option<bool>,
-    pub(crate) ignore_robots_tags: Option<bool>,
+    pub drop_param: Option<Vec<String>>,
+    pub keep_params: Option<bool>,
+    pub keep_duplicates: Option<bool>,
+    pub ignore_robots_tags: Option<bool>,
     #[serde(default, deserialize_with = "units::read_duration")]
-    pub(crate) max_stale: Option<std::time::Duration>,
-    pub(crate) select: Option<Vec<String>>,
-    pub(crate) remove: Option<Vec<String>>,
+    pub max_stale: Option<std::time::Duration>,
+    pub select: Option<Vec<String>>,
+    pub remove: Option<Vec<String>>,
     #[serde(default)]
-    pub(crate) labels: Labels,
+    pub labels: Labels,
     #[serde(alias = "allowed-hosts")]
-    pub(crate) allowed_host: Option<Vec<String>>,
-    pub(crate) sitemap_min_pages: Option<u32>,
-    pub(crate) sitemap_max_pages: Option<u32>,
+    pub allowed_host: Option<Vec<String>>,
+    pub sitemap_min_pages: Option<u32>,
+    pub sitemap_max_pages: Option<u32>,
     /// It has no flag, since a pattern fits one forge only.
-    pub(crate) file_url: Option<String>,
+    pub file_url: Option<String>,
 }
 
 impl SettingsFile {
     /// Reads `path`, or else the default file if there is one. `flags` are the names that it may set.
-    pub(super) fn read(path: Option<&Path>, flags: &BTreeSet<String>) -> Result<Self, Error> {
+    pub fn read(path: Option<&Path>, flags: &BTreeSet<String>) -> Result<Self, SettingsError> {
         let name = path.map_or_else(|| DEFAULT_NAME.to_owned(), |path| path.display().to_string());
         let bytes = match std::fs::read(path.unwrap_or(Path::new(DEFAULT_NAME))) {
             Err(error) if error.kind() == ErrorKind::NotFound && path.is_none() => return Ok(Self::default()),
-            read => read.map_err(|error| Error::Usage(format!("cannot read {name}: {error}; check --settings")))?,
+            read => read.map_err(|cause| SettingsError::Unreadable { name: name.clone(), cause })?,
         };
-        Self::parse(Document::new(name, &decode(&bytes, "text/plain")), flags).map_err(Error::Usage)
+        Self::parse(Document::new(name, &decode(&bytes, "text/plain")), flags).map_err(SettingsError::Mistake)
+    }
+
+    /// The values that it gives `flag`, and where they stand.
+    pub fn flag(&self, flag: &str) -> Option<(&[String], String)> {
+        Some((self.flags.get(flag)?, format!("{}: {flag}", self.document.place(&[flag]))))
     }
 
     /// A warning for each source's section that applies to none of the sources with these `names`.
-    pub(crate) fn idle_sections<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    pub fn idle_sections<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
         let warning = |(section, path): (&String, &[String; 2])| {
             // Most often the section lacks a prefix or a final slash, or has the other scheme.
             let bare =
@@ -117,9 +130,8 @@ impl SettingsFile {
         let host = units::host(path[1])?;
         if self.host_limits.insert(host.clone(), limits).is_some() {
             let place = self.document.place(&path);
-            console::tell(format_args!(
-                "warning: {place}: {host} has two sections, since a port makes no difference; merge them"
-            ));
+            self.warnings
+                .push(format!("{place}: {host} has two sections, since a port makes no difference; merge them"));
         }
         if rules != HostRules::default() {
             self.host_rules.insert(host, rules);

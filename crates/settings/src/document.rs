@@ -12,17 +12,17 @@ const SHAPES: [(&str, &str); 2] = [
 
 /// What is wrong, and the keys that lead there.
 #[derive(Debug)]
-pub(super) struct Mistake {
-    pub(super) path: Vec<String>,
-    pub(super) cause: String,
+pub(crate) struct Mistake {
+    pub(crate) path: Vec<String>,
+    pub(crate) cause: String,
 }
 
 impl Mistake {
-    pub(super) fn at(key: &str, cause: impl Into<String>) -> Self {
+    pub(crate) fn at(key: &str, cause: impl Into<String>) -> Self {
         Self::from(cause.into()).within(key)
     }
 
-    pub(super) fn within(mut self, key: &str) -> Self {
+    pub(crate) fn within(mut self, key: &str) -> Self {
         self.path.insert(0, key.to_owned());
         self
     }
@@ -35,18 +35,18 @@ impl From<String> for Mistake {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Document {
-    pub(super) name: String,
+pub(crate) struct Document {
+    pub(crate) name: String,
     text: String,
 }
 
 impl Document {
-    pub(super) fn new(name: String, text: &str) -> Self {
+    pub(crate) fn new(name: String, text: &str) -> Self {
         Self { name, text: text.replace("\r\n", "\n").replace('\r', "\n") }
     }
 
     /// The parser's own rendering of an error would quote the line, which may hold a password.
-    pub(super) fn parse(&self) -> Result<Table, String> {
+    pub(crate) fn parse(&self) -> Result<Table, String> {
         self.text.parse().map_err(|error: toml::de::Error| {
             let number = self.line_at(error.span().map_or(0, |span| span.start));
             let line = self.text.lines().nth(number - 1).unwrap_or_default();
@@ -66,7 +66,7 @@ impl Document {
     }
 
     /// `FILE:LINE` of the last of these keys that is there.
-    pub(super) fn place(&self, path: &[impl AsRef<str>]) -> String {
+    pub(crate) fn place(&self, path: &[impl AsRef<str>]) -> String {
         let root = DeTable::parse(&self.text).ok();
         let (mut table, mut offset) = (root.as_ref().map(toml::Spanned::get_ref), 0);
         for key in path {
@@ -80,7 +80,7 @@ impl Document {
         format!("{}:{}", self.name, self.line_at(offset))
     }
 
-    pub(super) fn describe(&self, Mistake { path, cause }: &Mistake) -> String {
+    pub(crate) fn describe(&self, Mistake { path, cause }: &Mistake) -> String {
         let keys: Vec<String> = path.iter().map(|key| pgtrawl_sources::redact(key)).collect();
         format!("{}: {}: {cause}", self.place(path), keys.join(": "))
     }
@@ -91,12 +91,12 @@ impl Document {
 }
 
 /// `per_host` and `per-host` are one name.
-pub(super) fn normal(key: &str) -> String {
+pub(crate) fn normal(key: &str) -> String {
     key.to_ascii_lowercase().replace('_', "-")
 }
 
 /// Reads a section whose keys are all optional, one key at a time, so that a mistake is found at its key.
-pub(super) fn section<T: DeserializeOwned>(table: Table) -> Result<T, Mistake> {
+pub(crate) fn section<T: DeserializeOwned>(table: Table) -> Result<T, Mistake> {
     let fitted = table.into_iter().map(|(key, value)| {
         let key = normal(&key);
         let fit = |value: &Value| Table::from_iter([(key.clone(), value.clone())]).try_into::<T>().map(drop);

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use pgtrawl_model::{BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules};
 use serde::Deserialize;
 
-use super::document::Mistake;
-use super::units;
+use crate::document::Mistake;
+use crate::units;
 
 /// A header whose name holds one of these carries a secret.
 const SECRET_WORDS: [&str; 7] = ["auth", "cookie", "token", "key", "secret", "password", "session"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct HostSettings {
+pub(crate) struct HostSettings {
     #[serde(alias = "per-host")]
     cap: Option<u32>,
     rate: Option<f64>,
@@ -29,7 +29,7 @@ pub(super) struct HostSettings {
 
 impl HostSettings {
     /// Paths are relative to `folder`, which holds the settings file.
-    pub(super) fn checked(self, folder: &Path) -> Result<(HostRules, HostLimits), Mistake> {
+    pub(crate) fn checked(self, folder: &Path) -> Result<(HostRules, HostLimits), Mistake> {
         let Self { cap, rate, ignore_robots, headers, basic_auth, client_cert, client_key } = self;
         cap.map(|cap| units::positive(&cap.to_string())).transpose().map_err(|cause| Mistake::at("cap", cause))?;
         rate.map(|rate| units::rate(&rate.to_string())).transpose().map_err(|cause| Mistake::at("rate", cause))?;
