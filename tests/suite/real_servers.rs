@@ -104,7 +104,7 @@ fn a_self_signed_certificate_is_trusted_when_named_and_only_for_its_own_host() {
 }
 
 #[test]
-fn a_goaway_loses_no_page_and_seldom_spends_an_attempt() {
+fn a_goaway_spends_no_attempt() {
     let mut sandbox = sandbox();
     issue_certificates(&sandbox);
     sandbox.set("SSL_CERT_FILE", "authority.crt");
@@ -112,9 +112,7 @@ fn a_goaway_loses_no_page_and_seldom_spends_an_attempt() {
     (0..60).for_each(|n| sandbox.write(&format!("site/{n}"), format!("<p>Page {n}")));
     let nginx = Daemon::nginx(&sandbox, "ssl http2", &format!("{SERVER_FILES} keepalive_requests 3;"));
     let summary = sandbox.ok(&format!("ingest https://{}/ --per-host 8 --json", nginx.address)).json();
-    assert_eq!(summary["documents"], 61);
-    // Some twenty connections each turn several requests away. Under load, one or two of those still cost an attempt.
-    assert!((62..70).contains(&summary["requests"].as_u64().unwrap()), "{summary}");
+    assert_eq!([&summary["documents"], &summary["requests"]], [61, 62], "{summary}");
     assert!(sandbox.read("access.log").lines().all(|line| line.contains("HTTP/2.0")));
 }
 

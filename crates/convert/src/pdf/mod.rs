@@ -31,7 +31,7 @@ use paragraphs::Body;
 use read::Printed;
 
 /// Raise it when the output changes, as it may with a new hayro.
-pub(crate) const VERSION: &str = "pdf 2";
+pub(crate) const VERSION: &str = "pdf 3";
 
 pub(crate) fn convert(bytes: &[u8]) -> Conversion {
     let unreadable = |reason: &str| Unconvertible::BadPdf(reason.into());
@@ -40,8 +40,8 @@ pub(crate) fn convert(bytes: &[u8]) -> Conversion {
         LoadPdfError::Decryption(_) => unreadable("its encryption is of an unknown kind"),
         LoadPdfError::Invalid => unreadable("it is damaged or cut short"),
     })?;
-    let Printed { mut pages, has_images, has_glyphs } = read::read(&pdf);
-    match (pages.is_empty(), has_glyphs, has_images) {
+    let Printed { mut pages, scanned, has_glyphs } = read::read(&pdf);
+    match (pages.is_empty(), has_glyphs, !scanned.is_empty()) {
         (false, ..) => {}
         (true, true, false) => return Err(unreadable("its fonts do not say which characters they show")),
         (true, _, true) => return Err(Unconvertible::Scanned),
@@ -58,5 +58,9 @@ pub(crate) fn convert(bytes: &[u8]) -> Conversion {
     }
     let (markdown, anchors) = write::write(&parts, &body, &vocabulary, Headings::new(&body, &file::outline(&pdf)));
     let title = file::title(&pdf).or_else(|| crate::markdown::headings(&markdown).next()).unwrap_or_default();
-    Ok(Text { title, markdown, anchors, metadata: file::metadata(&pdf), is_plain: false })
+    let mut metadata = file::metadata(&pdf);
+    if !scanned.is_empty() {
+        metadata.insert("scanned_pages".to_owned(), scanned.iter().map(u32::to_string).collect::<Vec<_>>().join(", "));
+    }
+    Ok(Text { title, markdown, anchors, metadata, is_plain: false })
 }

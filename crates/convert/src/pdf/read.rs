@@ -19,7 +19,8 @@ const FIELD_SIZE: f32 = 10.0;
 #[derive(Default)]
 pub(super) struct Printed {
     pub pages: Vec<Page>,
-    pub has_images: bool,
+    /// The numbers of the pages that have a picture and no word.
+    pub scanned: Vec<u32>,
     /// Whether there are glyphs at all, even if nothing says what they stand for.
     pub has_glyphs: bool,
 }
@@ -35,7 +36,6 @@ pub(super) fn read(pdf: &Pdf) -> Printed {
             let settings = InterpreterSettings { render_content, ..InterpreterSettings::default() };
             interpret_page(page, &mut Context::new(transform, bounds, &cache, pdf.xref(), settings), &mut canvas);
         }
-        printed.has_images |= canvas.has_image;
         printed.has_glyphs |= canvas.glyphs.iter().any(|glyphs| !glyphs.is_empty());
 
         let mut frames = canvas.glyphs.map(words);
@@ -43,6 +43,7 @@ pub(super) fn read(pdf: &Pdf) -> Printed {
         frames[0]
             .extend(fields.filter_map(|(value, place)| field(&value, transform.transform_rect_bbox(place.to_kurbo()))));
         let mut frames: Vec<_> = frames.into_iter().enumerate().filter(|(_, words)| !words.is_empty()).collect();
+        printed.scanned.extend((frames.is_empty() && canvas.has_image).then_some(number));
         frames.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));
         printed.pages.extend(frames.into_iter().map(|(quarters, words)| {
             let rulings =

@@ -160,6 +160,13 @@ fn a_scan_an_empty_page_and_a_damaged_file_are_told_apart() {
 }
 
 #[test]
+fn scans_among_pages_of_text_are_named() {
+    let (image, text) = ("BI /W 1 /H 1 /CS /G /BPC 8 ID a EI ", lines("F", 72, 700, &["A typed page."]));
+    let pdf = pdf_with(&[&text, image, "", &format!("{image}{text}"), image], "", "");
+    assert_eq!(convert(&pdf).unwrap().metadata["scanned_pages"], "2, 5");
+}
+
+#[test]
 fn no_arrangement_of_text_and_lines_loses_a_word() {
     for seed in 0..150 {
         let mut random = fastrand::Rng::with_seed(seed);

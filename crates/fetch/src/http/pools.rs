@@ -18,7 +18,10 @@ use super::failure::is_unprocessed;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// hyper's own limit of 100 is passed by real sites.
 const MAX_HEADERS: usize = 500;
-const MAX_RESENDS: usize = 8;
+/// A server that takes three requests on a connection turns most back, so one can be unlucky many times in a row.
+const MAX_RESENDS: u32 = 32;
+/// Each resend waits this much longer, which spares a server that turns everything back.
+const RESEND_STEP: Duration = Duration::from_millis(5);
 
 type Pool = Client<Connector, Full<Bytes>>;
 
@@ -40,10 +43,11 @@ impl Pools {
     ) -> Result<Response<Incoming>, Error> {
         let client = self.client(profile);
         if request.uri().scheme_str() == Some("https") {
-            for _ in 0..MAX_RESENDS {
+            for resend in 0..MAX_RESENDS {
                 match client.request(request.clone()).await {
                     Err(error) if is_unprocessed(&error) => {
-                        tracing::debug!("the server turned the request back unread")
+                        tracing::debug!("the server turned the request back unread");
+                        tokio::time::sleep(RESEND_STEP * resend).await;
                     }
                     result => return result,
                 }
