@@ -1,6 +1,5 @@
 //! The `pgtrawl` command. Each file in `commands/` parses its flags, calls the crates and prints.
 
-mod allocator;
 mod cli;
 mod commands;
 mod console;
@@ -23,7 +22,7 @@ use exit::Error;
 const MAX_LISTED_DIFFERENCES: usize = 1000;
 
 fn main() -> ExitCode {
-    allocator::tune();
+    pgtrawl_pipeline::allocator::tune();
     let _converters = pgtrawl_convert::serve_conversions();
     match run() {
         Ok(()) => ExitCode::SUCCESS,

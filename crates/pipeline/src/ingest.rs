@@ -9,6 +9,7 @@ use pgtrawl_model::{Limits, RunConfig, Seed};
 use pgtrawl_store::{Opening, Run, RunState, Store};
 use pgtrawl_worker::WorkerOptions;
 
+use crate::allocator;
 use crate::caller::Caller;
 use crate::corpus::latest_run;
 use crate::error::PipelineError;
@@ -80,6 +81,7 @@ async fn finish(
     caller.unless_stopped(publish.text.apply(store, &run.corpus)).await?;
     let working = work_through(store, run, &crawler.fetcher, &crawler.worker, caller.stop);
     let run = caller.watching(store, run, working).await?.ok_or(PipelineError::Interrupted)?;
+    allocator::trim();
     let mut outcome = caller.unless_stopped(publish_run(store, &run, publish, caller)).await?;
     outcome.summary.elapsed_s = crawler.began.elapsed().as_secs_f64();
     Ok(outcome)

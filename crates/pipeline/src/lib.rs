@@ -2,6 +2,7 @@
 //!
 //! Nothing here prints, or reads a variable. A [`Caller`] hears of progress, and can ask for a stop.
 
+pub mod allocator;
 mod broken_links;
 mod caller;
 mod calls;
