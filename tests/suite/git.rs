@@ -194,3 +194,12 @@ fn git_and_its_files_do_not_outlive_a_killed_worker() {
     worker.signal(Signal::KILL);
     wait_until("git had gone", || !scratch.is_in_use());
 }
+
+#[test]
+fn a_repository_with_more_files_than_one_statement_takes_is_stored_whole() {
+    let (sandbox, forge) = (sandbox(), Forge::default());
+    let names: Vec<String> = (0..4001).map(|number| format!("{number}.txt")).collect();
+    forge.commit("lab", &names.iter().map(|name| (name.as_str(), name.as_bytes())).collect::<Vec<_>>());
+    let summary = sandbox.ok(&format!("ingest git-{} --json", forge.path("lab").display())).json();
+    assert!(summary["documents"] == 4001 && summary["verified"] == true, "{summary}");
+}

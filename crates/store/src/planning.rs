@@ -15,6 +15,9 @@ use crate::bodies::body_columns;
 use crate::connection::{json, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
+/// One visit can give a whole repository's, and a statement is in memory several times over.
+const DOCUMENTS_PER_STATEMENT: usize = 2000;
+
 /// A request that the run needs answered.
 #[derive(Debug)]
 pub struct Ask {
@@ -158,7 +161,16 @@ impl Store {
 
     /// Writes a round's findings in one transaction, and returns the asked keys that were answered already.
     pub async fn admit(&self, token: Token, run: RunNo, admission: &Admission) -> Result<Vec<Key>, StoreError> {
-        let documents: Vec<DocumentRow<'_>> = admission.documents.iter().map(document_row).collect();
+        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::jsonb, $5::jsonb, $6::jsonb, $7, $8)";
+        let rows = |documents: &[(usize, Document)]| json(&documents.iter().map(document_row).collect::<Vec<_>>());
+        // The bodies go with the first statement, so that no document is ever without its own.
+        let (mut hashes, mut bodies) = body_columns(admission.bodies.iter());
+        let mut documents = admission.documents.as_slice();
+        while documents.len() > DOCUMENTS_PER_STATEMENT {
+            let (first, rest) = documents.split_at(DOCUMENTS_PER_STATEMENT);
+            self.rows(sql, &[&token.0, &run.0, &"[]", &rows(first), &"[]", &"[]", &hashes, &bodies]).await?;
+            (documents, hashes, bodies) = (rest, Vec::new(), Vec::new());
+        }
         let failure = |Failure { url, status, reason, stale }: &Failure| object!({"key": uuid_of(Key::of(url)), "url": url, "status": status, "reason": reason, "stale": stale});
         let failures: Vec<Value> = admission.failures.iter().map(failure).collect();
         let outcomes: Vec<Value> = admission
@@ -166,10 +178,8 @@ impl Store {
             .iter()
             .map(|(position, outcome)| object!({"position": position, "outcome": outcome}))
             .collect();
-        let (hashes, bodies) = body_columns(admission.bodies.iter());
         let (asks, documents, failures, outcomes) =
-            (by_queue(&admission.asks), json(&documents), json(&failures), json(&outcomes));
-        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::jsonb, $5::jsonb, $6::jsonb, $7, $8)";
+            (by_queue(&admission.asks), rows(documents), json(&failures), json(&outcomes));
         let answered: Vec<Uuid> =
             self.value(sql, &[&token.0, &run.0, &asks, &documents, &failures, &outcomes, &hashes, &bodies]).await?;
         Ok(answered.into_iter().map(|key| Key(key.into_bytes())).collect())
