@@ -36,7 +36,8 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
             earlier: &sizes,
             seeds: seeds.iter().enumerate().map(|(at, seed)| (&*seed.name, (at, seed))).collect(),
         };
-        let decided = nights.decided(store, &previous, rules, &missing).await?;
+        let is_upgrade = previous.config.rules.predates_reader() && !rules.predates_reader();
+        let decided = nights.decided(store, &previous, rules, is_upgrade, &missing).await?;
         let moved = moved_files(&crawled, &missing);
         // All that a refresh loses follows from its pages, but for what was being kept already.
         let is_refresh = !rules.refreshed.is_empty();
@@ -54,7 +55,9 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
             };
             let is_believed = profile_of(earlier).believes_removals
                 || is_refresh && (rules.refreshed.contains(&url) || !kept.contains(&url));
-            let follows_from = decided.get(&url).copied().or(is_believed.then_some(Decision::Source));
+            // Last night's answer does not name the forge, so its replay gives the uncorrected URLs.
+            let corrected = (is_upgrade && moved.is_some()).then_some(Decision::Upgrade);
+            let follows_from = corrected.or(decided.get(&url).copied()).or(is_believed.then_some(Decision::Source));
             night.absent.push(Absent { url, source: source_name(earlier), removal, follows_from });
         }
     }
@@ -85,9 +88,9 @@ impl<'a> Nights<'a> {
         store: &Store,
         previous: &Run,
         rules: &Rules,
+        is_upgrade: bool,
         missing: &[Missing],
     ) -> Result<HashMap<String, Decision>, StoreError> {
-        let is_upgrade = previous.config.rules.predates_reader() && !rules.predates_reader();
         let mut changed = BTreeMap::new();
         for position in missing.iter().map(|document| document.seed).collect::<HashSet<_>>() {
             let (earlier, Some((_, tonight))) = self.seed(position) else { continue };

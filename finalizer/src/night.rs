@@ -20,7 +20,7 @@ pub(crate) struct Absent {
 pub(crate) enum Decision {
     /// The operator changed the source, or somebody committed to it.
     Source,
-    /// The previous run had no rules on copies and robots tags.
+    /// The previous run had no rules on copies and robots tags, and some wrong URLs for files.
     Upgrade,
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use pgtrawl_testkit::{Process, Response, Site};
+use pgtrawl_testkit::{Forge, Process, Response, Sandbox, Site};
 
 use crate::sandbox;
 
@@ -22,10 +22,28 @@ fn site() -> Site {
     })
 }
 
+fn with_released_database() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.database().sql(&output_of(Command::new("gzip").args(["-dc", "database.sql.gz"])));
+    sandbox
+}
+
+#[test]
+fn a_repository_whose_urls_are_all_corrected_is_published_the_same_night() {
+    let (mut sandbox, forge) = (with_released_database(), Forge::default());
+    output_of(Command::new("cp").args(["-r", "forge/."]).arg(forge.path("")));
+    forge.commit("tool", &[]);
+    sandbox.set("GIT_SSH_COMMAND", &format!("sh {}", forge.path("ssh").display()));
+    sandbox.ok("ingest git-git@127.77.0.1:tool --corpus repository");
+    let sql = "select split_part(url, '/main/', 2), change, cause from pgtrawl.changes where corpus = 'repository'
+               order by url collate \"C\"";
+    let changes = "next tide.txt|removed|moved\nnext%20tide.txt|added|\nread me.md|removed|moved\nread%20me.md|added|";
+    assert_eq!(sandbox.database().sql(sql), changes);
+}
+
 #[test]
 fn the_released_corpus_history_folder_and_unfinished_runs_carry_over() {
-    let (sandbox, site) = (sandbox(), site());
-    sandbox.database().sql(&output_of(Command::new("gzip").args(["-dc", "database.sql.gz"])));
+    let (sandbox, site) = (with_released_database(), site());
     output_of(Command::new("cp").args(["-r", "out"]).arg(sandbox.path("")));
     let (ingest, released) = (format!("ingest {} --json", site.url("/index.html")), sandbox.documents("out"));
 

@@ -136,8 +136,9 @@ impl Summary {
     /// For a corpus's first night under the rules on copies and robots tags.
     pub(crate) fn note_new_rules(&mut self) {
         self.warnings.push(
-            "this release merges copies, drops tracking parameters and obeys robots tags, which may be why documents \
-             went; --keep-duplicates, --keep-params and --ignore-robots-tags bring them back"
+            "this release merges copies, drops tracking parameters, obeys robots tags and corrects the URLs of \
+             repositories' files, which may be why documents went; --keep-duplicates, --keep-params and \
+             --ignore-robots-tags undo the first three"
                 .to_owned(),
         );
     }
