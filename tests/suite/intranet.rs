@@ -1,6 +1,6 @@
 //! The examples of docs/intranet.md, against real nginx and squid.
 
-use pgtrawl_testkit::{Daemon, Pages, Sandbox, free_port, issue_certificates, page, shell};
+use pgtrawl_testkit::{Daemon, Forge, Pages, Sandbox, free_port, issue_certificates, page, shell};
 
 use crate::{BINARY, sandbox};
 
@@ -58,6 +58,25 @@ fn a_client_certificate_lets_us_in_and_a_wrong_file_is_named() {
     sandbox.run(&command).exits(1).tells("client.key is not the key of");
     sandbox.write("pgtrawl.toml", "");
     sandbox.run(&command).exits(1).tells("client-cert");
+}
+
+#[test]
+fn a_repository_gets_the_client_certificate_and_the_authority_from_a_file_or_a_folder() {
+    let (mut sandbox, forge) = (Sandbox::bare(BINARY), Forge::default());
+    follow_the_docs(&mut sandbox, "client-cert");
+    forge.commit("tool", &[("README.md", b"# Tool\n")]);
+    forge.git("tool", &format!("clone --bare . {}", sandbox.path("site/tool.git").display()));
+    let script =
+        "git -C site/tool.git update-server-info; mkdir trusted; cp authority.crt trusted; openssl rehash trusted";
+    shell(&sandbox.path(""), script);
+    let check = "ssl_verify_client on; ssl_client_certificate authority.crt;";
+    let nginx = Daemon::nginx(&sandbox, "ssl", &format!("{SERVER_FILES} {check}"));
+    let command = format!("sequential git-https://{}/tool.git --json", nginx.address);
+    assert_eq!(sandbox.ok(&command).json()["documents"], 1);
+    sandbox.env.remove("SSL_CERT_FILE");
+    sandbox.run(&command).exits(1).tells("private authority");
+    sandbox.set("SSL_CERT_DIR", "absent:trusted");
+    assert_eq!(sandbox.ok(&command).json()["documents"], 1);
 }
 
 #[test]

@@ -3,6 +3,9 @@
 //! One small request of our own comes first, and git follows no redirect. So a repository gets the same address guard,
 //! retries and pauses as a page, and a token goes to no host that has not asked for one.
 
+use std::env;
+use std::path::PathBuf;
+
 use hyper::StatusCode;
 use hyper::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl, host_variable};
@@ -76,8 +79,7 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
             ("http.extraHeader", format!("{name}: {value}"))
         }
     }));
-    let bundle = BUNDLE_VARIABLES.iter().find_map(|name| std::path::absolute(std::env::var_os(name)?).ok());
-    config.extend(bundle.map(|path| ("http.sslCAInfo", path.display().to_string())));
+    config.extend(authorities());
     // git reads fewer of the variables than we do.
     config.extend(relay.http.proxy_to(remote.as_str()).map(|proxy| ("http.proxy", proxy.expose())));
     if let Some(identity) = host_rules(context).and_then(|host| host.client_certificate.as_ref()) {
@@ -88,6 +90,15 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
     }
     Ok(Access::Granted(Grant { config, is_dumb, forge: super::forge::shown_by(&exchange.headers, b"") }))
+}
+
+/// git reads none of these variables itself, and takes one file and one folder.
+fn authorities() -> impl Iterator<Item = (&'static str, String)> {
+    let bundle = BUNDLE_VARIABLES.iter().find_map(|name| env::var_os(name).filter(|path| !path.is_empty()));
+    let folder = env::var_os("SSL_CERT_DIR").and_then(|list| env::split_paths(&list).find(|path| path.is_dir()));
+    [("http.sslCAInfo", bundle.map(PathBuf::from)), ("http.sslCAPath", folder)]
+        .into_iter()
+        .filter_map(|(key, path)| Some((key, std::path::absolute(path?).ok()?.display().to_string())))
 }
 
 fn lists_a_ref(body: &[u8]) -> bool {
@@ -114,7 +125,7 @@ fn new_home(door: &WebUrl, exchange: &Exchange) -> Option<WebUrl> {
 /// The host's own token, or else the general one if it is meant for this host.
 fn authorization(context: FetchContext<'_>) -> Result<Option<HeaderValue>, SecretError> {
     let host = &context.request.host;
-    let named = std::env::var("GIT_HOST").ok().filter(|name| !name.is_empty());
+    let named = env::var("GIT_HOST").ok().filter(|name| !name.is_empty());
     let is_general = named
         .as_ref()
         .or(context.config.rules.sole_git_host.as_ref())
