@@ -18,3 +18,6 @@ create table corpus_bodies (
     primary key (sha256, corpus)
 );
 alter table runs add are_bodies_listed boolean not null default false;
+
+-- Nearly every job is claimed while its neighbours are still there. With room on its page, that touches no index.
+alter table jobs set (fillfactor = 50);

@@ -132,7 +132,7 @@ table jobs (
     other_keys uuid[],
     UNIQUE (key, run),
     PRIMARY KEY (queue, id)
-) with (fillfactor=70);
+) with (fillfactor=50);
 CREATE INDEX jobs_due ON jobs USING btree (queue, due_at) WHERE due_at IS NOT NULL;
 
 table leases (
