@@ -28,6 +28,21 @@ fn counts(sandbox: &Sandbox, flags: &str) -> [u64; 4] {
 }
 
 #[test]
+fn a_recycle_bin_brings_no_document_back_and_a_snapshot_doubles_none() {
+    let (sandbox, url) = with_share();
+    let names =
+        ["$RECYCLE.BIN/S-1/old.md", ".Trash-1000/files/old.md", ".snapshot/daily/c", ".~lock.a.odt#", "Desktop.ini"];
+    for name in names.into_iter().chain([".trash-rules/keep.md"]) {
+        sandbox.write(&format!("share/{name}"), "x");
+    }
+    sandbox.ok("ingest dir-share --out out");
+    assert_eq!(sandbox.paths("out", &url), [".trash-rules/keep.md", "a%20b.md", "c", "talks/b.pdf"]);
+    for name in names {
+        assert!(rule(&sandbox, &format!("./share/{name}")).contains("recycle bin"), "{name}");
+    }
+}
+
+#[test]
 fn a_folder_gives_its_documents_and_neither_secrets_nor_links_nor_its_own_export() {
     let (sandbox, url) = with_share();
     for name in ["share/.env", "share/.ssh/config", "share/old/e.md"] {

@@ -2,6 +2,7 @@
 
 use pgtrawl_model::{Media, names_a_convertible, names_an_asset, sniff_content_type};
 
+use super::housekeeping::{is_housekeeping_folder, is_housekeeping_name};
 use super::secrets::{holds_private_key, is_secret_folder, is_secret_name};
 use super::skip::Skip;
 
@@ -34,6 +35,8 @@ pub fn check_folder(name: &str) -> Result<(), Skip> {
         Err(Skip::Secret)
     } else if SKIPPED_FOLDERS.contains(&name) {
         Err(Skip::Folder)
+    } else if is_housekeeping_folder(name) {
+        Err(Skip::Housekeeping)
     } else {
         Ok(())
     }
@@ -43,6 +46,8 @@ pub fn check_folder(name: &str) -> Result<(), Skip> {
 pub fn check_name(name: &str, bytes: u64) -> Result<(), Skip> {
     if is_secret_name(name) {
         Err(Skip::Secret)
+    } else if is_housekeeping_name(name) {
+        Err(Skip::Housekeeping)
     } else if bytes == 0 {
         Err(Skip::Empty)
     } else if names_an_asset(name) && !SOURCE_ASSETS.contains(&&*suffix(name)) {

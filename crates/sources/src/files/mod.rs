@@ -1,6 +1,7 @@
 //! What repositories and folders have in common: which files are documents, and how their URLs are spelled.
 
 mod choice;
+mod housekeeping;
 mod secrets;
 mod skip;
 mod url;

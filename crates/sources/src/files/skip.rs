@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub enum Skip {
     #[error("it lies in a folder of dependencies, build output or a tool's state")]
     Folder,
+    #[error("it lies in a recycle bin or a snapshot, or is a desktop's own file, such as a lock")]
+    Housekeeping,
     #[error("it lies in a folder that pgtrawl exported to")]
     Export,
     #[error("files of its name, or in its folder, usually hold secrets")]

@@ -46,9 +46,10 @@ pub fn file_url(path: &Path) -> String {
     format!("file://{}", segments.concat())
 }
 
-/// Spells an absolute path or a `file:` URL as documents do, and leaves other text alone.
+/// Spells a path or a `file:` URL as documents do, and leaves other text alone.
 pub fn as_url(text: &str) -> String {
-    let path = if text.starts_with('/') { Some(PathBuf::from(text)) } else { path_of(text) };
+    let is_path = ["/", "./", "../"].iter().any(|start| text.starts_with(start));
+    let path = if is_path { std::path::absolute(text).ok() } else { path_of(text) };
     path.map_or_else(|| text.to_owned(), |path| file_url(&path) + if text.ends_with('/') { "/" } else { "" })
 }
 
