@@ -90,3 +90,17 @@ fn a_missing_folder_an_empty_mount_point_or_a_file_that_cannot_be_read_removes_n
     sandbox.write("share/c", "C".repeat(2000));
     assert_eq!(counts(&sandbox, "--max-bytes 1024"), [0, 0, 0, 1]);
 }
+
+#[test]
+fn a_drive_within_the_folder_that_is_no_longer_mounted_removes_nothing_however_old_its_listing() {
+    let (sandbox, _) = with_share();
+    sandbox.ok(COMMAND);
+    // Mounting takes privileges, so the listing is only marked as a mounted one is.
+    sandbox.database().sql(
+        r#"update pgtrawl.answers set reply = reply || '{"headers": [["mount-point", ""]]}' where url like '%/talks/'"#,
+    );
+    fs::remove_file(sandbox.path("share/talks/b.pdf")).unwrap();
+    for flag in ["", "--max-age 1ms", "--refresh"] {
+        assert_eq!(counts(&sandbox, flag), [0, 0, 0, 1], "{flag}");
+    }
+}

@@ -122,9 +122,9 @@ fn a_lost_token_or_an_outage_is_a_failure_and_removes_nothing() {
     sandbox.set(&variable, TOKEN);
     assert_eq!(removed_and_failed(&sandbox, &command), [0, 0]);
     assert!(sandbox.documents("out").contains_key(&site.url("/event/2/")));
-    for token in ["", "revoked"] {
+    for (token, flag) in [("", ""), ("", "--max-age 1ms"), ("revoked", "")] {
         sandbox.set(&variable, token);
-        assert_eq!(removed_and_failed(&sandbox, &command), [0, 1], "{token}");
+        assert_eq!(removed_and_failed(&sandbox, &format!("{command} {flag}")), [0, 1], "{token} {flag}");
     }
     sandbox.set(&variable, TOKEN);
     for outage in

@@ -72,8 +72,10 @@ fn a_page_whose_data_is_down_keeps_its_previous_version() {
     let command = format!("ingest {},1 {} --render --json", site.url("/"), other.url("/"));
     sandbox.ok(&command);
     pages.set("/data", Response::status(500));
-    let summary = sandbox.ok(&command).json();
-    assert_eq!(["failed", "unchanged"].map(|key| summary[key].as_u64().unwrap()), [1, 2]);
+    for flag in ["", "--refresh"] {
+        let summary = sandbox.ok(&format!("{command} {flag}")).json();
+        assert_eq!(["failed", "unchanged"].map(|key| summary[key].as_u64().unwrap()), [1, 2], "{flag}");
+    }
 }
 
 #[test]

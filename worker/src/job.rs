@@ -102,8 +102,13 @@ impl Runner {
             return Attempt::unsent(FetchError::new(FailureKind::Internal, reason)).into();
         }
         let meter = &RunMeter { session: &self.session, run: *run };
-        let context =
-            FetchContext { request: &job.request, config, prior: job.prior.as_ref(), spent: job.attempts, meter };
+        let context = FetchContext {
+            request: &job.request,
+            config,
+            last_good: job.last_good.as_ref(),
+            spent: job.attempts,
+            meter,
+        };
         self.session.fetcher.fetch(context).await
     }
 }

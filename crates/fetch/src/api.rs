@@ -16,7 +16,7 @@ pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
         Ok(token) => token.flatten(),
         Err(reason) => return Attempt::unsent(FetchError::new(FailureKind::Credentials, reason)).into(),
     };
-    let mut headers = web::validators(context.prior);
+    let mut headers = web::validators(context.prior());
     headers.extend(
         request
             .headers
@@ -48,12 +48,14 @@ pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
 fn bearer(context: FetchContext<'_>, variable: &str) -> Result<Option<HeaderValue>, String> {
     let token = Secret::from_env(variable).map_err(|error| error.to_string())?.filter(|_| context.allows_secrets());
     let Some(token) = token else {
-        return match context.prior.and_then(|prior| prior.header(WITH_TOKEN)) {
-            Some(_) => Err(format!(
-                "it was last read with {variable}; set that for every worker, or pass --refresh to go on without"
-            )),
-            None => Ok(None),
-        };
+        // The command `refresh` sets that limit too, and says nothing about tokens.
+        let is_waived = context.config.limits.refresh && context.config.rules.refreshed.is_empty();
+        if is_waived || !context.had_header(WITH_TOKEN) {
+            return Ok(None);
+        }
+        return Err(format!(
+            "it was last read with {variable}; set that for every worker, or ingest with --refresh to go on without"
+        ));
     };
     let value = HeaderValue::try_from(format!("Bearer {}", token.expose().trim()));
     let mut value =

@@ -1,6 +1,6 @@
 //! What a fetch is given.
 
-use pgtrawl_model::{Reply, Request, RunConfig};
+use pgtrawl_model::{LastGood, Reply, Request, RunConfig};
 
 use crate::meter::Meter;
 
@@ -9,15 +9,24 @@ use crate::meter::Meter;
 pub struct FetchContext<'a> {
     pub request: &'a Request,
     pub config: &'a RunConfig,
-    /// The previous run's reply, if it may be confirmed instead of downloaded again.
-    pub prior: Option<&'a Reply>,
+    pub last_good: Option<&'a LastGood>,
     /// Attempts spent before this one.
     pub spent: u8,
     /// Pays for any request after the first.
     pub meter: &'a dyn Meter,
 }
 
-impl FetchContext<'_> {
+impl<'a> FetchContext<'a> {
+    /// The previous run's reply, if it may be confirmed instead of downloaded again.
+    pub(crate) fn prior(&self) -> Option<&'a Reply> {
+        self.last_good.filter(|last| last.is_trusted).map(|last| &last.reply)
+    }
+
+    /// Whether the last good reply has this header. What tells an outage must not lapse with `--max-age`.
+    pub(crate) fn had_header(&self, name: &str) -> bool {
+        self.last_good.is_some_and(|last| last.reply.header(name).is_some())
+    }
+
     pub(crate) fn allows_secrets(&self) -> bool {
         self.config.rules.allows_secrets(&self.request.url, &self.request.host)
     }

@@ -14,7 +14,7 @@ use crate::{FetchContext, Fetched, web};
 
 pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
     let mut relay = Relay::new(http, context);
-    let result = get(&mut relay, web::validators(context.prior)).await;
+    let result = get(&mut relay, web::validators(context.prior())).await;
     relay.finish(result.map(|(exchange, _)| web::interpret(context, exchange)))
 }
 

@@ -37,12 +37,12 @@ pub(crate) async fn fetch(budget: &MemoryBudget, context: FetchContext<'_>) -> F
 }
 
 async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fetched> {
-    let FetchContext { request, config, prior, .. } = context;
+    let FetchContext { request, config, .. } = context;
     let paths = request.variant.as_deref().and_then(files::path_of).zip(files::path_of(&request.url));
     let (root, path) = paths.ok_or_else(|| final_failure(FailureKind::Internal, "it is no path"))?;
     let (place, max_bytes) = (Place { root, path }, config.limits.max_bytes);
     if request.url.ends_with('/') {
-        let was_mounted = prior.is_some_and(|prior| prior.header(MOUNT).is_some());
+        let was_mounted = context.had_header(MOUNT);
         return Ok(blocking(context, move || list(&place, was_mounted)).await?.into());
     }
     let (name, free_bytes) = (place.path.to_string_lossy().into_owned(), budget.free_bytes as u64);

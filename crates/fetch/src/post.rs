@@ -33,7 +33,7 @@ impl Meter for Unmetered {
 pub async fn post(url: &WebUrl, json: &str, timeout: Duration) -> Result<(), PostError> {
     let limits = Limits { timeout_ms: timeout.as_millis() as u64, ..Limits::default() };
     let (request, config) = (&Request::get(url, FetchKind::Anonymous), &RunConfig { limits, ..RunConfig::default() });
-    let context = FetchContext { request, config, prior: None, spent: 0, meter: &Unmetered };
+    let context = FetchContext { request, config, last_good: None, spent: 0, meter: &Unmetered };
     let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
     let message = Message { method: Method::POST, headers, body: Some(json.into()), wants_any_body: false };
     match Http::new(MemoryBudget::new(1), 1)?.send(context, message).await {

@@ -134,8 +134,8 @@ impl PageGateway<'_, '_> {
             Err(failure) => (None, failure),
         };
         // An outage of the site's own scripts or data would leave a hollow page, which is better only than none at all.
-        let FetchContext { request, prior, spent, .. } = self.relay.context;
-        let has_alternative = failure.is_retried(request, spent) || prior.is_some();
+        let FetchContext { request, last_good, spent, .. } = self.relay.context;
+        let has_alternative = failure.is_retried(request, spent) || last_good.is_some();
         let is_outage = is_needed && failure.retry == Retry::Counted && has_alternative;
         let must_pause = url.host() == self.url.host() && failure.backoff.is_some();
         if is_outage || must_pause || failure.retry == Retry::Uncounted { Err(failure) } else { Ok(response) }

@@ -10,7 +10,7 @@ use crate::{FetchContext, Fetched, download, verdict};
 const MAX_HEADER_CHARS: usize = 512;
 
 pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
-    match http.get(context, page_validators(context.prior)).await {
+    match http.get(context, page_validators(context.prior())).await {
         Ok(exchange) => interpret(context, exchange),
         Err(attempt) => (*attempt).into(),
     }
@@ -37,7 +37,7 @@ pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fe
             return Attempt::failed(FetchError::new(FailureKind::Internal, error.to_string()), Retry::Never).into();
         }
     };
-    match (exchange.status.as_u16(), context.prior) {
+    match (exchange.status.as_u16(), context.prior()) {
         (200..=299, _) => {
             let reservation = std::mem::take(&mut exchange.reservation);
             Fetched::deferred(exchange.body.len(), reservation, move || content(&url, &exchange))

@@ -51,7 +51,7 @@ impl Fetcher {
         config.rules.hosts.entry(url.host().to_owned()).or_default().headers =
             headers.map(|(name, value)| (name.to_ascii_lowercase(), HeaderValue::Literal(value))).collect();
         let request = Request { public_only: webhook.public_only, ..Request::get(&url, FetchKind::Anonymous) };
-        let context = FetchContext { request: &request, config: &config, prior: None, spent: 0, meter: &Unmetered };
+        let context = FetchContext { request: &request, config: &config, last_good: None, spent: 0, meter: &Unmetered };
         let message = Message { method: Method::POST, body: Some(body.clone().into_bytes()), ..Message::default() };
         let failure = match self.http.send(context, message).await {
             Ok(exchange) if exchange.status.is_success() => return Ok(()),

@@ -41,6 +41,14 @@ impl From<Reply> for Answer {
     }
 }
 
+/// The reply that counted in the previous run, without its links.
+#[derive(Debug, Deserialize)]
+pub struct LastGood {
+    pub reply: Reply,
+    /// It is recent enough to be confirmed instead of downloaded again.
+    pub is_trusted: bool,
+}
+
 /// A 2xx answer or a redirect.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {

@@ -26,7 +26,7 @@ mod web_url;
 mod webhook;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};
-pub use answer::{Answer, CorruptLinks, Earlier, Links, Reply};
+pub use answer::{Answer, CorruptLinks, Earlier, LastGood, Links, Reply};
 pub use attempt::{Attempt, Backoff, Retry};
 pub use body::{BodyRef, CorruptBody, Digest, PackedBody};
 pub use charset::{decode, encoding_of};

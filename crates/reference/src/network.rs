@@ -70,7 +70,7 @@ impl<'a> Network<'a> {
             if let Some(reason) = self.wait_for_turn(request, due).await? {
                 return Ok(Answer::failed(FetchError::new(FailureKind::Skipped, reason)));
             }
-            let context = FetchContext { request, config: self.config, prior: None, spent, meter: &self.ledger };
+            let context = FetchContext { request, config: self.config, last_good: None, spent, meter: &self.ledger };
             let (attempt, _) = self.fetcher.fetch(context).await.digest();
             self.requests += u64::from(attempt.requests);
             attempt.bodies.iter().try_for_each(|body| self.spool.add(body))?;

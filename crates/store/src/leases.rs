@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Backoff, FetchKind, Key, Reply, Request};
+use pgtrawl_model::{Backoff, FetchKind, Key, LastGood, Request};
 use serde::{Deserialize, Serialize, Serializer};
 use tokio_postgres::types::Json;
 
@@ -101,8 +101,7 @@ pub struct ClaimedJob {
     pub attempts: u8,
     /// Workers that died holding it.
     pub losses: u16,
-    /// The previous run's reply, without its links, if that may be confirmed.
-    pub prior: Option<Reply>,
+    pub last_good: Option<LastGood>,
 }
 
 impl Store {

@@ -63,7 +63,7 @@ impl Git {
             },
             None => (Grant::default(), OTHERWISE),
         };
-        let remembered = || serde_json::from_str(context.prior?.header(FORGE)?).ok();
+        let remembered = || serde_json::from_str(context.prior()?.header(FORGE)?).ok();
         let forge = match (forge.or_else(|| Forge::named_by(&context.request.host)).or_else(remembered), &url) {
             (None, Some(url)) => forge::ask(relay, url).await?,
             (known, _) => known.filter(|_| !remote.starts_with("file:")),
@@ -74,7 +74,7 @@ impl Git {
         let mut tip = clock.within(look_up(&scratch, remote, wanted)).await??;
         let now = head(&tip, forge);
         let is_current = |prior: &&Reply| (&prior.etag, &prior.headers) == (&now.etag, &now.headers);
-        if let Some(prior) = context.prior.filter(is_current) {
+        if let Some(prior) = context.prior().filter(is_current) {
             return Ok(Attempt { unchanged: true, ..Attempt::new(prior.clone().into(), Vec::new()) }.into());
         }
         if context.request.look_only {

@@ -46,7 +46,7 @@ impl Github {
             .into();
         };
         bearer.set_sensitive(true);
-        let mut headers = web::validators(context.prior);
+        let mut headers = web::validators(context.prior());
         headers.insert(AUTHORIZATION, bearer);
         headers.insert(ACCEPT, HeaderValue::from_static("application/vnd.github+json"));
         headers.insert("x-github-api-version", HeaderValue::from_static(API_VERSION));
@@ -59,7 +59,7 @@ impl Github {
     fn interpret(&self, context: FetchContext<'_>, url: &WebUrl, mut exchange: Exchange) -> Fetched {
         // The answer that takes the last of a quota starts the pause, so that no call has to be refused first.
         let backoff = limits::spent_quota(context.request, &exchange);
-        match (exchange.status.as_u16(), context.prior) {
+        match (exchange.status.as_u16(), context.prior()) {
             (200..=299, _) => {
                 let (is_routine, is_search) = (backoff.is_none(), url.path().ends_with(SEARCH_PATH));
                 let (bytes, reservation) = (exchange.body.len(), std::mem::take(&mut exchange.reservation));

@@ -118,7 +118,7 @@ impl Job<'_, '_> {
 
     /// The job's page, rendered if the seed wants that.
     async fn ask(&mut self, url: &WebUrl) -> Result<Exchange, Box<Attempt>> {
-        let FetchContext { request, prior, .. } = self.relay.context;
+        let (request, prior) = (self.relay.context.request, self.relay.context.prior());
         if !SignedIn::of(request).render {
             return self.get(url, web::page_validators(prior)).await;
         }

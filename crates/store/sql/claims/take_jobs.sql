@@ -45,8 +45,9 @@ begin
     )
     select coalesce(array_agg(json_build_object(
         'request', request::json, 'attempts', attempts, 'losses', losses,
-        'prior', case when r.previous is not null then
-            (select reply from last_good(r.previous, key, other_keys) where downloaded_at > trusted_since(r)) end
+        'last_good', case when r.previous is not null then
+            (select json_build_object('reply', reply, 'is_trusted', coalesce(downloaded_at > trusted_since(r), false))
+             from last_good(r.previous, key, other_keys)) end
     ) order by id), '{}') into taken
     from claimed;
     if r.budget_left is not null and cardinality(taken) > 0 then
