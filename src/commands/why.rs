@@ -1,8 +1,8 @@
 //! `pgtrawl why`.
 
-use pgtrawl_model::WebUrl;
+use pgtrawl_pipeline::Asked;
 use pgtrawl_pipeline::explain::{Explanation, UrlStatus};
-use pgtrawl_sources::{files, redact};
+use pgtrawl_sources::redact;
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
@@ -24,11 +24,9 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let run = args.corpus.latest_run(&store).await?;
-    let asked = &files::as_url(args.url.trim());
-    let has_scheme = asked.contains("://");
-    let address = if has_scheme { WebUrl::parse(asked) } else { WebUrl::parse(&format!("https://{asked}")) };
-    let explanation = Explanation::of(&store, &run, asked, address.as_ref().ok().cloned()).await?;
-    if let (UrlStatus::Unlinked, None, Err(fault)) = (&explanation.status, explanation.change, address) {
+    let Asked { text: asked, page } = &Asked::new(&args.url);
+    let explanation = Explanation::of(&store, &run, asked, page.as_ref().ok().cloned()).await?;
+    if let (UrlStatus::Unlinked, None, Err(fault)) = (&explanation.status, explanation.change, page) {
         return Err(Error::Usage(format!(
             "'{}' is no document or seed of this run, and {fault}; give a whole URL, such as https://example.org/page",
             redact(asked)

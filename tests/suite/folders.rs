@@ -104,3 +104,23 @@ fn a_drive_within_the_folder_that_is_no_longer_mounted_removes_nothing_however_o
         assert_eq!(counts(&sandbox, flag), [0, 0, 0, 1], "{flag}");
     }
 }
+
+#[test]
+fn a_file_is_shown_corrected_added_and_removed_by_its_path() {
+    let (sandbox, _) = with_share();
+    sandbox.ok(COMMAND);
+    let refresh = |path: &str| {
+        let summary = sandbox.ok(&format!("refresh {path} --json --strict")).json();
+        ["added", "changed", "removed"].map(|key| summary[key].as_u64().unwrap())
+    };
+    sandbox.write("share/c", "corrected");
+    sandbox.write("share/a b.md", "left for the night");
+    assert_eq!(refresh("./share/c"), [0, 1, 0]);
+    assert_eq!(sandbox.ok("show ./share/c --raw").stdout, "corrected");
+    sandbox.write("share/new/e.md", "E");
+    assert_eq!(refresh(&sandbox.path("share/new/e.md").display().to_string()), [1, 0, 0]);
+    fs::remove_dir_all(sandbox.path("share/talks")).unwrap();
+    assert_eq!(refresh("./share/talks/b.pdf"), [0, 0, 1]);
+    sandbox.run("refresh /elsewhere/c").tells("no file in its folders");
+    assert_eq!(counts(&sandbox, ""), [0, 1, 0, 0]);
+}

@@ -32,7 +32,7 @@ fn a_refresh_requests_only_its_pages_whatever_their_validators_say() {
 fn a_refresh_leaves_an_unfinished_night_alone() {
     let (sandbox, site) = (sandbox(), mesh(3, 1).serve(0));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
-    sandbox.run("refresh ftp://a.org/").exits(2).tells("no address of a page");
+    sandbox.run("refresh ftp://a.org/").exits(2).tells("no address such as");
     sandbox.ok(&format!("enqueue {}", site.url("/0")));
     sandbox.run(&format!("refresh {}", site.url("/1"))).exits(1).tells("unfinished run");
 }

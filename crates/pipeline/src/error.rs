@@ -29,7 +29,9 @@ pub enum PipelineError {
     UnknownConsumer { corpus: String, consumer: String },
     #[error("{url} is no document of the corpus '{corpus}'; `pgtrawl why` tells what became of it")]
     NoDocument { corpus: String, url: String },
-    #[error("'{0}' is no document of the corpus, and no address of a page; give one such as https://example.org/page")]
+    #[error(
+        "'{0}' is no document of the corpus, no file in its folders, and no address such as https://example.org/page"
+    )]
     NoPage(String),
     #[error(
         "the corpus '{0}' has an unfinished run, which a refresh would undo; let it finish, or `pgtrawl cancel` it, then \

@@ -6,6 +6,7 @@ use pgtrawl_model::{Change, Document, WebUrl};
 use pgtrawl_store::{Run, Store};
 use tokio::task::block_in_place;
 
+use crate::asked::Asked;
 use crate::error::PipelineError;
 
 const PAGE: usize = 2000;
@@ -19,22 +20,16 @@ pub struct Shown {
     pub line: serde_json::Value,
 }
 
-/// The document that a person means by `asked`, which need not be in normal form or have its scheme.
-pub(crate) async fn find_document(store: &Store, run: &Run, asked: &str) -> Result<Option<Document>, PipelineError> {
-    let normal = web_url(asked).map(|url| url.to_string());
-    let spellings: Vec<String> = [asked.trim().to_owned()].into_iter().chain(normal).collect();
+pub(crate) async fn find_document(store: &Store, run: &Run, asked: &Asked) -> Result<Option<Document>, PipelineError> {
+    let spellings: Vec<String> =
+        [asked.text.clone()].into_iter().chain(asked.page.iter().map(WebUrl::to_string)).collect();
     Ok(store.documents_at(run.no, &spellings).await?.into_iter().next())
-}
-
-pub(crate) fn web_url(asked: &str) -> Option<WebUrl> {
-    let asked = asked.trim();
-    WebUrl::parse(&if asked.contains("://") { asked.to_owned() } else { format!("https://{asked}") }).ok()
 }
 
 pub async fn show(store: &Store, run: &Run, url: &str) -> Result<Shown, PipelineError> {
     let unknown =
         || PipelineError::NoDocument { corpus: run.corpus.clone(), url: pgtrawl_sources::redact(url).to_string() };
-    let document = find_document(store, run, url).await?.ok_or_else(unknown)?;
+    let document = find_document(store, run, &Asked::new(url)).await?.ok_or_else(unknown)?;
     let corpus = StoredCorpus::open(store, run.no).await?;
     let text = block_in_place(|| texts_of(&corpus, &[&document]))?.remove(0);
     let line = serde_json::json!(DocumentLine::new(&corpus, &document, &text));

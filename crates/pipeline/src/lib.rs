@@ -3,6 +3,7 @@
 //! Nothing here prints, or reads a variable. A [`Caller`] hears of progress, and can ask for a stop.
 
 pub mod allocator;
+mod asked;
 mod broken_links;
 mod caller;
 mod calls;
@@ -31,6 +32,7 @@ mod unattended;
 mod webhook;
 mod work;
 
+pub use asked::Asked;
 pub use broken_links::{BrokenLink, broken_links};
 pub use caller::{Caller, Event, Observer};
 pub use calls::{CallPage, blocked_by_robots, call_pages};

@@ -2,24 +2,30 @@
 
 use pgtrawl_enqueuer::locate;
 use pgtrawl_model::{Limits, PageRules, Reach, Rules, RunConfig, Seed, TextRules, WebUrl};
-use pgtrawl_sources::{parse_line, profile_of, redact};
+use pgtrawl_sources::{dir, parse_line, profile_of, redact};
 use pgtrawl_store::{AddedSeed, Run, Store};
 
+use crate::asked::Asked;
 use crate::corpus::published_run;
 use crate::error::PipelineError;
-use crate::inspect::{find_document, web_url};
+use crate::inspect::find_document;
 
 /// A run that has the published one's answers but for `urls`. [`crate::retry`] takes it to its end.
 pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Result<Run, PipelineError> {
     let published = published_run(store, corpus).await?;
     let (seeds, mut wanted, mut new_seeds) = (store.seeds(published.no).await?, Vec::new(), Vec::<Seed>::new());
-    for asked in urls {
-        if let Some(document) = find_document(store, &published, asked).await? {
+    for typed in urls {
+        let asked = Asked::new(typed);
+        let way = dir::way_to(&asked.text, &seeds);
+        if !way.is_empty() {
+            wanted.extend(way);
+            continue;
+        } else if let Some(document) = find_document(store, &published, &asked).await? {
             wanted.push(document.url);
             continue;
         }
-        let unusable = || PipelineError::NoPage(redact(asked).to_string());
-        let url = web_url(asked).ok_or_else(unusable)?;
+        let unusable = || PipelineError::NoPage(redact(typed).to_string());
+        let url = asked.page.ok().ok_or_else(unusable)?;
         let seed = seed_for(&url, &seeds).ok_or_else(unusable)?;
         if !seeds.iter().chain(&new_seeds).any(|known| known.name == seed.name) {
             new_seeds.push(seed);

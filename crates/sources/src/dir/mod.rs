@@ -79,6 +79,14 @@ impl Kind for Folder {
     }
 }
 
+/// `url` and the folders that lead to it, if it lies in one of `seeds`. Their listings say whether it is there.
+pub fn way_to(url: &str, seeds: &[Seed]) -> Vec<String> {
+    let roots = seeds.iter().filter_map(|seed| seed.name.strip_prefix(Folder::PREFIX?));
+    let Some(root) = roots.filter(|root| url.starts_with(root)).min() else { return Vec::new() };
+    let folders = url.match_indices('/').map(|(at, _)| &url[..=at]).filter(|folder| folder.starts_with(root));
+    folders.chain([url]).map(str::to_owned).collect()
+}
+
 impl Folder {
     async fn list(&self, visit: &mut Visitor, folder: &str, found: &Found) {
         let Some(reply) = self.ask(visit, folder, found).await else { return };
