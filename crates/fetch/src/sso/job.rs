@@ -15,7 +15,7 @@ use crate::http::{Exchange, Message};
 use crate::jar::Jar;
 use crate::relay::Relay;
 use crate::render::render;
-use crate::{FetchContext, Fetched, NOT_IN_CLEAR, Reservation, final_failure, web};
+use crate::{Fetched, NOT_IN_CLEAR, Reservation, final_failure, web};
 
 /// How long a login that cannot be done is not begun again, so that a thousand pages do not each start a browser.
 const OBSTACLE_MEMORY: Duration = Duration::from_secs(60);
