@@ -80,7 +80,8 @@ fn a_missing_folder_an_empty_mount_point_or_a_file_that_cannot_be_read_removes_n
     let (sandbox, _) = with_share();
     sandbox.ok(COMMAND);
     fs::rename(sandbox.path("share"), sandbox.path("away")).unwrap();
-    sandbox.ok(COMMAND).tells("every worker must see it");
+    let warnings = sandbox.ok(COMMAND).tells("every worker must see it").tells("Keeping 3 documents stale").stderr;
+    assert_eq!(warnings.matches("Keeping").count(), 1, "{warnings}");
     fs::create_dir(sandbox.path("share")).unwrap();
     sandbox.ok(COMMAND).tells("mounted");
     assert_eq!(sandbox.documents("out").len(), 4);
@@ -101,7 +102,7 @@ fn a_drive_within_the_folder_that_is_no_longer_mounted_removes_nothing_however_o
     );
     fs::remove_file(sandbox.path("share/talks/b.pdf")).unwrap();
     for flag in ["", "--max-age 1ms", "--refresh"] {
-        assert_eq!(counts(&sandbox, flag), [0, 0, 0, 1], "{flag}");
+        assert_eq!(counts(&sandbox, flag), [0, 0, 0, 2], "the listing and its file are stale, with {flag:?}");
     }
 }
 
