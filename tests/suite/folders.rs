@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use pgtrawl_testkit::Sandbox;
 
 use crate::forges::rule;
-use crate::sandbox;
+use crate::{BINARY, sandbox};
 
 const COMMAND: &str = "ingest dir-share dir-other --out out --json";
 
@@ -60,6 +60,13 @@ fn a_folder_gives_its_documents_and_neither_secrets_nor_links_nor_its_own_export
     {
         assert!(rule(&sandbox, &format!("{}/{name}", sandbox.path("share").display())).contains(cause), "{name}");
     }
+}
+
+#[test]
+fn the_working_folder_does_not_give_its_own_private_database() {
+    let sandbox = Sandbox::bare(BINARY);
+    sandbox.write("a.md", "A");
+    assert_eq!(sandbox.ok("ingest dir-. --json").json()["documents"], 1);
 }
 
 #[test]

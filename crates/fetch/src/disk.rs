@@ -23,6 +23,8 @@ use crate::{FetchContext, Fetched, Reservation, final_failure, transient_failure
 const MOUNT: &str = "mount-point";
 /// A folder with both is an export, which must not come back in as a source.
 const EXPORT_FILES: [&str; 2] = ["manifest.jsonl", "changes.jsonl"];
+/// Within a `--state-dir`, whose database changes with every run.
+const STATE_FILE: &str = "postgres/data/PG_VERSION";
 
 type Outcome<T> = Result<T, Box<Attempt>>;
 
@@ -126,6 +128,8 @@ fn listed(entry: &DirEntry) -> io::Result<Listed> {
         Err(if metadata.is_symlink() { Skip::Symlink } else { Skip::Special })
     } else if EXPORT_FILES.iter().all(|name| entry.path().join(name).exists()) {
         Err(Skip::Export)
+    } else if entry.path().join(STATE_FILE).exists() {
+        Err(Skip::Folder)
     } else {
         files::check_folder(&name.to_string_lossy()).map(|()| Item::Folder)
     };
