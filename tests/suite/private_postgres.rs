@@ -61,18 +61,18 @@ fn when_the_server_is_killed_the_command_starts_it_again_and_carries_on() {
 #[test]
 fn a_hangup_stops_the_command_and_its_server_but_not_under_nohup() {
     let (sandbox, site) = (Sandbox::bare(BINARY), mesh(200, 1).serve(20));
-    let mut ingest = sandbox.start(&format!("ingest {}", site.url("/0")));
-    site.wait_for(20);
-    ingest.signal(Signal::HUP);
-    ingest.finish().exits(129);
+    let hang_up = |launcher: &[&str]| {
+        let (mut command, before) = (Command::new(launcher[0]), site.requests());
+        command.args(&launcher[1..]).args([BINARY, "ingest", &site.url("/0")]);
+        let mut ingest = Process::spawn(command.current_dir(sandbox.path("")).env_clear().envs(&sandbox.env));
+        site.wait_for(before + 20);
+        ingest.signal(Signal::HUP);
+        ingest.finish()
+    };
+    // The tests may themselves run under nohup.
+    hang_up(&["env", "--default-signal=HUP"]).exits(129);
     assert!(!sandbox.path(PID_FILE).exists());
-
-    let (mut nohup, before) = (Command::new("nohup"), site.requests());
-    nohup.args([BINARY, "ingest", &site.url("/0")]).current_dir(sandbox.path("")).env_clear().envs(&sandbox.env);
-    let mut ingest = Process::spawn(&mut nohup);
-    site.wait_for(before + 20);
-    ingest.signal(Signal::HUP);
-    ingest.finish().exits(0);
+    hang_up(&["nohup"]).exits(0);
 }
 
 #[test]
