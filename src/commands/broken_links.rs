@@ -1,6 +1,6 @@
 //! `pgtrawl broken-links`.
 
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{BrokenLink, broken_links, published_run};
 
 use crate::console;

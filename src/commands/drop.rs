@@ -1,7 +1,7 @@
 //! `pgtrawl drop`.
 
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::latest_run;
-use pgtrawl_pipeline::phrases::count;
 use pgtrawl_settings::units;
 
 use crate::console;

@@ -1,7 +1,7 @@
 //! `pgtrawl enqueue`.
 
 use pgtrawl_enqueuer::enqueue;
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::SettingsFile;
 use pgtrawl_store::Opening;
 

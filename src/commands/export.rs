@@ -1,6 +1,6 @@
 //! `pgtrawl export`.
 
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{Caller, Output, export, named_run};
 
 use crate::console;

@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use pgtrawl_model::{Rules, RunConfig};
 use pgtrawl_pipeline::Caller;
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
 use pgtrawl_trends::{Payload, RefreshPolicy, WeekOptions};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! `pgtrawl probe`.
 
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{Probe, probe};
 use pgtrawl_settings::SettingsFile;
 

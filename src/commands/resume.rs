@@ -1,6 +1,6 @@
 //! `pgtrawl resume`.
 
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_store::RunState;
 
 use crate::console;
@@ -28,7 +28,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     store.reopen_run(run.no, &limits).await?;
     let budget = limits.budget.map(|budget| format!(", for {}", count(budget, "request")));
     let deadline =
-        limits.deadline_ms.map(|ms| format!(", for {}", pgtrawl_pipeline::phrases::span(ms as f64 / 1000.0)));
+        limits.deadline_ms.map(|ms| format!(", for {}", pgtrawl_pipeline::humanize::span(ms as f64 / 1000.0)));
     console::say(format_args!(
         "the run {} is open{}{}",
         run.id,

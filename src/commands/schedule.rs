@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pgtrawl_model::{Cadence, Handover};
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::schedule::{ScheduleOptions, next_tick, schedule};
 use pgtrawl_pipeline::{PipelineError, PublishOptions};
 use pgtrawl_settings::{SettingsFile, units};

@@ -1,6 +1,6 @@
 //! `pgtrawl why`.
 
-use pgtrawl_pipeline::Asked;
+use pgtrawl_pipeline::UrlArgument;
 use pgtrawl_pipeline::explain::{Explanation, UrlStatus};
 use pgtrawl_sources::redact;
 
@@ -24,7 +24,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let run = args.corpus.latest_run(&store).await?;
-    let Asked { text: asked, page } = &Asked::new(&args.url);
+    let UrlArgument { text: asked, page } = &UrlArgument::new(&args.url);
     let explanation = Explanation::of(&store, &run, asked, page.as_ref().ok().cloned()).await?;
     if let (UrlStatus::Unlinked, None, Err(fault)) = (&explanation.status, explanation.change, page) {
         return Err(Error::Usage(format!(

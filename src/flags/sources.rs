@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
 use pgtrawl_model::{Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
 
 use super::pages::PageFlags;

@@ -79,7 +79,7 @@ impl WorkerFlags {
             shards: None,
             name: None,
             tasks: pgtrawl_pipeline::task_handlers(),
-            bell: Arc::default(),
+            wakeups: Arc::default(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use pgtrawl_model::{ChangeKind, Clock, Subject, printable};
 use pgtrawl_pipeline::explain::{Explanation, Hop, UrlStatus, Via};
-use pgtrawl_pipeline::phrases::{self, count};
+use pgtrawl_pipeline::humanize::{self, count};
 use pgtrawl_store::{PastAttempt, RunState};
 
 const MAX_NAMED_SEEDS: usize = 5;
@@ -74,7 +74,7 @@ fn status(explanation: &Explanation) -> String {
 }
 
 fn stale(clock: &Clock) -> String {
-    let (since, until) = (phrases::moment(clock.since), clock.until.map(phrases::moment));
+    let (since, until) = (humanize::moment(clock.since), clock.until.map(humanize::moment));
     let kept = if clock.subject == Subject::Kept {
         format!("It is still a document: {}. ", clock.evidence)
     } else {
@@ -121,6 +121,6 @@ fn attempt(past: &PastAttempt, subject: &str) -> String {
     match past.attempt {
         0 if past.reason.is_some() => format!("  not requested: {answer}{of}"),
         0 => format!("  not requested, since an earlier run's answer still holds{of}"),
-        number => format!("  {number}. {}, {:.0} ms: {answer}{of}", phrases::moment(past.started_at), past.elapsed_ms),
+        number => format!("  {number}. {}, {:.0} ms: {answer}{of}", humanize::moment(past.started_at), past.elapsed_ms),
     }
 }

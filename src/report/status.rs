@@ -1,7 +1,7 @@
 //! An overview as text.
 
 use pgtrawl_model::printable;
-use pgtrawl_pipeline::phrases::{self, count};
+use pgtrawl_pipeline::humanize::{self, count};
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 use pgtrawl_store::{Consumer, HostActivity, Progress, RunState, WorkerActivity};
 
@@ -40,9 +40,9 @@ pub(crate) fn lines(overview: &Overview) -> Vec<String> {
 fn run(status: &RunStatus) -> Vec<String> {
     let RunStatus { run, tally, .. } = status;
     let Progress { queued, running, done, failed } = tally.pages;
-    let (elapsed, documents) = (phrases::span(run.elapsed_s), count(tally.documents, "document"));
+    let (elapsed, documents) = (humanize::span(run.elapsed_s), count(tally.documents, "document"));
     let standing = match run.ended_at {
-        Some(ended) => format!("{} at {}, after {elapsed}", run.state, phrases::moment(ended)),
+        Some(ended) => format!("{} at {}, after {elapsed}", run.state, humanize::moment(ended)),
         None => format!("{}, begun {elapsed} ago", run.state),
     };
     let mut lines = vec![format!("{}: {standing}", run.corpus), format!("  run      {}", run.run_id)];
@@ -58,10 +58,10 @@ fn run(status: &RunStatus) -> Vec<String> {
     if let (Some(pace), Some(left)) = (status.pages_per_s, status.seconds_left) {
         lines.push(format!(
             "  pace     {pace:.1} pages a second; about {} left for the known pages",
-            phrases::span(left)
+            humanize::span(left)
         ));
     }
-    lines.extend(status.outages.iter().map(|group| format!("  stale    {}", phrases::outage(group))));
+    lines.extend(status.outages.iter().map(|group| format!("  stale    {}", humanize::outage(group))));
     lines.extend(status.waiting_for.iter().map(|wait| format!("  waiting  {wait}")));
     lines.iter().map(|line| printable(line)).collect()
 }
@@ -72,8 +72,8 @@ fn host(host: &HostActivity) -> Vec<String> {
         host.in_flight.to_string(),
         host.cap.to_string(),
         host.queued.to_string(),
-        host.rate.map_or_else(|| "no limit".to_owned(), phrases::rate),
-        host.paused_until.map_or_else(|| "-".to_owned(), phrases::moment),
+        host.rate.map_or_else(|| "no limit".to_owned(), humanize::rate),
+        host.paused_until.map_or_else(|| "-".to_owned(), humanize::moment),
     ]
 }
 
@@ -82,7 +82,7 @@ fn worker(worker: &WorkerActivity) -> Vec<String> {
         worker.name.clone(),
         worker.in_flight.to_string(),
         worker.concurrency.to_string(),
-        phrases::moment(worker.joined_at),
+        humanize::moment(worker.joined_at),
         worker.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect::<Vec<_>>().join(", "),
     ]
 }
@@ -93,6 +93,6 @@ fn consumer(consumer: &Consumer) -> Vec<String> {
         consumer.corpus.clone(),
         consumer.pending_documents.to_string(),
         consumer.pending_chunks.to_string(),
-        if consumer.lag_s > 0.0 { phrases::span(consumer.lag_s) } else { "none".to_owned() },
+        if consumer.lag_s > 0.0 { humanize::span(consumer.lag_s) } else { "none".to_owned() },
     ]
 }

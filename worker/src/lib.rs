@@ -9,7 +9,6 @@
 //!
 //! All state here is a cache of the database, so a worker can be killed at any moment.
 
-mod bell;
 mod dispatcher;
 mod errors;
 mod job;
@@ -21,6 +20,7 @@ mod recorder;
 mod session;
 mod supervisor;
 mod tasks;
+mod wakeups;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,10 +29,10 @@ use pgtrawl_fetch::Fetcher;
 use pgtrawl_store::{Store, StoreError, WorkerProfile};
 use tokio_util::sync::CancellationToken;
 
-pub use bell::{Bell, Walks};
 pub use options::{Ending, WorkerOptions};
 use session::Session;
 pub use tasks::{RunningTask, TaskHandler, TaskOutcome};
+pub use wakeups::{Wakeups, Walks};
 
 /// How long a worker that was told to stop may take in all.
 const STOP_LIMIT: Duration = Duration::from_secs(8);

@@ -6,8 +6,8 @@ use std::time::Duration;
 use pgtrawl_model::FetchKind;
 use pgtrawl_store::RunNo;
 
-use crate::bell::Bell;
 use crate::tasks::TaskHandler;
+use crate::wakeups::Wakeups;
 
 /// What belongs to one worker rather than to a run.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct WorkerOptions {
     pub shards: Option<Vec<String>>,
     /// For people. The default is the machine's name and the process id.
     pub name: Option<String>,
-    pub bell: Arc<Bell>,
+    pub wakeups: Arc<Wakeups>,
     /// One for each kind of task that it takes.
     pub tasks: Vec<Arc<dyn TaskHandler>>,
 }

@@ -100,11 +100,11 @@ async fn poll(
         tokio::select! {
             () = sleep(period) => {}
             () = session.work_ended.notified(), if runs.is_empty() => {}
-            () = options.bell.run_opened.notified() => {}
+            () = options.wakeups.run_opened.notified() => {}
             Some(joined) = planners.join_next_with_id() => {
                 let (id, result) = unless_panicked(joined);
                 result?;
-                planned.remove(&id).into_iter().for_each(|run| options.bell.announce_end(run));
+                planned.remove(&id).into_iter().for_each(|run| options.wakeups.announce_end(run));
             }
         }
     }

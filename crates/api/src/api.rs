@@ -6,7 +6,7 @@ use std::time::Duration;
 use pgtrawl_model::{Document, Limits, Rules, RunConfig, Seed};
 use pgtrawl_pipeline::{CallPage, call_pages};
 use pgtrawl_store::{CallKind, CallOpening, NewCall, PageFormat, RunNo, Store, Subscription};
-use pgtrawl_worker::Bell;
+use pgtrawl_worker::Wakeups;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
@@ -44,7 +44,7 @@ pub(crate) struct Api {
     pub(crate) store: Store,
     pub(crate) options: ApiOptions,
     /// Of the worker for calls.
-    pub(crate) bell: Arc<Bell>,
+    pub(crate) wakeups: Arc<Wakeups>,
     pub(crate) turns: Turns,
     readers: Semaphore,
 }
@@ -74,8 +74,8 @@ pub(crate) struct Call {
 }
 
 impl Api {
-    pub(crate) fn new(store: Store, options: ApiOptions, bell: Arc<Bell>) -> Arc<Self> {
-        Arc::new(Self { store, options, bell, turns: Turns::default(), readers: Semaphore::new(READERS) })
+    pub(crate) fn new(store: Store, options: ApiOptions, wakeups: Arc<Wakeups>) -> Arc<Self> {
+        Arc::new(Self { store, options, wakeups, turns: Turns::default(), readers: Semaphore::new(READERS) })
     }
 
     pub(crate) async fn open(
@@ -107,7 +107,7 @@ impl Api {
             max_open: *max_crawls,
         };
         let opening = self.store.open_call(&new).await?;
-        self.bell.announce_run();
+        self.wakeups.announce_run();
         Ok(opening)
     }
 

@@ -53,9 +53,10 @@ pub async fn serve(
     workers: Workers,
     stop: &CancellationToken,
 ) -> Result<io::Result<()>, StoreError> {
-    let (shards, bell) = (Some(vec![CALL_SHARD.to_owned()]), Arc::default());
-    let for_calls = WorkerOptions { shards, tasks: Vec::new(), bell: Arc::clone(&bell), ..workers.options.clone() };
-    let api = Api::new(store.for_workers(LIKE_WORKERS).giving_up_after(DATABASE_TIMEOUT), options, bell);
+    let (shards, wakeups) = (Some(vec![CALL_SHARD.to_owned()]), Arc::default());
+    let for_calls =
+        WorkerOptions { shards, tasks: Vec::new(), wakeups: Arc::clone(&wakeups), ..workers.options.clone() };
+    let api = Api::new(store.for_workers(LIKE_WORKERS).giving_up_after(DATABASE_TIMEOUT), options, wakeups);
     let listener = listener.tap_io(|socket| {
         socket.set_nodelay(true).unwrap_or_else(|error| tracing::debug!(%error, "cannot set TCP_NODELAY"));
     });

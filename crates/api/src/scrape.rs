@@ -102,7 +102,7 @@ async fn fetch(api: &Api, call: &Call) -> Result<(RunNo, Document), Refusal> {
     let (store, seed) = (&api.store, &call.seeds[0]);
     let host = profile_of(seed).host.unwrap_or_default();
     let _turn = api.turns.wait(&host, api.options.cap(&host)).await?;
-    let (ending, mut walks) = (Ending { store: store.clone(), id: Uuid::new_v4() }, api.bell.walks());
+    let (ending, mut walks) = (Ending { store: store.clone(), id: Uuid::new_v4() }, api.wakeups.walks());
     let CallOpening::Started { run } = api.open(ending.id, call, None, None).await? else {
         return Err(Refusal::internal("a scrape was taken for a crawl"));
     };

@@ -8,8 +8,8 @@ use pgtrawl_reference::NetworkError;
 use pgtrawl_store::{RunState, StoreError};
 use uuid::Uuid;
 
-use crate::phrases::count;
-use crate::schedule::CadenceError;
+use crate::cadence::CadenceError;
+use crate::humanize::count;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PipelineError {

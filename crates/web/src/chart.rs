@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use pgtrawl_store::{HostTraffic, Traffic};
 
 use crate::snapshots::CHARTED_REQUESTS;
-use pgtrawl_pipeline::phrases::{self, count};
+use pgtrawl_pipeline::humanize::{self, count};
 
 const HEIGHT: f64 = 100.0;
 /// Room above the highest value.
@@ -46,7 +46,7 @@ fn figure(HostTraffic { host, requests, in_flight, cap }: &HostTraffic, traffic:
                     path.cap d={ "M0 " (level(caps.first().copied().unwrap_or(top), top)) (steps(&caps, top)) } {}
                 }
             }
-            .times { span { (phrases::moment(traffic.from)) } span { "+" (phrases::span(traffic.to.duration_since(traffic.from).as_secs_f64())) } }
+            .times { span { (humanize::moment(traffic.from)) } span { "+" (humanize::span(traffic.to.duration_since(traffic.from).as_secs_f64())) } }
         }
     }
 }

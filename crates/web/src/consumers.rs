@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use pgtrawl_model::printable;
-use pgtrawl_pipeline::phrases;
+use pgtrawl_pipeline::humanize;
 use pgtrawl_pipeline::status::Overview;
 
 pub(crate) fn section(overview: &Overview, corpus: &str) -> Markup {
@@ -18,7 +18,7 @@ pub(crate) fn section(overview: &Overview, corpus: &str) -> Markup {
                             td.name { (printable(&consumer.consumer)) }
                             td.number { (consumer.pending_documents) }
                             td.number { (consumer.pending_chunks) }
-                            td.number { @if consumer.lag_s > 0.0 { (phrases::span(consumer.lag_s)) } @else { "none" } }
+                            td.number { @if consumer.lag_s > 0.0 { (humanize::span(consumer.lag_s)) } @else { "none" } }
                         }
                     }
                 }

@@ -6,7 +6,7 @@ use pgtrawl_store::{Cause, ChangeCounts, Event, Findings};
 
 use crate::link_reports::Report;
 use crate::snapshots::LISTED_FINDINGS;
-use pgtrawl_pipeline::phrases;
+use pgtrawl_pipeline::humanize;
 use pgtrawl_pipeline::status::RunStatus;
 
 const MAX_SHOWN_CHARACTERS: usize = 300;
@@ -30,7 +30,7 @@ fn outages(status: &RunStatus) -> Markup {
                     @for group in &status.outages {
                         li {
                             span.badge.held { (if group.is_suspect { "suspect" } else { "stale" }) }
-                            div.name { (printable(&phrases::outage(group))) }
+                            div.name { (printable(&humanize::outage(group))) }
                         }
                     }
                 }
@@ -122,7 +122,7 @@ fn events(events: &[Event]) -> Markup {
             @if events.is_empty() { p.note { "No pause, stop or lost worker." } }
             ul.rows {
                 @for event in events {
-                    li { span.badge { (event.kind) } div { (crawled(&event.message)) code { (phrases::moment(event.at)) } } }
+                    li { span.badge { (event.kind) } div { (crawled(&event.message)) code { (humanize::moment(event.at)) } } }
                 }
             }
             @if events.len() == usize::from(LISTED_FINDINGS) { p.note { "The view pgtrawl.events has any earlier ones." } }

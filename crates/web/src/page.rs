@@ -8,7 +8,7 @@ use pgtrawl_store::{Progress, RunActivity, RunState};
 use crate::link_reports::Report;
 use crate::snapshots::Detail;
 use crate::{chart, consumers, corpora, findings};
-use pgtrawl_pipeline::phrases;
+use pgtrawl_pipeline::humanize;
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 
 const BUSY_REFRESH_S: u32 = 3;
@@ -25,7 +25,7 @@ pub(crate) fn dashboard(
     let mut latest: Vec<&RunStatus> = overview.runs.iter().filter(|status| status.is_latest).collect();
     latest.sort_by_key(|status| &status.run.corpus);
     let clock = html! {
-        (phrases::moment(Timestamp::now())) " · "
+        (humanize::moment(Timestamp::now())) " · "
         @if is_still { a href="?" { "keep refreshing" } } @else { a href="?still" { "stop refreshing" } }
     };
     let body = html! {
@@ -89,7 +89,7 @@ fn standing(status: &RunStatus) -> Markup {
     html! {
         section {
             h2 { (run.corpus) " " (badge(run)) }
-            p.note { "Run " (run.run_id) ", begun at " (phrases::moment(run.started_at)) }
+            p.note { "Run " (run.run_id) ", begun at " (humanize::moment(run.started_at)) }
             @if is_unfinished { progress aria-label="Pages" value=(done + failed) max=((queued + running + done + failed).max(1)) {} }
             dl.tiles {
                 (tile("Documents", tally.documents.to_string()))
@@ -98,9 +98,9 @@ fn standing(status: &RunStatus) -> Markup {
                 @if tally.stale > 0 { (tile("Stale", tally.stale.to_string())) }
                 @if tally.suspect > 0 { (tile("Suspect", tally.suspect.to_string())) }
                 (tile("Requests", tally.requests.to_string()))
-                (tile("Elapsed", phrases::span(run.elapsed_s)))
+                (tile("Elapsed", humanize::span(run.elapsed_s)))
                 @if let Some(pace) = status.pages_per_s { (tile("Pages a second", format!("{pace:.1}"))) }
-                @if let Some(left) = status.seconds_left { (tile("Left, about", phrases::span(left))) }
+                @if let Some(left) = status.seconds_left { (tile("Left, about", humanize::span(left))) }
             }
             dl.facts {
                 @if let Some(reason) = &run.reason { dt { "Reason" } dd { (prose(reason)) } }
@@ -132,8 +132,8 @@ fn hosts(Overview { hosts, host_count, .. }: &Overview) -> Markup {
                             td.number { (host.in_flight) " of " (host.cap) }
                             td.number { (host.queued) }
                             @match host.paused_until {
-                                Some(until) => td.bad { "paused until " (phrases::moment(until)) },
-                                None => td { (host.rate.map_or_else(|| "no limit".to_owned(), phrases::rate)) },
+                                Some(until) => td.bad { "paused until " (humanize::moment(until)) },
+                                None => td { (host.rate.map_or_else(|| "no limit".to_owned(), humanize::rate)) },
                             }
                         }
                     }
@@ -155,7 +155,7 @@ fn workers(Overview { workers, .. }: &Overview) -> Markup {
                         tr {
                             td.name { (worker.name) }
                             td.number { (worker.in_flight) " of " (worker.concurrency) }
-                            td { (phrases::moment(worker.joined_at)) }
+                            td { (humanize::moment(worker.joined_at)) }
                         }
                     }
                 }
@@ -172,12 +172,12 @@ fn runs(overview: &Overview, shown: &RunActivity) -> Markup {
                 tr { th { "Begun" } th { "State" } th.number { "Documents" } th.number { "Failed" } th.number.wide { "Requests" } th.number.wide { "Elapsed" } }
                 @for RunStatus { run, tally, .. } in overview.runs.iter().filter(|status| status.run.corpus == shown.corpus) {
                     tr {
-                        td { a href={ "/runs/" (run.run_id) } aria-current=[(run.run_id == shown.run_id).then_some("true")] { (phrases::moment(run.started_at)) } }
+                        td { a href={ "/runs/" (run.run_id) } aria-current=[(run.run_id == shown.run_id).then_some("true")] { (humanize::moment(run.started_at)) } }
                         td { (badge(run)) }
                         td.number { (tally.documents) }
                         td.number { (tally.pages.failed) }
                         td.number.wide { (tally.requests) }
-                        td.number.wide { (phrases::span(run.elapsed_s)) }
+                        td.number.wide { (humanize::span(run.elapsed_s)) }
                     }
                 }
             }

@@ -4,7 +4,7 @@
 //! that takes over walks again from the seeds, and finds its requests answered up to where the last one stopped.
 
 mod findings;
-mod lineup;
+mod seed_scheduler;
 mod walk;
 
 use std::collections::VecDeque;
@@ -23,7 +23,7 @@ use tokio::time::timeout;
 
 use crate::session::Session;
 use findings::Findings;
-use lineup::Lineup;
+use seed_scheduler::SeedScheduler;
 use walk::{Purpose, Walk};
 
 /// Bounds how late the planner learns of other workers' answers.
@@ -54,7 +54,7 @@ struct Planner {
     /// Of this round.
     context: Arc<RunContext>,
     findings: Findings,
-    lineup: Lineup,
+    scheduler: SeedScheduler,
     /// By the seed's position, until they end.
     walks: HashMap<usize, Walk>,
     /// Walks that may have something to release.
@@ -98,7 +98,7 @@ impl Planner {
         Ok(Self {
             context: Arc::new(RunContext::new(rules).with_history(history)),
             findings: Findings::default(),
-            lineup: Lineup::new(session.store.seed_hosts(run).await?),
+            scheduler: SeedScheduler::new(session.store.seed_hosts(run).await?),
             stirred: VecDeque::new(),
             walks: HashMap::default(),
             waits: HashMap::default(),
@@ -111,7 +111,7 @@ impl Planner {
     }
 
     async fn begin_walks(&mut self) -> Result<(), StoreError> {
-        let positions: Vec<usize> = std::iter::from_fn(|| self.lineup.next()).collect();
+        let positions: Vec<usize> = std::iter::from_fn(|| self.scheduler.next()).collect();
         if positions.is_empty() {
             return Ok(());
         }
@@ -130,7 +130,7 @@ impl Planner {
         // What is still waited for was only fetched ahead, for walks that have ended.
         self.waits.values_mut().for_each(|wait| wait.visits.clear());
         self.context = Arc::new(context);
-        self.lineup = Lineup::new(store.seed_hosts(self.run).await?);
+        self.scheduler = SeedScheduler::new(store.seed_hosts(self.run).await?);
         Ok(true)
     }
 
@@ -149,7 +149,7 @@ impl Planner {
             {
                 self.admit().await?;
             }
-            if self.lineup.is_over() && self.findings.admission.is_empty() && !self.begin_round().await? {
+            if self.scheduler.is_over() && self.findings.admission.is_empty() && !self.begin_round().await? {
                 return session.store.finish_walk(session.identity.token, self.run).await;
             }
             if has_chores {
@@ -201,7 +201,7 @@ impl Planner {
                 Turn::Done(step) => {
                     if walk.settle(pending.purpose, step, &mut self.findings) {
                         self.walks.remove(&pending.seed);
-                        self.lineup.end(pending.seed);
+                        self.scheduler.end(pending.seed);
                     } else if self.stirred.back() != Some(&pending.seed) {
                         self.stirred.push_back(pending.seed);
                     }
@@ -294,7 +294,7 @@ impl Planner {
     async fn do_chores(&mut self) -> Result<(), StoreError> {
         self.stirred
             .extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.prefetch_if_stalled().then_some(*seed)));
-        let backlog = self.walks.values().map(Walk::backlog).sum::<usize>() + self.lineup.backlog();
+        let backlog = self.walks.values().map(Walk::backlog).sum::<usize>() + self.scheduler.backlog();
         self.session.store.maintain(self.session.identity.token, self.run, backlog).await
     }
 }

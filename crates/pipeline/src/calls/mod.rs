@@ -1,6 +1,5 @@
 //! What becomes of an API call once it is a run: any worker verifies it and expires it, and any server reads it.
 
-mod apart;
 mod results;
 mod tasks;
 

@@ -11,8 +11,8 @@ use pgtrawl_sources::{Entry, Exclusion, Note, RunContext};
 use pgtrawl_store::{PageFormat, RunNo, Store, StoreError};
 use tokio::task::spawn_blocking;
 
-use super::apart::apart;
 use crate::error::PipelineError;
+use crate::tasks::blocking::on_own_thread;
 
 #[derive(Debug)]
 pub struct CallPage {
@@ -46,7 +46,7 @@ pub async fn call_pages(
 
 pub async fn blocked_by_robots(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {
     let store = store.clone();
-    apart(move || async move { trace_blocked(&store, run).await }).await
+    on_own_thread(move || async move { trace_blocked(&store, run).await }).await
 }
 
 /// A walk tells why only of URLs that it was asked about. So each replay finds those that the next must trace: first

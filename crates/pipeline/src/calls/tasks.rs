@@ -10,7 +10,7 @@ use pgtrawl_store::{EXPIRE_CALLS_TASK, RunFailure, RunNo, RunState, Store, Store
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 use tokio::task::spawn_blocking;
 
-use super::apart::apart;
+use crate::tasks::blocking::on_own_thread;
 
 const VERIFIED_AT_ONCE: usize = 4;
 /// After so many tries, or deaths of its workers, the caller is told that the call failed.
@@ -37,7 +37,7 @@ impl TaskHandler for CallVerifier {
             let Some(run) = task.run else { return TaskOutcome::Finished };
             let ended = if task.attempts + task.losses < MAX_TRIES {
                 let store = store.clone();
-                apart(move || async move { verify(&store, run).await }).await
+                on_own_thread(move || async move { verify(&store, run).await }).await
             } else {
                 let reason = "its result could not be verified; the workers' logs say why";
                 store.fail_run(run, RunFailure::Verification, reason).await.map(drop)

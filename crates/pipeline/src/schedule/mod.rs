@@ -3,7 +3,6 @@
 //! A schedule always has one task, which is due at its next tick. Whoever claims it opens a run and hands it over to
 //! the workers, so no process leads.
 
-mod cadence;
 mod tick;
 
 use jiff::Timestamp;
@@ -11,9 +10,10 @@ use pgtrawl_enqueuer::{EnqueueError, EnqueueOptions, new_run};
 use pgtrawl_model::{Cadence, Handover, RunConfig, Seed};
 use pgtrawl_store::{CorpusActivity, NewSchedule, Schedule, Store};
 
+use crate::cadence;
+pub use crate::cadence::{CadenceError, next_tick};
 use crate::error::PipelineError;
-use crate::text_request::TextRequest;
-pub use cadence::{CadenceError, next_tick};
+use crate::run::text_request::TextRequest;
 pub(crate) use tick::Ticker;
 
 pub struct ScheduleOptions<'a> {

@@ -7,7 +7,7 @@ use pgtrawl_model::Rules;
 use pgtrawl_store::{DueSchedule, Opening, Store, TICK_TASK, Task, Tick, TickState, Token};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 
-use super::cadence::next_tick;
+use crate::cadence::next_tick;
 use crate::error::PipelineError;
 
 const WHILE_BLOCKED: Duration = Duration::from_secs(1);

@@ -4,7 +4,7 @@ use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use pgtrawl_model::WebUrl;
 
 use super::links::refresh_target;
-use crate::sign_in::leads_to_login;
+use crate::http::sign_in::leads_to_login;
 
 /// A page with more text than this does more than forward.
 const MAX_FORWARDER_BYTES: usize = 200;

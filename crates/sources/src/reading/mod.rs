@@ -7,7 +7,8 @@ mod directives;
 mod flaws;
 mod links;
 mod login_page;
-mod markup;
+pub(crate) mod markdown;
+pub(crate) mod markup;
 mod text;
 
 use pgtrawl_model::{Flaw, Media, Reading, WebUrl, decode, encoding_of};
@@ -25,13 +26,13 @@ use text::{PageText, Position, length};
 const PDF_TAIL_BYTES: usize = 4096;
 
 /// What [`read_page`] finds.
-pub struct Page {
+pub struct ReadPage {
     pub reading: Reading,
     /// Distinct http(s) links, in document order.
     pub links: Vec<WebUrl>,
 }
 
-pub fn read_page(url: &WebUrl, content_type: &str, body: &[u8], headers: &PageHeaders<'_>) -> Page {
+pub fn read_page(url: &WebUrl, content_type: &str, body: &[u8], headers: &PageHeaders<'_>) -> ReadPage {
     let is_html = Media::of(content_type) == Media::Html;
     let encoding = if is_html { encoding_of(body, content_type) } else { encoding_rs::UTF_8 };
     let html = if is_html { encoding.decode(body).0 } else { "".into() };
@@ -59,7 +60,7 @@ pub fn read_page(url: &WebUrl, content_type: &str, body: &[u8], headers: &PageHe
     let canonical = canonical.and_then(|reference| links.resolve(url, &reference)).filter(|named| named != url);
     let (links, has_more_links) = links.finish(url, encoding);
     let reading = Reading { version: Reading::VERSION, noindex, nofollow, canonical, wiki, has_more_links, ..reading };
-    Page { reading, links }
+    ReadPage { reading, links }
 }
 
 fn read_file(content_type: &str, body: &[u8]) -> Reading {

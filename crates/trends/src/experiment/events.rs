@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use pgtrawl_model::FailureKind;
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_store::{Calls, Pause, Run, RunState};
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -15,7 +15,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use pgtrawl_model::{RunConfig, Seed};
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{Caller, Crawler};
 use pgtrawl_store::Store;
 

@@ -1,0 +1,108 @@
+//! Explains one URL in one run. Nothing of it is stored: a replay of the run shows it.
+
+mod finding;
+mod tracer;
+
+use std::collections::BTreeSet;
+
+use pgtrawl_finalizer::Replay;
+use pgtrawl_model::{ChangeKind, Clock, LeftOut, Omission, Removal, WebUrl};
+use pgtrawl_reference::{removal_of, walk};
+use pgtrawl_sources::RunContext;
+use pgtrawl_store::{PastAttempt, Run, RunState, Store, StoreError};
+use serde::Serialize;
+use uuid::Uuid;
+
+pub use finding::{Hop, UrlStatus, Via};
+use tracer::Tracer;
+
+#[derive(Debug, Serialize)]
+pub struct Explanation {
+    pub url: String,
+    pub corpus: String,
+    pub run_id: Uuid,
+    pub state: RunState,
+    /// Whether the run has every answer that its seeds lead to.
+    pub complete: bool,
+    /// Whether a page limit cut any seed short.
+    pub limited: bool,
+    #[serde(flatten)]
+    pub status: UrlStatus,
+    /// Against the previous published run.
+    pub change: Option<ChangeKind>,
+    /// Why it was last removed, unless it is a document now.
+    pub removal: Option<Removal>,
+    /// Since when an earlier copy stands in, or it is suspect.
+    pub stale: Option<Clock>,
+    /// Its copies.
+    pub aliases: Vec<String>,
+    /// From the seed on.
+    pub chain: Vec<Hop>,
+    /// Further seeds that lead to it.
+    pub other_seeds: Vec<String>,
+    pub attempts: Vec<PastAttempt>,
+}
+
+impl Explanation {
+    /// `asked` is as the user typed it, since the URL of a file in a repository need not be a web address.
+    pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
+        let (mut tracer, mut round) = (Tracer::new(asked, address.as_ref()), 0);
+        let mut replay = Replay::new(store, run.no);
+        let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
+        let context =
+            RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?).tracing(traced);
+        let seeds = store.seeds(run.no).await?;
+        let crawled = walk(&seeds, context, &mut replay, |visited| {
+            if visited.round != round {
+                (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
+            }
+            tracer.see(&visited);
+        });
+        let crawled = crawled.await?;
+        let (url, mut traces) = tracer.finish();
+        let is_kept = crawled.has_found(&url);
+        for trace in &mut traces {
+            match trace.status {
+                UrlStatus::Document { .. } if !is_kept => {
+                    trace.status = UrlStatus::PageLimit { max_pages: trace.max_pages }
+                }
+                UrlStatus::Document { .. } if let Some(omission) = crawled.omission_of(&url) => {
+                    trace.status = match omission {
+                        Omission::Duplicate(document) => UrlStatus::Duplicate { document: document.clone() },
+                        other => UrlStatus::Excluded { rule: removal_of(other).evidence },
+                    };
+                }
+                UrlStatus::Failed { .. } if trace.requested.iter().any(|url| replay.unrecorded.contains(url)) => {
+                    trace.status = UrlStatus::Pending;
+                }
+                _ => {}
+            }
+        }
+        traces.sort_by(|a, b| a.status.cmp(&b.status));
+
+        let mut traces = traces.into_iter();
+        let best = traces.next();
+        let requested = best.iter().flat_map(|best| &best.requested).chain([&url]).map(String::as_str);
+        let attempts = store.attempts_at(run.no, requested.collect::<BTreeSet<_>>().into_iter().collect()).await?;
+        let unlinked =
+            if attempts.is_empty() || !url.ends_with("/robots.txt") { UrlStatus::Unlinked } else { UrlStatus::Read };
+        let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
+        let is_alias = |page: &&LeftOut| matches!(&page.why, Omission::Duplicate(document) if *document == url);
+        Ok(Self {
+            corpus: run.corpus.clone(),
+            run_id: run.id,
+            state: run.state,
+            complete: replay.unrecorded.is_empty(),
+            limited: crawled.outcomes.iter().any(|outcome| outcome.limited),
+            removal: if crawled.has_document(&url) { None } else { store.removal_of(run, &url).await? },
+            stale: store.clock_of(run.no, &url).await?,
+            aliases: crawled.left_out.iter().filter(is_alias).map(|page| page.url.clone()).collect(),
+            change: store.change_of(run, &url).await?,
+            other_seeds: traces.filter_map(|other| Some(other.chain.into_iter().next()?.url)).collect(),
+            url,
+            status,
+            chain,
+            attempts,
+        })
+    }
+}

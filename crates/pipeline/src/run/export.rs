@@ -1,0 +1,87 @@
+//! Writes a published run's files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pgtrawl_export::{Chunking, Exported, Format, Held};
+use pgtrawl_finalizer::{Delivery, deliver};
+use pgtrawl_model::WebUrl;
+use pgtrawl_store::{ArchiCatalog, Run, Store};
+
+use crate::error::PipelineError;
+use crate::humanize::count;
+use crate::progress::Caller;
+use crate::run::text_request::ChunkRequest;
+
+/// archi may answer only when it has embedded everything.
+const EMBED_TIMEOUT: Duration = Duration::from_secs(3600);
+
+/// Where a corpus goes, and in what form.
+pub struct Output {
+    pub folder: PathBuf,
+    pub format: Format,
+    /// For the format `chunks`.
+    pub cut: ChunkRequest,
+    /// For the format of that name.
+    pub archi: Option<Archi>,
+}
+
+pub struct Archi {
+    pub catalog: ArchiCatalog,
+    /// The route that makes it embed the rows that have no chunks.
+    pub embed_url: Option<WebUrl>,
+}
+
+/// Brings the folder up to date with `run`. Its `changes.jsonl` is against `since`, or else what the folder held.
+pub async fn export(
+    store: &Store,
+    run: &Run,
+    output: &Output,
+    since: Option<&Run>,
+    caller: Caller<'_>,
+) -> Result<Exported, PipelineError> {
+    let Output { folder, format, cut, archi } = output;
+    let chunking = if *format == Format::Chunks { cut.chunking_of(store, run).await? } else { Chunking::default() };
+    let delivery = Delivery {
+        out: folder,
+        format: *format,
+        chunking: &Arc::new(chunking),
+        since: since.map(|since| since.no),
+        archi: archi.as_ref().map(|archi| &archi.catalog),
+    };
+    let exported = deliver(store, run, delivery).await?;
+    warn_of_unconverted(&exported, caller);
+    if let Some(held) = &exported.replaced
+        && let Some(stranger) = stranger(store, run, held).await?
+        && exported.changes.removed > 0
+    {
+        let (folder, removed) = (folder.display(), count(exported.changes.removed, "document"));
+        caller.warn(format_args!(
+            "{folder} held {stranger}, and has lost {removed}, which changes.jsonl lists; give each corpus its own --out"
+        ));
+    }
+    if let Some(url) = archi.as_ref().and_then(|archi| archi.embed_url.as_ref()) {
+        pgtrawl_fetch::post(url, "{}", EMBED_TIMEOUT).await.map_err(PipelineError::ArchiEmbed)?;
+    }
+    Ok(exported)
+}
+
+pub(crate) fn warn_of_unconverted(exported: &Exported, caller: Caller<'_>) {
+    for document in &exported.unconverted {
+        caller.warn(format_args!("kept {} as it was served: {}", document.url, document.reason));
+    }
+}
+
+/// What a folder held, unless that was a run of this corpus.
+async fn stranger(store: &Store, run: &Run, held: &Held) -> Result<Option<String>, PipelineError> {
+    let Some(held) = &held.run else { return Ok(Some("an export that names no run".to_owned())) };
+    if held.corpus != run.corpus {
+        return Ok(Some(format!("the corpus '{}'", held.corpus)));
+    }
+    let is_known = match held.run_id.parse() {
+        Ok(id) => store.publication(id).await?.is_some(),
+        Err(_) => false,
+    };
+    Ok((!is_known).then(|| "a run that this database does not know".to_owned()))
+}

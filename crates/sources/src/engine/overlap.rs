@@ -1,0 +1,144 @@
+//! Seeds on one site lead to the same pages. What a visit gave one of them is kept, so that the others need not visit.
+//!
+//! Each seed still has a walk of its own, since its limits cut that walk. It gets the very step that a visit would give,
+//! less the links that it has admitted already.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use pgtrawl_model::{Key, Seed, WebUrl};
+
+use crate::engine::admitted::{Admitted, EntryId};
+use crate::engine::step::{Descent, Entry, Role, Step};
+use crate::kinds::profile::Profile;
+use crate::scope::bounds::Bounds;
+
+/// Once a round has kept this much, each seed visits the further pages for itself.
+const BUDGET: usize = 128 << 20;
+/// Roughly what a page takes beside its links, and a link beside its URL.
+const PAGE_BYTES: usize = 1200;
+const LINK_BYTES: usize = 80;
+
+/// Those of one round. An overlap is the pages of the seeds that have one view: the same bounds and rules, so that a
+/// page gives each of them the same.
+#[derive(Default)]
+pub(crate) struct Overlaps(Mutex<Round>);
+
+#[derive(Default)]
+struct Round {
+    /// The number of each view's overlap, and its first seed.
+    by_view: HashMap<Key, (usize, Key)>,
+    /// By that number. There is none until a second seed joins, so that a seed on its own pays nothing.
+    memos: foldhash::HashMap<usize, Memo>,
+    bytes: usize,
+}
+
+#[derive(Debug, Default)]
+struct Memo {
+    /// By the entry, and whether it is on the last level.
+    pages: foldhash::HashMap<(EntryId, bool), SharedVisit>,
+    /// Most links are on many pages, so a page holds only their places here.
+    links: Vec<(EntryId, WebUrl)>,
+    places: foldhash::HashMap<EntryId, u32>,
+}
+
+#[derive(Debug)]
+struct SharedVisit {
+    /// Without its entries.
+    step: Box<Step>,
+    links: Box<[u32]>,
+}
+
+impl Overlaps {
+    /// The number of the seed's overlap. None for a seed that follows no link, or whose requests are its own.
+    pub(crate) fn join(&self, seed: &Seed, profile: &Profile, bounds: &Bounds, obeys_tags: bool) -> Option<usize> {
+        // Taken apart in full, so that a new field does not compile until it is placed.
+        let Seed {
+            name,
+            target: _,
+            depth,
+            max_pages: _,
+            include,
+            exclude,
+            render,
+            reach,
+            pages,
+            max_stale_ms,
+            text: _,
+        } = seed;
+        let Profile { host, is_signed_in, api, shard, .. } = profile;
+        if *depth <= 1 || api.is_some() {
+            return None;
+        }
+        let rules = (depth, include, exclude, render, reach, pages, max_stale_ms);
+        let view = Key::of(&format!("{:?}", (bounds.area()?, obeys_tags, rules, host, is_signed_in, shard)));
+        let (seed, mut round) = (Key::of(name), self.round());
+        let next = round.by_view.len();
+        let (number, first_seed) = *round.by_view.entry(view).or_insert((next, seed));
+        if first_seed != seed {
+            round.memos.entry(number).or_default();
+        }
+        Some(number)
+    }
+
+    /// What a visit to `entry` gave another seed.
+    pub(crate) fn recall(&self, seed: &Seed, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
+        let (number, descent) = overlap_of(entry)?;
+        let round = self.round();
+        let memo = round.memos.get(&number)?;
+        let page = memo.pages.get(&page_key(seed, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
+        let below = || Descent {
+            level: descent.level + 1,
+            lineage: Arc::clone(&descent.lineage),
+            parent_text: page.step.text.unwrap_or_default(),
+            repeats: 0,
+        };
+        let is_new = |at: &usize| !admitted.contains_link(number, *at, || memo.links[*at].0);
+        let links = page.links.iter().map(|at| *at as usize).filter(is_new);
+        let mut step = page.step.clone();
+        step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below()))).collect();
+        Some(step)
+    }
+
+    /// Keeps what a visit to `entry` gave, if other seeds may come to it.
+    pub(crate) fn remember(&self, seed: &Seed, entry: &Entry, step: &mut Step) {
+        let Some((number, descent)) = overlap_of(entry) else { return };
+        let Round { memos, bytes, .. } = &mut *self.round();
+        let Some(memo) = memos.get_mut(&number) else { return };
+        if step.rests_on_root || is_copy(step, descent) || *bytes > BUDGET {
+            return;
+        }
+        let next = std::mem::take(&mut step.next);
+        *bytes += PAGE_BYTES;
+        let links = next.iter().filter_map(|link| Some((link.id(), link.url.as_ref()?))).map(|(id, url)| {
+            *bytes += size_of::<u32>();
+            *memo.places.entry(id).or_insert_with(|| {
+                *bytes += LINK_BYTES + url.as_str().len();
+                memo.links.push((id, url.clone()));
+                memo.links.len() as u32 - 1
+            })
+        });
+        step.is_shared = true;
+        let page = SharedVisit { links: links.collect(), step: Box::new(step.clone()) };
+        memo.pages.insert(page_key(seed, entry, descent), page);
+        step.next = next;
+    }
+
+    fn round(&self) -> MutexGuard<'_, Round> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn overlap_of(entry: &Entry) -> Option<(usize, &Descent)> {
+    let Role::Link(descent) = &entry.role else { return None };
+    Some((descent.lineage.overlap?, descent))
+}
+
+fn page_key(seed: &Seed, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
+    (entry.id(), descent.level >= seed.depth)
+}
+
+/// What a copy of its parent leads to depends on the way to it.
+fn is_copy(step: &Step, descent: &Descent) -> bool {
+    step.text == Some(descent.parent_text)
+}

@@ -1,0 +1,115 @@
+//! What every visit of a seed can read.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use pgtrawl_model::{FetchKind, History, Reach, Request, Rules, Seed, WebUrl};
+
+use crate::engine::overlap::Overlaps;
+use crate::files::unescape;
+use crate::http::robots::memo::RobotsMemo;
+use crate::kinds::profile::Profile;
+use crate::outage::review::{Bodies, MAX_ROUNDS, Review, Suspects};
+use crate::scope::filter::{Filter, Filters};
+
+/// What the seeds of one run have in common.
+#[derive(Clone)]
+pub struct RunContext {
+    pub(crate) rules: Rules,
+    pub(crate) history: Arc<History>,
+    pub(crate) robots: Arc<RobotsMemo>,
+    pub(crate) filters: Arc<Filters>,
+    pub(crate) overlaps: Arc<Overlaps>,
+    traced: Arc<HashSet<String>>,
+    /// The same by their spelling without escapes, in which a folder is a prefix of its files.
+    traced_files: Arc<BTreeMap<String, String>>,
+    pub(crate) suspects: Suspects,
+    round: u32,
+}
+
+impl RunContext {
+    /// For a run with these rules, and no past.
+    pub fn new(mut rules: Rules) -> Self {
+        rules.grace_ms = if rules.predates_reader() { 0 } else { rules.grace_ms };
+        let (history, robots, filters, overlaps, traced, traced_files, suspects) = Default::default();
+        Self { rules, history, robots, filters, overlaps, traced, traced_files, suspects, round: 0 }
+    }
+
+    pub fn with_history(self, history: History) -> Self {
+        Self { history: Arc::new(history), ..self }
+    }
+
+    /// Steps will hold notes on what becomes of these URLs.
+    pub fn tracing(self, urls: HashSet<String>) -> Self {
+        let files = urls.iter().map(|url| (unescape(url).into_owned(), url.clone())).collect();
+        Self { traced: Arc::new(urls), traced_files: Arc::new(files), overlaps: Arc::default(), ..self }
+    }
+
+    /// How often the seeds have been walked before.
+    pub fn round(&self) -> u32 {
+        self.round
+    }
+
+    /// The context in which to walk the seeds again, if the review of this round finds new suspects.
+    pub async fn next_round<B: Bodies>(&self, review: &Review, bodies: &mut B) -> Result<Option<Self>, B::Error> {
+        let mut next = Self { round: self.round + 1, overlaps: Arc::default(), ..self.clone() };
+        if next.round < MAX_ROUNDS {
+            review.find_suspects(&mut next.suspects, bodies).await?;
+        }
+        Ok((next.suspects.len() > self.suspects.len()).then_some(next))
+    }
+
+    pub(crate) fn is_tracing(&self) -> bool {
+        !self.traced.is_empty()
+    }
+
+    /// The traced URLs that are `url`, or lie under it.
+    pub(crate) fn traced_under(&self, url: &str) -> Vec<String> {
+        let root = unescape(url).trim_end_matches('/').to_owned();
+        let below = self.traced_files.range(format!("{root}/")..format!("{root}0")).map(|(_, url)| url);
+        self.traced_files.get(&root).into_iter().chain(below).cloned().collect()
+    }
+
+    pub(crate) fn traces(&self, url: &str) -> bool {
+        self.is_tracing() && self.traced.contains(url)
+    }
+}
+
+/// A seed, ready to be walked.
+pub struct Source {
+    pub(crate) seed: Seed,
+    pub(crate) profile: Profile,
+    pub(crate) filter: Arc<Filter>,
+    pub(crate) context: Arc<RunContext>,
+}
+
+impl Source {
+    pub fn seed(&self) -> &Seed {
+        &self.seed
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// The most entries that a walk admits, so that a farm of links cannot fill memory.
+    pub fn entry_limit(&self) -> usize {
+        (self.seed.max_pages as usize).saturating_mul(10).max(100_000)
+    }
+
+    /// A request that may go only where this seed may lead.
+    pub(crate) fn request(&self, url: &WebUrl, fetch_kind: FetchKind) -> Box<Request> {
+        let public_only = !self.context.rules.allow_private
+            && match self.seed.reach {
+                Reach::Public => true,
+                Reach::Private => false,
+                Reach::Unresolved => self.profile.host.as_deref() != Some(url.host()),
+            };
+        let shard = self.profile.shard.map(str::to_owned);
+        let mut request = Box::new(Request { public_only, shard, ..Request::get(url, fetch_kind) });
+        if let Some(api) = self.profile.api_at(url) {
+            api.mark(&mut request);
+        }
+        request
+    }
+}

@@ -1,0 +1,139 @@
+//! A git source: one request gives a snapshot of a commit, whose files are the documents.
+
+mod address;
+mod documents;
+mod forge;
+mod layout;
+mod snapshot;
+
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Reply, Request, Seed, WebUrl};
+
+use crate::engine::visit::Visitor;
+use crate::files::{Skip, escape};
+use crate::kinds::kind::{Kind, KindOptions};
+use crate::{BadLine, Entry, Exclusion, Lead, Profile};
+pub(crate) use address::Repository;
+use address::parse_address;
+use documents::Documents;
+pub use forge::{BadPattern, Forge, check_pattern};
+pub use layout::{Layout, MKDOCS_FILES};
+pub use snapshot::{CommittedFile, Snapshot};
+
+/// A git request's variant is its ref, or else this.
+pub const DEFAULT_BRANCH: &str = "HEAD";
+/// Gives repositories on disk their slots. As a loopback name, it has no default rate.
+const DISK: &str = "git.localhost";
+const MAX_HOPS: usize = 10;
+
+/// The host of the seeds' http(s) repositories, if there is exactly one.
+pub fn sole_git_host<'a>(seeds: impl IntoIterator<Item = &'a Seed>) -> Option<String> {
+    let repositories = seeds.into_iter().filter_map(|seed| Repository::load(&seed.target));
+    let mut hosts = repositories.filter_map(|repository| WebUrl::parse(&repository.remote).ok().and(repository.host));
+    let first = hosts.next()?;
+    hosts.all(|host| host == first).then_some(first)
+}
+
+impl Kind for Repository {
+    const NAME: &str = "git";
+    const PREFIX: Option<&str> = Some("git-");
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        parse_address(text)
+    }
+
+    fn normal_form(&self) -> String {
+        let tree = self.reference.as_ref().map(|name| format!("/tree/{name}")).unwrap_or_default();
+        format!("{}{tree}", self.remote)
+    }
+
+    fn configure(&mut self, options: &KindOptions) {
+        self.file_url.clone_from(&options.file_url);
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        Profile {
+            label: "git repository",
+            address: self.remote.clone(),
+            host: self.host.clone(),
+            leads_by: Lead::Files,
+            believes_removals: true,
+            ..Profile::default()
+        }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, _: Entry) {
+        seed(visit, self).await;
+    }
+}
+
+async fn seed(visit: &mut Visitor, repository: &Repository) {
+    let snapshot = read_snapshot(visit, repository).await;
+    visit.fail_seed_on_failure();
+    let Some(snapshot) = snapshot else { return };
+    let documents = Documents::new(repository, &snapshot);
+    for document in snapshot.files.iter().map(|file| documents.of(file)) {
+        if visit.admits_file(&document.url) {
+            visit.step.documents.push(document);
+        }
+    }
+    for (path, skip) in &snapshot.skipped {
+        let url = documents.forge_url(&escape(path.as_bytes()));
+        if *skip == Skip::NoRoom && visit.admits_file(&url) {
+            visit.fail(&url, &FetchError::new(FailureKind::TooLarge, skip.to_string()), false);
+        }
+        visit.exclude_file(&url, Exclusion::File(*skip));
+    }
+}
+
+async fn read_snapshot(visit: &mut Visitor, repository: &Repository) -> Option<Snapshot> {
+    let reply = last_hop(visit, repository).await?;
+    let unreadable = match serde_json::from_slice(&visit.body(&reply).await) {
+        Ok(snapshot) => return Some(snapshot),
+        Err(error) => format!("its stored snapshot is unreadable ({error}); ingest again with --refresh"),
+    };
+    visit.fail(&repository.remote, &FetchError::new(FailureKind::Unreadable, unreadable), false);
+    None
+}
+
+/// Follows a repository that has moved, each hop under its own host's limits. Its files keep the listed address.
+async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply> {
+    let mut request = match WebUrl::parse(&repository.remote) {
+        Ok(url) => visit.source.request(&url, FetchKind::Git),
+        Err(_) => {
+            let host = repository.host.as_deref().unwrap_or(DISK);
+            Box::new(Request::new(repository.remote.clone(), host.to_owned(), FetchKind::Git))
+        }
+    };
+    for _ in 0..=MAX_HOPS {
+        request.variant = Some(repository.reference.as_deref().unwrap_or(DEFAULT_BRANCH).to_owned());
+        let url = request.url.clone();
+        let answer = visit.answer(request).await;
+        if let Some(error) = &answer.error {
+            visit.fail(&url, error, answer.reply.is_some());
+        }
+        match &answer.reply.as_ref()?.location {
+            Some(next) => request = visit.source.request(next, FetchKind::Git),
+            None => return answer.reply.clone(),
+        }
+    }
+    visit.fail(
+        &repository.remote,
+        &FetchError::new(FailureKind::Redirect, "its redirects form a loop or take more than ten hops"),
+        false,
+    );
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::dispatch::tests::source;
+
+    #[test]
+    fn a_second_forge_leaves_no_sole_host() {
+        let sole =
+            |lines: &[&str]| sole_git_host(&lines.iter().map(|line| source(line).seed.clone()).collect::<Vec<_>>());
+        assert_eq!(sole(&["git-a.org/x", "git-a.org/y", "git-git@b.org:z", "git-/srv/r", "c.org"]).unwrap(), "a.org");
+        assert_eq!(sole(&["git-a.org/x", "git-b.org/y"]), None);
+    }
+}

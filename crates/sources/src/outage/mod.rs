@@ -1,0 +1,5 @@
+//! Tells an outage from a real change, by comparing tonight's answers with last night's.
+
+pub(crate) mod expiry;
+pub(crate) mod judge;
+pub(crate) mod review;

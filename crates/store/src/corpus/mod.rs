@@ -1,0 +1,7 @@
+//! What runs publish: documents, their texts and the feed.
+
+pub(crate) mod documents;
+pub(crate) mod feed;
+pub(crate) mod judging;
+pub(crate) mod publications;
+pub(crate) mod texts;

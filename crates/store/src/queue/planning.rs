@@ -1,0 +1,220 @@
+//! What a run's planner writes: jobs, documents, failures and the ends of walks.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use pgtrawl_model::{
+    Digest, Document, Failure, FetchKind, Key, PackedBody, Reading, Recall, Request, SeedOutcome, SourceKind,
+    is_loopback_host,
+};
+use serde::Serialize;
+use serde_json::{Value, json as object};
+use uuid::Uuid;
+
+use crate::answers::bodies::body_columns;
+use crate::connection::{json, uuid_of};
+use crate::{RunNo, Store, StoreError, Token};
+
+/// One visit can give a whole repository's, and a statement is in memory several times over.
+const DOCUMENTS_PER_STATEMENT: usize = 2000;
+
+/// A request that the run needs answered.
+#[derive(Debug)]
+pub struct Ask {
+    pub request: Request,
+    /// Whether it goes first, and even while its host is being probed.
+    pub is_probe: bool,
+}
+
+/// All that a planner has to say after a round.
+#[derive(Debug, Default)]
+pub struct Admission {
+    pub asks: Vec<Ask>,
+    /// What its cursors passed, each with its seed's position.
+    pub documents: Vec<(usize, Document)>,
+    /// The bodies of derived documents.
+    pub bodies: Vec<PackedBody>,
+    pub failures: Vec<Failure>,
+    /// Walks that ended, by their seed's position.
+    pub outcomes: Vec<(usize, SeedOutcome)>,
+}
+
+impl Admission {
+    /// How many rows it is.
+    pub fn len(&self) -> usize {
+        self.asks.len() + self.documents.len() + self.failures.len() + self.outcomes.len()
+    }
+
+    /// Whether there is nothing to say.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+#[derive(Serialize)]
+struct QueueRows<'a> {
+    host: &'a str,
+    fetch_kind: FetchKind,
+    lane: &'a str,
+    shard: &'a str,
+    lane_cap: Option<u32>,
+    is_loopback: bool,
+    crawl_delay_ms: u64,
+    jobs: Vec<JobRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct JobRow<'a> {
+    key: Uuid,
+    other_keys: Vec<Uuid>,
+    url: &'a str,
+    request: String,
+    is_probe: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lastmod: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lastmod_at: Option<Timestamp>,
+    /// The reader whose findings a reply must hold, to be current by its `lastmod`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reader: Option<u8>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_recall: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documents_of: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback_reason: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct DocumentRow<'a> {
+    key: Uuid,
+    rank: u64,
+    bytes: u64,
+    sha256: Digest,
+    url: &'a str,
+    content_type: &'a str,
+    source: SourceKind,
+    metadata: Option<String>,
+}
+
+/// The distinct requests, grouped by queue and otherwise in order, for `add_jobs`.
+pub(crate) fn by_queue(asks: &[Ask]) -> String {
+    fn queue(request: &Request) -> (&str, FetchKind, &str, &str) {
+        let lane = request.lane.as_ref().map_or("", |lane| &lane.name);
+        (&request.host, request.fetch_kind, lane, request.shard.as_deref().unwrap_or_default())
+    }
+    let mut distinct = HashSet::new();
+    let mut asks: Vec<(Key, &Ask)> =
+        asks.iter().map(|ask| (ask.request.key(), ask)).filter(|(key, _)| distinct.insert(*key)).collect();
+    asks.sort_by(|(_, a), (_, b)| queue(&a.request).cmp(&queue(&b.request)));
+    let queues = asks.chunk_by(|(_, a), (_, b)| queue(&a.request) == queue(&b.request)).map(|group| {
+        let first = &group[0].1.request;
+        let (host, fetch_kind, lane, shard) = queue(first);
+        let jobs = group.iter().map(|(key, Ask { request, is_probe })| JobRow {
+            key: uuid_of(*key),
+            url: &request.url,
+            request: json(request),
+            is_probe: *is_probe,
+            other_keys: request.other_keys().into_iter().map(uuid_of).collect(),
+            lastmod: request.lastmod.as_deref(),
+            lastmod_at: request.lastmod_at,
+            reader: request.lastmod_at.map(|_| Reading::VERSION),
+            is_recall: request.recall.is_some(),
+            documents_of: match &request.recall {
+                Some(Recall::Documents(seed)) => Some(seed),
+                Some(Recall::Reply) | None => None,
+            },
+            fallback_reason: request.fallback_reason.as_deref(),
+        });
+        QueueRows {
+            host,
+            fetch_kind,
+            lane,
+            shard,
+            lane_cap: first.lane.as_ref().and_then(|lane| lane.cap),
+            is_loopback: is_loopback_host(host),
+            crawl_delay_ms: group.iter().filter_map(|(_, ask)| ask.request.crawl_delay_ms).max().unwrap_or(0),
+            jobs: jobs.collect(),
+        }
+    });
+    json(&queues.collect::<Vec<_>>())
+}
+
+fn document_row((seed, document): &(usize, Document)) -> DocumentRow<'_> {
+    DocumentRow {
+        key: uuid_of(Key::of(&document.url)),
+        rank: u64::from(document.source.rank()) << 32 | *seed as u64,
+        bytes: document.body.bytes,
+        sha256: document.body.sha256,
+        url: &document.url,
+        content_type: &document.content_type,
+        source: document.source,
+        metadata: (!document.metadata.is_empty()).then(|| json(&document.metadata)),
+    }
+}
+
+impl Store {
+    /// Takes up the planning of a run, and returns the end of its log.
+    pub async fn begin_planning(&self, token: Token, run: RunNo) -> Result<i64, StoreError> {
+        self.value("select pgtrawl.begin_planning($1, $2)", &[&token.0, &run.0]).await
+    }
+
+    /// Writes a round's findings in one transaction, and returns the asked keys that were answered already.
+    pub async fn admit(&self, token: Token, run: RunNo, admission: &Admission) -> Result<Vec<Key>, StoreError> {
+        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::jsonb, $5::jsonb, $6::jsonb, $7, $8)";
+        let rows = |documents: &[(usize, Document)]| json(&documents.iter().map(document_row).collect::<Vec<_>>());
+        // The bodies go with the first statement, so that no document is ever without its own.
+        let (mut hashes, mut bodies) = body_columns(admission.bodies.iter());
+        let mut documents = admission.documents.as_slice();
+        while documents.len() > DOCUMENTS_PER_STATEMENT {
+            let (first, rest) = documents.split_at(DOCUMENTS_PER_STATEMENT);
+            self.rows(sql, &[&token.0, &run.0, &"[]", &rows(first), &"[]", &"[]", &hashes, &bodies]).await?;
+            (documents, hashes, bodies) = (rest, Vec::new(), Vec::new());
+        }
+        let failure = |Failure { url, status, reason, stale }: &Failure| object!({"key": uuid_of(Key::of(url)), "url": url, "status": status, "reason": reason, "stale": stale});
+        let failures: Vec<Value> = admission.failures.iter().map(failure).collect();
+        let outcomes: Vec<Value> = admission
+            .outcomes
+            .iter()
+            .map(|(position, outcome)| object!({"position": position, "outcome": outcome}))
+            .collect();
+        let (asks, documents, failures, outcomes) =
+            (by_queue(&admission.asks), rows(documents), json(&failures), json(&outcomes));
+        let answered: Vec<Uuid> =
+            self.value(sql, &[&token.0, &run.0, &asks, &documents, &failures, &outcomes, &hashes, &bodies]).await?;
+        Ok(answered.into_iter().map(|key| Key(key.into_bytes())).collect())
+    }
+
+    /// Holds back all of a host's jobs but probes, or lets them go again.
+    pub async fn set_probing(&self, token: Token, run: RunNo, host: &str, is_probing: bool) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.set_probing($1, $2, $3, $4)", &[&token.0, &run.0, &host, &is_probing]).await.map(drop)
+    }
+
+    /// Gives up a host or lane for one run.
+    pub async fn trip_breaker(&self, token: Token, run: RunNo, throttle: &str, reason: &str) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.trip_breaker($1, $2, $3, $4)", &[&token.0, &run.0, &throttle, &reason])
+            .await
+            .map(drop)
+    }
+
+    /// Gives up, for one run, all jobs of a fetch kind that no worker has.
+    pub async fn give_up_fetch_kind(&self, run: RunNo, fetch_kind: FetchKind, reason: &str) -> Result<(), StoreError> {
+        let throttle = format!("{} requests", fetch_kind.name());
+        self.rows("select pgtrawl.trip_breaker(null, $1, $2, $3)", &[&run.0, &throttle, &reason]).await.map(drop)
+    }
+
+    /// Does the planner's periodic chores.
+    pub async fn maintain(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.maintain($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
+    }
+
+    /// Forgets what the walks have found, so that they can begin again.
+    pub async fn begin_round(&self, token: Token, run: RunNo) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.begin_round($1, $2)", &[&token.0, &run.0]).await.map(drop)
+    }
+
+    /// Notes that every seed's walk has ended.
+    pub async fn finish_walk(&self, token: Token, run: RunNo) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.finish_walk($1, $2)", &[&token.0, &run.0]).await.map(drop)
+    }
+}
