@@ -1,7 +1,7 @@
 //! Fetches with the headers and the token that a request names, so that an API needs no fetch kind of its own.
 
-use hyper::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Retry, host_variable};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 
 use crate::http::Http;
 use crate::{FetchContext, Fetched, Secret, web};

@@ -22,7 +22,7 @@ impl<'a> FetchContext<'a> {
         self.last_good.filter(|last| last.is_trusted).map(|last| &last.reply)
     }
 
-    /// Whether the last good reply has this header. What tells an outage must not lapse with `--max-age`.
+    /// Whether the last good reply has this header. A reply past `--max-age` counts too, since such headers reveal outages.
     pub(crate) fn had_header(&self, name: &str) -> bool {
         self.last_good.is_some_and(|last| last.reply.header(name).is_some())
     }

@@ -15,7 +15,7 @@ use pgtrawl_sources::files::{self, Skip};
 use rustix::fs::{Mode, OFlags};
 use tokio::task::spawn_blocking;
 
-use crate::http::{Clock, too_large};
+use crate::http::{Deadline, too_large};
 use crate::memory_budget::MemoryBudget;
 use crate::{FetchContext, Fetched, Reservation, final_failure, transient_failure};
 
@@ -42,12 +42,14 @@ async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fet
     let FetchContext { request, config, .. } = context;
     let paths = request.variant.as_deref().and_then(files::path_of).zip(files::path_of(&request.url));
     let (root, path) = paths.ok_or_else(|| final_failure(FailureKind::Internal, "it is no path"))?;
-    let (place, max_bytes) = (Place { root, path }, config.limits.max_bytes);
+    let place = Place { root, path };
+    let max_bytes = config.limits.max_bytes;
     if request.url.ends_with('/') {
         let was_mounted = context.had_header(MOUNT);
         return Ok(blocking(context, move || list(&place, was_mounted)).await?.into());
     }
-    let (name, free_bytes) = (place.path.to_string_lossy().into_owned(), budget.free_bytes as u64);
+    let name = place.path.to_string_lossy().into_owned();
+    let free_bytes = budget.free_bytes as u64;
     let (file, bytes, early) = blocking(context, move || {
         let (file, bytes) = open(&place).map_err(unreadable)?;
         if bytes > max_bytes {
@@ -79,8 +81,8 @@ async fn blocking<T: Send + 'static>(
     context: FetchContext<'_>,
     work: impl FnOnce() -> Outcome<T> + Send + 'static,
 ) -> Outcome<T> {
-    let clock = Clock::start(Duration::from_millis(context.config.limits.timeout_ms));
-    clock
+    let deadline = Deadline::start(Duration::from_millis(context.config.limits.timeout_ms));
+    deadline
         .within(spawn_blocking(work))
         .await?
         .map_err(|error| final_failure(FailureKind::Internal, error.to_string()))?
@@ -121,7 +123,8 @@ fn list(place: &Place, was_mounted: bool) -> Outcome<Attempt> {
 }
 
 fn listed(entry: &DirEntry) -> io::Result<Listed> {
-    let (name, metadata) = (entry.file_name(), entry.metadata()?);
+    let name = entry.file_name();
+    let metadata = entry.metadata()?;
     let item = if metadata.is_file() {
         files::check_name(&name.to_string_lossy(), metadata.len()).map(|()| Item::File(changed(&metadata)))
     } else if !metadata.is_dir() {

@@ -5,14 +5,14 @@ use std::panic::AssertUnwindSafe;
 use futures_util::FutureExt;
 use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind};
 
-use crate::browser::{Browser, BrowserSettings};
+use crate::browser::{Browser, BrowserSettings, render};
 use crate::fetched::{Fetched, panicked};
 use crate::git::Git;
 use crate::github::Github;
-use crate::http::Http;
+use crate::http::{Http, open_files};
 use crate::memory_budget::MemoryBudget;
 use crate::sso::{Sso, SsoSettings};
-use crate::{FetchContext, SetupError, api, cookie_hops, disk, open_files, render, web};
+use crate::{FetchContext, SetupError, api, cookie_hops, disk, web};
 
 /// What belongs to one process rather than to a run.
 #[derive(Clone, Debug, Default)]

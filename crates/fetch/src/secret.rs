@@ -4,7 +4,7 @@ use std::{env, fmt, fs, io};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hyper::header::HeaderValue;
+use reqwest::header::HeaderValue;
 
 /// A value that never prints.
 #[derive(Clone, PartialEq, Eq)]

@@ -5,10 +5,12 @@ use std::time::{Duration, SystemTime};
 use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, Retry};
 
 use crate::FetchContext;
-use crate::http::{Exchange, advice_on_denial};
+use crate::http::{Exchange, advice_on_denial, host_rules};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(600);
 const CERTIFICATE_ADVICE: &str = "it wants a client certificate that it trusts; set client-cert in the host's section";
+const POST_HANDSHAKE_ADVICE: &str = "the server may ask for a client certificate only after a TLS 1.3 handshake, \
+    which pgtrawl cannot answer; have it ask for the whole host, as with Apache's SSLVerifyClient optional";
 /// Keeps an absurd `Retry-After` within what clocks can add.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 
@@ -30,8 +32,7 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
         _ => None,
     };
     let throttle = context.request.host.clone();
-    let advice = advice_on_denial(context, status)
-        .or_else(|| asks_for_certificate(exchange).then(|| CERTIFICATE_ADVICE.to_owned()));
+    let advice = advice_on_denial(context, status).or_else(|| certificate_advice(context, exchange).map(str::to_owned));
     let reason = advice.map_or_else(|| reason.to_owned(), |advice| format!("{reason}; {advice}"));
     Attempt {
         refused: retry == Retry::Counted || status == 403,
@@ -40,9 +41,17 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
     }
 }
 
-/// nginx finishes the handshake without a client certificate, and then says so only in its error page.
-fn asks_for_certificate(exchange: &Exchange) -> bool {
-    exchange.status == 400 && memchr::memmem::find(&exchange.body, b"SSL certificate").is_some()
+/// What to say if an error status may be about a client certificate, although the handshake went through.
+fn certificate_advice(context: FetchContext<'_>, exchange: &Exchange) -> Option<&'static str> {
+    let says = |words: &str| memchr::memmem::find(&exchange.body, words.as_bytes()).is_some();
+    let has_certificate = context.request.url.starts_with("https:")
+        && host_rules(context).is_some_and(|host| host.client_certificate.is_some());
+    match exchange.status.as_u16() {
+        // nginx says so only in its error page.
+        400 if says("SSL certificate") => Some(CERTIFICATE_ADVICE),
+        403 if has_certificate || says("Post-Handshake Authentication") => Some(POST_HANDSHAKE_ADVICE),
+        _ => None,
+    }
 }
 
 /// The wait that the server asks for, unless it is over already.

@@ -1,11 +1,11 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
-use hyper::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::{PageHeaders, read_page};
+use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
 use crate::http::{Exchange, Http};
-use crate::{FetchContext, Fetched, download, verdict};
+use crate::{FetchContext, Fetched, content_type, verdict};
 
 const MAX_HEADER_CHARS: usize = 512;
 
@@ -69,7 +69,7 @@ fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
     let declared = header("content-type").unwrap_or_default();
     let head = Reply {
         status: exchange.status.as_u16(),
-        content_type: download::content_type(&declared, url, exchange),
+        content_type: content_type::of(&declared, url, exchange),
         etag: header("etag"),
         last_modified: header("last-modified"),
         ..Reply::default()
@@ -79,7 +79,8 @@ fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
 
 /// Completes a 2xx reply with its hashed and compressed body, and with what is read off that.
 fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange) -> Attempt {
-    let (media, body) = (Media::of(&reply.content_type), &exchange.body[..]);
+    let media = Media::of(&reply.content_type);
+    let body = &exchange.body[..];
     // What is no document may still be a sitemap or a robots.txt: gzip, or text under a wrong type.
     let is_readable = || body.starts_with(&[0x1f, 0x8b]) || !body.iter().take(1024).any(|byte| *byte == 0);
     if !(media.is_document() || (media == Media::Unknown && is_readable())) {

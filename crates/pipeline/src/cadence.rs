@@ -24,7 +24,8 @@ pub enum CadenceError {
 pub fn next_tick(cadence: &Cadence, last: Timestamp, now: Timestamp) -> Result<Timestamp, CadenceError> {
     match cadence {
         Cadence::Every { ms } => {
-            let (every, last) = (ms.cast_signed().max(1), last.as_millisecond());
+            let every = ms.cast_signed().max(1);
+            let last = last.as_millisecond();
             let ticks = (now.as_millisecond() - last).div_euclid(every) + 1;
             Timestamp::from_millisecond(last + ticks * every).map_err(|_| CadenceError::Never)
         }

@@ -9,7 +9,6 @@ use sqlx::query::Query;
 use sqlx::{PgPool, Postgres, Row};
 
 use crate::connection::json;
-use crate::endpoint::Relay;
 use crate::{Endpoint, StoreError};
 
 /// Takes rows with the table's columns and their file's `sha256`, and returns the ids whose file is new or changed.
@@ -64,14 +63,12 @@ pub struct ArchiCatalog {
     pool: PgPool,
     corpus: String,
     has_chunks: bool,
-    _relay: Relay,
 }
 
 impl ArchiCatalog {
     /// Connects, and checks that the table is there and takes these statements. Nothing is migrated.
     pub async fn open(endpoint: Endpoint, corpus: &str) -> Result<Self, StoreError> {
-        let relay = endpoint.relay().await?;
-        let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(relay.options.clone());
+        let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(endpoint.sqlx_options().await?);
         let mut trial = pool.begin().await?;
         let sql = "select to_regclass('documents') is not null, to_regclass('document_chunks') is not null";
         let tables = unnamed(sql).fetch_one(&mut *trial).await?;
@@ -92,7 +89,7 @@ impl ArchiCatalog {
             });
         }
         trial.rollback().await?;
-        Ok(Self { pool, corpus: corpus.to_owned(), has_chunks: tables.try_get(1)?, _relay: relay })
+        Ok(Self { pool, corpus: corpus.to_owned(), has_chunks: tables.try_get(1)? })
     }
 
     /// The paths of the files that archi's own scraper wrote, by id.

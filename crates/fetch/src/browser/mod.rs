@@ -4,8 +4,9 @@
 //! through this crate's HTTP client, so the address guard, the limits and the count of requests hold for it too.
 
 mod chromium;
+mod gateway;
+pub(crate) mod render;
 mod tab;
-mod traffic;
 
 use std::path::PathBuf;
 
@@ -15,8 +16,8 @@ use tokio::sync::Mutex;
 use crate::SetupError;
 use crate::process_group::find_program;
 use chromium::Chromium;
+pub(crate) use gateway::{Gateway, PageRequest, Purpose, Response};
 pub(crate) use tab::{Cookie, Tab};
-pub(crate) use traffic::{Asked, Gateway, Purpose, Response};
 
 const NAMES: [&str; 6] = [
     "chromium",

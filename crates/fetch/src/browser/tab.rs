@@ -9,7 +9,7 @@ use tokio::sync::MutexGuard;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::chromium::{Chromium, Incoming};
-use super::{Asked, Gateway};
+use super::{Gateway, PageRequest};
 use crate::transient_failure;
 
 /// Starting, opening and closing take no part of a page's own time limit.
@@ -217,7 +217,7 @@ impl<'a, G: Gateway> Tab<'a, G> {
 
     async fn serve_request(&mut self, event: &Value) -> Result<(), Box<Attempt>> {
         let mut response = None;
-        if let Some(asked) = Asked::from_event(event, &self.top_frame).filter(|_| self.is_online) {
+        if let Some(asked) = PageRequest::from_event(event, &self.top_frame).filter(|_| self.is_online) {
             response = self.gateway.answer(asked).await?;
             self.last_traffic = Instant::now();
         }

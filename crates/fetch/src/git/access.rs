@@ -6,14 +6,14 @@
 use std::env;
 use std::path::PathBuf;
 
-use hyper::StatusCode;
-use hyper::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, Reply, Retry, WebUrl, host_variable};
 use pgtrawl_sources::git::Forge;
+use reqwest::StatusCode;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use url::{Host, Url};
 
 use crate::http::{BUNDLE_VARIABLES, Exchange, Message, host_rules, run_headers};
-use crate::relay::Relay;
+use crate::job_client::JobClient;
 use crate::secret::basic_authorization;
 use crate::{FetchContext, Secret, SecretError, final_failure, web};
 
@@ -31,16 +31,16 @@ pub(super) struct Grant {
     pub(super) config: Vec<(&'static str, String)>,
     /// The server only serves the repository's files, so its whole history must be fetched.
     pub(super) is_dumb: bool,
-    /// If the answer showed it.
+    /// The kind of forge, if the server's answer showed it.
     pub(super) forge: Option<Forge>,
 }
 
-pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
-    let context = relay.context;
+pub(super) async fn negotiate(client: &mut JobClient<'_>, remote: &WebUrl) -> Result<Access, Box<Attempt>> {
+    let context = client.context;
     let door = WebUrl::parse(&format!("{remote}/info/refs?service=git-upload-pack"));
     let door = door.map_err(|error| final_failure(FailureKind::Internal, error.to_string()))?;
     let mut headers = run_headers(context).map_err(Attempt::unsent)?;
-    let mut exchange = knock(relay, &door, &headers).await?;
+    let mut exchange = knock(client, &door, &headers).await?;
     if exchange.status == StatusCode::UNAUTHORIZED {
         let unauthorized = |advice: String| {
             Attempt::failed(FetchError::with_status(FailureKind::Credentials, 401, advice), Retry::Never)
@@ -54,7 +54,7 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         let absent =
             || format!("{host} wants a login, or has no such repository; set {}", host_variable("GIT_TOKEN", host));
         headers.insert(AUTHORIZATION, token.ok_or_else(|| unauthorized(absent()))?);
-        exchange = knock(relay, &door, &headers).await?;
+        exchange = knock(client, &door, &headers).await?;
         if exchange.status == StatusCode::UNAUTHORIZED {
             return Err(unauthorized(format!("{host} refuses the git token; check it and its user name")).into());
         }
@@ -64,7 +64,7 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
             Some(new_home(&door, &exchange).ok_or_else(|| final_failure(FailureKind::Unreadable, NO_REPOSITORY))?);
         return Ok(Access::Moved(Box::new(Reply { status: exchange.status.as_u16(), location, ..Reply::default() })));
     } else if !exchange.status.is_success() {
-        return Err(relay.verdict(&door, &exchange));
+        return Err(client.verdict(&door, &exchange));
     }
     let is_dumb = !exchange.header("content-type").is_some_and(|value| value.starts_with("application/x-git-upload"));
     if is_dumb && !lists_a_ref(&exchange.body) {
@@ -80,14 +80,14 @@ pub(super) async fn negotiate(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<
         }
     }));
     config.extend(authorities());
-    // git reads fewer of the variables than we do.
-    config.extend(relay.http.proxy_to(remote.as_str()).map(|proxy| ("http.proxy", proxy.expose())));
+    // git ignores some proxy variables that pgtrawl reads, so it is told the proxy.
+    config.extend(client.http.proxy_to(remote.as_str()).map(|proxy| ("http.proxy", proxy.expose())));
     if let Some(identity) = host_rules(context).and_then(|host| host.client_certificate.as_ref()) {
         config.push(("http.sslCert", identity.cert.display().to_string()));
         config.push(("http.sslKey", identity.key.display().to_string()));
     }
     if context.request.public_only {
-        config.extend(pinned_addresses(relay, remote).await?.map(|pin| ("http.curloptResolve", pin)));
+        config.extend(pinned_addresses(client, remote).await?.map(|pin| ("http.curloptResolve", pin)));
     }
     Ok(Access::Granted(Grant { config, is_dumb, forge: super::forge::shown_by(&exchange.headers, b"") }))
 }
@@ -109,10 +109,10 @@ fn lists_a_ref(body: &[u8]) -> bool {
 const NO_REPOSITORY: &str = "it does not answer as a git repository; give the address that `git clone` takes";
 
 /// In version 2 of the protocol, the answer is a few lines of capabilities.
-async fn knock(relay: &mut Relay<'_>, door: &WebUrl, headers: &HeaderMap) -> Result<Exchange, Box<Attempt>> {
+async fn knock(client: &mut JobClient<'_>, door: &WebUrl, headers: &HeaderMap) -> Result<Exchange, Box<Attempt>> {
     let mut headers = headers.clone();
     headers.insert("git-protocol", HeaderValue::from_static("version=2"));
-    relay.send(door, Message { headers, ..Message::default() }).await
+    client.send(door, Message { headers, ..Message::default() }).await
 }
 
 /// None for a redirect to a login page, or from https to http, where a token could be overheard.
@@ -145,11 +145,11 @@ fn authorization(context: FetchContext<'_>) -> Result<Option<HeaderValue>, Secre
 }
 
 /// Keeps git to the addresses that the guard allows, in curl's `HOST:PORT:ADDRESS,...` form.
-async fn pinned_addresses(relay: &Relay<'_>, remote: &WebUrl) -> Result<Option<String>, Box<Attempt>> {
+async fn pinned_addresses(client: &JobClient<'_>, remote: &WebUrl) -> Result<Option<String>, Box<Attempt>> {
     let Ok(url) = Url::parse(remote.as_str()) else { return Ok(None) };
     let (Some(Host::Domain(name)), Some(port)) = (url.host(), url.port_or_known_default()) else { return Ok(None) };
     let addresses =
-        relay.http.guard.addresses(name).await.map_err(|reason| final_failure(FailureKind::Connect, reason))?;
+        client.http.guard.addresses(name).await.map_err(|reason| final_failure(FailureKind::Connect, reason))?;
     let spell = |address: &std::net::SocketAddr| address.to_string().trim_end_matches(":0").to_owned();
     let list: Vec<String> = addresses.iter().map(spell).collect();
     Ok((!list.is_empty()).then(|| format!("{name}:{port}:{}", list.join(","))))

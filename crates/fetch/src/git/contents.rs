@@ -8,10 +8,10 @@ use pgtrawl_sources::files::Skip;
 use pgtrawl_sources::git::{CommittedFile, Layout, MKDOCS_FILES};
 use tokio::task::spawn_blocking;
 
+use super::bare_repository::BareRepository;
 use super::listing::{self, Blob};
-use super::scratch::Scratch;
 use crate::final_failure;
-use crate::http::{Clock, too_large};
+use crate::http::{Deadline, too_large};
 
 const MAX_MKDOCS_BYTES: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 4 << 20;
@@ -38,11 +38,15 @@ pub(super) struct Contents {
 type Packed = (Blob, Result<(String, PackedBody), Skip>);
 
 impl Selection {
-    pub(super) async fn of(scratch: &Scratch<'_>, commit: &str, max_bytes: u64) -> Result<Self, Box<Attempt>> {
-        let (blobs, skipped) = listing::tree(&scratch.run(&["ls-tree", "-r", "-l", "-z", commit]).await?);
+    pub(super) async fn of(
+        repository: &BareRepository<'_>,
+        commit: &str,
+        max_bytes: u64,
+    ) -> Result<Self, Box<Attempt>> {
+        let (blobs, skipped) = listing::tree(&repository.run(&["ls-tree", "-r", "-l", "-z", commit]).await?);
         let mkdocs = MKDOCS_FILES.iter().find_map(|name| blobs.iter().find(|blob| blob.path == *name));
         let layout = match mkdocs.filter(|blob| blob.bytes <= MAX_MKDOCS_BYTES) {
-            Some(blob) => Layout::new(&scratch.run(&["cat-file", "blob", &blob.id]).await?),
+            Some(blob) => Layout::new(&repository.run(&["cat-file", "blob", &blob.id]).await?),
             None => Layout::new(b""),
         };
         let mut selection = Self { layout, essential: Vec::new(), further: Vec::new(), skipped };
@@ -57,12 +61,12 @@ impl Selection {
         if size(&selection.essential) > max_bytes { Err(too_large(max_bytes)) } else { Ok(selection) }
     }
 
-    /// The most that its bodies can take.
+    /// An upper bound on the memory that the selected files take.
     pub(super) fn bytes(&self, max_bytes: u64) -> u64 {
         size(&self.essential).saturating_add(size(&self.further).min(max_bytes))
     }
 
-    pub(super) async fn read(self, scratch: &Scratch<'_>, limits: &Limits) -> Result<Contents, Box<Attempt>> {
+    pub(super) async fn read(self, repository: &BareRepository<'_>, limits: &Limits) -> Result<Contents, Box<Attempt>> {
         let mut contents = Contents { skipped: self.skipped, ..Contents::default() };
         for (mut blobs, mut room) in [(self.essential, u64::MAX), (self.further, limits.max_bytes)] {
             let mut unread = limits.max_bytes.saturating_mul(MAX_EXPANSION);
@@ -71,7 +75,7 @@ impl Selection {
             {
                 let batch: Vec<Blob> = blobs.drain(..count).collect();
                 unread -= size(&batch);
-                for packed in pack(scratch, &self.layout, batch, limits).await? {
+                for packed in pack(repository, &self.layout, batch, limits).await? {
                     contents.add(packed, &mut room);
                 }
             }
@@ -117,13 +121,13 @@ fn batch_length(blobs: &[Blob], most: u64) -> usize {
 }
 
 async fn pack(
-    scratch: &Scratch<'_>,
+    repository: &BareRepository<'_>,
     layout: &Layout,
     batch: Vec<Blob>,
     limits: &Limits,
 ) -> Result<Vec<Packed>, Box<Attempt>> {
-    let reading = scratch.read_blobs(batch.iter().map(|blob| blob.id.as_str()), size(&batch));
-    let framed = Clock::start(Duration::from_millis(limits.timeout_ms)).within(reading).await??;
+    let reading = repository.read_blobs(batch.iter().map(|blob| blob.id.as_str()), size(&batch));
+    let framed = Deadline::start(Duration::from_millis(limits.timeout_ms)).within(reading).await??;
     let layout = layout.clone();
     let work = move || {
         let mut rest = framed.as_slice();

@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use hyper::header::HeaderMap;
 use pgtrawl_model::{Attempt, Retry, WebUrl};
 use pgtrawl_sources::git::Forge;
+use reqwest::header::HeaderMap;
 
 use crate::http::{Exchange, Message};
-use crate::relay::Relay;
+use crate::job_client::JobClient;
 
-/// Holds the head of any forge's page.
+/// Enough bytes for the `head` element of any forge's page.
 const PROBE_BYTES: usize = 64 << 10;
 
 pub(super) fn shown_by(headers: &HeaderMap, page: &[u8]) -> Option<Forge> {
@@ -23,21 +23,21 @@ pub(super) fn shown_by(headers: &HeaderMap, page: &[u8]) -> Option<Forge> {
 /// Asks for the repository's front page, without a token: even a refusal shows whose it is.
 ///
 /// None if the last try brings no clear answer. The repository is then read all the same, and the next run asks again.
-pub(super) async fn ask(relay: &mut Relay<'_>, remote: &WebUrl) -> Result<Option<Forge>, Box<Attempt>> {
+pub(super) async fn ask(client: &mut JobClient<'_>, remote: &WebUrl) -> Result<Option<Forge>, Box<Attempt>> {
     let Ok(home) = WebUrl::parse(remote.as_str().trim_end_matches(".git")) else { return Ok(Some(Forge::Other)) };
-    let failure = match relay.send(&home, Message::default()).await {
-        Ok(exchange) if is_transient(&exchange) => relay.verdict(&home, &exchange),
+    let failure = match client.send(&home, Message::default()).await {
+        Ok(exchange) if is_transient(&exchange) => client.verdict(&home, &exchange),
         Ok(exchange) => return Ok(Some(shown_by(&exchange.headers, &exchange.body).unwrap_or(Forge::Other))),
         Err(failure) => failure,
     };
     match failure.retry {
         Retry::Never => Ok(Some(Forge::Other)),
-        _ if failure.is_retried(relay.context.request, relay.context.spent) => Err(failure),
+        _ if failure.is_retried(client.context.request, client.context.spent) => Err(failure),
         _ => Ok(None),
     }
 }
 
-/// A 500 is what many a bare git server says to any page.
+/// A 500 is no outage here, since many bare git servers answer every page with it.
 fn is_transient(exchange: &Exchange) -> bool {
     matches!(exchange.status.as_u16(), 408 | 429 | 502..=504)
 }

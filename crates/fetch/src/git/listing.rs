@@ -40,10 +40,12 @@ pub(super) fn tip(output: &[u8], wanted: &str) -> Option<Tip> {
 
 /// The regular files in the output of `ls-tree -r -l -z`, and the paths of its symlinks and submodules.
 pub(super) fn tree(output: &[u8]) -> (Vec<Blob>, Vec<(String, Skip)>) {
-    let (mut blobs, mut others) = (Vec::new(), Vec::new());
+    let mut blobs = Vec::new();
+    let mut others = Vec::new();
     for record in output.split(|byte| *byte == 0) {
         let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
-        let (head, name) = (String::from_utf8_lossy(&record[..tab]), &record[tab + 1..]);
+        let head = String::from_utf8_lossy(&record[..tab]);
+        let name = &record[tab + 1..];
         let path = escape(name);
         // git never checks out such a path, but a tree can be made to hold one.
         if path.split('/').any(|part| matches!(part, "" | "." | "..")) {

@@ -1,10 +1,10 @@
 //! Fetches the files of one commit with the `git` program, unless the previous run has that commit already.
 
 mod access;
+mod bare_repository;
 mod contents;
 mod forge;
 mod listing;
-mod scratch;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,14 +13,14 @@ use pgtrawl_model::{Attempt, FailureKind, PackedBody, Reply, WebUrl};
 use pgtrawl_sources::files::Skip;
 use pgtrawl_sources::git::{DEFAULT_BRANCH, Forge, Layout, Snapshot};
 
-use crate::http::{Clock, Http};
+use crate::http::{Deadline, Http};
+use crate::job_client::JobClient;
 use crate::process_group::find_program;
-use crate::relay::Relay;
 use crate::{FetchContext, Fetched, final_failure};
 use access::{Access, Grant};
+use bare_repository::BareRepository;
 use contents::{Contents, Selection};
 use listing::Tip;
-use scratch::Scratch;
 
 /// The header of a reply that names the kind of forge, so that it is asked only once.
 const FORGE: &str = "forge";
@@ -46,18 +46,19 @@ impl Git {
     }
 
     pub(crate) async fn fetch(&self, http: &Http, context: FetchContext<'_>) -> Fetched {
-        let mut relay = Relay::new(http, context);
-        let result = self.snapshot(&mut relay).await;
-        relay.finish(result)
+        let mut client = JobClient::new(http, context);
+        let result = self.snapshot(&mut client).await;
+        client.finish(result)
     }
 
-    async fn snapshot(&self, relay: &mut Relay<'_>) -> Result<Fetched, Box<Attempt>> {
-        let Relay { http, context, .. } = *relay;
-        let (remote, limits) = (context.request.url.as_str(), &context.config.limits);
+    async fn snapshot(&self, client: &mut JobClient<'_>) -> Result<Fetched, Box<Attempt>> {
+        let JobClient { http, context, .. } = *client;
+        let remote = context.request.url.as_str();
+        let limits = &context.config.limits;
         let timeout = Duration::from_millis(limits.timeout_ms);
         let url = WebUrl::parse(remote).ok();
         let (Grant { config, is_dumb, forge }, cost) = match &url {
-            Some(url) => match access::negotiate(relay, url).await? {
+            Some(url) => match access::negotiate(client, url).await? {
                 Access::Granted(grant) => (grant, OVER_HTTP),
                 Access::Moved(reply) => return Ok(Attempt::new((*reply).into(), Vec::new()).into()),
             },
@@ -65,13 +66,14 @@ impl Git {
         };
         let remembered = || serde_json::from_str(context.prior()?.header(FORGE)?).ok();
         let forge = match (forge.or_else(|| Forge::named_by(&context.request.host)).or_else(remembered), &url) {
-            (None, Some(url)) => forge::ask(relay, url).await?,
+            (None, Some(url)) => forge::ask(client, url).await?,
             (known, _) => known.filter(|_| !remote.starts_with("file:")),
         };
-        let (scratch, clock) = (Scratch::new(&self.program, config, limits.max_bytes)?, Clock::start(timeout));
+        let repository = BareRepository::new(&self.program, config, limits.max_bytes)?;
+        let deadline = Deadline::start(timeout);
         let wanted = context.request.variant.as_deref().unwrap_or(DEFAULT_BRANCH);
-        relay.pay(&context.request.host, cost.lookup).await?;
-        let mut tip = clock.within(look_up(&scratch, remote, wanted)).await??;
+        client.pay(&context.request.host, cost.lookup).await?;
+        let mut tip = deadline.within(look_up(&repository, remote, wanted)).await??;
         let now = head(&tip, forge);
         let is_current = |prior: &&Reply| (&prior.etag, &prior.headers) == (&now.etag, &now.headers);
         if let Some(prior) = context.prior().filter(is_current) {
@@ -84,27 +86,28 @@ impl Git {
             )
             .into());
         }
-        relay.pay(&context.request.host, cost.download).await?;
+        client.pay(&context.request.host, cost.download).await?;
         // The ref may have moved since the lookup.
-        tip.commit = clock.within(scratch.download(remote, &tip.full_name, &tip.commit, is_dumb)).await??;
+        tip.commit = deadline.within(repository.download(remote, &tip.full_name, &tip.commit, is_dumb)).await??;
         if is_dumb {
             // Each file was a request, and how many there are shows only now.
-            relay.pay(&context.request.host, scratch.downloads().count() as u32).await?;
+            client.pay(&context.request.host, repository.downloads().count() as u32).await?;
         }
-        let selection = clock.within(Selection::of(&scratch, &tip.commit, limits.max_bytes)).await??;
+        let selection = deadline.within(Selection::of(&repository, &tip.commit, limits.max_bytes)).await??;
         let reservation = http.memory_budget.reserve(selection.bytes(limits.max_bytes)).await;
-        let (layout, contents) = (selection.layout.clone(), selection.read(&scratch, limits).await?);
+        let layout = selection.layout.clone();
+        let contents = selection.read(&repository, limits).await?;
         Ok(Fetched::deferred(contents.files.len() << 10, reservation, move || pack(tip, forge, layout, contents)))
     }
 }
 
-async fn look_up(scratch: &Scratch<'_>, remote: &str, wanted: &str) -> Result<Tip, Box<Attempt>> {
+async fn look_up(repository: &BareRepository<'_>, remote: &str, wanted: &str) -> Result<Tip, Box<Attempt>> {
     let (output, absence) = if wanted == DEFAULT_BRANCH {
-        let output = scratch.run(&["ls-remote", "--symref", "--", remote, wanted]).await?;
+        let output = repository.run(&["ls-remote", "--symref", "--", remote, wanted]).await?;
         (output, "it has no default branch; push a commit, or name a branch with /tree/NAME".to_owned())
     } else {
         let peeled = format!("{wanted}^{{}}");
-        let output = scratch.run(&["ls-remote", "--heads", "--tags", "--", remote, wanted, &peeled]).await?;
+        let output = repository.run(&["ls-remote", "--heads", "--tags", "--", remote, wanted, &peeled]).await?;
         (output, format!("it has no branch or tag {wanted}; after /tree/, name one, without a folder"))
     };
     listing::tip(&output, wanted).ok_or_else(|| final_failure(FailureKind::Git, absence))
@@ -130,7 +133,8 @@ fn pack(tip: Tip, forge: Option<Forge>, layout: Layout, Contents { files, skippe
     let mut reply = Reply { parts: bodies.keys().copied().collect(), ..head(&tip, forge) };
     // The next run may have room for more of the same commit.
     reply.etag.take_if(|_| skipped.iter().any(|(_, skip)| *skip == Skip::NoRoom));
-    let (reference, is_tag) = (tip.name, tip.full_name.starts_with("refs/tags/"));
+    let reference = tip.name;
+    let is_tag = tip.full_name.starts_with("refs/tags/");
     let snapshot = Snapshot { reader: Snapshot::READER, reference, is_tag, forge, layout, files, skipped };
     let listing = PackedBody::new(&serde_json::to_vec(&snapshot).expect("a snapshot is plain data"));
     Attempt::new(Reply { body: Some(listing.id), ..reply }.into(), bodies.into_values().chain([listing]).collect())

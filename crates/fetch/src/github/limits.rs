@@ -28,8 +28,10 @@ pub(super) fn on_error(
     kind: FailureKind,
     quota: Option<Backoff>,
 ) -> (Retry, Option<Backoff>) {
-    let (status, throttle) = (exchange.status.as_u16(), context.request.host.clone());
-    let (asked, blind) = (retry_after(exchange), BLIND_PAUSE * (1 << context.spent.min(5)));
+    let status = exchange.status.as_u16();
+    let throttle = context.request.host.clone();
+    let asked = retry_after(exchange);
+    let blind = BLIND_PAUSE * (1 << context.spent.min(5));
     if kind == FailureKind::SecondaryRateLimit {
         let wait = asked.max(until_reset(exchange)).unwrap_or(blind).max(SHORTEST_PAUSE);
         let reason = format!("GitHub's {SECONDARY_LIMIT}");
@@ -45,7 +47,7 @@ pub(super) fn on_error(
     };
     match (status, until_reset(exchange), asked) {
         _ if kind == FailureKind::RepositoryBlocked => (Retry::Never, quota),
-        // A reset that is past already promises nothing, and must not be waited for without end.
+        // A reset time in the past says nothing about the quota, so this retry spends an attempt.
         (403 | 429, Some(Duration::ZERO), _) => (Retry::Counted, quota),
         (403 | 429, Some(_), _) => (Retry::Uncounted, quota),
         (403 | 429 | 500.., None, Some(wait)) => (Retry::Counted, pause_all(wait)),

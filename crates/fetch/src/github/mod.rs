@@ -2,9 +2,9 @@
 
 mod limits;
 
-use hyper::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, PackedBody, Reply, Retry, WebUrl, printable};
 use pgtrawl_sources::github::SEARCH_PATH;
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use serde::Deserialize;
 
 use crate::http::{Exchange, Http};
@@ -61,8 +61,10 @@ impl Github {
         let backoff = limits::spent_quota(context.request, &exchange);
         match (exchange.status.as_u16(), context.prior()) {
             (200..=299, _) => {
-                let (is_routine, is_search) = (backoff.is_none(), url.path().ends_with(SEARCH_PATH));
-                let (bytes, reservation) = (exchange.body.len(), std::mem::take(&mut exchange.reservation));
+                let is_routine = backoff.is_none();
+                let is_search = url.path().ends_with(SEARCH_PATH);
+                let bytes = exchange.body.len();
+                let reservation = std::mem::take(&mut exchange.reservation);
                 let work = move || Attempt { backoff, ..content(&exchange, is_search) };
                 Fetched::deferred(bytes, reservation, work).routine_if(is_routine)
             }
@@ -132,11 +134,11 @@ fn kind_of(exchange: &Exchange, body: &serde_json::Value) -> FailureKind {
 /// Only a search's body is kept: of a README it is enough that it exists.
 fn content(exchange: &Exchange, is_search: bool) -> Attempt {
     #[derive(Deserialize)]
-    struct Page {
+    struct SearchPage {
         incomplete_results: bool,
     }
     let is_incomplete =
-        is_search && serde_json::from_slice(&exchange.body).is_ok_and(|page: Page| page.incomplete_results);
+        is_search && serde_json::from_slice(&exchange.body).is_ok_and(|page: SearchPage| page.incomplete_results);
     let body = is_search.then(|| PackedBody::new(&exchange.body));
     let reply = Reply {
         status: exchange.status.as_u16(),

@@ -1,4 +1,6 @@
 //! Undoes content codings as a body streams in, so that limits bind what it unpacks to.
+//!
+//! reqwest's own decoding fails on what browsers accept: bare deflate, several gzip members, and codings in layers.
 
 use std::io;
 use std::pin::Pin;
@@ -7,8 +9,7 @@ use async_compression::tokio::bufread::{BrotliDecoder, DeflateDecoder, GzipDecod
 use bytes::{Bytes, BytesMut};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use hyper::HeaderMap;
-use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderMap};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt};
 use tokio_util::io::StreamReader;
 

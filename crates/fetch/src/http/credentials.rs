@@ -1,7 +1,7 @@
 //! The headers that a run sends to a host, its secrets among them.
 
-use hyper::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use pgtrawl_model::{BasicAuth, FailureKind, FetchError, HeaderValue as Configured, HostRules};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 
 use crate::secret::basic_authorization;
 use crate::{FetchContext, Secret};

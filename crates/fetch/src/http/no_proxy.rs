@@ -17,7 +17,8 @@ pub(super) struct NoProxy {
 impl NoProxy {
     /// The list, and a warning for each entry that can match nothing.
     pub(super) fn parse(list: &str) -> (Self, Vec<String>) {
-        let (mut parsed, mut faults) = (Self { is_everything: list == "*", ..Self::default() }, Vec::new());
+        let mut parsed = Self { is_everything: list == "*", ..Self::default() };
+        let mut faults = Vec::new();
         for entry in list.split([',', ' ', '\t']).filter(|entry| !entry.is_empty() && list != "*") {
             if let Some(network) = entry.parse().ok().or_else(|| entry.parse::<IpAddr>().ok().map(IpNet::from)) {
                 parsed.networks.push(network);

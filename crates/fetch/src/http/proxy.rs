@@ -1,14 +1,11 @@
 //! The proxies that the usual variables name.
 
 use std::fmt;
+use std::sync::Arc;
 
-use hyper::Uri;
-use hyper::header::HeaderValue;
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::no_proxy::NoProxy;
-use crate::secret::basic_authorization;
 
 /// In pairs, for http, https and both.
 pub(crate) const PROXY_VARIABLES: [&str; 6] =
@@ -22,28 +19,18 @@ pub struct ProxyError {
     cause: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Protocol {
-    Http,
-    Https,
-    Socks4 { resolves: bool },
-    Socks5 { resolves: bool },
-}
-
 /// It prints without its credentials.
-#[derive(Clone)]
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Proxy {
     variable: &'static str,
-    pub(super) protocol: Protocol,
-    /// Its scheme, host and port.
-    pub(super) address: Uri,
     url: Url,
 }
 
+/// They are read here and not by reqwest, which passes over a mistyped one in silence and does not say which it used.
 #[derive(Default)]
 pub(crate) struct Proxies {
-    http: Option<Proxy>,
-    https: Option<Proxy>,
+    http: Option<Arc<Proxy>>,
+    https: Option<Arc<Proxy>>,
     exceptions: NoProxy,
 }
 
@@ -54,9 +41,12 @@ impl Proxies {
             names.iter().find_map(|name| Some((*name, value(name).filter(|value| !value.is_empty())?)))
         };
         let [http, https, all] = [0, 2, 4].map(|at| {
-            first_of(&PROXY_VARIABLES[at..at + 2]).map(|(variable, value)| Proxy::parse(variable, &value)).transpose()
+            first_of(&PROXY_VARIABLES[at..at + 2])
+                .map(|(variable, value)| Proxy::parse(variable, &value).map(Arc::new))
+                .transpose()
         });
-        let (http, https) = (http?, https?);
+        let http = http?;
+        let https = https?;
         let all = if http.is_some() && https.is_some() { None } else { all? };
         let mut proxies = Self { http: http.or(all.clone()), https: https.or(all), ..Self::default() };
         if let Some((variable, list)) = first_of(&["no_proxy", "NO_PROXY"]).filter(|_| !proxies.is_empty()) {
@@ -71,10 +61,10 @@ impl Proxies {
         self.http.is_none() && self.https.is_none()
     }
 
-    /// The proxy through which `uri` is reached, if any.
-    pub(crate) fn to(&self, uri: &Uri) -> Option<&Proxy> {
-        let proxy = if uri.scheme_str() == Some("https") { &self.https } else { &self.http };
-        proxy.as_ref().filter(|_| !self.exceptions.matches(uri.host().unwrap_or_default()))
+    /// The proxy through which `url` is reached, if any.
+    pub(super) fn to(&self, url: &Url) -> Option<&Arc<Proxy>> {
+        let proxy = if url.scheme() == "https" { &self.https } else { &self.http };
+        proxy.as_ref().filter(|_| !self.exceptions.matches(url.host_str().unwrap_or_default()))
     }
 }
 
@@ -85,11 +75,10 @@ impl Proxy {
             text.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let (scheme, rest) = named.unwrap_or(("http", text));
         let scheme = scheme.to_ascii_lowercase();
-        let (protocol, default_port) = match scheme.as_str() {
-            "http" => (Protocol::Http, 80),
-            "https" => (Protocol::Https, 443),
-            "socks4" | "socks4a" => (Protocol::Socks4 { resolves: scheme == "socks4a" }, 1080),
-            "socks5" | "socks5h" => (Protocol::Socks5 { resolves: scheme == "socks5h" }, 1080),
+        let default_port = match scheme.as_str() {
+            "http" => 80,
+            "https" => 443,
+            "socks4" | "socks4a" | "socks5" | "socks5h" => 1080,
             _ => return Err(fail("its scheme is none of http, https, socks4, socks4a, socks5 and socks5h")),
         };
         // Cut here, because a URL parser would end the address at a `#`, `?` or `/` in the password.
@@ -104,37 +93,34 @@ impl Proxy {
         } else if url.path().ends_with(".pac") || url.path().ends_with("wpad.dat") {
             return Err(fail("it is a browser's auto-config script, in which the proxy's own address stands"));
         }
-        let (host, port) = (url.host_str().unwrap_or_default(), url.port().unwrap_or(default_port));
-        let address = format!("{scheme}://{host}:{port}").parse().ok().filter(|_| !host.is_empty());
-        let address = address.ok_or_else(|| fail("it has no valid host"))?;
-        // These fail only without a host.
-        let _ = (url.set_username(user), url.set_password(Some(password)), url.set_port(Some(port)));
-        Ok(Self { variable, protocol, address, url })
+        let port = url.port().unwrap_or(default_port);
+        url.set_username(user)
+            .and_then(|()| url.set_password(Some(password)))
+            .and_then(|()| url.set_port(Some(port)))
+            .map_err(|()| fail("it has no valid host"))?;
+        let proxy = Self { variable, url };
+        // reqwest would go around a proxy whose address it cannot read.
+        proxy.expose().parse::<hyper::Uri>().map_err(|_| fail("it has no valid host"))?;
+        Ok(proxy)
     }
 
-    pub(super) fn credentials(&self) -> Option<(String, String)> {
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let user = Some(self.url.username()).filter(|user| !user.is_empty() || self.url.password().is_some())?;
-        Some((decode(user), decode(self.url.password().unwrap_or_default())))
+    /// Whether it is handed plain requests themselves, and so can answer in the host's place.
+    pub(super) fn forwards(&self) -> bool {
+        matches!(self.url.scheme(), "http" | "https")
     }
 
-    pub(super) fn authorization(&self) -> Option<HeaderValue> {
-        self.credentials().map(|(user, password)| basic_authorization(&user, &password))
+    pub(super) fn is_encrypted(&self) -> bool {
+        self.url.scheme() == "https"
     }
 
-    /// Whether it is handed the request for `uri` itself, rather than asked for a tunnel.
-    pub(super) fn forwards(&self, uri: &Uri) -> bool {
-        matches!(self.protocol, Protocol::Http | Protocol::Https) && uri.scheme_str() == Some("http")
-    }
-
-    /// For another program's settings. This holds the password.
+    /// Its URL for reqwest and git. This holds the password.
     pub(crate) fn expose(&self) -> String {
         let credentials = self.url.authority().rsplit_once('@').map(|(credentials, _)| format!("{credentials}@"));
         format!("{}://{}{}", self.url.scheme(), credentials.unwrap_or_default(), self.place())
     }
 
-    fn place(&self) -> &str {
-        self.address.authority().map_or("", |authority| authority.as_str())
+    fn place(&self) -> String {
+        format!("{}:{}", self.url.host_str().unwrap_or_default(), self.url.port_or_known_default().unwrap_or_default())
     }
 }
 
@@ -152,7 +138,8 @@ mod tests {
     fn a_password_may_hold_any_character_and_is_never_shown() {
         for (typed, meant) in [("a#b", "a#b"), ("12/?", "12/?"), ("a@b:c", "a@b:c"), ("a%23b", "a#b")] {
             let proxy = Proxy::parse("HTTP_PROXY", &format!("http://me:{typed}@p.org:3128/")).unwrap();
-            assert_eq!(proxy.credentials(), Some(("me".to_owned(), meant.to_owned())));
+            let password = percent_encoding::percent_decode_str(proxy.url.password().unwrap());
+            assert_eq!(password.decode_utf8_lossy(), meant);
             assert_eq!(proxy.to_string(), "the proxy p.org:3128 (HTTP_PROXY)");
         }
         assert_eq!(Proxy::parse("HTTP_PROXY", "me:a#b@p.org").unwrap().expose(), "http://me:a%23b@p.org:80");

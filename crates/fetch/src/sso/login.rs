@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Account, Selectors};
-use crate::browser::{Asked, Browser, Gateway, Purpose, Response, Tab};
+use crate::browser::{Browser, Gateway, PageRequest, Purpose, Response, Tab};
+use crate::cookie_jar::CookieJar;
 use crate::final_failure;
-use crate::http::Clock;
-use crate::jar::Jar;
-use crate::relay::Relay;
+use crate::http::Deadline;
+use crate::job_client::JobClient;
 
 const FORM_SCRIPT: &str = include_str!("form.js");
 
@@ -26,10 +26,10 @@ const STUCK: Duration = Duration::from_secs(6);
 
 /// How a login went, as far as the browser can tell. Only the site's next answer shows whether it worked.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct LoginOutcome {
     /// The host that was given the password, or that turned the user name down.
     pub(super) tried_at: Option<String>,
-    /// Whether it showed its form again.
+    /// Whether that host showed its form again.
     pub(super) was_refused: bool,
     pub(super) wants_code: bool,
     /// The pages up to the last one that held a form.
@@ -38,14 +38,14 @@ pub(super) struct Outcome {
     resumed_at: Option<usize>,
 }
 
-impl Outcome {
+impl LoginOutcome {
     /// The page that sent the browser to the login, and that it came back to.
     pub(super) fn opened(&self) -> Option<&WebUrl> {
         self.trail.get(self.resumed_at?)
     }
 
     /// The pages that are known to be part of the login. The trail may begin with the site's ordinary redirects.
-    pub(super) fn throttles(&self) -> &[WebUrl] {
+    pub(super) fn login_pages(&self) -> &[WebUrl] {
         &self.trail[self.resumed_at.map_or(self.trail.len().saturating_sub(1), |at| at + 1)..]
     }
 }
@@ -86,18 +86,22 @@ impl Login<'_> {
     pub(super) async fn run(
         &self,
         browser: &Browser,
-        relay: &mut Relay<'_>,
-        jar: &mut Jar,
-    ) -> Result<Outcome, Box<Attempt>> {
-        let time = Duration::from_millis(relay.context.config.limits.timeout_ms).max(MIN_TIME);
-        let mut tab = browser.open(LoginGateway { relay, pages: Vec::new() }, &jar.all()).await?;
-        let mut outcome = Outcome::default();
-        let result = Clock::start(time).within(self.drive(&mut tab, &mut outcome)).await.flatten();
+        client: &mut JobClient<'_>,
+        jar: &mut CookieJar,
+    ) -> Result<LoginOutcome, Box<Attempt>> {
+        let time = Duration::from_millis(client.context.config.limits.timeout_ms).max(MIN_TIME);
+        let mut tab = browser.open(LoginGateway { client, pages: Vec::new() }, &jar.all()).await?;
+        let mut outcome = LoginOutcome::default();
+        let result = Deadline::start(time).within(self.drive(&mut tab, &mut outcome)).await.flatten();
         jar.add(tab.close().await.1);
         if outcome.tried_at.is_some() { Ok(outcome) } else { result.map(|()| outcome) }
     }
 
-    async fn drive(&self, tab: &mut Tab<'_, LoginGateway<'_, '_>>, outcome: &mut Outcome) -> Result<(), Box<Attempt>> {
+    async fn drive(
+        &self,
+        tab: &mut Tab<'_, LoginGateway<'_, '_>>,
+        outcome: &mut LoginOutcome,
+    ) -> Result<(), Box<Attempt>> {
         tab.navigate(self.url).await?;
         let mut has_given_name = false;
         loop {
@@ -132,7 +136,7 @@ impl Login<'_> {
                 }
                 Stage::Username | Stage::Password => {
                     for address in [&form.url, &form.action] {
-                        self.check_trust(address, |url| tab.gateway.relay.allows_secrets(url))?;
+                        self.check_trust(address, |url| tab.gateway.client.allows_secrets(url))?;
                     }
                     outcome.trail.append(&mut tab.gateway.pages);
                     // Noted first: if the page goes away in mid-call, the password must count as tried.
@@ -168,7 +172,8 @@ impl Login<'_> {
     fn check_trust(&self, address: &str, allows_secrets: impl Fn(&WebUrl) -> bool) -> Result<(), Box<Attempt>> {
         let url = WebUrl::parse(address)
             .map_err(|_| final_failure(FailureKind::Login, "its login form is sent to no web address"))?;
-        let (host, is_secure) = (url.host(), |url: &WebUrl| url.origin().starts_with("https:"));
+        let host = url.host();
+        let is_secure = |url: &WebUrl| url.origin().starts_with("https:");
         if host != self.seed_host && !self.account.is_login_host(host) {
             Err(final_failure(
                 FailureKind::Login,
@@ -186,25 +191,28 @@ impl Login<'_> {
 }
 
 struct LoginGateway<'r, 'a> {
-    relay: &'r mut Relay<'a>,
+    client: &'r mut JobClient<'a>,
     pages: Vec<WebUrl>,
 }
 
 impl Gateway for LoginGateway<'_, '_> {
-    async fn answer(&mut self, Asked { url, purpose, message }: Asked) -> Result<Option<Response>, Box<Attempt>> {
+    async fn answer(
+        &mut self,
+        PageRequest { url, purpose, message }: PageRequest,
+    ) -> Result<Option<Response>, Box<Attempt>> {
         // Only the path can make it an action here: a login's query often says where to go after a logout.
-        let start = self.relay.url()?;
+        let start = self.client.url()?;
         if url != start && url.site() == start.site() && url.join("?").is_ok_and(|path| is_action(&path)) {
             return Ok(Some(Response::empty("text/html")));
         }
-        let exchange = match self.relay.send(&url, message).await {
+        let exchange = match self.client.send(&url, message).await {
             Ok(exchange) if purpose != Purpose::Page => return Ok(Some(exchange.into())),
             Ok(exchange) => exchange,
             Err(failure) if purpose != Purpose::Page && failure.retry != Retry::Uncounted => return Ok(None),
             Err(failure) => return Err(failure),
         };
         if exchange.status.is_server_error() || exchange.status.as_u16() == 429 {
-            return Err(self.relay.verdict(&url, &exchange));
+            return Err(self.client.verdict(&url, &exchange));
         }
         self.pages.push(url);
         // A download, or an error without a body, would leave the form on show as if nothing had happened.

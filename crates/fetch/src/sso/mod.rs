@@ -4,9 +4,9 @@
 //! addresses, which carry tickets, is ever recorded.
 
 mod account;
-mod job;
 mod login;
 mod scrub;
+mod signed_in_fetch;
 
 use std::path::PathBuf;
 
@@ -14,13 +14,13 @@ use pgtrawl_sources::SignedIn;
 use tokio::sync::Mutex;
 
 use crate::browser::Browser;
+use crate::cookie_jar::CookieJar;
 use crate::http::Http;
-use crate::jar::Jar;
-use crate::relay::Relay;
+use crate::job_client::JobClient;
 use crate::{FetchContext, Fetched, SetupError};
 use account::Account;
 pub use account::Selectors;
-use job::{Job, Session};
+use signed_in_fetch::{Session, SignedInFetch};
 
 /// How a process signs in, beside `SSO_USERNAME`, `SSO_PASSWORD` and `SSO_LOGIN_HOSTS`.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +41,7 @@ impl Sso {
     /// None if this process has neither cookies nor the means to log in.
     pub(crate) fn new(settings: &SsoSettings, has_browser: bool) -> Result<Option<Self>, SetupError> {
         let account = Account::from_env()?.filter(|_| has_browser);
-        let jar = settings.cookies.as_deref().map(Jar::from_file).transpose()?;
+        let jar = settings.cookies.as_deref().map(CookieJar::from_file).transpose()?;
         Ok((account.is_some() || jar.is_some()).then(|| {
             let session = Mutex::new(Session::new(jar.unwrap_or_default()));
             Self { account, selectors: settings.selectors.clone(), session }
@@ -49,13 +49,16 @@ impl Sso {
     }
 
     pub(crate) async fn fetch(&self, browser: Option<&Browser>, http: &Http, context: FetchContext<'_>) -> Fetched {
-        let (mut session, mut relay) = (self.session.lock().await, Relay::new(http, context));
+        let mut session = self.session.lock().await;
+        let mut client = JobClient::new(http, context);
         let is_plain = context.config.rules.plain_http_hosts.contains(SignedIn::of(context.request).seed_host);
         if let Some(account) = self.account.as_ref().filter(|_| is_plain) {
-            relay.plain_login_hosts = &account.login_hosts;
+            client.plain_login_hosts = &account.login_hosts;
         }
-        let (account, selectors) = (self.account.as_ref(), &self.selectors);
-        let result = Job { account, selectors, browser, session: &mut session, relay: &mut relay }.run().await;
-        relay.finish(result)
+        let account = self.account.as_ref();
+        let selectors = &self.selectors;
+        let result =
+            SignedInFetch { account, selectors, browser, session: &mut session, client: &mut client }.run().await;
+        client.finish(result)
     }
 }

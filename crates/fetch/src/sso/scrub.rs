@@ -1,7 +1,7 @@
 //! Keeps a login's cookies out of what is recorded, where a site repeats them in a page or a redirect.
 
-use hyper::header::{HeaderValue, LOCATION};
 use pgtrawl_model::{Attempt, FailureKind, Media, WebUrl};
+use reqwest::header::{HeaderValue, LOCATION};
 
 use crate::http::Exchange;
 use crate::{final_failure, web};
@@ -31,7 +31,8 @@ pub(super) fn scrub(url: &WebUrl, exchange: &mut Exchange, secrets: &[String]) -
 }
 
 fn mask(body: &mut Vec<u8>, secret: &[u8]) {
-    let (mut masked, mut done) = (Vec::new(), 0);
+    let mut masked = Vec::new();
+    let mut done = 0;
     for at in memchr::memmem::find_iter(body, secret) {
         masked.extend_from_slice(&body[done..at]);
         masked.extend_from_slice(MASK);

@@ -52,10 +52,13 @@ pub async fn blocked_by_robots(store: &Store, run: RunNo) -> Result<BTreeSet<Str
 /// A walk tells why only of URLs that it was asked about. So each replay finds those that the next must trace: first
 /// the ones that gave no document, and then where they redirect to.
 async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {
-    let (seeds, context) = (store.seeds(run).await?, RunContext::new(store.run(run).await?.config.rules));
-    let (mut traced, mut blocked) = (HashSet::new(), BTreeSet::new());
+    let seeds = store.seeds(run).await?;
+    let context = RunContext::new(store.run(run).await?.config.rules);
+    let mut traced = HashSet::new();
+    let mut blocked = BTreeSet::new();
     loop {
-        let (known, context) = (traced.len(), context.clone().tracing(traced.clone()));
+        let known = traced.len();
+        let context = context.clone().tracing(traced.clone());
         let onlooker = |Visited { seed, entry, step, .. }: Visited<'_>| {
             if step.documents.is_empty() {
                 traced.insert(if *entry == Entry::SEED { seed.name.clone() } else { entry.url().to_owned() });

@@ -81,7 +81,8 @@ async fn convert(store: &Store, run: RunNo) -> Result<(), StoreError> {
     let corpus = Arc::new(StoredCorpus::unsettled(store, run, store.seeds(run).await?.into(), Arc::default()));
     let mut after = String::new();
     loop {
-        let (documents, corpus) = (store.documents(run, &after, CONVERTED_AT_ONCE).await?, Arc::clone(&corpus));
+        let documents = store.documents(run, &after, CONVERTED_AT_ONCE).await?;
+        let corpus = Arc::clone(&corpus);
         let Some(last) = documents.last() else { return Ok(()) };
         after.clone_from(&last.url);
         let prepared = spawn_blocking(move || prepare_texts(&*corpus, &Vec::from_iter(&documents), false)).await;

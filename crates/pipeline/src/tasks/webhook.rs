@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pgtrawl_fetch::{Fetcher, WebhookError};
+use pgtrawl_fetch::Fetcher;
 use pgtrawl_model::{Signing, Webhook, WebhookAddress, WebhookCall};
 use pgtrawl_store::{Run, RunState, Store, StoreError, Task, Token, WEBHOOK_TASK};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
@@ -105,7 +105,7 @@ impl TaskHandler for Sender {
             };
             let Err(error) = self.0.call_webhook(&call).await else { return TaskOutcome::Finished };
             let WebhookCall { corpus, webhook: Webhook { address, max_attempts, .. }, .. } = call;
-            if task.attempts + 1 >= max_attempts || matches!(error, WebhookError::Private) {
+            if task.attempts + 1 >= max_attempts || error.is_final() {
                 tracing::error!(corpus, "the webhook at {address} failed, and this call is given up: {error}");
                 return TaskOutcome::Finished;
             }

@@ -32,7 +32,8 @@ mod tests {
 
     #[test]
     fn an_error_lasts_once_it_has_come_for_a_minute_without_a_gap() {
-        let (streak, start) = (Streak::default(), Instant::now());
+        let streak = Streak::default();
+        let start = Instant::now();
         let at = |second| streak.lasts_at(start + Duration::from_secs(second));
         assert!(!(0..60).any(at) && at(60));
         assert!(!(100..160).any(at) && at(160));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use openssl::x509::X509;
 use tokio_postgres::Config;
 use tokio_postgres::config::ChannelBinding;
 
@@ -37,22 +38,22 @@ pub(super) struct Dialer {
     /// For each address, until the login is over.
     timeout: Duration,
     keepalive: Keepalive,
-    tls: Tls,
+    pub(super) tls: Tls,
     methods: Methods,
     login: Config,
     passfile: Option<PathBuf>,
 }
 
 /// A way to a server.
-#[derive(Clone)]
 pub(super) struct Route {
-    host: String,
-    address: Address,
+    pub(super) server: Server,
+    pub(super) address: Address,
     asks_for_tls: bool,
     /// With the password for this server.
     pub(super) login: Config,
-    /// Of the certificate that it showed.
-    pub(super) binding: Option<Vec<u8>>,
+    pub(super) is_encrypted: bool,
+    /// The authority that vouched for the server's certificate, if that was checked.
+    pub(super) authority: Option<X509>,
 }
 
 impl Dialer {
@@ -107,7 +108,8 @@ impl Dialer {
         if self.shuffles {
             fastrand::shuffle(&mut servers);
         }
-        let (mut kind, mut causes) = (FaultKind::Unreachable, Vec::new());
+        let mut kind = FaultKind::Unreachable;
+        let mut causes = Vec::new();
         'search: for target in self.targets {
             causes.clear();
             for server in &servers {
@@ -133,11 +135,12 @@ impl Dialer {
         let mut fault = FaultKind::Unreachable.because("its name has no address");
         for address in addresses {
             let route = Route {
-                host: server.host.clone(),
+                server: server.clone(),
                 address,
                 asks_for_tls: false,
                 login: self.login_at(server),
-                binding: None,
+                is_encrypted: false,
+                authority: None,
             };
             match self.in_time(self.try_address(route, target)).await {
                 Err(next) if goes_on_after(next.kind) => fault = next,
@@ -171,21 +174,22 @@ impl Dialer {
 
     async fn log_in(&self, route: &mut Route) -> Result<Session, Fault> {
         let wire = self.open(route).await?;
-        route.binding.clone_from(&wire.binding);
         Session::log_in(wire, route.login.clone()).await
     }
 
-    pub(super) async fn open(&self, route: &Route) -> Result<Wire, Fault> {
+    async fn open(&self, route: &mut Route) -> Result<Wire, Fault> {
         let mut methods = self.methods.clone();
         methods.has_password = route.login.get_password().is_some();
         let mut stream = match &route.address {
             Address::Unix(path) => return Ok(Wire::new(unix_socket(path).await?, None, methods)),
             Address::Tcp(address) => self.keepalive.tcp_socket(*address).await?,
         };
-        if !route.asks_for_tls || !self.tls.request(&mut stream).await? {
+        route.is_encrypted = route.asks_for_tls && self.tls.request(&mut stream).await?;
+        if !route.is_encrypted {
             return Ok(Wire::new(stream, None, methods));
         }
-        let stream = self.tls.handshake(stream, &route.host).await?;
+        let stream = self.tls.handshake(stream, &route.server.host).await?;
+        route.authority = self.tls.authority(&stream);
         let binding = channel_binding(&stream);
         Ok(Wire::new(stream, binding, methods))
     }

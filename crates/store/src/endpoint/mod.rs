@@ -2,14 +2,14 @@
 //!
 //! - `dialer`: goes through each `server` of the URL, and opens a `wire` to it, through `tls` or not.
 //! - `session`: logs in over a wire, by one of the allowed `methods`. A `fault` says why not.
-//! - `relay`: lends the same way to sqlx.
+//! - `sqlx_options`: tells sqlx the way that the dialer has found.
 
 mod dialer;
 mod fault;
 mod methods;
-mod relay;
 mod server;
 mod session;
+mod sqlx_options;
 mod tls;
 mod wire;
 
@@ -22,7 +22,6 @@ use crate::StoreError;
 use crate::libpq::Settings;
 use dialer::Dialer;
 pub(crate) use fault::{Fault, FaultKind};
-pub(crate) use relay::Relay;
 pub(crate) use session::Session;
 
 /// Starts a server again that has died, or says why it cannot. It blocks.
@@ -30,7 +29,7 @@ type Restart = dyn Fn() -> Result<(), Box<dyn std::error::Error + Send + Sync>> 
 
 /// A database's address and credentials. Nothing is connected yet.
 pub struct Endpoint {
-    dialer: Arc<Dialer>,
+    dialer: Dialer,
     /// Set for a server that pgtrawl runs itself.
     restart: Option<Arc<Restart>>,
 }
@@ -39,7 +38,7 @@ impl Endpoint {
     /// From whatever `psql` takes: a `postgres://` URL or `name=value` pairs.
     pub fn from_url(url: &str) -> Result<Self, StoreError> {
         let settings = Settings::read(url)?;
-        let dialer = Arc::new(Dialer::new(&settings)?);
+        let dialer = Dialer::new(&settings)?;
         for name in &settings.ignored {
             tracing::warn!("the database URL's parameter {} is unknown, and is ignored", printable(name));
         }
@@ -50,7 +49,7 @@ impl Endpoint {
     pub fn private(folder: &Path, user: &str, restart: Arc<Restart>) -> Result<Self, StoreError> {
         let pairs = [("user", user), ("dbname", "postgres"), ("connect_timeout", "0"), ("sslcertmode", "disable")];
         let settings = Settings::of(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))?;
-        Ok(Self { dialer: Arc::new(Dialer::new(&settings)?.at_socket(folder)), restart: Some(restart) })
+        Ok(Self { dialer: Dialer::new(&settings)?.at_socket(folder), restart: Some(restart) })
     }
 
     pub(crate) fn is_private(&self) -> bool {
@@ -71,16 +70,6 @@ impl Endpoint {
 
     pub(crate) fn explain(&self, fault: Fault) -> StoreError {
         fault.at(&self.dialer.place())
-    }
-
-    /// Finds the server by logging in once, and opens a way to it for sqlx.
-    pub(crate) async fn relay(&self) -> Result<Relay, StoreError> {
-        let (_, route) = self.dialer.connect().await.map_err(|fault| self.explain(fault))?;
-        Relay::start(Arc::clone(&self.dialer), route).map_err(|error| {
-            StoreError::Unsuitable(format!(
-                "cannot make a socket in the temporary folder: {error}; choose another TMPDIR"
-            ))
-        })
     }
 }
 

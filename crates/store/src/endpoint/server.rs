@@ -32,7 +32,9 @@ pub(super) enum Address {
 
 impl Server {
     pub(super) fn all_in(settings: &Settings) -> Result<Vec<Self>, StoreError> {
-        let (hosts, addresses, ports) = (settings.list("host"), settings.list("hostaddr"), settings.list("port"));
+        let hosts = settings.list("host");
+        let addresses = settings.list("hostaddr");
+        let ports = settings.list("port");
         let count = hosts.len().max(addresses.len()).max(1);
         let fits = |values: &[&str]| values.is_empty() || values.len() == count;
         if !fits(&hosts) || !fits(&addresses) || !(fits(&ports) || ports.len() == 1) {

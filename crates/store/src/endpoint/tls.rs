@@ -7,7 +7,7 @@ use std::pin::Pin;
 use openssl::error::ErrorStack;
 use openssl::hash::MessageDigest;
 use openssl::nid::Nid;
-use openssl::pkey::PKey;
+use openssl::pkey::{PKey, Private};
 use openssl::ssl::{Ssl, SslContext, SslFiletype, SslMethod, SslMode, SslOptions, SslVerifyMode, SslVersion};
 use openssl::x509::store::X509Lookup;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
@@ -142,7 +142,8 @@ impl Tls {
     }
 
     pub(super) async fn handshake(&self, stream: TcpStream, host: &str) -> Result<SslStream<TcpStream>, Fault> {
-        let (mut ssl, address) = (Ssl::new(&*self.context()?)?, host.parse::<IpAddr>().ok());
+        let mut ssl = Ssl::new(&*self.context()?)?;
+        let address = host.parse::<IpAddr>().ok();
         if address.is_none() && self.sends_name {
             ssl.set_hostname(host)?;
         }
@@ -198,18 +199,40 @@ impl Tls {
         }
         if let Some((certificate, file)) = &self.identity {
             context.set_certificate_chain_file(certificate).map_err(unreadable(certificate))?;
-            let bytes = std::fs::read(file).map_err(unreadable(file))?;
-            let key = PKey::private_key_from_pem_passphrase(&bytes, self.key_password.as_bytes())
-                .or_else(|error| PKey::private_key_from_der(&bytes).map_err(|_| error));
-            key.and_then(|key| context.set_private_key(&key)).map_err(unreadable(file))?;
+            context.set_private_key(&*self.key(file)?).map_err(unreadable(file))?;
         }
         Ok(context.build())
+    }
+
+    fn key(&self, file: &Path) -> Result<PKey<Private>, Fault> {
+        let bytes = std::fs::read(file).map_err(unreadable(file))?;
+        PKey::private_key_from_pem_passphrase(&bytes, self.key_password.as_bytes())
+            .or_else(|error| PKey::private_key_from_der(&bytes).map_err(|_| error))
+            .map_err(unreadable(file))
+    }
+
+    /// The client's certificates, and its key without a passphrase.
+    pub(super) fn identity_pem(&self) -> Result<Option<[Vec<u8>; 2]>, Fault> {
+        let Some((certificate, key)) = &self.identity else { return Ok(None) };
+        let chain = std::fs::read(certificate).map_err(unreadable(certificate))?;
+        Ok(Some([chain, self.key(key)?.private_key_to_pem_pkcs8()?]))
+    }
+
+    pub(super) fn checks_name(&self) -> bool {
+        self.mode == Mode::VerifyFull
+    }
+
+    /// The root of the server's chain, if the chain was checked.
+    pub(super) fn authority(&self, stream: &SslStream<TcpStream>) -> Option<X509> {
+        let chain = stream.ssl().verified_chain().filter(|_| !matches!(self.roots, Roots::Unchecked))?;
+        chain.iter().last().map(ToOwned::to_owned)
     }
 }
 
 /// OpenSSL finds an address only among the certificate's addresses. libpq also takes it from the names.
 fn names_address(certificate: &X509, address: IpAddr) -> bool {
-    let (text, names) = (address.to_string(), certificate.subject_alt_names());
+    let text = address.to_string();
+    let names = certificate.subject_alt_names();
     let octets = match address {
         IpAddr::V4(address) => address.octets().to_vec(),
         IpAddr::V6(address) => address.octets().to_vec(),

@@ -21,7 +21,7 @@ const HEAD_BYTES: usize = 9;
 
 pub(super) struct Wire {
     socket: Box<dyn Socket>,
-    pub(super) binding: Option<Vec<u8>>,
+    binding: Option<Vec<u8>>,
     /// Grows whenever bytes pass.
     pub(super) traffic: Arc<AtomicU64>,
     methods: Methods,

@@ -35,7 +35,8 @@ fn url(rest: &str) -> Result<Pairs, StoreError> {
         .map(|address| address.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((address, "")))
         .map(|(host, port)| (host.trim_matches(['[', ']']), port))
         .unzip();
-    let (hosts, ports) = (hosts.join(","), ports.join(","));
+    let hosts = hosts.join(",");
+    let ports = ports.join(",");
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let mut pairs: Pairs =
         [("host", &*hosts), ("port", &ports), ("user", user), ("password", password), ("dbname", database)]
@@ -49,7 +50,8 @@ fn url(rest: &str) -> Result<Pairs, StoreError> {
         let (name, value) =
             parameter.split_once('=').ok_or_else(|| StoreError::Url("a parameter after its '?' has no '='".into()))?;
         // To libpq a '+' is no space. Options need spaces, though, and other clients write them so.
-        let (name, spaced) = (decode(name), decode(&value.replace('+', " ")));
+        let name = decode(name);
+        let spaced = decode(&value.replace('+', " "));
         match name.strip_prefix("options[").and_then(|name| name.strip_suffix(']')) {
             Some(setting) => options.push(format!("-c {setting}={}", spaced.replace(' ', "\\ "))),
             None if name == "options" => options.push(spaced),
@@ -69,7 +71,8 @@ fn keywords(mut text: &str) -> Result<Pairs, StoreError> {
             .ok_or_else(|| StoreError::Url("it is neither a URL nor name=value pairs".into()))?;
         let rest = rest.trim_start();
         let is_quoted = rest.starts_with('\'');
-        let (mut characters, mut value) = (rest[usize::from(is_quoted)..].chars(), String::new());
+        let mut characters = rest[usize::from(is_quoted)..].chars();
+        let mut value = String::new();
         loop {
             match characters.next() {
                 None if is_quoted => return Err(StoreError::Url("a quote in it is not closed".into())),

@@ -1,14 +1,13 @@
-//! Keeps a public seed's requests off private addresses, by checking the very addresses that get connected to.
+//! Keeps a public seed's requests off private addresses. The resolver checks them, so DNS cannot change after the check.
 
-use std::error::Error;
-use std::net::SocketAddr;
-use std::task::{Context, Poll};
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, Mutex};
 
-use futures_util::future::BoxFuture;
-use hyper_util::client::legacy::connect::dns::Name;
 use pgtrawl_model::{is_private_host, is_private_ip};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::net::lookup_host;
-use tower_service::Service;
+
+use super::clients::lock;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is a private address, and the seed is public; pass --allow-private if that is intended")]
@@ -18,9 +17,13 @@ pub(crate) struct Guard {
     pub(crate) has_proxy: bool,
 }
 
+/// Resolves the names of one route: its host's, and its proxy's.
 #[derive(Clone)]
-pub(crate) struct Resolver {
-    pub(crate) public_only: bool,
+pub(super) struct Resolver {
+    /// The operator's own proxy may be on any address, so only this name is held to public ones.
+    guarded_host: Option<String>,
+    /// The address that answered last. It is tried first, so that a dead one is waited for only once.
+    preferred: Arc<Mutex<Option<IpAddr>>>,
 }
 
 impl Guard {
@@ -46,20 +49,25 @@ impl Guard {
     }
 }
 
-impl Service<Name> for Resolver {
-    type Response = std::vec::IntoIter<SocketAddr>;
-    type Error = Box<dyn Error + Send + Sync>;
-    type Future = BoxFuture<'static, Result<Self::Response, Self::Error>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
-        Poll::Ready(Ok(()))
+impl Resolver {
+    pub(super) fn new(guarded_host: Option<String>) -> Self {
+        Self { guarded_host, preferred: Arc::default() }
     }
 
-    fn call(&mut self, name: Name) -> Self::Future {
-        let is_guarded = self.public_only;
+    pub(super) fn prefer(&self, address: IpAddr) {
+        *lock(&self.preferred) = Some(address);
+    }
+}
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let is_guarded = self.guarded_host.as_deref() == Some(name.as_str());
+        let preferred = *lock(&self.preferred);
         Box::pin(async move {
-            let found: Vec<SocketAddr> = lookup_host((name.as_str(), 0)).await?.collect();
-            Ok(if is_guarded { public_only(name.as_str(), found)? } else { found }.into_iter())
+            let found = lookup_host((name.as_str(), 0)).await?;
+            let mut addresses = if is_guarded { public_only(name.as_str(), found)? } else { found.collect() };
+            addresses.sort_by_key(|address| Some(address.ip()) != preferred);
+            Ok(Box::new(addresses.into_iter()) as Addrs)
         })
     }
 }

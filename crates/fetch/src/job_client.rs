@@ -3,24 +3,24 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use hyper::header::{AUTHORIZATION, COOKIE};
 use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind, Request, Retry, WebUrl};
+use reqwest::header::{AUTHORIZATION, COOKIE};
 use tokio::time::{Instant, sleep_until};
 
 use crate::http::{Exchange, Http, Message};
 use crate::{Charge, FetchContext, Fetched, final_failure, verdict};
 
-pub(crate) struct Relay<'a> {
+pub(crate) struct JobClient<'a> {
     pub(crate) http: &'a Http,
     pub(crate) context: FetchContext<'a>,
-    /// The hosts of a login that began without TLS, by the operator's choice.
+    /// Login hosts that may get secrets without TLS, because the source line itself says `http://`.
     pub(crate) plain_login_hosts: &'a [String],
     sent: u32,
     /// When each host may be asked again.
     next_turns: HashMap<String, Instant>,
 }
 
-impl<'a> Relay<'a> {
+impl<'a> JobClient<'a> {
     pub(crate) fn new(http: &'a Http, context: FetchContext<'a>) -> Self {
         Self { http, context, plain_login_hosts: &[], sent: 0, next_turns: HashMap::new() }
     }
@@ -33,7 +33,7 @@ impl<'a> Relay<'a> {
     /// Whether the job's cookies, token or password may be sent to `url`.
     pub(crate) fn allows_secrets(&self, url: &WebUrl) -> bool {
         let FetchContext { request, config, .. } = self.context;
-        // All that an anonymous page without TLS knows has come in clear text.
+        // An anonymous page without TLS has no secrets, since its cookies came in clear text.
         let has_none = matches!(request.fetch_kind, FetchKind::Anonymous | FetchKind::Rendered)
             && request.url.starts_with("http:");
         has_none
@@ -43,11 +43,11 @@ impl<'a> Relay<'a> {
 
     /// Sends `message` at the pace of its host, and only where the job itself may go.
     pub(crate) async fn send(&mut self, url: &WebUrl, message: Message) -> Result<Exchange, Box<Attempt>> {
-        self.send_apart(url, message, Duration::ZERO).await
+        self.send_with_gap(url, message, Duration::ZERO).await
     }
 
-    /// The same, with at least `gap` before the host's next request.
-    pub(crate) async fn send_apart(
+    /// As [`Self::send`], and the host's next request waits at least `gap`.
+    pub(crate) async fn send_with_gap(
         &mut self,
         url: &WebUrl,
         mut message: Message,
@@ -61,7 +61,7 @@ impl<'a> Relay<'a> {
             sleep_until(*turn).await;
         }
         let gap = gap.max(self.context.config.limits.interval(url.host()));
-        self.pay_apart(url.host(), 1, gap).await?;
+        self.pay_with_gap(url.host(), 1, gap).await?;
         self.next_turns.insert(url.host().to_owned(), Instant::now() + gap);
         let request = on_behalf_of(self.context.request, url);
         let result = self.http.send(FetchContext { request: &request, ..self.context }, message).await;
@@ -71,11 +71,12 @@ impl<'a> Relay<'a> {
 
     /// Counts requests that are about to go to `host`, and pays for all but the job's first.
     pub(crate) async fn pay(&mut self, host: &str, count: u32) -> Result<(), Box<Attempt>> {
-        self.pay_apart(host, count, self.context.config.limits.interval(host)).await
+        self.pay_with_gap(host, count, self.context.config.limits.interval(host)).await
     }
 
-    async fn pay_apart(&mut self, host: &str, count: u32, gap: Duration) -> Result<(), Box<Attempt>> {
-        let (limits, requests) = (&self.context.config.limits, count - u32::from(self.sent == 0));
+    async fn pay_with_gap(&mut self, host: &str, count: u32, gap: Duration) -> Result<(), Box<Attempt>> {
+        let limits = &self.context.config.limits;
+        let requests = count - u32::from(self.sent == 0);
         let charge = Charge { host, requests, delay: gap * requests };
         let is_free = requests == 0 || (limits.budget.is_none() && charge.delay.is_zero());
         if !is_free && !self.context.meter.pay(charge).await {

@@ -5,7 +5,7 @@ use pgtrawl_model::{Media, WebUrl, sniff_content_type};
 use crate::http::Exchange;
 
 /// The content type that the body really has. The name in `Content-Disposition` says more than the URL's.
-pub(crate) fn content_type(declared: &str, url: &WebUrl, exchange: &Exchange) -> String {
+pub(crate) fn of(declared: &str, url: &WebUrl, exchange: &Exchange) -> String {
     let disposition =
         exchange.headers.get("content-disposition").map(|value| String::from_utf8_lossy(value.as_bytes()));
     let Some(name) = disposition.as_deref().and_then(file_name) else {
@@ -21,7 +21,7 @@ pub(crate) fn content_type(declared: &str, url: &WebUrl, exchange: &Exchange) ->
     }
 }
 
-/// A name with an extension. Only that is of use, so escapes are left as they are.
+/// The file name in a `Content-Disposition`, if it has an extension. Only the extension is used, so escapes stay.
 fn file_name(disposition: &str) -> Option<&str> {
     let start = disposition.to_ascii_lowercase().find("filename")?;
     let value = disposition[start..].split_once('=')?.1.trim_start();

@@ -16,7 +16,7 @@ const REPOSITORY: &str = "repository.git";
 const MAX_COMPLAINT_BYTES: u64 = 16 << 10;
 const SIZE_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// The operator's own say over git and ssh.
+/// The operator's variables for git and ssh, which are passed on.
 const INHERITED: [&str; 6] =
     ["GIT_CONFIG_GLOBAL", "GIT_EXEC_PATH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "SSH_AUTH_SOCK", "XDG_CONFIG_HOME"];
 const ENVIRONMENT: [(&str, &str); 5] = [
@@ -38,14 +38,14 @@ const CONFIG: [(&str, &str); 8] = [
     ("protocol.version", "2"),
 ];
 
-pub(super) struct Scratch<'a> {
+pub(super) struct BareRepository<'a> {
     program: &'a Path,
     config: Vec<(&'static str, String)>,
     max_bytes: u64,
     process_group: ProcessGroup,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> BareRepository<'a> {
     pub(super) fn new(
         program: &'a Path,
         config: Vec<(&'static str, String)>,
@@ -166,7 +166,7 @@ fn failure(complaint: &str) -> Box<Attempt> {
         ("dubious ownership", "add it to git's safe.directory"),
         ("does not appear to be a git repository", "check the address"),
     ];
-    // What the server has git print could repeat a token.
+    // git prints the server's messages, which could repeat a token.
     let own = complaint.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("remote:"));
     let said: String = own.unwrap_or("no reason given").trim_start_matches("fatal: ").chars().take(300).collect();
     match LASTING.iter().find(|(symptom, _)| complaint.contains(symptom)) {

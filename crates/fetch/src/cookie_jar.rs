@@ -5,8 +5,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 use cookie_store::{CookieDomain, CookieStore, RawCookie};
-use hyper::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use pgtrawl_model::{WebUrl, decode};
+use reqwest::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
 
 use crate::browser::Cookie;
@@ -28,9 +28,9 @@ pub enum CookieFileError {
 }
 
 #[derive(Default)]
-pub(crate) struct Jar(CookieStore);
+pub(crate) struct CookieJar(CookieStore);
 
-impl Jar {
+impl CookieJar {
     pub(crate) fn from_file(path: &Path) -> Result<Self, CookieFileError> {
         let bytes = fs::read(path).map_err(|cause| CookieFileError::Unreadable { path: path.to_owned(), cause })?;
         let jar = Self::parse(&decode(&bytes, "text/plain"))
@@ -45,7 +45,7 @@ impl Jar {
     fn parse(text: &str) -> Result<Self, usize> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
         let mut jar = Self::default();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r'])) {
+        for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
             let (line, http_only) = line.strip_prefix("#HttpOnly_").map_or((line, false), |rest| (rest, true));
             if line.trim().is_empty() || line.starts_with('#') {
                 continue;
@@ -142,7 +142,8 @@ mod tests {
 
     #[test]
     fn a_cookie_goes_only_to_its_own_domain_path_and_scheme_even_after_a_trip_through_the_browser() {
-        let (read, mut returned) = (Jar::parse(FILE).unwrap(), Jar::default());
+        let read = CookieJar::parse(FILE).unwrap();
+        let mut returned = CookieJar::default();
         returned.add(read.all());
         for jar in [read, returned] {
             let sent = |url| jar.header(&WebUrl::parse(url).unwrap()).map(|header| header.to_str().unwrap().to_owned());
@@ -156,22 +157,23 @@ mod tests {
 
     #[test]
     fn line_endings_and_stray_white_space_change_no_cookie() {
-        let jar = Jar::parse("# Saved\ra.org\tFALSE\t/\tFALSE\t0\tid \t1\t\ra.org\tFALSE\t/\tFALSE\t0\tno\t2").unwrap();
+        let jar =
+            CookieJar::parse("# Saved\ra.org\tFALSE\t/\tFALSE\t0\tid \t1\t\ra.org\tFALSE\t/\tFALSE\t0\tno\t2").unwrap();
         assert_eq!(jar.header(&WebUrl::parse("http://a.org/").unwrap()).unwrap(), "id=1; no=2");
-        assert_eq!(Jar::parse("\"a.org\"\tFALSE\t/\tFALSE\t0\tid\t1").err(), Some(1));
+        assert_eq!(CookieJar::parse("\"a.org\"\tFALSE\t/\tFALSE\t0\tid\t1").err(), Some(1));
     }
 
     #[test]
     fn a_file_of_another_format_is_refused_by_its_line() {
-        assert_eq!(Jar::parse("# remark\n[{\"name\": \"id\"}]").err(), Some(2));
+        assert_eq!(CookieJar::parse("# remark\n[{\"name\": \"id\"}]").err(), Some(2));
     }
 
     #[test]
     fn a_cookie_beyond_ascii_is_sent_with_the_rest_and_one_with_a_control_character_is_refused() {
         let line = |name: &str, value: &str| format!("a.org\tFALSE\t/\tFALSE\t0\t{name}\t{value}\n");
-        let jar = Jar::parse(&(line("name", "Zoë") + &line("sid", "1"))).unwrap();
+        let jar = CookieJar::parse(&(line("name", "Zoë") + &line("sid", "1"))).unwrap();
         let header = jar.header(&WebUrl::parse("http://a.org/").unwrap()).unwrap();
         assert_eq!(header.as_bytes(), "name=Zoë; sid=1".as_bytes());
-        assert_eq!(Jar::parse(&line("sid", "1\0")).err(), Some(1));
+        assert_eq!(CookieJar::parse(&line("sid", "1\0")).err(), Some(1));
     }
 }

@@ -2,24 +2,24 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hyper::StatusCode;
-use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue, SET_COOKIE};
 use pgtrawl_model::{Attempt, WebUrl};
+use reqwest::StatusCode;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, SET_COOKIE};
 use serde_json::{Value, json};
 
 use crate::http::{Exchange, Message};
 
-/// Our client has its own say on these.
+/// The browser's values of these headers are dropped, since the HTTP client sets them.
 const DROPPED_HEADERS: [&str; 5] = ["accept-encoding", "connection", "content-length", "host", "user-agent"];
 
 /// Decides on each request of a tab, one at a time.
 pub(crate) trait Gateway: Send {
     /// None refuses the request. An error ends the tab's work with that attempt.
-    fn answer(&mut self, asked: Asked) -> impl Future<Output = Result<Option<Response>, Box<Attempt>>> + Send;
+    fn answer(&mut self, asked: PageRequest) -> impl Future<Output = Result<Option<Response>, Box<Attempt>>> + Send;
 }
 
 /// A request that can matter to a page's text. Images, fonts, media and beacons never become one.
-pub(crate) struct Asked {
+pub(crate) struct PageRequest {
     pub(crate) url: WebUrl,
     pub(crate) purpose: Purpose,
     pub(crate) message: Message,
@@ -41,7 +41,7 @@ pub(crate) struct Response {
     body: Vec<u8>,
 }
 
-impl Asked {
+impl PageRequest {
     /// Reads a `Fetch.requestPaused` event of the tab whose top frame is `top_frame`.
     pub(super) fn from_event(event: &Value, top_frame: &str) -> Option<Self> {
         let request = &event["request"];

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use hyper::{Method, StatusCode};
 use pgtrawl_model::{Attempt, FailureKind, FetchKind, Retry, WebUrl};
 use pgtrawl_sources::is_action;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Method, StatusCode};
 use serde_json::Value;
 
-use crate::browser::{Asked, Browser, Cookie, Gateway, Purpose, Response, Tab};
-use crate::http::{Clock, Exchange, Http, too_large};
-use crate::relay::Relay;
+use crate::browser::{Browser, Cookie, Gateway, PageRequest, Purpose, Response, Tab};
+use crate::http::{Deadline, Exchange, Http, too_large};
+use crate::job_client::JobClient;
 use crate::{FetchContext, Fetched, Reservation, cookie_hops, final_failure, transient_failure, web};
 
 /// How long a page's timers may run after it has loaded.
@@ -30,20 +30,20 @@ const SERIALIZE: &str = r#"limit => {
 
 /// The same HTML can give another DOM tomorrow, so a rendered page is never asked for conditionally.
 pub(crate) async fn fetch(browser: &Browser, http: &Http, context: FetchContext<'_>) -> Fetched {
-    let mut relay = Relay::new(http, context);
+    let mut client = JobClient::new(http, context);
     let result = async {
-        let (served, jar) = cookie_hops::get(&mut relay, HeaderMap::new()).await?;
-        Ok(web::interpret(context, render(browser, &mut relay, served, &mut jar.all()).await?))
+        let (served, jar) = cookie_hops::get(&mut client, HeaderMap::new()).await?;
+        Ok(web::interpret(context, render(browser, &mut client, served, &mut jar.all()).await?))
     };
     let result = result.await;
-    relay.finish(result)
+    client.finish(result)
 }
 
 /// What the job's URL gives once the scripts in `served` have run: the DOM, or a redirect if they leave the page.
 /// Anything but HTML stays as it is. `cookies` are given to the page, and replaced by those that it ends with.
 pub(crate) async fn render(
     browser: &Browser,
-    relay: &mut Relay<'_>,
+    client: &mut JobClient<'_>,
     served: Exchange,
     cookies: &mut Vec<Cookie>,
 ) -> Result<Exchange, Box<Attempt>> {
@@ -53,11 +53,12 @@ pub(crate) async fn render(
     let is_directive = |(name, _): &(&HeaderName, _)| matches!(name.as_str(), "x-robots-tag" | "link");
     let directives = served.headers.iter().filter(is_directive).map(|(name, value)| (name.clone(), value.clone()));
     let (directives, status): (Vec<_>, _) = (directives.collect(), served.status);
-    let (url, limits) = (relay.url()?, &relay.context.config.limits);
-    let gateway = PageGateway { relay, url: url.clone(), page: Some(served.into()), requests: 0, left_for: None };
+    let url = client.url()?;
+    let limits = &client.context.config.limits;
+    let gateway = PageGateway { client, url: url.clone(), page: Some(served.into()), requests: 0, left_for: None };
     let mut tab = browser.open(gateway, cookies).await?;
     let dom =
-        Clock::start(Duration::from_millis(limits.timeout_ms)).within(read(&mut tab, &url, limits.max_bytes)).await;
+        Deadline::start(Duration::from_millis(limits.timeout_ms)).within(read(&mut tab, &url, limits.max_bytes)).await;
     let gateway;
     (gateway, *cookies) = tab.close().await;
     let made = |status, name, value: &str, body| {
@@ -87,20 +88,20 @@ async fn read(tab: &mut Tab<'_, impl Gateway>, url: &WebUrl, max_bytes: u64) -> 
 }
 
 struct PageGateway<'r, 'a> {
-    relay: &'r mut Relay<'a>,
+    client: &'r mut JobClient<'a>,
     url: WebUrl,
-    /// What was served, until the browser has asked for it.
+    /// The page as it was served, which answers the browser's first request.
     page: Option<Response>,
     requests: u32,
     left_for: Option<WebUrl>,
 }
 
 impl Gateway for PageGateway<'_, '_> {
-    async fn answer(&mut self, asked: Asked) -> Result<Option<Response>, Box<Attempt>> {
-        let is_signed_in = self.relay.context.request.fetch_kind == FetchKind::SignedIn;
+    async fn answer(&mut self, asked: PageRequest) -> Result<Option<Response>, Box<Attempt>> {
+        let is_signed_in = self.client.context.request.fetch_kind == FetchKind::SignedIn;
         match asked.purpose {
             Purpose::Page if self.page.is_some() => Ok(self.page.take()),
-            // As a redirect, it comes under the seed's scope and robots.txt.
+            // A script's navigation is recorded as a redirect, so the seed's scope and robots.txt apply to its target.
             Purpose::Page if asked.url != self.url => {
                 self.left_for = Some(asked.url);
                 Err(final_failure(FailureKind::Redirect, "its scripts lead elsewhere"))
@@ -116,7 +117,10 @@ impl Gateway for PageGateway<'_, '_> {
 }
 
 impl PageGateway<'_, '_> {
-    async fn forward(&mut self, Asked { url, message, .. }: Asked) -> Result<Option<Response>, Box<Attempt>> {
+    async fn forward(
+        &mut self,
+        PageRequest { url, message, .. }: PageRequest,
+    ) -> Result<Option<Response>, Box<Attempt>> {
         self.requests += 1;
         if self.requests > MAX_REQUESTS {
             return Err(final_failure(
@@ -125,16 +129,16 @@ impl PageGateway<'_, '_> {
             ));
         }
         let is_needed = url.host() == self.url.host() && message.method == Method::GET;
-        let (response, failure) = match self.relay.send(&url, message).await {
+        let (response, failure) = match self.client.send(&url, message).await {
             Ok(exchange) if exchange.status.is_client_error() || exchange.status.is_server_error() => {
-                let failure = self.relay.verdict(&url, &exchange);
+                let failure = self.client.verdict(&url, &exchange);
                 (Some(exchange.into()), failure)
             }
             Ok(exchange) => return Ok(Some(exchange.into())),
             Err(failure) => (None, failure),
         };
         // An outage of the site's own scripts or data would leave a hollow page, which is better only than none at all.
-        let FetchContext { request, last_good, spent, .. } = self.relay.context;
+        let FetchContext { request, last_good, spent, .. } = self.client.context;
         let has_alternative = failure.is_retried(request, spent) || last_good.is_some();
         let is_outage = is_needed && failure.retry == Retry::Counted && has_alternative;
         let must_pause = url.host() == self.url.host() && failure.backoff.is_some();
