@@ -22,8 +22,8 @@ pub enum Doubt {
     DecomposedAccent,
     /// A table has a column of small numbers, which is not taken for depths.
     IgnoredNumbers,
-    /// Or which is, though its heading does not say so.
-    AssumedDepths,
+    /// A table's row is read as one address, although it holds a comma or a semicolon.
+    UnquotedSeparator,
     /// A table without a header has cells between its addresses and its depths.
     IgnoredCells,
     /// A quoted cell holds what looks like further rows.
@@ -90,7 +90,7 @@ impl fmt::Display for Doubt {
             Self::FileName => "it looks like a file's name, and is taken for a host's; write a whole URL",
             Self::DecomposedAccent => "an accent is stored apart from its letter, which few sites do; type it again",
             Self::IgnoredNumbers => "a column of numbers is ignored; if it holds depths, head it 'depth'",
-            Self::AssumedDepths => "the column after the addresses is taken for depths; head it 'depth', or move it",
+            Self::UnquotedSeparator => "the whole row is read as the address; quote it, or head every column",
             Self::IgnoredCells => {
                 "the cells before its depth are ignored; quote an address that has a comma, or add a header"
             }

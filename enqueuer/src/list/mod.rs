@@ -10,7 +10,6 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::{fmt, fs};
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
 use pgtrawl_model::{decode, printable};
 use pgtrawl_sources::{BadLine, Line, has_prefix, redact};
 
@@ -51,7 +50,7 @@ pub struct SourceLine {
 pub enum ListError {
     #[error("cannot read the source list {name}: {cause}; give a list file, or a URL that begins with https://")]
     Unreadable { name: String, cause: io::Error },
-    #[error("the source list {0} is not text; save it as CSV, or as plain text with one source a line")]
+    #[error("the source list {0} is not text; save it in UTF-8, as CSV or with one source a line")]
     Binary(String),
 }
 
@@ -82,22 +81,16 @@ fn is_a_line(argument: &str) -> bool {
 }
 
 fn read_list(name: &str, bytes: &[u8]) -> Result<Vec<SourceLine>, ListError> {
-    let text = match bytes {
-        // UTF-16 without a byte order mark, which begins with an ASCII character.
-        [1..=127, 0, ..] => UTF_16LE.decode(bytes).0,
-        [0, 1..=127, ..] => UTF_16BE.decode(bytes).0,
-        _ => decode(bytes, "text/plain"),
-    };
+    let text = decode(bytes, "text/plain");
     if text.contains('\0') {
         return Err(ListError::Binary(name.to_owned()));
     }
     let lines: Vec<&str> = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).collect();
     let is_sheet = [".csv", ".tsv"].iter().any(|extension| name.to_ascii_lowercase().ends_with(extension));
     let readings = table::read(&lines, is_sheet).unwrap_or_else(|| {
+        let read = if is_sheet { written::read_row } else { written::read };
         let numbered = (1..).zip(&lines);
-        numbered
-            .flat_map(|(number, line)| written::read(line).into_iter().map(move |reading| (number, reading)))
-            .collect()
+        numbered.flat_map(|(number, line)| read(line).into_iter().map(move |reading| (number, reading))).collect()
     });
     Ok(readings
         .into_iter()
@@ -124,7 +117,6 @@ mod tests {
             text.chars().map(|c| c as u8).collect(),
             utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
             utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
-            utf16(text, u16::to_le_bytes),
         ];
         for bytes in forms {
             let [good, bad] = &read_list("a.list", &bytes).unwrap()[..] else { panic!("{bytes:?}") };
@@ -158,6 +150,13 @@ mod tests {
             ("a.csv", "Found on,URL\n@/x,@/a\n@/y,\"@/b,2\"", "2:/a 3:/b,2"),
             ("a.csv", "# Ours\n@/a,2.0\n#@/old,1\n@/b,\n@/c,3 # deep, too", "2:/a,2 4:/b 5:/c,3"),
             ("a.csv", "\"@/a\";\"2\"", "1:/a,2"),
+            ("a.csv", "url,depth,note\n@/a,2,see\tthis\n@/b,1,", "2:/a,2 3:/b,1"),
+            ("a.csv", "url,note\n@/a,\"see\tthis\"\n@/b,x\ty", "2:/a 3:/b"),
+            ("a.csv", "@/a,2,see\tthis", "1:/a,2"),
+            ("a.csv", "@/a;2,0\n@/b;1,0", "1:/a,2 2:/b,1"),
+            ("a.csv", "Guide,@/a\nFAQ,@/b", "1:/a 2:/b"),
+            ("a.tsv", "url\tnote\n@/a,x\tone, two; three", "2:/a,x"),
+            ("a.txt", "# Sources\n@/a\t2", "2:/a,2"),
             ("a.txt", "Guide\t@/a\t2\nsitemap-@/s.xml", "1:/a,2 2:sitemap-/s.xml"),
             ("a.md", "# Ours\n- @/c\n\n| Page | Depth |\n|---|--:|\n| [A](@/a) | 2 |\n| @/b | |", "2:/c 6:/a,2 7:/b"),
         ] {
@@ -175,12 +174,13 @@ mod tests {
 
     #[test]
     fn a_list_of_lines_keeps_its_meaning_under_any_name() {
-        for name in ["a.list", "a.csv"] {
-            assert_eq!(digest(name, "@/x,y,2\n@/b,3\t# deep\n\t@/c\n@/d,\t4"), "1:/x,y,2 2:/b,3 3:/c 4:/d,4");
-        }
-        assert_eq!(digest("a.csv", "url,depth\n@/x,y,2\n@/b,3"), "2:/x,y,2 3:/b,3");
-        assert_eq!(digest("a.csv", "url\n@/x,y\n@/b;v=1,3"), "2:/x,y 3:/b;v=1,3");
-        assert_eq!(digest("a.csv", "url,n\n@/a,2"), "2:/a,2?");
+        let lines = "@/x,y,2\n@/b,3\t# deep\n\t@/c\n@/d,\t4";
+        assert_eq!(digest("a.list", lines), "1:/x,y,2 2:/b,3 3:/c 4:/d,4");
+        assert_eq!(digest("a.csv", lines), "1:/x,y,2? 2:/b,3 3:/c 4:/d,4");
+        assert_eq!(digest("a.csv", "url,depth\n@/x,y,2\n@/b,3"), "2:/x,y,2? 3:/b,3");
+        assert_eq!(digest("a.csv", "url\n@/x,y\n@/b;v=1,3"), "2:/x,y? 3:/b;v=1,3?");
+        assert_eq!(digest("a.csv", "url,n\n@/a,2"), "2:/a?");
+        assert_eq!(digest("a.csv", "@/a,note\n@/b,other"), "1:/a,note? 2:/b,other?");
     }
 
     #[test]

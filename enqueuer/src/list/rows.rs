@@ -19,13 +19,13 @@ impl Row<'_> {
         self.cell(0).starts_with('#') && !is_error_value(self.cell(0))
     }
 
-    pub(super) fn is_quoted(&self, delimiter: u8) -> bool {
-        self.line.split(char::from(delimiter)).any(|cell| cell.trim_start().starts_with('"'))
+    pub(super) fn is_quoted(&self, separator: u8) -> bool {
+        self.line.split(char::from(separator)).any(|cell| cell.trim_start().starts_with('"'))
     }
 }
 
 /// The rows that hold anything.
-pub(super) fn split<'a>(lines: &[&'a str], delimiter: u8) -> Vec<Row<'a>> {
+pub(super) fn split<'a>(lines: &[&'a str], separator: u8) -> Vec<Row<'a>> {
     // The reader passes over empty lines without counting them to the next row, and a comment's quotes open no cell.
     let masked = |line: &&'a str| match *line {
         "" => " ".to_owned(),
@@ -34,7 +34,7 @@ pub(super) fn split<'a>(lines: &[&'a str], delimiter: u8) -> Vec<Row<'a>> {
     };
     let text = lines.iter().map(masked).collect::<Vec<_>>().join("\n");
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter).quoting(delimiter != b'|');
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(separator).quoting(separator != b'|');
     // A flexible reader of text in memory has no way to fail.
     let records = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
     let rows = records.filter_map(|record| {

@@ -1,4 +1,4 @@
-//! A list that is a table: which column holds the addresses, and which the depths.
+//! A list that is a table: what separates its cells, which column holds the addresses, and which the depths.
 
 use std::cmp::Reverse;
 
@@ -8,196 +8,164 @@ use super::doubt::{Doubt, without_comment};
 use super::rows::{self, Row};
 use super::written::{self, Reading};
 
+/// Headings of the column of addresses, the surest first.
 const ADDRESS_HEADINGS: [&str; 6] = ["url", "uri", "link", "address", "source", "seed"];
 /// Enough rows to tell what a column holds.
 const SAMPLE: usize = 200;
-/// Larger numbers are ids or counts.
-const MAX_GUESSED_DEPTH: u32 = 99;
+/// Without a heading, larger numbers are ids or counts.
+const MAX_UNHEADED_DEPTH: u32 = 99;
 
 struct Table<'a> {
-    delimiter: u8,
-    /// Titles and headings.
+    separator: u8,
+    /// The rows above the first address: titles and the header.
     head: Vec<Row<'a>>,
     body: Vec<Row<'a>>,
-    addresses: usize,
+    address_column: usize,
 }
 
-/// The sources by line number, or None if `lines` are no table. `is_sheet` says that the file is named as one.
-pub(super) fn read(lines: &[&str], is_sheet: bool) -> Option<Vec<(usize, Reading)>> {
-    let has_tabs = |line: &&str| without_comment(line).trim().contains('\t') && parse_line(line).is_err();
-    let table = if lines.iter().any(has_tabs) {
-        Table::cut(lines, b'\t')?
-    } else if lines.iter().any(|line| line.starts_with('|')) {
-        Table::cut(lines, b'|')?
-    } else if is_sheet {
-        [b',', b';']
-            .into_iter()
-            .filter_map(|delimiter| Table::cut(lines, delimiter))
-            .filter(Table::is_sheet)
-            .max_by_key(Table::fit)?
-    } else {
-        return None;
+/// The sources by line number, or None if `lines` are no table. Only a spreadsheet's file is cut at commas.
+pub(super) fn read(lines: &[&str], is_spreadsheet: bool) -> Option<Vec<(usize, Reading)>> {
+    let is_possible = |separator: &u8| match separator {
+        b'\t' => lines.iter().any(|line| without_comment(line).trim().contains('\t') && parse_line(line).is_err()),
+        b'|' => lines.iter().any(|line| line.starts_with('|')),
+        _ => is_spreadsheet,
     };
-    Some(table.readings())
+    let tables = (*b";,|\t").into_iter().filter(is_possible).filter_map(|separator| Table::cut(lines, separator));
+    tables.max_by_key(Table::fit).filter(Table::has_columns).map(|table| table.readings())
 }
 
 impl<'a> Table<'a> {
-    fn cut(lines: &[&'a str], delimiter: u8) -> Option<Self> {
-        let mut head = rows::split(lines, delimiter);
-        let mut sample: Vec<&Row<'_>> = head.iter().take(SAMPLE).collect();
-        // Plain lines among the rows say nothing about the columns.
-        if sample.iter().any(|row| row.cells.len() > 1 && !row.is_comment() && has_whole_address(row)) {
-            sample.retain(|row| row.cells.len() > 1 || !has_whole_address(row));
-        }
-        let columns = sample.iter().map(|row| row.cells.len()).max()?;
-        let rank = |column: usize| {
-            let cells = || sample.iter().filter(|row| !row.is_comment()).map(|row| row.cell(column));
-            let count = cells().filter(|cell| is_address(cell)).count();
-            let whole = cells().filter(|cell| is_whole_address(cell)).count();
-            let heading = cells().take_while(|cell| !is_address(cell)).filter_map(heading_rank).min();
-            (count > 0).then_some((
-                heading.filter(|rank| whole > 0 || *rank == 0).map(Reverse),
-                whole,
-                count,
-                Reverse(column),
-            ))
-        };
-        let (.., Reverse(addresses)) = (0..columns).filter_map(rank).max()?;
-        let is_data = |row: &Row<'_>| {
-            !row.is_comment() && (is_address(row.cell(addresses)) || row.cell(addresses).contains(":/"))
-        };
+    fn cut(lines: &[&'a str], separator: u8) -> Option<Self> {
+        let mut head = rows::split(lines, separator);
+        let address_column = address_column(&head[..head.len().min(SAMPLE)])?;
+        let is_data = |row: &Row<'_>| !row.is_comment() && is_address(row.cell(address_column));
         let first = head.iter().position(is_data)?;
-        let heading = head[..first].iter().rposition(|row| heading_rank(row.cell(addresses)).is_some());
-        let body = head.split_off(heading.map_or(first, |heading| heading + 1));
-        Some(Self { delimiter, head, body, addresses })
+        let header = head[..first].iter().rposition(|row| heading_rank(row.cell(address_column)).is_some());
+        let body = head.split_off(header.map_or(first, |header| header + 1));
+        Some(Self { separator, head, body, address_column })
     }
 
     fn data(&self) -> impl Iterator<Item = &Row<'a>> {
         self.body.iter().filter(|row| !row.is_comment())
     }
 
-    /// How many cells the widest heading has, if there is any.
-    fn header_width(&self) -> Option<usize> {
-        let is_heading = |row: &&Row<'_>| !row.is_comment() || heading_rank(row.cell(self.addresses)).is_some();
-        self.head.iter().filter(is_heading).map(|row| row.cells.len()).max()
+    fn header(&self) -> Option<&Row<'a>> {
+        // A Markdown table has a rule of dashes below its header.
+        let worded = self.head.iter().filter(|row| row.line.contains(char::is_alphabetic));
+        let is_headed = |row: &Row<'_>| heading_rank(row.cell(self.address_column)).is_some();
+        let last = worded.rev().find(|row| !row.is_comment() || (row.cells.len() > 1 && is_headed(row)))?;
+        (last.cells.len() > 1 || is_headed(last)).then_some(last)
     }
 
-    fn is_sheet(&self) -> bool {
-        self.header_width().is_some()
-            || self.data().any(|row| row.is_quoted(self.delimiter))
-            || self.numbers().is_some()
+    /// How well the separator suits the text. The right one divides the header, and leaves nothing of the other cells
+    /// in the addresses, so that they are shortest.
+    fn fit(&self) -> (bool, usize, Reverse<usize>) {
+        let is_headed = |row: &Row<'_>| row.cells.len() > 1 && heading_rank(row.cell(self.address_column)).is_some();
+        let divided = self.data().take(SAMPLE).filter(|row| row.cells.len() > 1);
+        let addresses = || self.data().take(SAMPLE).map(|row| row.cell(self.address_column));
+        let count = divided.filter(|row| is_address(row.cell(self.address_column))).count();
+        (self.header().is_some_and(is_headed), count, Reverse(addresses().map(str::len).sum()))
     }
 
-    /// How well its delimiter suits the text. Where both do, as with `2,0` between semicolons, a semicolon wins.
-    fn fit(&self) -> (bool, usize, bool) {
-        let has_heading =
-            self.head.iter().any(|row| row.cells.len() > 1 && heading_rank(row.cell(self.addresses)).is_some());
-        let cut_rows = self.data().filter(|row| row.cells.len() > 1 && is_address(row.cell(self.addresses))).count();
-        let has_columns = has_heading || self.header_width() != Some(1);
-        (has_heading, if has_columns { cut_rows } else { 0 }, (self.delimiter == b';') == (has_columns && cut_rows > 0))
+    /// False for plain lines, in which a comma or a semicolon is part of an address.
+    fn has_columns(&self) -> bool {
+        matches!(self.separator, b'\t' | b'|')
+            || self.header().is_some()
+            || self.address_column > 0
+            || self.data().any(|row| row.is_quoted(self.separator))
+            || self.number_column().is_some()
     }
 
     /// The first column after the addresses that holds only small whole numbers.
-    fn numbers(&self) -> Option<usize> {
-        let rows = || self.data().filter(|row| row.cells.len() > self.addresses + 1);
-        let columns = rows().map(|row| row.cells.len()).min()?;
-        let is_small = |cell: &str| depth_of(cell).is_some_and(|depth| depth <= MAX_GUESSED_DEPTH);
-        (self.addresses + 1..columns).find(|column| {
+    fn number_column(&self) -> Option<usize> {
+        let rows = || self.data().filter(|row| row.cells.len() > self.address_column + 1);
+        let is_small = |cell: &str| depth_of(cell).is_some_and(|depth| depth <= MAX_UNHEADED_DEPTH);
+        (self.address_column + 1..rows().map(|row| row.cells.len()).min()?).find(|column| {
             let mut cells = rows().map(|row| row.cell(*column)).filter(|cell| !cell.is_empty()).peekable();
             cells.peek().is_some() && cells.all(is_small)
         })
     }
 
     /// The column of depths, and any doubt about that choice.
-    fn depths(&self) -> (Option<usize>, Option<Doubt>) {
+    fn depth_column(&self) -> (Option<usize>, Option<Doubt>) {
+        let numbers = self.number_column();
+        let Some(header) = self.header().filter(|header| header.cells.len() > 1) else {
+            return (numbers, (numbers > Some(self.address_column + 1)).then_some(Doubt::IgnoredCells));
+        };
         let says_depth = |cell: &String| words(cell).iter().any(|word| word.ends_with("depth") || word == "levels");
-        let headed = self
-            .head
-            .iter()
-            .rev()
-            .filter(|row| row.cells.len() > 1)
-            .find_map(|row| row.cells.iter().position(says_depth));
-        let is_a_line =
-            |column| self.delimiter == b',' && (self.addresses, column, self.header_width()) == (0, 1, Some(2));
-        match (headed.filter(|column| *column != self.addresses), self.numbers()) {
-            (Some(column), _) => (Some(column), None),
-            (None, Some(column)) if self.header_width().is_none() => {
-                // What lies between may be the rest of an address that has a comma.
-                (Some(column), (column > self.addresses + 1).then_some(Doubt::IgnoredCells))
-            }
-            (None, Some(column)) if is_a_line(column) => (Some(column), Some(Doubt::AssumedDepths)),
-            (None, numbers) => (None, numbers.filter(|_| self.header_width() > Some(1)).map(|_| Doubt::IgnoredNumbers)),
-        }
+        let headed = header.cells.iter().position(says_depth).filter(|column| *column != self.address_column);
+        let is_ignored = headed.is_none() && numbers.is_some_and(|column| column < header.cells.len());
+        (headed, is_ignored.then_some(Doubt::IgnoredNumbers))
     }
 
     fn readings(&self) -> Vec<(usize, Reading)> {
-        let (depths, mut doubt) = self.depths();
-        let width = self.header_width();
-        // Bullets may stand above a Markdown table, and no address above a header is passed over in silence.
-        let above = self.head.iter().filter(|row| !row.is_comment()).filter_map(|row| {
-            if self.is_plain_line(row, None) {
-                Some((
-                    row.number,
-                    written::read(row.line).into_iter().filter(|reading| reading.meaning.is_ok()).collect(),
-                ))
-            } else {
-                has_whole_address(row).then(|| (row.number, vec![Reading::bad(row.line, BadLine::NoAddress)]))
-            }
-        });
-        let rows = self.data().map(|row| {
-            (
-                row.number,
-                if self.is_plain_line(row, width) { written::read(row.line) } else { self.read_row(row, depths) },
-            )
-        });
-        let mut all: Vec<_> = above
-            .chain(rows)
-            .flat_map(|(number, readings): (_, Vec<_>)| readings.into_iter().map(move |reading| (number, reading)))
-            .collect();
+        let (depth_column, doubt) = self.depth_column();
+        // Titles are passed over, but no address is: bullets may stand above a Markdown table.
+        let above = self.head.iter().filter(|row| !row.is_comment() && row.line.contains("://"));
+        let mut all = Vec::new();
+        for row in above.chain(self.data()) {
+            let readings =
+                if self.is_line(row) { written::read_row(row.line) } else { self.read_row(row, depth_column) };
+            all.extend(readings.into_iter().map(|reading| (row.number, reading)));
+        }
         if let Some((_, first)) = all.iter_mut().find(|(_, reading)| reading.meaning.is_ok() && reading.doubt.is_none())
         {
-            first.doubt = doubt.take();
+            first.doubt = doubt;
         }
         all
     }
 
-    /// Whether it is a line of an ordinary list: one without cells, or one whose address has an unquoted delimiter.
-    fn is_plain_line(&self, row: &Row<'_>, width: Option<usize>) -> bool {
-        let overflows = self.addresses == 0 && width.is_some_and(|width| width <= 2 && row.cells.len() > width);
-        let is_undivided = !row.line.contains(char::from(self.delimiter));
-        !row.is_quoted(self.delimiter) && (is_undivided || (overflows && self.delimiter == b','))
+    /// Whether the row is a line of a plain list: it has one cell, or its address has an unquoted comma.
+    fn is_line(&self, row: &Row<'_>) -> bool {
+        let overflows = |header: &Row<'_>| match (self.separator, header.cells.len()) {
+            (b',' | b';', width @ 1) | (b',', width @ 2) => row.cells.len() > width,
+            _ => false,
+        };
+        let is_cut_address = self.address_column == 0 && self.header().is_some_and(overflows);
+        !row.is_quoted(self.separator) && (is_cut_address || !row.line.contains(char::from(self.separator)))
     }
 
-    fn read_row(&self, row: &Row<'_>, depths: Option<usize>) -> Vec<Reading> {
-        let address = row.cell(self.addresses);
+    fn read_row(&self, row: &Row<'_>, depth_column: Option<usize>) -> Vec<Reading> {
+        let address = row.cell(self.address_column);
         if address.is_empty() || rows::is_error_value(address) {
             return vec![Reading::bad(row.line, BadLine::NoAddress)];
         }
-        let depth = depths.map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).map(depth_of);
-        let is_next_row = |line: &str| line.contains("://") && line.contains(char::from(self.delimiter));
+        let depth = match depth_column.map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).map(depth_of) {
+            Some(None) => return vec![Reading::bad(row.line, BadLine::Depth)],
+            depth => depth.flatten(),
+        };
+        let is_next_row = |line: &str| line.contains("://") && line.contains(char::from(self.separator));
         let runs_on = row.cells.iter().any(|cell| cell.lines().skip(1).any(is_next_row));
-        let with_depth = |reading: Reading| match (reading.meaning, depth) {
-            (Ok(_), Some(None)) => Reading::bad(row.line, BadLine::Depth),
-            (meaning, _) => Reading {
-                meaning: meaning.map(|line| Line { depth: depth.flatten().or(line.depth), ..line }),
-                doubt: runs_on.then_some(Doubt::OpenQuote).or(reading.doubt),
-                text: reading.text,
-            },
+        let with_depth = |reading: Reading| Reading {
+            meaning: reading.meaning.map(|line| Line { depth: depth.or(line.depth), ..line }),
+            doubt: runs_on.then_some(Doubt::OpenQuote).or(reading.doubt),
+            text: reading.text,
         };
         address.lines().flat_map(written::read).map(with_depth).collect()
     }
 }
 
-fn has_whole_address(row: &Row<'_>) -> bool {
-    row.cells.iter().any(|cell| is_whole_address(cell))
+/// The column under the surest heading, or else the one with the most addresses.
+fn address_column(rows: &[Row<'_>]) -> Option<usize> {
+    let mut rows: Vec<&Row<'_>> = rows.iter().filter(|row| !row.is_comment()).collect();
+    // Plain lines among a table's rows say nothing about its columns.
+    if rows.iter().any(|row| row.cells.len() > 1 && row.line.contains("://")) {
+        rows.retain(|row| row.cells.len() > 1 || !row.line.contains("://"));
+    }
+    let rank = |column: usize| {
+        let cells = || rows.iter().map(|row| row.cell(column));
+        let count = cells().filter(|cell| is_address(cell)).count();
+        // A name without a scheme or a prefix may be a title, such as `Node.js`.
+        let sure = cells().filter(|cell| (cell.contains("://") || has_prefix(cell)) && is_address(cell)).count();
+        let heading = cells().take_while(|cell| !is_address(cell)).filter_map(heading_rank).min();
+        let heading = heading.filter(|rank| sure > 0 || *rank == 0);
+        (count > 0).then_some((heading.map(Reverse), sure, count, Reverse(column)))
+    };
+    let (.., Reverse(column)) = (0..rows.iter().map(|row| row.cells.len()).max()?).filter_map(rank).max()?;
+    Some(column)
 }
 
-/// Without a scheme or a prefix, it may be a title such as `Node.js`.
-fn is_whole_address(cell: &str) -> bool {
-    (cell.contains("://") || has_prefix(cell)) && is_address(cell)
-}
-
-/// A bare number would pass for an IPv4 address.
+/// A number is none, although it would pass for an IPv4 address.
 fn is_address(cell: &str) -> bool {
     let could_be = cell.contains(char::is_alphabetic) && cell.parse::<f32>().is_err();
     could_be && cell.lines().flat_map(written::read).any(|reading| reading.meaning.is_ok())
@@ -205,10 +173,10 @@ fn is_address(cell: &str) -> bool {
 
 /// How surely a heading names the addresses, the surest being 0.
 fn heading_rank(cell: &str) -> Option<usize> {
-    let words = Some(words(cell)).filter(|words| words.len() <= 2 && !cell.contains(['/', ',', ';']))?;
+    let words = Some(words(cell)).filter(|words| words.len() <= 2 && !cell.contains(['/', ',', ';', '\t']))?;
     ADDRESS_HEADINGS
         .iter()
-        .position(|heading| words.iter().any(|word| word == heading || word.strip_suffix('s') == Some(heading)))
+        .position(|heading| words.iter().any(|word| word.trim_end_matches('s') == heading.trim_end_matches('s')))
 }
 
 fn words(cell: &str) -> Vec<String> {

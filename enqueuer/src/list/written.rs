@@ -45,6 +45,17 @@ pub(super) fn read(text: &str) -> Vec<Reading> {
     links.iter().filter_map(read_link).collect()
 }
 
+/// Reads a table's row as one line. A comma or a semicolon that stays in its address may have been meant to end a cell.
+pub(super) fn read_row(row: &str) -> Vec<Reading> {
+    let mut readings = read(row);
+    for reading in &mut readings {
+        if reading.meaning.as_ref().is_ok_and(|line| line.name.contains([',', ';'])) {
+            reading.doubt.get_or_insert(Doubt::UnquotedSeparator);
+        }
+    }
+    readings
+}
+
 fn plain(text: &str) -> Option<Reading> {
     let meaning = parse_line(text).transpose()?;
     Some(Reading {
