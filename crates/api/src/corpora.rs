@@ -9,17 +9,17 @@ use pgtrawl_pipeline::PipelineError;
 use pgtrawl_pipeline::schedule::trigger;
 use serde_json::{Value, json};
 
-use crate::api::Api;
-use crate::refusal::{Code, Refusal};
+use crate::error::{ApiError, Code};
+use crate::state::Api;
 
-pub(crate) async fn start_run(State(api): State<Arc<Api>>, Path(name): Path<String>) -> Result<Json<Value>, Refusal> {
+pub(crate) async fn start_run(State(api): State<Arc<Api>>, Path(name): Path<String>) -> Result<Json<Value>, ApiError> {
     let name = printable(&name);
     match trigger(&api.store, &name).await {
         Ok(_) => Ok(Json(json!({"success": true, "corpus": name}))),
         Err(PipelineError::NoSchedule { .. }) => {
             let message =
                 format!("the corpus '{name}' has no schedule; the operator gives it one with `pgtrawl schedule`");
-            Err(Refusal::new(Code::NotFound, message))
+            Err(ApiError::new(Code::NotFound, message))
         }
         Err(error) => Err(error.into()),
     }

@@ -6,7 +6,7 @@ use pgtrawl_sources::{PageHeaders, read_page};
 use pgtrawl_store::PageFormat;
 use serde_json::{Value, json};
 
-/// Their names in a document's text, and in Firecrawl's metadata.
+/// What a page states about itself: the converter's name for each field, and Firecrawl's.
 const STATED: [(&str, &str); 3] =
     [("language", "language"), ("published", "publishedTime"), ("modified", "modifiedTime")];
 
@@ -18,7 +18,7 @@ pub(crate) fn document(page: &CallPage, source_url: &str, formats: &[PageFormat]
         "url": document.url,
         "title": text.title,
         "description": text.metadata.get("description").map_or("", String::as_str),
-        // Any other answer is a failure, and no document.
+        // Only a successful answer becomes a document.
         "statusCode": 200,
         "contentType": document.content_type,
         "cacheState": "miss",

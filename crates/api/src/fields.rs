@@ -11,29 +11,31 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tokio::time::timeout;
 
-use crate::refusal::{Code, Refusal};
+use crate::error::{ApiError, Code};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-/// Of patterns, or of selectors.
+/// The most patterns or selectors in one field.
 const MAX_LIST_LENGTH: usize = 100;
 const MAX_TEXT_BYTES: usize = 1000;
 const MAX_CAUSE_CHARS: usize = 400;
 
-/// An option that is refused unless it is off, and what pgtrawl does instead.
+/// The name of an option that pgtrawl lacks, and the reason that is given when a caller turns it on.
 pub(crate) type Unoffered = (&'static str, &'static str);
 
 #[derive(Debug, Default)]
 pub(crate) struct Fields(Map<String, Value>);
 
 impl<S: Sync> FromRequest<S> for Fields {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
         let body = timeout(BODY_TIMEOUT, to_bytes(request.into_body(), MAX_BODY_BYTES))
             .await
-            .map_err(|_| Refusal::new(Code::Timeout, format!("the body did not arrive within {BODY_TIMEOUT:?}")))?
-            .map_err(|_| Refusal::new(Code::TooLarge, "the body is over 1 MiB, or broke off; send less in one call"))?;
+            .map_err(|_| ApiError::new(Code::Timeout, format!("the body did not arrive within {BODY_TIMEOUT:?}")))?
+            .map_err(|_| {
+                ApiError::new(Code::TooLarge, "the body is over 1 MiB, or broke off; send less in one call")
+            })?;
         let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
         serde_json::from_slice(json).map(Self).map_err(|error| invalid("the body, which must be a JSON object", error))
     }
@@ -41,21 +43,21 @@ impl<S: Sync> FromRequest<S> for Fields {
 
 impl Fields {
     /// A null is no value.
-    pub(crate) fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Refusal> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, ApiError> {
         self.0
             .get(name)
             .map_or(Ok(None), |value| serde::Deserialize::deserialize(value).map_err(|error| invalid(name, error)))
     }
 
-    pub(crate) fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T, Refusal> {
+    pub(crate) fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T, ApiError> {
         self.get(name)?.ok_or_else(|| invalid(name, "it is missing"))
     }
 
-    pub(crate) fn flag(&self, name: &str, default: bool) -> Result<bool, Refusal> {
+    pub(crate) fn flag(&self, name: &str, default: bool) -> Result<bool, ApiError> {
         Ok(self.get(name)?.unwrap_or(default))
     }
 
-    pub(crate) fn number(&self, name: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, Refusal> {
+    pub(crate) fn number(&self, name: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, ApiError> {
         let is_allowed = |number: f64| number.fract() == 0.0 && number >= 0.0 && range.contains(&(number as u32));
         match self.get::<f64>(name)? {
             Some(number) if !is_allowed(number) => {
@@ -66,7 +68,7 @@ impl Fields {
     }
 
     /// Forms send a blank text for an empty box, and that is no item.
-    pub(crate) fn texts(&self, name: &str) -> Result<Vec<String>, Refusal> {
+    pub(crate) fn texts(&self, name: &str) -> Result<Vec<String>, ApiError> {
         let texts: Vec<String> = self.get(name)?.unwrap_or_default();
         if texts.len() > MAX_LIST_LENGTH || texts.iter().any(|text| text.len() > MAX_TEXT_BYTES || text.contains('\0'))
         {
@@ -78,11 +80,11 @@ impl Fields {
         Ok(texts.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect())
     }
 
-    pub(crate) fn object(&self, name: &str) -> Result<Self, Refusal> {
+    pub(crate) fn object(&self, name: &str) -> Result<Self, ApiError> {
         Ok(Self(self.get(name)?.unwrap_or_default()))
     }
 
-    pub(crate) fn refuse(&self, options: &[Unoffered]) -> Result<(), Refusal> {
+    pub(crate) fn refuse(&self, options: &[Unoffered]) -> Result<(), ApiError> {
         let is_on = |(name, _): &&Unoffered| self.0.get(*name).is_some_and(|value| !is_off(value));
         options.iter().find(is_on).map_or(Ok(()), |(name, instead)| Err(not_offered(name, instead)))
     }
@@ -99,12 +101,12 @@ fn is_off(value: &Value) -> bool {
     }
 }
 
-pub(crate) fn invalid(name: &str, cause: impl Display) -> Refusal {
-    Refusal::new(Code::BadRequest, format!("{name}: {}", shortened(cause)))
+pub(crate) fn invalid(name: &str, cause: impl Display) -> ApiError {
+    ApiError::new(Code::BadRequest, format!("{name}: {}", shortened(cause)))
 }
 
-pub(crate) fn not_offered(what: impl Display, instead: &str) -> Refusal {
-    Refusal::new(Code::NotOffered, format!("pgtrawl does not offer {}: {instead}; leave it out", shortened(what)))
+pub(crate) fn not_offered(what: impl Display, instead: &str) -> ApiError {
+    ApiError::new(Code::NotOffered, format!("pgtrawl does not offer {}: {instead}; leave it out", shortened(what)))
 }
 
 fn shortened(text: impl Display) -> String {

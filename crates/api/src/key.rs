@@ -11,7 +11,7 @@ use base64::engine::general_purpose::STANDARD;
 use pgtrawl_model::Digest;
 use subtle::ConstantTimeEq;
 
-use crate::refusal::{Code, Refusal};
+use crate::error::{ApiError, Code};
 
 /// Only its hash is kept, so a comparison tells nothing of its length either.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub(crate) async fn guard(State(key): State<ApiKey>, request: Request, next: Nex
     let advice = "the key is missing or wrong; send the server's PGTRAWL_API_KEY as `Authorization: Bearer KEY`, or in \
                   a browser as the password";
     let challenge = [(WWW_AUTHENTICATE, "Basic realm=\"pgtrawl\", charset=\"UTF-8\"")];
-    (challenge, Refusal::new(Code::Unauthorized, advice)).into_response()
+    (challenge, ApiError::new(Code::Unauthorized, advice)).into_response()
 }
 
 fn given_key(request: &Request) -> Option<Vec<u8>> {
@@ -48,7 +48,7 @@ fn given_key(request: &Request) -> Option<Vec<u8>> {
     if scheme.eq_ignore_ascii_case(b"bearer") {
         return Some(value.to_vec());
     }
-    // A browser sends a password that it remembers with any site's form.
+    // A browser adds a remembered password to a form that another site posts here, so such a request proves nothing.
     let may_be_forged = !request.method().is_safe() && request.headers().contains_key(ORIGIN);
     let pair = STANDARD.decode(value.trim_ascii()).ok().filter(|_| scheme.eq_ignore_ascii_case(b"basic"))?;
     after_first(&pair, b':').filter(|_| !may_be_forged).map(|(_, password)| password.to_vec())

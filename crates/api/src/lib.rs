@@ -1,20 +1,20 @@
 //! The server of `pgtrawl serve --api`: Firecrawl's routes, in front of the dashboard.
 //!
-//! `key` guards them all. `fields` reads a body, and `page_options` and `site_options` make seeds of it. Each call is
-//! then a run in the fleet's queue: `scrape` waits for it, and `jobs` lets the caller come back for it.
+//! `key` guards every route. `fields` reads a request's body, and `page_options` and `site_options` make seeds of it.
+//! Each call is then a run in the fleet's queue. `scrapes` waits for its run, and `crawls` lets the caller poll.
 
-mod api;
 mod corpora;
+mod crawls;
 mod document;
+mod error;
 mod fields;
-mod jobs;
 mod key;
 mod page_options;
-mod refusal;
 mod routes;
-mod scrape;
+mod scrape_limiter;
+mod scrapes;
 mod site_options;
-mod turns;
+mod state;
 mod webhook;
 
 use std::io;
@@ -29,16 +29,16 @@ use pgtrawl_worker::{WorkerOptions, work};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use api::Api;
-pub use api::ApiOptions;
 pub use key::ApiKey;
+use state::Api;
+pub use state::ApiOptions;
 pub use webhook::WEBHOOK_SECRET;
 
-/// Many small runs keep as many connections busy as this many workers do.
+/// The API's connection pools are sized for this many workers, since each open call is a run with its own planner.
 const LIKE_WORKERS: usize = 8;
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// The means to fetch in this process. Calls have a worker to themselves, which a large run cannot fill.
+/// The two workers of this process. Calls have a worker to themselves, which a large run cannot fill.
 pub struct Workers {
     pub for_calls: Arc<Fetcher>,
     pub for_all: Arc<Fetcher>,
@@ -53,7 +53,8 @@ pub async fn serve(
     workers: Workers,
     stop: &CancellationToken,
 ) -> Result<io::Result<()>, StoreError> {
-    let (shards, wakeups) = (Some(vec![CALL_SHARD.to_owned()]), Arc::default());
+    let shards = Some(vec![CALL_SHARD.to_owned()]);
+    let wakeups = Arc::default();
     let for_calls =
         WorkerOptions { shards, tasks: Vec::new(), wakeups: Arc::clone(&wakeups), ..workers.options.clone() };
     let api = Api::new(store.for_workers(LIKE_WORKERS).giving_up_after(DATABASE_TIMEOUT), options, wakeups);

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::error::{ApiError, Code};
 use crate::fields::{Fields, Unoffered, invalid, not_offered};
-use crate::refusal::{Code, Refusal};
 
 const DEFAULT_TIMEOUT_MS: u32 = 60_000;
 const MAX_TIMEOUT_MS: u32 = 300_000;
@@ -44,10 +44,11 @@ pub(crate) struct PageOptions {
 }
 
 impl PageOptions {
-    pub(crate) fn read(fields: &Fields) -> Result<Self, Refusal> {
+    pub(crate) fn read(fields: &Fields) -> Result<Self, ApiError> {
         refuse_unoffered(fields)?;
         let formats = formats(fields)?;
-        let (mut select, remove) = (selectors(fields, "includeTags")?, selectors(fields, "excludeTags")?);
+        let mut select = selectors(fields, "includeTags")?;
+        let remove = selectors(fields, "excludeTags")?;
         if formats.contains(&PageFormat::Html) && select.len() + remove.len() > 0 {
             return Err(not_offered("the format html with includeTags or excludeTags", "html is the page as served"));
         }
@@ -62,12 +63,12 @@ impl PageOptions {
     }
 }
 
-pub(crate) fn timeout(fields: &Fields) -> Result<Duration, Refusal> {
+pub(crate) fn timeout(fields: &Fields) -> Result<Duration, ApiError> {
     Ok(Duration::from_millis(fields.number("timeout", 1..=MAX_TIMEOUT_MS)?.unwrap_or(DEFAULT_TIMEOUT_MS).into()))
 }
 
 /// An http(s) URL, and never a source line. A name that leads to a private address is refused when it is connected to.
-pub(crate) fn address(text: &str, allows_private: bool) -> Result<WebUrl, Refusal> {
+pub(crate) fn address(text: &str, allows_private: bool) -> Result<WebUrl, ApiError> {
     let text = text.trim();
     let is_bare = text.split_once("://").is_none_or(|(before, _)| before.contains(['/', '?']));
     let not_web = || invalid("url", "give the http or https address of a page, such as https://example.org/docs/");
@@ -82,12 +83,12 @@ pub(crate) fn address(text: &str, allows_private: bool) -> Result<WebUrl, Refusa
     if !allows_private && is_private_host(url.host()) { Err(private_address(url.as_str())) } else { Ok(url) }
 }
 
-pub(crate) fn private_address(url: &str) -> Refusal {
+pub(crate) fn private_address(url: &str) -> ApiError {
     let advice = "name a public one, or have the operator start `pgtrawl serve` with --allow-private";
-    Refusal::new(Code::PrivateAddress, format!("{url} leads to a private address; {advice}"))
+    ApiError::new(Code::PrivateAddress, format!("{url} leads to a private address; {advice}"))
 }
 
-fn refuse_unoffered(fields: &Fields) -> Result<(), Refusal> {
+fn refuse_unoffered(fields: &Fields) -> Result<(), ApiError> {
     fields.refuse(&UNOFFERED)?;
     let is_pdf = |parser: &Value| {
         [json!("pdf"), json!({"type": "pdf"}), json!({"type": "pdf", "mode": "auto"})].contains(parser)
@@ -105,7 +106,7 @@ fn refuse_unoffered(fields: &Fields) -> Result<(), Refusal> {
 }
 
 /// Each is a name, or an object with the name as its `type`.
-fn formats(fields: &Fields) -> Result<Vec<PageFormat>, Refusal> {
+fn formats(fields: &Fields) -> Result<Vec<PageFormat>, ApiError> {
     let given: Vec<Value> = fields.get("formats")?.unwrap_or_default();
     let mut formats = Vec::new();
     for name in given.iter().map(|format| format.get("type").unwrap_or(format)) {
@@ -118,7 +119,7 @@ fn formats(fields: &Fields) -> Result<Vec<PageFormat>, Refusal> {
     Ok(if formats.is_empty() { vec![PageFormat::Markdown] } else { formats })
 }
 
-fn selectors(fields: &Fields, name: &str) -> Result<Vec<String>, Refusal> {
+fn selectors(fields: &Fields, name: &str) -> Result<Vec<String>, ApiError> {
     let selectors = fields.texts(name)?;
     selectors.iter().try_for_each(|css| validate_selector(css)).map_err(|error| invalid(name, error))?;
     Ok(selectors)

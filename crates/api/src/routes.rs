@@ -8,11 +8,11 @@ use axum::{Extension, Json, Router, middleware};
 use pgtrawl_store::Store;
 use serde_json::{Value, json};
 
-use crate::api::{Api, Version};
-use crate::refusal::{Code, Refusal};
-use crate::{corpora, jobs, key, scrape};
+use crate::error::{ApiError, Code};
+use crate::state::{Api, Version};
+use crate::{corpora, crawls, key, scrapes};
 
-/// Nothing is billed, and clients stop when they see none left.
+/// The credits that are reported. Nothing is billed, but clients stop when they see none left.
 const CREDITS: u32 = 1_000_000_000;
 
 static DESCRIPTION: LazyLock<Value> =
@@ -26,21 +26,21 @@ pub(crate) fn router(api: Arc<Api>, for_dashboard: Store) -> Router {
         .route("/api/corpora/{name}/runs", post(corpora::start_run))
         .route("/openapi.json", get(async || Json(&*DESCRIPTION)))
         .with_state(api)
-        // The key keeps out a page that points its own name at this machine, so any Host will do.
+        // The key already defeats DNS rebinding, so the dashboard need not check the Host header.
         .fallback_service(pgtrawl_web::router(for_dashboard, false))
         .layer(middleware::from_fn_with_state(key, key::guard))
 }
 
 fn firecrawl(version: Version) -> Router<Arc<Api>> {
     Router::new()
-        .route("/scrape", post(scrape::scrape))
-        .route("/map", post(scrape::map))
-        .route("/crawl", post(jobs::crawl))
-        .route("/crawl/{id}", get(jobs::status).delete(jobs::cancel))
-        .route("/crawl/{id}/errors", get(jobs::errors))
-        .route("/batch/scrape", post(jobs::batch))
-        .route("/batch/scrape/{id}", get(jobs::status).delete(jobs::cancel))
-        .route("/batch/scrape/{id}/errors", get(jobs::errors))
+        .route("/scrape", post(scrapes::scrape))
+        .route("/map", post(scrapes::map))
+        .route("/crawl", post(crawls::crawl))
+        .route("/crawl/{id}", get(crawls::status).delete(crawls::cancel))
+        .route("/crawl/{id}/errors", get(crawls::errors))
+        .route("/batch/scrape", post(crawls::batch))
+        .route("/batch/scrape/{id}", get(crawls::status).delete(crawls::cancel))
+        .route("/batch/scrape/{id}/errors", get(crawls::errors))
         .route("/team/credit-usage", get(credits))
         .method_not_allowed_fallback(not_offered)
         .fallback(not_offered)
@@ -52,9 +52,9 @@ async fn credits(Extension(version): Extension<Version>) -> Json<Value> {
     Json(json!({"success": true, "data": {name: CREDITS}}))
 }
 
-async fn not_offered(method: Method, Extension(version): Extension<Version>, uri: Uri) -> Refusal {
+async fn not_offered(method: Method, Extension(version): Extension<Version>, uri: Uri) -> ApiError {
     let offered = "it has scrape, crawl, map and batch scrape, which /openapi.json describes";
-    Refusal::new(
+    ApiError::new(
         Code::NotOffered,
         format!("pgtrawl does not offer {method} {}{}; {offered}", version.prefix(), uri.path()),
     )

@@ -6,10 +6,10 @@ use pgtrawl_model::{PageRules, Scope, Seed};
 use pgtrawl_sources::{PathRules, Site, SitemapUse, check_patterns};
 use pgtrawl_store::CallKind;
 
-use crate::api::{ApiOptions, Call};
+use crate::error::ApiError;
 use crate::fields::{Fields, Unoffered, invalid, not_offered};
 use crate::page_options::{PageOptions, address, timeout};
-use crate::refusal::Refusal;
+use crate::state::{ApiOptions, Call};
 
 pub(crate) const MAX_PAGES: u32 = 100_000;
 const DEFAULT_PAGES: u32 = 10_000;
@@ -28,11 +28,11 @@ const UNOFFERED: [Unoffered; 8] = [
     ("appendToId", "a batch is verified as a whole"),
 ];
 
-pub(crate) fn crawl(fields: &Fields, operator: &ApiOptions) -> Result<Call, Refusal> {
+pub(crate) fn crawl(fields: &Fields, operator: &ApiOptions) -> Result<Call, ApiError> {
     fields.refuse(&UNOFFERED)?;
     let url = address(&fields.required::<String>("url")?, operator.allow_private)?;
-    let (options, has_subdomains) =
-        (PageOptions::read(&fields.object("scrapeOptions")?)?, fields.flag("allowSubdomains", false)?);
+    let options = PageOptions::read(&fields.object("scrapeOptions")?)?;
+    let has_subdomains = fields.flag("allowSubdomains", false)?;
     check_concurrency(fields, (!has_subdomains).then(|| operator.cap(url.host())))?;
     let paths = PathRules {
         include: patterns(fields, "includePaths")?,
@@ -55,7 +55,7 @@ pub(crate) fn crawl(fields: &Fields, operator: &ApiOptions) -> Result<Call, Refu
     Ok(Call { kind: CallKind::Crawl, seeds: [seed].into(), formats: options.formats, timeout: options.timeout })
 }
 
-pub(crate) fn map(fields: &Fields, operator: &ApiOptions) -> Result<Call, Refusal> {
+pub(crate) fn map(fields: &Fields, operator: &ApiOptions) -> Result<Call, ApiError> {
     fields.refuse(&UNOFFERED)?;
     let url = address(&fields.required::<String>("url")?, operator.allow_private)?;
     let site = Site { sitemap: sitemap(fields)?, lists_only: true, ..Site::page(url) };
@@ -68,14 +68,18 @@ pub(crate) fn map(fields: &Fields, operator: &ApiOptions) -> Result<Call, Refusa
 }
 
 /// Also returns the URLs that it leaves out.
-pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec<String>), Refusal> {
+pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec<String>), ApiError> {
     fields.refuse(&UNOFFERED)?;
-    let (options, texts) = (PageOptions::read(fields)?, fields.required::<Vec<String>>("urls")?);
+    let options = PageOptions::read(fields)?;
+    let texts = fields.required::<Vec<String>>("urls")?;
     if texts.len() > MAX_BATCH_URLS {
         return Err(invalid("urls", format!("give at most {MAX_BATCH_URLS}, and the rest in another batch")));
     }
     let skips_invalid = fields.flag("ignoreInvalidURLs", true)?;
-    let (mut seeds, mut caps, mut refused, mut first) = (BTreeMap::new(), BTreeMap::new(), Vec::new(), None);
+    let mut seeds = BTreeMap::new();
+    let mut caps = BTreeMap::new();
+    let mut refused = Vec::new();
+    let mut first = None;
     for text in texts {
         match address(&text, operator.allow_private) {
             Ok(url) => {
@@ -98,7 +102,7 @@ pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec
 }
 
 /// `maxConcurrency` holds only if the caps of the call's hosts already keep it within that.
-fn check_concurrency(fields: &Fields, caps: Option<u32>) -> Result<(), Refusal> {
+fn check_concurrency(fields: &Fields, caps: Option<u32>) -> Result<(), ApiError> {
     match fields.number("maxConcurrency", 1..=u32::MAX)? {
         Some(wanted) if caps.is_none_or(|caps| wanted < caps) => {
             Err(not_offered("a maxConcurrency below the caps of the hosts", OPERATORS_PACE))
@@ -107,7 +111,7 @@ fn check_concurrency(fields: &Fields, caps: Option<u32>) -> Result<(), Refusal> 
     }
 }
 
-fn sitemap(fields: &Fields) -> Result<SitemapUse, Refusal> {
+fn sitemap(fields: &Fields) -> Result<SitemapUse, ApiError> {
     let in_v1 = match (fields.flag("sitemapOnly", false)?, fields.flag("ignoreSitemap", false)?) {
         (true, _) => SitemapUse::Only,
         (false, true) => SitemapUse::Skip,
@@ -116,7 +120,7 @@ fn sitemap(fields: &Fields) -> Result<SitemapUse, Refusal> {
     Ok(fields.get("sitemap")?.unwrap_or(in_v1))
 }
 
-fn patterns(fields: &Fields, name: &str) -> Result<Vec<String>, Refusal> {
+fn patterns(fields: &Fields, name: &str) -> Result<Vec<String>, ApiError> {
     let patterns = fields.texts(name)?;
     check_patterns(&patterns).map_err(|error| invalid(name, error))?;
     Ok(patterns)

@@ -4,19 +4,19 @@ use pgtrawl_model::{Signing, Webhook, WebhookAddress};
 use pgtrawl_store::Subscription;
 use serde_json::{Map, Value};
 
-use crate::api::ApiOptions;
+use crate::error::ApiError;
 use crate::fields::{Fields, invalid, not_offered};
 use crate::page_options::address;
-use crate::refusal::Refusal;
+use crate::state::ApiOptions;
 
-/// Not the operator's own, or a caller could have a message signed for the operator's receivers.
+/// Signs callers' webhooks. With the operator's own secret, a caller could forge messages to the operator's receivers.
 pub const WEBHOOK_SECRET: &str = "PGTRAWL_API_WEBHOOK_SECRET";
 const EVENTS: [&str; 3] = ["started", "completed", "failed"];
 const MAX_METADATA_BYTES: usize = 16 << 10;
-/// About half an hour.
+/// These attempts span about half an hour.
 const MAX_ATTEMPTS: u32 = 12;
 
-pub(crate) fn subscription(fields: &Fields, operator: &ApiOptions) -> Result<Option<Subscription>, Refusal> {
+pub(crate) fn subscription(fields: &Fields, operator: &ApiOptions) -> Result<Option<Subscription>, ApiError> {
     // Without a list of events, a caller expects one for each page.
     let no_pages = || {
         let instead =
@@ -42,7 +42,8 @@ pub(crate) fn subscription(fields: &Fields, operator: &ApiOptions) -> Result<Opt
     if metadata.len() > MAX_METADATA_BYTES {
         return Err(invalid("metadata", "give at most 16 KiB"));
     }
-    let (header, env) = ("X-Firecrawl-Signature".to_owned(), WEBHOOK_SECRET.to_owned());
+    let header = "X-Firecrawl-Signature".to_owned();
+    let env = WEBHOOK_SECRET.to_owned();
     let webhook = Webhook {
         address: WebhookAddress::Url(url),
         headers: Default::default(),

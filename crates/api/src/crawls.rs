@@ -8,7 +8,7 @@ use axum::extract::{FromRequestParts, Path, RawQuery, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use pgtrawl_model::{Document, Failure, Key, Seed};
-use pgtrawl_pipeline::phrases::count;
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{CallPage, blocked_by_robots};
 use pgtrawl_store::{CallKind, CallOpening, CallState, CallStatus};
 use serde_json::{Value, json};
@@ -16,56 +16,57 @@ use tokio::task::block_in_place;
 use url::form_urlencoded;
 use uuid::Uuid;
 
-use crate::api::{Api, Call, Version};
 use crate::document::document;
+use crate::error::{ApiError, Code};
 use crate::fields::Fields;
-use crate::refusal::{Code, Refusal};
 use crate::site_options;
+use crate::state::{Api, Call, Version};
 use crate::webhook::subscription;
 
 const PAGE_DOCUMENTS: usize = 100;
-/// Of served bytes. A page has at least one document, however large.
+/// The most served bytes on one page of results. A page has at least one document, however large.
 const PAGE_BYTES: u64 = 10_000_000;
 
-type Reply = Result<Json<Value>, Refusal>;
+type Reply = Result<Json<Value>, ApiError>;
 
-pub(crate) async fn crawl(State(api): State<Arc<Api>>, url: OwnUrl, headers: HeaderMap, fields: Fields) -> Reply {
+pub(crate) async fn crawl(State(api): State<Arc<Api>>, url: RequestUrl, headers: HeaderMap, fields: Fields) -> Reply {
     start(&api, &site_options::crawl(&fields, &api.options)?, &fields, url, &headers).await
 }
 
-pub(crate) async fn batch(State(api): State<Arc<Api>>, url: OwnUrl, headers: HeaderMap, fields: Fields) -> Reply {
+pub(crate) async fn batch(State(api): State<Arc<Api>>, url: RequestUrl, headers: HeaderMap, fields: Fields) -> Reply {
     let (call, refused) = site_options::batch(&fields, &api.options)?;
     let mut reply = start(&api, &call, &fields, url, &headers).await?;
     reply.0["invalidURLs"] = json!(refused);
     Ok(reply)
 }
 
-/// It answers before anything is fetched or resolved, since clients check a key by starting a crawl.
-async fn start(api: &Api, call: &Call, fields: &Fields, OwnUrl(url): OwnUrl, headers: &HeaderMap) -> Reply {
+/// Answers before anything is fetched or resolved, since clients check a key by starting a crawl.
+async fn start(api: &Api, call: &Call, fields: &Fields, RequestUrl(url): RequestUrl, headers: &HeaderMap) -> Reply {
     let key = ["x-idempotency-key", "idempotency-key"].iter().find_map(|name| headers.get(*name)?.to_str().ok());
-    let (new, subscription) = (Uuid::new_v4(), subscription(fields, &api.options)?);
+    let new = Uuid::new_v4();
+    let subscription = subscription(fields, &api.options)?;
     let id = match api.open(new, call, subscription.as_ref(), key.filter(|key| !key.is_empty())).await? {
         CallOpening::Started { .. } => new,
         CallOpening::Repeated { id } => id,
         CallOpening::Differs => {
-            return Err(Refusal::new(Code::Conflict, "another request had this idempotency key; choose a new one"));
+            return Err(ApiError::new(Code::Conflict, "another request had this idempotency key; choose a new one"));
         }
         CallOpening::Full => {
             let open = api.options.max_crawls;
             let message =
                 format!("the limit of {open} open crawls and batches is reached; wait for one, or cancel one");
-            return Err(Refusal::new(Code::Busy, message));
+            return Err(ApiError::new(Code::Busy, message));
         }
     };
     Ok(Json(json!({"success": true, "id": id, "url": format!("{url}/{id}")})))
 }
 
-/// It has no documents until the whole set is verified.
+/// The status has no documents until the whole set is verified.
 pub(crate) async fn status(
     State(api): State<Arc<Api>>,
     Path(id): Path<String>,
     RawQuery(query): RawQuery,
-    OwnUrl(url): OwnUrl,
+    RequestUrl(url): RequestUrl,
 ) -> Reply {
     let (_, call) = find(&api, &id).await?;
     let mut reply = json!({
@@ -91,7 +92,8 @@ pub(crate) async fn status(
                 reply["next"] = json!(format!("{url}?after={after}"));
             }
             if call.failed + call.left_out > 0 {
-                let (failed, left_out) = (count(call.failed, "page"), call.left_out);
+                let failed = count(call.failed, "page");
+                let left_out = call.left_out;
                 reply["warning"] =
                     json!(format!("{failed} failed (see /errors), and {left_out} were copies or said noindex"));
             }
@@ -101,9 +103,10 @@ pub(crate) async fn status(
 }
 
 /// The documents that follow `after`, and the last one's URL unless they are the last.
-async fn page(api: &Api, call: &CallStatus, after: &str) -> Result<(Vec<Value>, Option<String>), Refusal> {
+async fn page(api: &Api, call: &CallStatus, after: &str) -> Result<(Vec<Value>, Option<String>), ApiError> {
     let mut documents = api.store.documents(call.run, after, PAGE_DOCUMENTS + 1).await?;
-    let (found, mut bytes) = (documents.len(), 0);
+    let found = documents.len();
+    let mut bytes = 0;
     let fits = |document: &&Document| {
         bytes += document.body.bytes;
         bytes <= PAGE_BYTES
@@ -121,7 +124,8 @@ async fn page(api: &Api, call: &CallStatus, after: &str) -> Result<(Vec<Value>, 
 
 pub(crate) async fn errors(State(api): State<Arc<Api>>, Path(id): Path<String>) -> Reply {
     let (_, CallStatus { run, .. }) = find(&api, &id).await?;
-    let (failures, blocked) = (api.store.call_failures(run).await?, blocked_by_robots(&api.store, run).await?);
+    let failures = api.store.call_failures(run).await?;
+    let blocked = blocked_by_robots(&api.store, run).await?;
     let error = |Failure { url, reason, .. }: &Failure| json!({"id": Uuid::from_bytes(Key::of(url).0), "url": url, "error": reason});
     let errors: Vec<Value> = failures.iter().filter(|failure| !blocked.contains(&failure.url)).map(error).collect();
     Ok(Json(json!({"success": true, "errors": errors, "robotsBlocked": blocked})))
@@ -132,21 +136,21 @@ pub(crate) async fn cancel(State(api): State<Arc<Api>>, Path(id): Path<String>) 
     if call.state == CallState::Cancelled || api.store.cancel_call(id).await? {
         Ok(Json(json!({"success": true, "status": CallState::Cancelled})))
     } else {
-        Err(Refusal::new(Code::Conflict, "it has ended already, so there is nothing to cancel"))
+        Err(ApiError::new(Code::Conflict, "it has ended already, so there is nothing to cancel"))
     }
 }
 
-/// The id of one of the operator's runs finds nothing.
-async fn find(api: &Api, id: &str) -> Result<(Uuid, CallStatus), Refusal> {
-    let unknown = || Refusal::new(Code::NotFound, "no crawl or batch has this id, or it has expired; start it again");
+/// Finds only calls, so that a caller cannot read the operator's runs by their ids.
+async fn find(api: &Api, id: &str) -> Result<(Uuid, CallStatus), ApiError> {
+    let unknown = || ApiError::new(Code::NotFound, "no crawl or batch has this id, or it has expired; start it again");
     let id = id.parse().map_err(|_| unknown())?;
     Ok((id, api.store.call_status(id).await?.ok_or_else(unknown)?))
 }
 
 /// The request's URL as its sender knows it, without the query.
-pub(crate) struct OwnUrl(String);
+pub(crate) struct RequestUrl(String);
 
-impl<S: Sync> FromRequestParts<S> for OwnUrl {
+impl<S: Sync> FromRequestParts<S> for RequestUrl {
     type Rejection = Infallible;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {

@@ -10,13 +10,13 @@ use pgtrawl_worker::Wakeups;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
+use crate::error::ApiError;
 use crate::key::ApiKey;
-use crate::refusal::Refusal;
-use crate::turns::Turns;
+use crate::scrape_limiter::ScrapeLimiter;
 
-/// Longer than the longest timeout. Nobody reads a scrape or a map again.
+/// The run of a scrape or a map is read once, so it only has to outlast the longest timeout.
 const SCRAPES_KEPT_FOR: Duration = Duration::from_secs(10 * 60);
-/// Each may need a converter's process, and megabytes of bodies.
+/// How many results are read at once. Each may need a converter's process, and megabytes of bodies.
 const READERS: usize = 8;
 
 /// What the operator decides.
@@ -24,7 +24,7 @@ const READERS: usize = 8;
 pub struct ApiOptions {
     pub key: ApiKey,
     pub allow_private: bool,
-    /// A worker without [`crate::WEBHOOK_SECRET`] then sends no webhook of a caller.
+    /// Whether callers' webhooks must be signed. A worker without [`crate::WEBHOOK_SECRET`] then sends none.
     pub signs_webhooks: bool,
     pub user_agent: String,
     pub limits: Limits,
@@ -43,9 +43,9 @@ impl ApiOptions {
 pub(crate) struct Api {
     pub(crate) store: Store,
     pub(crate) options: ApiOptions,
-    /// Of the worker for calls.
+    /// Wakes the worker that takes only calls.
     pub(crate) wakeups: Arc<Wakeups>,
-    pub(crate) turns: Turns,
+    pub(crate) limiter: ScrapeLimiter,
     readers: Semaphore,
 }
 
@@ -69,13 +69,13 @@ pub(crate) struct Call {
     pub(crate) kind: CallKind,
     pub(crate) seeds: Arc<[Seed]>,
     pub(crate) formats: Vec<PageFormat>,
-    /// For one page.
+    /// The time limit for one page.
     pub(crate) timeout: Duration,
 }
 
 impl Api {
     pub(crate) fn new(store: Store, options: ApiOptions, wakeups: Arc<Wakeups>) -> Arc<Self> {
-        Arc::new(Self { store, options, wakeups, turns: Turns::default(), readers: Semaphore::new(READERS) })
+        Arc::new(Self { store, options, wakeups, limiter: ScrapeLimiter::default(), readers: Semaphore::new(READERS) })
     }
 
     pub(crate) async fn open(
@@ -84,9 +84,9 @@ impl Api {
         call: &Call,
         subscription: Option<&Subscription>,
         idempotency_key: Option<&str>,
-    ) -> Result<CallOpening, Refusal> {
+    ) -> Result<CallOpening, ApiError> {
         let ApiOptions { allow_private, user_agent, limits, max_crawls, keep_crawls, .. } = &self.options;
-        // Credentials go only where a run's rules name them, and these name none.
+        // These rules have no host sections, so a caller never gets the use of the operator's credentials.
         let rules = Rules { allow_private: *allow_private, user_agent: user_agent.clone(), ..Rules::default() };
         let timeout_ms = call.timeout.as_millis() as u64;
         let (max_wait_ms, kept_for) = match call.kind {
@@ -117,7 +117,7 @@ impl Api {
         seeds: &Arc<[Seed]>,
         documents: Vec<Document>,
         formats: &[PageFormat],
-    ) -> Result<Vec<CallPage>, Refusal> {
+    ) -> Result<Vec<CallPage>, ApiError> {
         let _reader = self.readers.acquire().await;
         Ok(call_pages(&self.store, run, Arc::clone(seeds), documents, formats).await?)
     }

@@ -1,4 +1,4 @@
-//! Every answer that is no success.
+//! The errors of the API, with their codes and statuses.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -47,12 +47,12 @@ impl Code {
 }
 
 #[derive(Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct ApiError {
     code: Code,
     message: String,
 }
 
-impl Refusal {
+impl ApiError {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
@@ -64,7 +64,7 @@ impl Refusal {
     }
 }
 
-impl From<StoreError> for Refusal {
+impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Pruned => Self::new(Code::NotFound, "the call has just expired; start it again"),
@@ -77,7 +77,7 @@ impl From<StoreError> for Refusal {
     }
 }
 
-impl From<PipelineError> for Refusal {
+impl From<PipelineError> for ApiError {
     fn from(error: PipelineError) -> Self {
         match error {
             PipelineError::Store(error) => error.into(),
@@ -86,7 +86,7 @@ impl From<PipelineError> for Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let wait = matches!(self.code, Code::Busy | Code::Unavailable).then_some([(RETRY_AFTER, "5")]);
         let body = Json(json!({"success": false, "code": self.code, "error": self.message}));

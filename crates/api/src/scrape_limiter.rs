@@ -7,40 +7,40 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::refusal::{Code, Refusal};
+use crate::error::{ApiError, Code};
 
 const MAX_CALLERS: usize = 512;
 const MAX_OPEN: usize = 64;
 
-pub(crate) struct Turns {
+pub(crate) struct ScrapeLimiter {
     callers: Arc<Semaphore>,
     open: Arc<Semaphore>,
     hosts: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
-pub(crate) struct Turn {
+pub(crate) struct ScrapePermit {
     _permits: [OwnedSemaphorePermit; 3],
 }
 
-impl Default for Turns {
+impl Default for ScrapeLimiter {
     fn default() -> Self {
         let semaphore = |permits| Arc::new(Semaphore::new(permits));
         Self { callers: semaphore(MAX_CALLERS), open: semaphore(MAX_OPEN), hosts: Mutex::default() }
     }
 }
 
-impl Turns {
-    pub(crate) async fn wait(&self, host: &str, cap: u32) -> Result<Turn, Refusal> {
+impl ScrapeLimiter {
+    pub(crate) async fn wait(&self, host: &str, cap: u32) -> Result<ScrapePermit, ApiError> {
         let busy =
-            |_| Refusal::new(Code::Busy, format!("{MAX_CALLERS} scrapes and maps are under way; try again soon"));
+            |_| ApiError::new(Code::Busy, format!("{MAX_CALLERS} scrapes and maps are under way; try again soon"));
         let caller = Arc::clone(&self.callers).try_acquire_owned().map_err(busy)?;
-        let at_host = self.line_of(host, cap).acquire_owned().await.map_err(Refusal::internal)?;
-        let open = Arc::clone(&self.open).acquire_owned().await.map_err(Refusal::internal)?;
-        Ok(Turn { _permits: [caller, at_host, open] })
+        let at_host = self.queue_of(host, cap).acquire_owned().await.map_err(ApiError::internal)?;
+        let open = Arc::clone(&self.open).acquire_owned().await.map_err(ApiError::internal)?;
+        Ok(ScrapePermit { _permits: [caller, at_host, open] })
     }
 
-    /// Twice the cap, so that a freed slot finds the next job ready.
-    fn line_of(&self, host: &str, cap: u32) -> Arc<Semaphore> {
+    /// A host's queue lets in twice its cap, so that a freed slot finds the next job ready.
+    fn queue_of(&self, host: &str, cap: u32) -> Arc<Semaphore> {
         let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         hosts.retain(|_, line| line.strong_count() > 0);
         hosts.get(host).and_then(Weak::upgrade).unwrap_or_else(|| {
@@ -59,9 +59,10 @@ mod tests {
 
     #[test]
     fn a_full_host_holds_up_only_its_own_callers_and_one_too_many_is_refused_at_once() {
-        let (turns, mut context) = (Turns::default(), Context::from_waker(Waker::noop()));
-        let mut waits: Vec<_> = (1..MAX_CALLERS).map(|_| Box::pin(turns.wait("slow.org", 4))).collect();
-        waits.extend(["other.org", "third.org"].map(|host| Box::pin(turns.wait(host, 4))));
+        let limiter = ScrapeLimiter::default();
+        let mut context = Context::from_waker(Waker::noop());
+        let mut waits: Vec<_> = (1..MAX_CALLERS).map(|_| Box::pin(limiter.wait("slow.org", 4))).collect();
+        waits.extend(["other.org", "third.org"].map(|host| Box::pin(limiter.wait(host, 4))));
         let polled: Vec<_> = waits.iter_mut().map(|wait| wait.as_mut().poll(&mut context)).collect();
         assert_eq!(polled.iter().filter(|turn| matches!(turn, Poll::Ready(Ok(_)))).count(), 8 + 1);
         assert!(matches!(polled[MAX_CALLERS - 1..], [Poll::Ready(Ok(_)), Poll::Ready(Err(_))]));
