@@ -47,14 +47,15 @@ pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result
         let (runtime, mut present) = (Handle::current(), Vec::new());
         block_in_place(|| {
             archi_rows(&corpus, delivery.out, |rows| {
-                runtime.block_on(catalog.upsert(&rows))?;
-                present.extend(rows.into_iter().map(|row| row.resource_hash));
+                present.extend(runtime.block_on(catalog.upsert(&rows))?);
                 Ok(())
             })
         })?;
         catalog.delete_all_but(&present).await?;
     }
-    store.set_owes_files(run.no, false).await?;
+    if !corpus.is_read_only {
+        store.set_owes_files(run.no, false).await?;
+    }
     Ok(exported)
 }
 

@@ -16,6 +16,8 @@ pub struct StoredCorpus {
     pub(crate) settled: HashMap<Key, Key>,
     pub(crate) chunking: Arc<Chunking>,
     pub(crate) history: Option<Box<dyn History + Send>>,
+    /// On a replica, what is converted is used and not kept.
+    pub(crate) is_read_only: bool,
     runtime: Handle,
 }
 
@@ -23,13 +25,13 @@ impl StoredCorpus {
     /// For a run whose texts are still to be made.
     pub fn unsettled(store: &Store, run: RunNo, seeds: Arc<[Seed]>, chunking: Arc<Chunking>) -> Self {
         let (store, runtime) = (store.clone(), Handle::current());
-        Self { store, run, seeds, settled: HashMap::new(), chunking, history: None, runtime }
+        Self { store, run, seeds, settled: HashMap::new(), chunking, history: None, is_read_only: false, runtime }
     }
 
     /// With the texts that the run has, if it keeps any.
     pub async fn open(store: &Store, run: RunNo) -> Result<Self, StoreError> {
         let corpus = Self::unsettled(store, run, store.document_seeds(run).await?.into(), Arc::default());
-        Ok(Self { settled: store.run_texts(run).await?, ..corpus })
+        Ok(Self { settled: store.run_texts(run).await?, is_read_only: store.is_read_only().await?, ..corpus })
     }
 }
 
@@ -78,7 +80,10 @@ impl TextCache for StoredCorpus {
     }
 
     fn keep_texts(&self, texts: &[(Key, Digest, &DocumentText)]) -> Result<(), CorpusError> {
-        Ok(self.runtime.block_on(self.store.keep_texts(texts))?)
+        if !self.is_read_only {
+            self.runtime.block_on(self.store.keep_texts(texts))?;
+        }
+        Ok(())
     }
 
     fn chunks(&self, keys: &[Key], recipe: Key) -> Result<Vec<Option<Vec<Chunk>>>, CorpusError> {
@@ -86,6 +91,9 @@ impl TextCache for StoredCorpus {
     }
 
     fn keep_chunks(&self, chunks: &[(Key, &[Chunk])], recipe: Key) -> Result<(), CorpusError> {
-        Ok(self.runtime.block_on(self.store.keep_chunks(chunks, recipe))?)
+        if !self.is_read_only {
+            self.runtime.block_on(self.store.keep_chunks(chunks, recipe))?;
+        }
+        Ok(())
     }
 }

@@ -103,3 +103,55 @@ fn taking_over_from_archis_scraper_keeps_the_chunks_that_are_still_true_and_asks
     sandbox.run(&command).exits(1).tells("503");
     assert_eq!(archi.sql(STATE), state);
 }
+
+#[test]
+fn a_folders_rows_follow_its_files_and_archis_own_rows_for_them_are_taken_over() {
+    let (mut sandbox, archi) = (sandbox(), Database::shared());
+    archi.sql(TABLES);
+    sandbox.set("ARCHI_DATABASE_URL", &archi.url);
+    for name in ["edited", "gone", "same", "stale"] {
+        sandbox.write(&format!("share/sub/{name}.md"), format!("# {name}\n"));
+    }
+    sandbox.write("data/local_files/sub/same.md", "# same\n");
+    sandbox.write("data/local_files/sub/stale.md", "# as it was\n");
+    archi.sql(&format!(
+        "insert into documents (resource_hash, file_path, display_name, source_type, ingestion_status)
+         select left(md5(path), 12), 'local_files/' || path, path, 'local_files', 'embedded'
+         from unnest(array['sub/same.md', 'sub/stale.md', 'other.md']) path; {EMBED}"
+    ));
+    let command = "ingest dir-share --format archi --out data";
+    sandbox.ok(command);
+    let rest = "ticket|f|t\nupload|f|t";
+    assert_eq!(
+        archi.sql(STATE),
+        format!("edited.md|f|f\ngone.md|f|f\nother.md|f|t\nsame.md|f|t\nstale.md|f|f\n{rest}")
+    );
+
+    archi.sql(EMBED);
+    sandbox.write("share/sub/edited.md", "# edited again\n");
+    std::fs::remove_file(sandbox.path("share/sub/gone.md")).unwrap();
+    sandbox.ok(command);
+    assert_eq!(
+        archi.sql(STATE),
+        format!("edited.md|f|f\ngone.md|t|t\nother.md|f|t\nsame.md|f|t\nstale.md|f|t\n{rest}")
+    );
+}
+
+#[test]
+fn what_archi_could_not_embed_is_named_and_so_is_its_login() {
+    let (mut sandbox, archi) = (sandbox(), Database::shared());
+    archi.sql(TABLES);
+    sandbox.set("ARCHI_DATABASE_URL", &archi.url);
+    sandbox.write("share/a.md", "# A\n");
+    let embedder = Site::new(|hit| match hit.number {
+        0 => {
+            Response::ok("application/json", r#"{"success": true, "failed": [{"file": "a.md", "error": "too long"}]}"#)
+        }
+        1 => Response::ok("application/json", r#"{"success": false, "error": "no model"}"#),
+        _ => Response::status(302).header("location", "/login"),
+    });
+    let flags = format!("--format archi --out data --archi-embed-url {}", embedder.origin);
+    sandbox.ok(&format!("ingest dir-share {flags}")).tells("archi could not embed a.md: too long");
+    sandbox.run(&format!("export {flags}")).exits(1).tells("no model");
+    sandbox.run(&format!("export {flags}")).exits(1).tells("wants a login");
+}

@@ -11,8 +11,7 @@ use pgtrawl_model::{Digest, Document, DocumentText, Media};
 
 use crate::batches::for_each_batch;
 use crate::corpus::{all_documents, bodies_of};
-use crate::layout::archi::Registry;
-use crate::layout::is_ours;
+use crate::layout::archi::{Registry, is_inside, local_id};
 use crate::text::texts_of;
 use crate::{Corpus, ExportError};
 
@@ -24,10 +23,13 @@ pub fn current_archi_files(
     paths: &HashMap<String, String>,
 ) -> Result<Vec<(String, Digest)>, ExportError> {
     let (mut registry, mut current) = (Registry::default(), Vec::new());
-    let identified =
-        all_documents(corpus).map(|document| document.map(|document| (registry.assign(&document).0, document)));
+    let mut identify = |document: Document| {
+        let (own_id, _) = registry.assign(&document);
+        (local_id(&document).filter(|id| paths.contains_key(id)).unwrap_or(own_id), document)
+    };
+    let identified = all_documents(corpus).map(|document| document.map(&mut identify));
     let filed = identified
-        .filter(|filed| filed.as_ref().map_or(true, |(id, _)| paths.get(id).is_some_and(|path| is_ours(path))));
+        .filter(|filed| filed.as_ref().map_or(true, |(id, _)| paths.get(id).is_some_and(|path| is_inside(path))));
     let compare = |batch: Vec<(String, Document)>| {
         let mut current = Vec::new();
         let bodies = bodies_of(corpus, batch.iter().map(|(_, document)| document.body).collect())?;

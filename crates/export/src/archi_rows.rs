@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pgtrawl_model::{Digest, Document, ManifestRow, Media, SourceKind};
+use pgtrawl_model::{Digest, Document, ManifestRow, SourceKind, extension_of};
 use serde::Serialize;
 
 use crate::batches::for_each_batch;
 use crate::corpus::all_documents;
-use crate::layout::archi::Registry;
+use crate::layout::archi::{Registry, local_id};
 use crate::layout::{MANIFEST, readable};
 use crate::text::{KeyedText, texts_of};
 use crate::{Corpus, CorpusError, ExportError, folder, read_manifest};
@@ -19,11 +19,13 @@ const MAX_SUFFIX_CHARS: usize = 20;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ArchiRow {
     pub resource_hash: String,
+    /// If archi has a row of its own for this file, that has this id, and is taken over.
+    pub local_id: Option<String>,
     /// Relative to the folder.
     pub file_path: String,
     /// The host and the path.
     pub display_name: String,
-    /// `web`, `sso` or `git`.
+    /// One of the few values that archi's table allows.
     pub source_type: &'static str,
     pub url: String,
     /// The file's extension, without a dot.
@@ -82,7 +84,8 @@ fn rows_of(corpus: &dyn Corpus, mut batch: Vec<Filed>) -> Result<Vec<ArchiRow>, 
 
 impl Filed {
     fn is_converted(&self) -> bool {
-        Media::of(&self.document.content_type) == Media::Html && Media::of(&self.file.content_type) != Media::Html
+        let is_markdown = |content_type: &str| content_type.starts_with("text/markdown");
+        is_markdown(&self.file.content_type) && !is_markdown(&self.document.content_type)
     }
 
     fn row(&self, text: Option<&KeyedText>) -> ArchiRow {
@@ -91,6 +94,7 @@ impl Filed {
         let url = without_nul(&self.document.url);
         ArchiRow {
             resource_hash: self.id.clone(),
+            local_id: local_id(&self.document),
             file_path: self.file.path.clone(),
             display_name: display_name(&url),
             source_type: match self.document.source {
@@ -116,7 +120,7 @@ impl Filed {
             Some(("file_name", file_name(&self.file.path))),
             Some(("content_type", document.content_type.as_str())),
             text.map(|text| ("title", text.title(document))).filter(|(_, title)| !title.is_empty()),
-            self.is_converted().then_some(("converted_from", "html")),
+            self.is_converted().then(|| ("converted_from", extension_of(&document.content_type, &document.url))),
             (document.source == SourceKind::Elog).then_some(("scraper", "elog")),
         ];
         let fields = from_source.chain(derived.into_iter().flatten());

@@ -109,6 +109,11 @@ impl Job {
         let place = place.unwrap_or_else(|| Place::Stem(readable::stem(&document.url)));
         let form = match (format, Media::of(&document.content_type), &place) {
             (Format::Raw, ..) => Form::Served,
+            (Format::Archi, ..)
+                if !archi::has_loader(&place.path(extension_of(&document.content_type, &document.url))) =>
+            {
+                Form::Markdown
+            }
             // A file with a fixed name keeps the type that its name promises.
             (_, Media::Text | Media::Json | Media::Xml, _) | (_, Media::Html, Place::Exact(_)) => Form::Utf8,
             (Format::Markdown, ..) | (_, Media::Html, _) => Form::Markdown,

@@ -40,10 +40,8 @@ pub enum PipelineError {
     Unsettled(String),
     #[error("cannot write the batch to a temporary file: {0}; free some space, or set TMPDIR")]
     Spool(std::io::Error),
-    #[error(
-        "the rows are written, but archi was not told to embed them: {0}; check --archi-embed-url, then export again"
-    )]
-    ArchiEmbed(pgtrawl_fetch::PostError),
+    #[error("the rows are written, but archi has not embedded them: {0}")]
+    ArchiEmbed(crate::run::archi_embed::EmbedError),
     #[error(
         "the corpus '{0}' has an unfinished run, whose failures are not all known; finish it with the command that \
          began it, or `pgtrawl cancel` it, then retry"
@@ -84,6 +82,12 @@ pub enum PipelineError {
     EverySeedFailed,
     #[error("the corpus '{corpus}' has no schedule; {}", choose_schedule(.others))]
     NoSchedule { corpus: String, others: Vec<String> },
+    #[error("{name} is no source of the schedule of '{corpus}'; `pgtrawl status` lists those that it has")]
+    NotScheduled { corpus: String, name: String },
+    #[error("the schedule of '{0}' would have no source left; to end it, run `pgtrawl unschedule` without sources")]
+    LastSource(String),
+    #[error("another command has just changed the schedule of '{0}'; run this one again")]
+    ScheduleChanged(String),
     #[error("its task is damaged ({0}); `pgtrawl finalize` publishes the run")]
     DamagedTask(serde_json::Error),
     #[error(transparent)]

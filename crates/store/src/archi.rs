@@ -11,19 +11,33 @@ use sqlx::{PgPool, Postgres, Row};
 use crate::connection::json;
 use crate::{Endpoint, StoreError};
 
-/// Takes rows with the table's columns and their file's `sha256`, and returns the ids whose file is new or changed.
+/// Takes rows with the table's columns, their file's `sha256`, and the `local_id` that archi would give a local file.
+/// Returns the ids of all, and of those whose file is new or changed.
+///
+/// A row is pgtrawl's if its `extra_json` has `pgtrawl_corpus`. Any other is taken over only by the same document.
 const UPSERT: &str = "
-    with incoming as (
+    with given as (
+        select * from jsonb_to_recordset($1::jsonb) r (
+            resource_hash text, local_id text, file_path text, display_name text, source_type text, url text, suffix text,
+            size_bytes bigint, extra_json jsonb, extra_text text, sha256 text, source_sha256 text)
+    ), local_files as (
+        select distinct on (r.local_id) r.local_id as id, r.resource_hash
+        from given r join documents known on known.resource_hash = r.local_id and known.source_type = 'local_files'
+        where case when known.extra_json::jsonb ? 'pgtrawl_corpus'
+                   then known.extra_json::jsonb ->> 'pgtrawl_corpus' = $2 and known.url = r.url
+                   else not known.is_deleted end
+        order by r.local_id, r.url
+    ), incoming as (
         select r.*, known.extra_json::jsonb ->> 'pgtrawl_sha256' is distinct from r.sha256
                     and known.extra_json::jsonb ->> 'pgtrawl_adopted' is distinct from r.source_sha256 as is_changed
-        from jsonb_to_recordset($1::jsonb) r (resource_hash text, file_path text, display_name text, source_type text,
-             url text, suffix text, size_bytes bigint, extra_json jsonb, extra_text text, sha256 text, source_sha256 text)
-        left join documents known on known.resource_hash = r.resource_hash
-        where known.source_type is null or known.source_type in ('web', 'sso', 'git')
+        from (select given.*, coalesce(id, resource_hash) as id from given left join local_files using (resource_hash)) r
+        left join documents known on known.resource_hash = r.id
+        where known.resource_hash is null or known.extra_json::jsonb ? 'pgtrawl_corpus'
+           or known.url = r.url or known.source_type = r.source_type
     ), upserted as (
         insert into documents as known (resource_hash, file_path, display_name, source_type, url, suffix, size_bytes,
                                         extra_json, extra_text, ingestion_status, is_deleted)
-        select resource_hash, file_path, display_name, source_type, url, suffix, size_bytes,
+        select id, file_path, display_name, source_type, url, suffix, size_bytes,
                extra_json || jsonb_build_object('pgtrawl_corpus', $2, 'pgtrawl_sha256', sha256), extra_text, 'pending',
                false
         from incoming
@@ -33,17 +47,16 @@ const UPSERT: &str = "
              excluded.size_bytes, excluded.extra_json, excluded.extra_text, false, null),
             -- archi drops the chunks of a deleted row.
             ingestion_status = case
-                when known.is_deleted or known.resource_hash in (select resource_hash from incoming where is_changed)
+                when known.is_deleted or known.resource_hash in (select id from incoming where is_changed)
                 then excluded.ingestion_status else known.ingestion_status end
         where known.is_deleted or known.file_path <> excluded.file_path
            or known.extra_json::jsonb is distinct from excluded.extra_json::jsonb
     )
-    select array(select resource_hash from incoming where is_changed)";
+    select array(select id from incoming), array(select id from incoming where is_changed)";
 
 const SCRAPED_FILES: &str = "
     select resource_hash::text, file_path::text from documents
-    where not is_deleted and source_type in ('web', 'sso', 'git')
-      and not coalesce(extra_json::jsonb ?| array['pgtrawl_sha256', 'pgtrawl_adopted'], false)";
+    where not is_deleted and not coalesce(extra_json::jsonb ?| array['pgtrawl_sha256', 'pgtrawl_adopted'], false)";
 
 const ADOPT: &str = "
     update documents set extra_json = coalesce(extra_json::jsonb, '{}') || jsonb_build_object('pgtrawl_adopted', pair ->> 1)
@@ -55,7 +68,7 @@ const DELETE_ALL_BUT: &str = "
     update documents set is_deleted = true, deleted_at = now()
     where resource_hash in (
         select resource_hash from documents
-        where not is_deleted and source_type in ('web', 'sso', 'git') and extra_json::jsonb ->> 'pgtrawl_corpus' = $1
+        where not is_deleted and extra_json::jsonb ->> 'pgtrawl_corpus' = $1
         except select unnest($2))";
 
 /// Writes one corpus's rows. It marks them in `extra_json`, and deletes only rows that carry its mark.
@@ -92,7 +105,7 @@ impl ArchiCatalog {
         Ok(Self { pool, corpus: corpus.to_owned(), has_chunks: tables.try_get(1)? })
     }
 
-    /// The paths of the files that archi's own scraper wrote, by id.
+    /// The paths of the files that archi itself wrote, by id.
     pub async fn scraped_files(&self) -> Result<HashMap<String, String>, StoreError> {
         let rows = unnamed(SCRAPED_FILES).fetch_all(&mut *self.pool.begin().await?).await?;
         rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
@@ -106,17 +119,18 @@ impl ArchiCatalog {
         Ok(transaction.commit().await?)
     }
 
-    /// Upserts rows, each with the table's columns and its file's `sha256`.
+    /// Upserts rows, each with the table's columns and its file's `sha256`, and returns their ids.
     ///
     /// archi embeds an id only while it has no chunks, so those of a new or changed file go in the same transaction.
-    pub async fn upsert(&self, rows: &[impl Serialize]) -> Result<(), StoreError> {
+    pub async fn upsert(&self, rows: &[impl Serialize]) -> Result<Vec<String>, StoreError> {
         let mut transaction = self.pool.begin().await?;
         let upserted = unnamed(UPSERT).bind(json(&rows)).bind(&self.corpus).fetch_one(&mut *transaction).await?;
-        let changed: Vec<String> = upserted.try_get(0)?;
+        let changed: Vec<String> = upserted.try_get(1)?;
         if self.has_chunks && !changed.is_empty() {
             unnamed(FORGET_CHUNKS).bind(changed).execute(&mut *transaction).await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await?;
+        Ok(upserted.try_get(0)?)
     }
 
     /// Soft-deletes this corpus's rows other than these.

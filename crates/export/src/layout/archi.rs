@@ -1,6 +1,7 @@
 //! archi's ids and paths, and what happens when two documents would share one.
 
 use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path};
 
 use md5::{Digest as _, Md5};
 use pgtrawl_model::{Document, Key, SourceKind, extension_of};
@@ -12,6 +13,9 @@ pub(super) const DIRECTORIES: [&str; 3] = ["websites", "sso", "git"];
 
 /// Takes the files of repositories that cannot have their own path.
 const DISPLACED: &str = "_displaced";
+/// The extensions of the files that archi's embedder can read.
+const LOADED: [&str; 17] =
+    ["txt", "md", "rst", "c", "h", "sh", "php", "yaml", "yml", "json", "csv", "tsv", "log", "py", "html", "htm", "pdf"];
 const ID_DIGITS: usize = 12;
 const MAX_GIT_PATH_BYTES: usize = 512;
 
@@ -34,7 +38,10 @@ impl Registry {
     pub(crate) fn assign(&mut self, document: &Document) -> (String, Place) {
         let id = self.claim_id(&document.url);
         let place = match document.source {
-            SourceKind::Git => Place::Exact(self.git_path(document)),
+            SourceKind::Git => match self.git_path(document) {
+                path if has_loader(&path) => Place::Exact(path),
+                path => Place::BeforeMarkdown(path),
+            },
             SourceKind::Sso => Place::Stem(format!("sso/{id}")),
             _ => Place::Stem(format!("websites/{id}")),
         };
@@ -51,6 +58,7 @@ impl Registry {
         let Document { url, content_type, metadata, .. } = document;
         own_git_path(metadata.get("parent"), metadata.get("repo_path"))
             .filter(|path| self.claim_git_path(&path.to_lowercase()))
+            .filter(|path| has_loader(path) || self.claim_git_path(&format!("{}.md", path.to_lowercase())))
             .unwrap_or_else(|| format!("git/{DISPLACED}/{}.{}", readable::stem(url), extension_of(content_type, url)))
     }
 
@@ -67,8 +75,25 @@ impl Registry {
     }
 }
 
+pub(crate) fn has_loader(path: &str) -> bool {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    LOADED.iter().any(|loaded| extension.eq_ignore_ascii_case(loaded))
+}
+
+/// The id that archi gives a folder's file when it reads the folder itself.
+pub(crate) fn local_id(document: &Document) -> Option<String> {
+    let path = document.metadata.get("path").filter(|_| document.source == SourceKind::Dir)?;
+    Some(hex::encode(&Md5::digest(path)[..ID_DIGITS / 2]))
+}
+
+/// Whether a path from archi's table stays within the folder.
+pub(crate) fn is_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
 fn own_git_path(parent: Option<&String>, repo_path: Option<&String>) -> Option<String> {
     let parent = parent.filter(|parent| is_portable(parent) && !parent.eq_ignore_ascii_case(DISPLACED))?;
     let path = format!("git/{parent}/{}", repo_path?);
-    (path.len() <= MAX_GIT_PATH_BYTES && path.split('/').all(is_portable)).then_some(path)
+    let is_usable = |path: &str| path.len() <= MAX_GIT_PATH_BYTES && path.split('/').all(is_portable);
+    (is_usable(&path) && (has_loader(&path) || is_usable(&format!("{path}.md")))).then_some(path)
 }

@@ -20,13 +20,16 @@ pub(crate) enum Place {
     Stem(String),
     /// A whole path.
     Exact(String),
+    /// A whole path, which gains `.md` if the document converts.
+    BeforeMarkdown(String),
 }
 
 impl Place {
     pub(crate) fn path(&self, extension: &str) -> String {
         match self {
             Self::Stem(stem) => format!("{stem}.{extension}"),
-            Self::Exact(path) => path.clone(),
+            Self::BeforeMarkdown(path) if extension == "md" => format!("{path}.md"),
+            Self::Exact(path) | Self::BeforeMarkdown(path) => path.clone(),
         }
     }
 }

@@ -36,6 +36,7 @@ fn a_page_gets_archis_id_file_and_metadata() {
         [("content_type", "text/html"), ("converted_from", "html"), ("file_name", "268155147345.md"), ("title", "T")];
     let expected = ArchiRow {
         resource_hash: "268155147345".into(),
+        local_id: None,
         file_path: "websites/268155147345.md".into(),
         display_name: "example.org/docs/a.html".into(),
         source_type: "web",
@@ -66,6 +67,16 @@ fn each_source_has_its_directory_and_an_empty_file_has_no_row() {
 }
 
 #[test]
+fn a_file_that_archi_cannot_load_becomes_markdown_and_takes_no_other_files_path() {
+    let mut corpus = repositories(&[("x", "fit.py"), ("x", "main.rs"), ("x", "main.rs.md")]);
+    corpus.add("https://example.org/feed.xml", "application/xml", b"<feed>news</feed>");
+    let [python, rust, clash, xml] = rows(&corpus, &Out::new()).try_into().unwrap();
+    assert_eq!([python.file_path, rust.file_path], ["git/repo/fit.py", "git/repo/main.rs.md"]);
+    assert!(clash.file_path.starts_with("git/_displaced/"), "{clash:?}");
+    assert_eq!([&xml.suffix, &xml.extra_json["converted_from"]], ["md", "xml"]);
+}
+
+#[test]
 fn two_urls_with_one_id_stay_two_documents() {
     let [first, second] = rows(&Memory::of(&[("/325716", "A"), ("/383694", "B")]), &Out::new()).try_into().unwrap();
     assert_eq!(first.resource_hash, "200222998571");
@@ -77,7 +88,7 @@ fn two_urls_with_one_id_stay_two_documents() {
 fn a_git_path_that_is_taken_or_unsafe_is_displaced() {
     let corpus = repositories(&[("x", "a"), ("y", "a"), ("z", "A"), ("z", "a/b"), ("z", "../../up"), ("z", "nul.c")]);
     let rows = rows(&corpus, &Out::new());
-    assert_eq!((rows.len(), &*rows[0].file_path), (6, "git/repo/a"));
+    assert_eq!((rows.len(), &*rows[0].file_path), (6, "git/repo/a.md"));
     assert!(rows[1..].iter().all(|row| row.file_path.starts_with("git/_displaced/a.org/")), "{rows:?}");
 }
 

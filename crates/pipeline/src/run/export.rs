@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use pgtrawl_export::{Chunking, Exported, Format, Held};
 use pgtrawl_finalizer::{Delivery, deliver};
@@ -12,10 +11,8 @@ use pgtrawl_store::{ArchiCatalog, Run, Store};
 use crate::error::PipelineError;
 use crate::humanize::count;
 use crate::progress::Caller;
+use crate::run::archi_embed::embed;
 use crate::run::text_request::ChunkRequest;
-
-/// archi may answer only when it has embedded everything.
-const EMBED_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// Where a corpus goes, and in what form.
 pub struct Output {
@@ -62,7 +59,9 @@ pub async fn export(
         ));
     }
     if let Some(url) = archi.as_ref().and_then(|archi| archi.embed_url.as_ref()) {
-        pgtrawl_fetch::post(url, "{}", EMBED_TIMEOUT).await.map_err(PipelineError::ArchiEmbed)?;
+        for warning in embed(url).await.map_err(PipelineError::ArchiEmbed)? {
+            caller.warn(format_args!("{warning}"));
+        }
     }
     Ok(exported)
 }

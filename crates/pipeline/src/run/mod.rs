@@ -1,6 +1,7 @@
 //! Takes a run from its opening to its published files.
 
 pub(crate) mod announcement;
+pub(crate) mod archi_embed;
 pub(crate) mod export;
 pub(crate) mod finalize;
 pub(crate) mod in_process_worker;

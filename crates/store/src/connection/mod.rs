@@ -78,6 +78,11 @@ impl Store {
         Self { connector, pools, timeout: Duration::MAX }
     }
 
+    /// Whether the server is a replica, or this role may only read.
+    pub async fn is_read_only(&self) -> Result<bool, StoreError> {
+        self.value("select current_setting('transaction_read_only') = 'on'", &[]).await
+    }
+
     pub(crate) fn is_private(&self) -> bool {
         self.connector.endpoint.is_private()
     }
