@@ -181,7 +181,9 @@ components:
       parameters: [{$ref: "#/components/parameters/Id"}]
       get:
         summary: Where it stands, and its pages once their set is verified
-        parameters: [{name: after, in: query, description: As `next` gives it, schema: {type: string}}]
+        parameters:
+          - {name: skip, in: query, description: How many results to pass over, schema: {type: integer, minimum: 0}}
+          - {name: limit, in: query, description: The most results on this page, schema: {type: integer, default: 100}}
         responses:
           "200":
             description: The status
@@ -301,7 +303,7 @@ components:
     JobOptions:
       type: object
       properties:
-        maxConcurrency: {type: integer, minimum: 1, description: Refused if it is below the caps of the hosts}
+        maxConcurrency: {type: integer, minimum: 1, description: The most requests in flight for this call}
         webhook:
           type: object
           required: [url, events]

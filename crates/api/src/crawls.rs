@@ -7,25 +7,19 @@ use axum::Json;
 use axum::extract::{FromRequestParts, Path, RawQuery, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use pgtrawl_model::{Document, Failure, Key, Seed};
+use pgtrawl_model::{Failure, Key};
+use pgtrawl_pipeline::blocked_by_robots;
 use pgtrawl_pipeline::humanize::count;
-use pgtrawl_pipeline::{CallPage, blocked_by_robots};
-use pgtrawl_store::{CallKind, CallOpening, CallState, CallStatus};
+use pgtrawl_store::{CallOpening, CallState, CallStatus};
 use serde_json::{Value, json};
-use tokio::task::block_in_place;
-use url::form_urlencoded;
 use uuid::Uuid;
 
-use crate::document::document;
 use crate::error::{ApiError, Code};
 use crate::fields::Fields;
+use crate::results::{self, Paging, ResultPage};
 use crate::site_options;
 use crate::state::{Api, Call, Version};
 use crate::webhook::subscription;
-
-const PAGE_DOCUMENTS: usize = 100;
-/// The most served bytes on one page of results. A page has at least one document, however large.
-const PAGE_BYTES: u64 = 10_000_000;
 
 type Reply = Result<Json<Value>, ApiError>;
 
@@ -82,15 +76,14 @@ pub(crate) async fn status(
         CallState::Scraping | CallState::Cancelled => {}
         CallState::Failed => reply["error"] = json!(call.reason.as_deref().unwrap_or("it failed")),
         CallState::Completed => {
-            let mut pairs = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes());
-            let after =
-                pairs.find(|(name, _)| name == "after").map(|(_, url)| url.replace('\0', "")).unwrap_or_default();
-            let (data, last) = page(&api, &call, &after).await?;
-            reply["data"] = data.into();
-            if let Some(last) = last {
-                let after: String = form_urlencoded::byte_serialize(last.as_bytes()).collect();
-                reply["next"] = json!(format!("{url}?after={after}"));
+            let paging = Paging::read(query.as_deref().unwrap_or_default())?;
+            let ResultPage { total, data } = results::page(&api, &call, paging).await?;
+            if let Some(query) = paging.next(data.len(), total) {
+                reply["next"] = json!(format!("{url}?{query}"));
             }
+            reply["total"] = total.into();
+            reply["completed"] = total.into();
+            reply["data"] = data.into();
             if call.failed + call.left_out > 0 {
                 let failed = count(call.failed, "page");
                 let left_out = call.left_out;
@@ -100,26 +93,6 @@ pub(crate) async fn status(
         }
     }
     Ok(Json(reply))
-}
-
-/// The documents that follow `after`, and the last one's URL unless they are the last.
-async fn page(api: &Api, call: &CallStatus, after: &str) -> Result<(Vec<Value>, Option<String>), ApiError> {
-    let mut documents = api.store.documents(call.run, after, PAGE_DOCUMENTS + 1).await?;
-    let found = documents.len();
-    let mut bytes = 0;
-    let fits = |document: &&Document| {
-        bytes += document.body.bytes;
-        bytes <= PAGE_BYTES
-    };
-    documents.truncate(documents.iter().take_while(fits).count().clamp(1, PAGE_DOCUMENTS));
-    let last = documents.last().filter(|_| documents.len() < found).map(|document| document.url.clone());
-    let seeds: Arc<[Seed]> = api.store.seeds(call.run).await?.into();
-    let pages = api.pages(call.run, &seeds, documents, &call.formats).await?;
-    let item = |page: &CallPage| {
-        let asked = seeds.get(page.document.seed).filter(|_| call.kind == CallKind::Batch);
-        document(page, asked.map_or(&page.document.url, |seed| &seed.name), &call.formats)
-    };
-    Ok((block_in_place(|| pages.iter().map(item).collect()), last))
 }
 
 pub(crate) async fn errors(State(api): State<Arc<Api>>, Path(id): Path<String>) -> Reply {

@@ -10,6 +10,7 @@ mod error;
 mod fields;
 mod key;
 mod page_options;
+mod results;
 mod routes;
 mod scrape_limiter;
 mod scrapes;

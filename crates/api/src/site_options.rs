@@ -1,13 +1,14 @@
 //! What a caller may say of a crawl, a map or a batch. The names of both versions are read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use pgtrawl_model::{PageRules, Scope, Seed};
+use pgtrawl_model::{Key, Lane, PageRules, Scope, Seed, WebUrl};
 use pgtrawl_sources::{PathRules, Site, SitemapUse, check_patterns};
 use pgtrawl_store::CallKind;
+use uuid::Uuid;
 
 use crate::error::ApiError;
-use crate::fields::{Fields, Unoffered, invalid, not_offered};
+use crate::fields::{Fields, Unoffered, invalid};
 use crate::page_options::{PageOptions, address, timeout};
 use crate::state::{ApiOptions, Call};
 
@@ -16,13 +17,12 @@ const DEFAULT_PAGES: u32 = 10_000;
 const MAX_DEPTH: u32 = 10_000;
 const MAX_BATCH_URLS: usize = 1000;
 
-const OPERATORS_PACE: &str = "a host's pace is shared by all, and set by the operator and its robots.txt";
 const UNOFFERED: [Unoffered; 8] = [
     ("prompt", "it has no language model"),
     ("allowExternalLinks", "a crawl stays on its site"),
     ("ignoreRobotsTxt", "a call always obeys robots.txt"),
     ("robotsUserAgent", "the operator sets the user agent"),
-    ("delay", OPERATORS_PACE),
+    ("delay", "a host's pace is shared by all, and set by the operator and its robots.txt"),
     ("zeroDataRetention", "pages are stored until the call expires"),
     ("location", "pages are fetched from where the workers are"),
     ("appendToId", "a batch is verified as a whole"),
@@ -33,7 +33,7 @@ pub(crate) fn crawl(fields: &Fields, operator: &ApiOptions) -> Result<Call, ApiE
     let url = address(&fields.required::<String>("url")?, operator.allow_private)?;
     let options = PageOptions::read(&fields.object("scrapeOptions")?)?;
     let has_subdomains = fields.flag("allowSubdomains", false)?;
-    check_concurrency(fields, (!has_subdomains).then(|| operator.cap(url.host())))?;
+    let lane = lane(fields, &url, (!has_subdomains).then(|| operator.cap(url.host())))?;
     let paths = PathRules {
         include: patterns(fields, "includePaths")?,
         exclude: patterns(fields, "excludePaths")?,
@@ -41,7 +41,7 @@ pub(crate) fn crawl(fields: &Fields, operator: &ApiOptions) -> Result<Call, ApiE
         whole_site: fields.flag("crawlEntireDomain", false)? | fields.flag("allowBackwardLinks", false)?,
         max_depth: fields.number("maxDepth", 0..=MAX_DEPTH)?,
     };
-    let site = Site { url, sitemap: sitemap(fields)?, paths, lists_only: false };
+    let site = Site { url, sitemap: sitemap(fields)?, paths, lists_only: false, lane };
     let hops = fields.number("maxDiscoveryDepth", 0..=MAX_DEPTH)?.unwrap_or(MAX_DEPTH);
     let seed = Seed {
         depth: if site.sitemap == SitemapUse::Only { 1 } else { hops + 1 },
@@ -76,7 +76,7 @@ pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec
         return Err(invalid("urls", format!("give at most {MAX_BATCH_URLS}, and the rest in another batch")));
     }
     let skips_invalid = fields.flag("ignoreInvalidURLs", true)?;
-    let mut seeds = BTreeMap::new();
+    let mut urls = BTreeSet::new();
     let mut caps = BTreeMap::new();
     let mut refused = Vec::new();
     let mut first = None;
@@ -84,7 +84,7 @@ pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec
         match address(&text, operator.allow_private) {
             Ok(url) => {
                 caps.insert(url.host().to_owned(), operator.cap(url.host()));
-                seeds.insert(url.clone(), options.seed(&Site::page(url)));
+                urls.insert(url);
             }
             Err(refusal) if skips_invalid => {
                 first.get_or_insert(refusal);
@@ -93,22 +93,22 @@ pub(crate) fn batch(fields: &Fields, operator: &ApiOptions) -> Result<(Call, Vec
             Err(refusal) => return Err(refusal),
         }
     }
-    if seeds.is_empty() {
-        return Err(first.unwrap_or_else(|| invalid("urls", "give at least one")));
-    }
-    check_concurrency(fields, Some(caps.into_values().fold(0, u32::saturating_add)))?;
-    let seeds = seeds.into_values().collect();
+    let start = urls.first().ok_or_else(|| first.unwrap_or_else(|| invalid("urls", "give at least one")))?;
+    let lane = lane(fields, start, Some(caps.into_values().fold(0, u32::saturating_add)))?;
+    let seed = |url| Seed {
+        pages: PageRules { keep_duplicates: true, ..PageRules::default() },
+        ..options.seed(&Site { lane: lane.clone(), ..Site::page(url) })
+    };
+    let seeds = urls.into_iter().map(seed).collect();
     Ok((Call { kind: CallKind::Batch, seeds, formats: options.formats, timeout: options.timeout }, refused))
 }
 
-/// `maxConcurrency` holds only if the caps of the call's hosts already keep it within that.
-fn check_concurrency(fields: &Fields, caps: Option<u32>) -> Result<(), ApiError> {
-    match fields.number("maxConcurrency", 1..=u32::MAX)? {
-        Some(wanted) if caps.is_none_or(|caps| wanted < caps) => {
-            Err(not_offered("a maxConcurrency below the caps of the hosts", OPERATORS_PACE))
-        }
-        _ => Ok(()),
-    }
+/// What keeps a call within its `maxConcurrency`, unless `caps`, the sum of its hosts' caps, already does.
+fn lane(fields: &Fields, start: &WebUrl, caps: Option<u32>) -> Result<Option<Lane>, ApiError> {
+    let wanted = fields.number("maxConcurrency", 1..=u32::MAX)?.filter(|wanted| caps.is_none_or(|caps| *wanted < caps));
+    // A repeated request must give the same seeds, so the name comes from the start and not from the call's id.
+    let name = format!("API call {}", Uuid::from_bytes(Key::of(start.as_str()).0));
+    Ok(wanted.map(|wanted| Lane { name, cap: Some(wanted.min(MAX_PAGES)) }))
 }
 
 fn sitemap(fields: &Fields) -> Result<SitemapUse, ApiError> {

@@ -16,7 +16,7 @@ mod run;
 pub mod schedule;
 mod tasks;
 
-pub use calls::{CallPage, blocked_by_robots, call_pages};
+pub use calls::{CallPage, batch_results, blocked_by_robots, call_pages};
 pub use corpus::{latest_run, published_run};
 pub use error::PipelineError;
 pub use feed::{forget_consumer, read_feed};

@@ -145,3 +145,45 @@ fn a_call_is_in_none_of_the_operators_views_and_a_plain_worker_deletes_all_of_it
     let _worker = sandbox.start("worker");
     wait_until("all is deleted", || rows("runs answers run_documents bodies conversions queues") == "0");
 }
+
+#[test]
+fn a_batch_has_a_result_for_each_url_although_two_lead_to_one_page() {
+    let pages =
+        Pages::from([("/a", Response::redirect("/c")), ("/b", Response::redirect("/c")), ("/c", page("c", &[]))]);
+    let (site, sandbox) = (pages.serve(0), sandbox());
+    let api = server(&sandbox);
+    let urls = ["/a", "/b", "/c", "/gone"].map(|path| site.url(path));
+    let status = api.outcome(&api.ok("POST /v2/batch/scrape", &json!({"urls": urls})));
+    assert_eq!(paths(&status, &site), ["/a", "/b", "/c"]);
+    assert!(status["completed"] == 3 && status["data"][1]["metadata"]["url"] == site.url("/c"), "{status}");
+}
+
+#[test]
+fn a_sitemaps_url_gives_its_pages_and_results_are_paged_by_skip_and_limit() {
+    let (pages, sandbox) = (mesh(9, 1), sandbox());
+    let (site, api) = (pages.serve(0), server(&sandbox));
+    let listed = ["/1", "/2", "/3", "/4", "/5"];
+    pages.set("/maps/posts.xml", urlset(listed.map(|path| (site.url(path), ""))));
+    let url = site.url("/maps/posts.xml");
+    assert_eq!(api.ok("POST /v1/map", &json!({"url": url}))["links"], json!(listed.map(|path| site.url(path))));
+    let started = api.ok("POST /v2/crawl", &json!({"url": url, "maxDiscoveryDepth": 0}));
+    assert_eq!(paths(&api.outcome(&started), &site), listed);
+
+    let at = |query: &str| api.follow(&format!("{}?{query}", started["url"].as_str().unwrap()).into());
+    let middle = at("skip=1&limit=2");
+    assert_eq!(paths(&middle, &site), ["/2", "/3"]);
+    let last = api.follow(&middle["next"]);
+    assert!(paths(&last, &site) == ["/4", "/5"] && last.get("next").is_none(), "{last}");
+    assert_eq!(at("skip=99999999999")["data"], json!([]));
+}
+
+#[test]
+fn max_concurrency_bounds_a_calls_requests_in_flight_and_is_never_refused() {
+    let (site, sandbox) = (mesh(12, 1).serve(30), sandbox());
+    let api = server(&sandbox);
+    for (bound, subdomains) in [(1, false), (100, true)] {
+        let crawl = json!({"url": site.url("/0"), "crawlEntireDomain": true, "maxConcurrency": bound, "allowSubdomains": subdomains});
+        assert_eq!(api.outcome(&api.ok("POST /v2/crawl", &crawl))["completed"], 12);
+        assert!(site.peak() <= bound, "{} at once", site.peak());
+    }
+}

@@ -70,7 +70,6 @@ fn what_cannot_be_honoured_is_refused_by_name_before_any_request() {
         (json!({"prompt": "only the blog"}), "prompt", "400 NOT_OFFERED"),
         (json!({"ignoreRobotsTxt": true}), "ignoreRobotsTxt", "400 NOT_OFFERED"),
         (json!({"allowExternalLinks": true}), "allowExternalLinks", "400 NOT_OFFERED"),
-        (json!({"maxConcurrency": 1}), "maxConcurrency", "400 NOT_OFFERED"),
         (json!({"scrapeOptions": {"formats": ["screenshot"]}}), "screenshot", "400 NOT_OFFERED"),
         (json!({"scrapeOptions": {"headers": {"Cookie": "a=b"}}}), "headers", "400 NOT_OFFERED"),
         (json!({"scrapeOptions": {"waitFor": 500}}), "waitFor", "400 NOT_OFFERED"),

@@ -3,5 +3,5 @@
 mod results;
 mod tasks;
 
-pub use results::{CallPage, blocked_by_robots, call_pages};
+pub use results::{CallPage, batch_results, blocked_by_robots, call_pages};
 pub(crate) use tasks::{CallExpiry, CallVerifier};

@@ -1,6 +1,6 @@
 //! A call's pages with their texts, and the URLs that robots.txt kept from it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use pgtrawl_export::texts_of;
@@ -42,6 +42,27 @@ pub async fn call_pages(
         documents.into_iter().zip(texts.into_iter().map(|keyed| keyed.text)).map(page).collect()
     };
     spawn_blocking(read).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+/// Each of a batch's URLs that gave a page, in order, with that page. Several may have been redirected to one.
+pub async fn batch_results(store: &Store, run: RunNo) -> Result<Vec<(String, Document)>, StoreError> {
+    let own = store.clone();
+    let landings = on_own_thread(move || async move { trace_landings(&own, run).await }).await?;
+    let documents = store.documents(run, "", landings.len()).await?;
+    let by_url: HashMap<&String, &Document> = documents.iter().map(|document| (&document.url, document)).collect();
+    Ok(landings.into_iter().filter_map(|(asked, url)| Some((asked, (*by_url.get(&url)?).clone()))).collect())
+}
+
+/// The URL of each seed's document. The store knows only one seed for a document, so the run is replayed.
+async fn trace_landings(store: &Store, run: RunNo) -> Result<BTreeMap<String, String>, StoreError> {
+    let seeds = store.seeds(run).await?;
+    let context = RunContext::new(store.run(run).await?.config.rules);
+    let mut landings = BTreeMap::new();
+    let onlooker = |Visited { seed, step, .. }: Visited<'_>| {
+        landings.extend(step.documents.first().map(|document| (seed.name.clone(), document.url.clone())));
+    };
+    walk(&seeds, context, &mut Replay::new(store, run), onlooker).await?;
+    Ok(landings)
 }
 
 pub async fn blocked_by_robots(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {

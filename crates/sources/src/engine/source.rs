@@ -106,7 +106,8 @@ impl Source {
                 Reach::Unresolved => self.profile.host.as_deref() != Some(url.host()),
             };
         let shard = self.profile.shard.map(str::to_owned);
-        let mut request = Box::new(Request { public_only, shard, ..Request::get(url, fetch_kind) });
+        let mut request =
+            Box::new(Request { public_only, shard, lane: self.profile.lane.clone(), ..Request::get(url, fetch_kind) });
         if let Some(api) = self.profile.api_at(url) {
             api.mark(&mut request);
         }

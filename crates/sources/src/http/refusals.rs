@@ -74,8 +74,9 @@ impl RefusalWatch {
     pub fn observe(&mut self, seen: &Observation<'_>) -> Option<Reaction> {
         let request = seen.request;
         let host = self.hosts.entry(request.host.clone()).or_default();
-        // A lane has its own account of refusals, and its cookies or token may be all that is wrong.
-        if host.is_given_up || request.lane.is_some() || (request.variant.is_some() && !is_probe(request)) {
+        // A lane with cookies or a token has its own account of refusals, since those may be all that is wrong.
+        let has_own_account = request.lane.is_some() && request.fetch_kind != pgtrawl_model::FetchKind::Anonymous;
+        if host.is_given_up || has_own_account || (request.variant.is_some() && !is_probe(request)) {
             return None;
         }
         let reaction = match seen.refusal {

@@ -1,6 +1,6 @@
 //! What the rest of pgtrawl may know of a seed without knowing its kind.
 
-use pgtrawl_model::{Request, WebUrl};
+use pgtrawl_model::{Lane, Request, WebUrl};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -20,6 +20,8 @@ pub struct Profile {
     pub(crate) api: Option<Api>,
     /// The label of all its requests.
     pub(crate) shard: Option<&'static str>,
+    /// A cap on all its requests, beside those of their hosts.
+    pub(crate) lane: Option<Lane>,
 }
 
 /// What the requests to a seed's own site carry.

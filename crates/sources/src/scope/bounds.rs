@@ -45,16 +45,21 @@ impl Bounds {
     fn is_in_scope(&self, url: &WebUrl) -> bool {
         let (site, own) = (url.site(), self.root.site());
         match self.scope {
+            // Only API calls are narrowed, and their callers take `www.HOST` and `HOST` for one site.
+            Scope::Host if self.narrowing.is_some() => without_www(site) == without_www(own),
             Scope::Host => site == own,
             Scope::Path => {
                 site == own && (url.path().starts_with(&self.folder) || url.path() == self.folder.trim_end_matches('/'))
             }
             Scope::Domain => {
-                let domain = own.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(own);
-                site.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+                site.strip_suffix(without_www(own)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
             }
         }
     }
+}
+
+pub(crate) fn without_www(site: &str) -> &str {
+    site.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(site)
 }
 
 #[cfg(test)]
@@ -73,6 +78,19 @@ mod tests {
         {
             let urls = ["a.org/v2/b", "a.org/v2", "a.org/v20/", "b.org/v2/b"];
             assert_eq!(inside(Scope::Path, seed, landing, urls), [true, true, false, false], "{seed}");
+        }
+    }
+
+    #[test]
+    fn a_call_takes_a_host_with_and_without_www_for_one_site() {
+        let url = |host: &str| WebUrl::parse(&format!("https://{host}/")).unwrap();
+        for start in ["a.org", "www.a.org"].map(url) {
+            let bounds =
+                Bounds::new(Scope::Host, &start, &start).narrowed(Narrowing::new(&Default::default(), &start, &start));
+            assert_eq!(
+                ["a.org", "www.a.org", "docs.a.org"].map(|host| bounds.contains(&url(host))),
+                [true, true, false]
+            );
         }
     }
 

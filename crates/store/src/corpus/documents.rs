@@ -30,9 +30,20 @@ pub(crate) fn base_no(base: Option<RunNo>) -> i32 {
 impl Store {
     /// Up to `limit` documents whose URL sorts bytewise after `after`.
     pub async fn documents(&self, run: RunNo, after: &str, limit: usize) -> Result<Vec<Document>, StoreError> {
+        self.documents_past(run, after, 0, limit).await
+    }
+
+    /// As [`Self::documents`], but without the first `skip` of them.
+    pub async fn documents_past(
+        &self,
+        run: RunNo,
+        after: &str,
+        skip: usize,
+        limit: usize,
+    ) -> Result<Vec<Document>, StoreError> {
         let sql = "select url, sha256, bytes, content_type, to_json(source), metadata, aliases, rank
-                   from pgtrawl.documents_after($1, $2, $3)";
-        let page = self.rows(sql, &[&run.0, &after, &(limit as i32)]).await?;
+                   from pgtrawl.documents_after($1, $2, $3 + $4) offset $4";
+        let page = self.rows(sql, &[&run.0, &after, &(limit as i32), &(skip as i32)]).await?;
         self.check_end(run, page.len() < limit).await?;
         page.iter().map(|row| document_at(row, 0)).collect()
     }

@@ -7,7 +7,7 @@ mod sitemaps;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use pgtrawl_model::{Document, FetchKind, PackedBody, Reach, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{Document, FetchKind, Lane, PackedBody, Reach, Seed, SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::step::{Descent, Lineage, Role, Traits};
@@ -30,6 +30,9 @@ pub struct Site {
     pub paths: PathRules,
     /// Give one document that lists the URLs which the start page and the sitemaps name, and fetch none of them.
     pub lists_only: bool,
+    /// Bounds the call's requests in flight, where the caps of its hosts do not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<Lane>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +46,7 @@ pub enum SitemapUse {
 
 impl Site {
     pub fn page(url: WebUrl) -> Self {
-        Self { url, sitemap: SitemapUse::Skip, paths: PathRules::default(), lists_only: false }
+        Self { url, sitemap: SitemapUse::Skip, paths: PathRules::default(), lists_only: false, lane: None }
     }
 
     /// It gives one document, and may lead only to public addresses, wherever its name points.
@@ -69,15 +72,20 @@ impl Site {
         Arc::new(Lineage { bounds, obeys_tags, overlap: None })
     }
 
-    /// Keeps the start page and queues its links. Its result decides what else is within bounds.
-    async fn start(&self, visit: &mut Visitor) -> Arc<Lineage> {
+    /// Keeps the start page and queues its links. Returns what else is within bounds, and whether the start is a sitemap.
+    async fn start(&self, visit: &mut Visitor) -> (Arc<Lineage>, bool) {
         let landing = match follow(visit, &self.url, Route::open(FetchKind::Anonymous)).await {
             Ok(landing) => landing,
             Err(miss) => {
                 fail_seed(visit, &self.url, Some(miss));
-                return self.lineage(visit, &self.url, true);
+                return (self.lineage(visit, &self.url, true), false);
             }
         };
+        if self.sitemap != SitemapUse::Skip && sitemaps::is_sitemap(visit, &landing).await {
+            // A sitemap's folder says nothing of where its pages are.
+            let whole_site = Self { paths: PathRules { whole_site: true, ..self.paths.clone() }, ..self.clone() };
+            return (whole_site.lineage(visit, &landing.url, true), true);
+        }
         let reading = page::reading(&landing);
         let lineage = self.lineage(visit, &landing.url, !reading.noindex);
         if lineage.bounds.matches_patterns(&landing.url) {
@@ -87,11 +95,11 @@ impl Site {
         }
         let descent = Descent { level: 1, lineage: Arc::clone(&lineage), parent_text: reading.text, repeats: 0 };
         page::descend(visit, &self.url, &landing, descent).await;
-        lineage
+        (lineage, false)
     }
 
     /// The pages within bounds that the site's sitemaps list. They are on the start page's level.
-    async fn listed(&self, visit: &mut Visitor, lineage: Arc<Lineage>) -> Vec<Entry> {
+    async fn listed(&self, visit: &mut Visitor, lineage: Arc<Lineage>, places: Vec<WebUrl>) -> Vec<Entry> {
         let source = Arc::clone(&visit.source);
         let admit = |url: WebUrl| {
             let url = without_tracking(url, true, &source.seed.pages.drop_params);
@@ -99,7 +107,7 @@ impl Site {
         };
         // Some of those that are listed will be gone.
         let enough = if self.lists_only { source.entry_limit() } else { 2 * source.seed.max_pages as usize };
-        let urls = sitemaps::pages(visit, &lineage.bounds.root, enough, &admit).await;
+        let urls = sitemaps::pages(visit, &lineage.bounds.root, places, enough, &admit).await;
         let descent = Descent { level: 1, lineage, parent_text: 0, repeats: 0 };
         urls.into_iter().map(|url| Entry::new(url, Role::Link(descent.clone()))).collect()
     }
@@ -141,13 +149,15 @@ impl Kind for Site {
     }
 
     fn profile(&self, _: &Seed) -> Profile {
-        Profile { shard: Some(CALL_SHARD), ..Profile::at(&self.url, "API call") }
+        Profile { shard: Some(CALL_SHARD), lane: self.lane.clone(), ..Profile::at(&self.url, "API call") }
     }
 
     async fn visit(&self, visit: &mut Visitor, _: Entry) {
-        let lineage = self.start(visit).await;
+        let (lineage, is_sitemap) = self.start(visit).await;
         if self.sitemap != SitemapUse::Skip {
-            let listed = self.listed(visit, lineage).await;
+            let root = &lineage.bounds.root;
+            let places = if is_sitemap { vec![root.clone()] } else { sitemaps::places(visit, root).await };
+            let listed = self.listed(visit, lineage, places).await;
             visit.step.next.splice(..0, listed);
         }
         if self.lists_only {
