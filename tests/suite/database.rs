@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::process::Command;
 
-use pgtrawl_testkit::{Cluster, Database, FaultProxy, Process, Sandbox, free_port, mesh, wait_until};
+use pgtrawl_testkit::{Cluster, Database, FaultProxy, PgBouncer, Process, Sandbox, free_port, mesh, wait_until};
 
 use crate::{BINARY, sandbox};
 
@@ -185,4 +185,32 @@ fn finalize_gives_up_a_silent_connection_and_waits_out_a_slow_statement() {
     silent.finish().exits(1).tells("fallen silent");
     database.sql("insert into gate values (true)");
     slow.finish().exits(0);
+}
+
+#[test]
+fn each_of_pgbouncers_refusals_gets_its_own_advice_and_a_run_finishes_within_its_limit() {
+    let (database, site) = (Database::shared(), mesh(30, 1).serve(0));
+    let pooler = PgBouncer::with(&database, "auth_type = scram-sha-256\nmax_client_conn = 2");
+    let sandbox = Sandbox::bare(BINARY);
+    let url = pooler.url.replace("postgres@", "postgres:right@");
+    status(&sandbox, &url.replace("right", "wrong")).exits(1).tells("check the user and password");
+    status(&sandbox, &format!("{url}_absent")).exits(1).tells("create that database");
+    status(&sandbox, &format!("{url}?options=-cwork_mem%3D8MB")).exits(1).tells("check the options");
+    let output = sandbox.ok(&format!("ingest {} --json --database-url {url}", site.url("/0")));
+    assert_eq!(output.tells("max_client_conn").json()["documents"], 30);
+}
+
+#[test]
+fn a_replica_serves_every_export_and_shows_a_document() {
+    let (sandbox, site) = (Sandbox::on(BINARY, Cluster::start().database()), mesh(5, 1).serve(0));
+    sandbox.ok(&format!("ingest {}", site.url("/0")));
+    let cluster = &sandbox.database().cluster;
+    fs::write(cluster.file("standby.signal"), "").unwrap();
+    cluster.crash();
+    cluster.restart();
+    assert_eq!(sandbox.database().sql("select pg_is_in_recovery()"), "t");
+    for format in ["raw", "markdown", "jsonl", "chunks", "warc", "archi"] {
+        assert_eq!(sandbox.ok(&format!("export --format {format} --out {format} --json")).json()["documents"], 5);
+    }
+    assert_eq!(sandbox.ok(&format!("show {} --json", site.url("/1"))).json()["url"], site.url("/1"));
 }

@@ -166,12 +166,19 @@ pub struct PgBouncer {
 impl PgBouncer {
     /// Starts one in front of `database`.
     pub fn before(database: &Database) -> Self {
+        Self::with(database, "auth_type = any")
+    }
+
+    /// Starts one with these settings too. Its `auth_file` gives the user `postgres` the password `right`.
+    pub fn with(database: &Database, more_settings: &str) -> Self {
         let (folder, port, name) = (server_folder(), free_port(), &database.name);
         let settings = format!(
             "[databases]\n{name} = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
-             listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n",
+             listen_port = {port}\nunix_socket_dir =\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 3\n\
+             {more_settings}\n",
             database.cluster.port
         );
+        fs::write(folder.path().join("users"), "\"postgres\" \"right\"\n").unwrap();
         fs::write(folder.path().join("pgbouncer.ini"), settings).unwrap();
         let program = Some("/usr/sbin/pgbouncer").filter(|path| Path::new(path).exists()).unwrap_or("pgbouncer");
         let process = Process::spawn(server_command(program, &folder).arg("pgbouncer.ini"));

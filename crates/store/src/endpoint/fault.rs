@@ -32,7 +32,28 @@ pub(crate) struct Fault {
     pub(crate) cause: String,
 }
 
+/// PgBouncer gives all its refusals one SQLSTATE, so they are told apart by these words.
+const PGBOUNCER_REFUSALS: [(&str, FaultKind); 9] = [
+    ("no more connections", FaultKind::Full),
+    ("connections exceeded", FaultKind::Full),
+    ("authentication failed", FaultKind::Login),
+    ("no such user", FaultKind::Login),
+    ("login rejected", FaultKind::Login),
+    ("no such database", FaultKind::NoDatabase),
+    ("SSL required", FaultKind::Tls),
+    ("unsupported startup parameter", FaultKind::Refused),
+    ("not allowed", FaultKind::Refused),
+];
+
 impl FaultKind {
+    /// Its other messages are about the server behind it, which may come back.
+    fn of_pgbouncer(message: &str) -> Self {
+        PGBOUNCER_REFUSALS
+            .iter()
+            .find(|(words, _)| message.contains(words))
+            .map_or(Self::Unreachable, |(_, kind)| *kind)
+    }
+
     pub(super) fn because(self, cause: impl ToString) -> Fault {
         Fault { kind: self, cause: printable(&cause.to_string()) }
     }
@@ -48,9 +69,10 @@ impl Fault {
             FaultKind::Login => ("check the user and password in the database URL", false),
             FaultKind::Method => ("check channel_binding and require_auth in the database URL, and pg_hba.conf", false),
             FaultKind::NoDatabase => ("create that database, or correct its name in the database URL", false),
-            FaultKind::Full => {
-                ("raise the role's or database's CONNECTION LIMIT, or the server's max_connections", true)
-            }
+            FaultKind::Full => (
+                "raise the role's or database's CONNECTION LIMIT, max_connections, or PgBouncer's max_client_conn",
+                true,
+            ),
             FaultKind::Refused => ("check the options in the database URL, and that this user may connect", false),
         };
         StoreError::Connect { place: place.to_owned(), cause: self.cause, advice, is_transient }
@@ -72,6 +94,7 @@ impl From<tokio_postgres::Error> for Fault {
                 "3D000" => FaultKind::NoDatabase,
                 "53300" => FaultKind::Full,
                 "22023" | "42501" | "42601" | "42704" | "55P02" => FaultKind::Refused,
+                "08P01" => FaultKind::of_pgbouncer(refusal.message()),
                 _ => FaultKind::Unreachable,
             };
             return kind.because(refusal.message());
