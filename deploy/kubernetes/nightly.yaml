@@ -1,6 +1,5 @@
-# An example that the project's tests do not run. Beside what workers.yaml needs, it takes a ConfigMap named
-# pgtrawl-sources with sources.list and pgtrawl.toml, which may be empty,
-# and a PersistentVolumeClaim named pgtrawl-corpus.
+# Beside what workers.yaml needs, this takes a PersistentVolumeClaim named pgtrawl-corpus, and a ConfigMap named
+# pgtrawl-sources with sources.list and pgtrawl.toml, which may be empty.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -46,11 +45,13 @@ spec:
           containers:
             - name: finalizer
               image: registry.example.org/pgtrawl:0.2.0
-              args: [finalize, --wait, --out, /out/corpus, --fail-on, source]
+              args: [finalize, --wait, --settings, /in/pgtrawl.toml, --out, /out/corpus, --fail-on, source]
               envFrom:
                 - secretRef:
                     name: pgtrawl
               volumeMounts:
+                - name: sources
+                  mountPath: /in
                 - name: corpus
                   mountPath: /out
           volumes:

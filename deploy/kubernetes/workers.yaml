@@ -1,4 +1,4 @@
-# An example that the project's tests do not run. It needs your own image, and a Secret named pgtrawl with DATABASE_URL.
+# This needs your own image, and a Secret named pgtrawl with DATABASE_URL.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -18,6 +18,7 @@ mod crawl_rules;
 mod damage;
 mod dashboard;
 mod database;
+mod deployment;
 mod documentation;
 mod elog;
 mod experiment;
