@@ -10,7 +10,7 @@ use crate::http::{Exchange, advice_on_denial, host_rules};
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(600);
 const CERTIFICATE_ADVICE: &str = "it wants a client certificate that it trusts; set client-cert in the host's section";
 const POST_HANDSHAKE_ADVICE: &str = "the server may ask for a client certificate only after a TLS 1.3 handshake, \
-    which pgtrawl cannot answer; have it ask for the whole host, as with Apache's SSLVerifyClient optional";
+    which pgtrawl cannot answer; have it require one for the whole host, or speak TLS 1.2";
 /// Keeps an absurd `Retry-After` within what clocks can add.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(7 * 86_400);
 
