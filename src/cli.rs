@@ -44,7 +44,7 @@ pub(crate) enum Command {
     Schedule(schedule::Args),
     /// Ask for a run of a scheduled corpus now
     Trigger(trigger::Args),
-    /// Stop a corpus's schedule; its documents stay
+    /// Stop a corpus's schedule, or remove sources from it
     Unschedule(unschedule::Args),
     /// Fetch one request at a time, without a database: the reference for `ingest`
     Sequential(sequential::Args),

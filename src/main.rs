@@ -5,6 +5,7 @@ mod commands;
 mod console;
 mod exit;
 mod flags;
+mod input_files;
 mod interrupt;
 mod logging;
 mod progress;

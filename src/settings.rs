@@ -18,7 +18,8 @@ const CUSTOMARY: [(&str, &str); 2] = [("database-url", "DATABASE_URL"), ("archi-
 /// Commands and flags that only the command line sets. `chunks = true` is meant for `ingest`, and would change what a
 /// consumer reads; `allow-private = true` is meant for it too, and would let in the API's callers; the others destroy
 /// something.
-const NEVER_A_SETTING: [(&str, &str); 6] = [
+const NEVER_A_SETTING: [(&str, &str); 7] = [
+    ("schedule", "add"),
     ("feed", "chunks"),
     ("feed", "ack"),
     ("feed", "forget"),

@@ -75,6 +75,8 @@ impl Form {
             grace_ms: _,
             // Mending one changes the seeds, and deleting one changes nothing that is fetched.
             skipped_lines: _,
+            // The same sources and rules may come from other files.
+            input_files: _,
             refreshed,
         } = rules;
         self.add("refreshed", refreshed);

@@ -40,6 +40,8 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         Ok::<_, Error>((crawler, publish, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
+    let advice = "a refresh uses what the last run was given; ingest or schedule again to apply the edit";
+    crate::input_files::warn_of_edits(&run.config.rules.input_files, advice);
     let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
     conclude(&store, outcome, &args.summary, webhook, caller).await
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pgtrawl_model::{Cadence, Handover};
 use pgtrawl_pipeline::humanize::count;
-use pgtrawl_pipeline::schedule::{ScheduleOptions, next_tick, schedule};
+use pgtrawl_pipeline::schedule::{ScheduleOptions, add_sources, next_tick, schedule, sources_of, trigger};
 use pgtrawl_pipeline::{PipelineError, PublishOptions};
 use pgtrawl_settings::{SettingsFile, units};
 
@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// The zone of --cron, such as Europe/Zurich [default: this machine's]
     #[arg(long, value_name = "ZONE", aliases = ["timezone", "tz"])]
     time_zone: Option<String>,
+    /// Add these sources to the stored schedule, whose times, limits and flags stay
+    #[arg(long)]
+    add: bool,
     /// Also run it now
     #[arg(long)]
     now: bool,
@@ -50,7 +53,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
-    let (cadence, webhook) = (args.cadence()?, args.webhook.webhook()?);
+    if args.add {
+        return add(args, file).await;
+    }
+    let cadence = args.cadence()?;
+    let webhook = args.webhook.webhook()?;
     if args.sources.dry_run {
         return args.sources.explain(file);
     }
@@ -59,7 +66,15 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
     let PublishOptions { allow_removals, keep_runs, text, .. } = args.publish.options(None)?;
     let handover = Handover { allow_removals, keep_runs, alarm: args.summary.alarm(), webhook };
     let (corpus, store) = (args.corpus.name.as_str(), args.database.open().await?);
-    let options = ScheduleOptions { corpus, cadence, runs_now: args.now, restart: args.restart, text, handover };
+    let options = ScheduleOptions {
+        corpus,
+        cadence,
+        runs_now: args.now,
+        restart: args.restart,
+        text,
+        handover,
+        source_flags: args.sources.chosen(),
+    };
     let stored = schedule(&store, (&seeds, &config), &options).await?;
     if allow_removals {
         console::tell(
@@ -68,6 +83,25 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
     }
     let seeds = count(seeds.len() as u64, "seed");
     let line = format!("the corpus '{corpus}' is scheduled with {seeds}: {}", stored.description);
+    report::schedule::print(&store, corpus, &stored, &line, args.summary.json).await
+}
+
+async fn add(args: Args, file: &SettingsFile) -> Result<(), Error> {
+    let corpus = args.corpus.name.as_str();
+    let store = args.database.open_existing().await?;
+    let scheduled = sources_of(&store, corpus).await?;
+    let flags = args.sources.over(&scheduled.source_flags)?;
+    if flags.dry_run {
+        return flags.explain(file);
+    }
+    let seeds = flags.seeds(file).await?;
+    let config = flags.config(file, &seeds, args.limits.limits(file));
+    let added = count(seeds.len() as u64, "source");
+    let mut stored = add_sources(&store, corpus, scheduled, seeds, config).await?;
+    if args.now {
+        stored = trigger(&store, corpus).await?;
+    }
+    let line = format!("added {added} to the corpus '{corpus}', whose times and limits stay");
     report::schedule::print(&store, corpus, &stored, &line, args.summary.json).await
 }
 

@@ -58,6 +58,13 @@ async fn look(args: &Args, store: &Store, monitor: &mut Monitor) -> Result<Vec<S
     let is_chosen = |corpus: &String| args.corpus.as_ref().is_none_or(|chosen| chosen == corpus);
     let mut overview = monitor.look(store, |run, is_latest| (is_latest || args.all) && is_chosen(&run.corpus)).await?;
     overview.corpora.retain(|known| is_chosen(&known.corpus));
+    for known in &mut overview.corpora {
+        if let Some(schedule) = &mut known.schedule
+            && let Some(scheduled) = store.scheduled_sources(&known.corpus).await?
+        {
+            schedule.sources = scheduled.seeds.into_iter().map(|seed| seed.name).collect();
+        }
+    }
     Ok(if args.json { vec![serde_json::json!(overview).to_string()] } else { report::status::lines(&overview) })
 }
 

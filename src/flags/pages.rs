@@ -3,7 +3,7 @@
 use pgtrawl_model::PageRules;
 use pgtrawl_settings::{SourceSettings, units};
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, clap::Args, serde::Serialize, serde::Deserialize)]
 #[command(next_help_heading = "Pages reached by links")]
 pub(crate) struct PageFlags {
     /// Where a crawl may go: under the seed's folder (path), on its host, or to its subdomains too (domain)

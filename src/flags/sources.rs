@@ -5,20 +5,24 @@ use std::ffi::OsString;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use clap::{Args, FromArgMatches};
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
-use pgtrawl_model::{Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
+use pgtrawl_model::{InputFile, Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::pages::PageFlags;
-use crate::console;
 use crate::exit::Error;
+use crate::{console, input_files};
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Sources")]
 pub(crate) struct SourceFlags {
     /// A URL (also as sitemap-URL, git-URL, elog-URL, indico-URL or sso-URL), a folder as dir-PATH, a list file of such lines, or - for standard input
     #[arg(value_name = "SOURCE", required = true)]
+    #[serde(skip)]
     sources: Vec<OsString>,
     /// Levels to crawl, the seed being 1; a line's own ",N" beats it [default: 5 for a URL, 1 for a line of a list]
     #[arg(long, value_name = "N", value_parser = units::positive)]
@@ -58,6 +62,7 @@ pub(crate) struct SourceFlags {
     allow_private: bool,
     /// Show how each line is understood, and fetch nothing
     #[arg(long)]
+    #[serde(skip)]
     pub(crate) dry_run: bool,
     /// How long a page or a source must look like an outage before that is believed; 0 believes at once
     #[arg(long, value_name = "TIME", default_value = "3d", value_parser = units::duration)]
@@ -66,16 +71,42 @@ pub(crate) struct SourceFlags {
     #[arg(long, value_name = "TIME", value_parser = units::duration)]
     max_stale: Option<Duration>,
     #[command(flatten)]
+    #[serde(flatten)]
     pages: PageFlags,
     /// The lines that [`Self::seeds`] could not read.
     #[arg(skip)]
+    #[serde(skip)]
     skipped: OnceLock<BTreeSet<String>>,
+    /// The lists that it read.
+    #[arg(skip)]
+    #[serde(skip)]
+    lists: OnceLock<Vec<InputFile>>,
 }
 
 impl SourceFlags {
     /// For a command whose sources are optional.
     pub(crate) fn is_empty(&self) -> bool {
         self.sources.is_empty()
+    }
+
+    /// The flags that differ from their defaults. A schedule stores them for the sources that are added later.
+    pub(crate) fn chosen(&self) -> Map<String, Value> {
+        let matches = Self::augment_args(clap::Command::new("pgtrawl")).get_matches_from(["pgtrawl", "-"]);
+        let defaults = Self::from_arg_matches(&matches).expect("the flags have just been parsed").values();
+        self.values().into_iter().filter(|(name, value)| defaults.get(name) != Some(value)).collect()
+    }
+
+    /// With the `stored` flags wherever these are at their defaults.
+    pub(crate) fn over(self, stored: &Map<String, Value>) -> Result<Self, Error> {
+        let values = self.values().into_iter().chain(stored.clone()).chain(self.chosen());
+        let merged = serde_json::from_value(values.collect()).map_err(|error| {
+            Error::Failed(format!("the schedule's flags cannot be read ({error}); store it again without --add"))
+        })?;
+        Ok(Self { sources: self.sources, dry_run: self.dry_run, ..merged })
+    }
+
+    fn values(&self) -> Map<String, Value> {
+        serde_json::json!(self).as_object().cloned().unwrap_or_default()
     }
 
     /// The distinct seeds. Bad lines are named and skipped.
@@ -97,6 +128,7 @@ impl SourceFlags {
         }
         self.skipped
             .get_or_init(|| lines.iter().filter(|line| line.meaning.is_err()).map(|line| line.text.clone()).collect());
+        self.lists.get_or_init(|| input_files::lists_of(lines));
         let mut seeds = seeds_of(lines, &self.defaults(file));
         if seeds.is_empty() {
             return Err(no_usable_source());
@@ -114,6 +146,14 @@ impl SourceFlags {
             sole_git_host: pgtrawl_sources::sole_git_host(seeds),
             grace_ms: millis(self.grace),
             skipped_lines: self.skipped.get().cloned().unwrap_or_default(),
+            input_files: self
+                .lists
+                .get()
+                .into_iter()
+                .flatten()
+                .cloned()
+                .chain(input_files::settings_at(file.path()))
+                .collect(),
             refreshed: Default::default(),
             github_origin: None,
             plain_http_hosts: seeds

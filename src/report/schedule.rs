@@ -8,6 +8,8 @@ use super::table;
 use crate::console;
 use crate::exit::Error;
 
+const MAX_LISTED_SOURCES: usize = 10;
+
 /// The answer of a command that has changed a schedule.
 pub(crate) async fn print(
     store: &Store,
@@ -40,6 +42,12 @@ pub(super) fn lines(corpora: &[CorpusActivity]) -> Vec<String> {
     };
     let mut lines = table::lines(&["CORPUS", "LAST PUBLISHED", "SCHEDULE", "NEXT RUN"], corpora.iter().map(row));
     for corpus in corpora {
+        if let Some(Schedule { sources, .. }) = &corpus.schedule {
+            lines.push(printable(&format!("{} is scheduled with:", corpus.corpus)));
+            lines.extend(sources.iter().take(MAX_LISTED_SOURCES).map(|name| format!("  {}", printable(name))));
+            let unlisted = sources.len().saturating_sub(MAX_LISTED_SOURCES);
+            lines.extend((unlisted > 0).then(|| format!("  and {unlisted} more, which --json lists")));
+        }
         lines.extend(freshness::problems(corpus).map(|problem| printable(&format!("{}: {problem}", corpus.corpus))));
     }
     lines

@@ -225,3 +225,47 @@ fn a_schedule_that_cannot_work_is_refused_and_not_stored() {
     sandbox.run(&format!("schedule {} --every 1d", other.url("/0"))).exits(4).tells("no host in common");
     assert_eq!(view(&sandbox, "count(*)"), "0");
 }
+
+#[test]
+fn a_source_is_added_with_the_schedules_flags_and_removed_and_status_lists_them() {
+    let sandbox = sandbox();
+    let sites = [mesh(9, 1).serve(0), mesh(9, 2).serve(0), mesh(9, 3).serve(0)];
+    let [first, second, third] = sites.each_ref().map(|site| site.url("/0"));
+    sandbox.run(&format!("schedule --add {second}")).exits(1);
+    sandbox.ok(&format!("schedule {first} --cron @yearly --max-pages 2 --keep-duplicates"));
+    sandbox.ok(&format!("schedule --add {second}"));
+    sandbox.ok(&format!("schedule --add {third} --max-pages 3"));
+    sandbox.ok(&format!("unschedule {first}"));
+    sandbox.run(&format!("unschedule {first}")).exits(1).tells("is no source of the schedule");
+    sandbox.run(&format!("unschedule {second} {third}")).exits(1).tells("no source left");
+    let status = sandbox.ok("status").stdout;
+    assert!(status.contains(&second) && status.contains(&third) && !status.contains(&first), "{status}");
+
+    let _worker = sandbox.start("worker");
+    sandbox.ok("trigger");
+    settles_at(&sandbox, "published");
+    let documents = |site: &Site| {
+        sandbox.database().count(&format!("select count(*) from pgtrawl.documents where url like '{}/%'", site.origin))
+    };
+    assert_eq!(sites.each_ref().map(documents), [0, 2, 3]);
+}
+
+#[test]
+fn trigger_and_refresh_say_when_the_list_or_the_settings_now_mean_something_else() {
+    let (sandbox, site) = (sandbox(), mesh(3, 1).serve(0));
+    let url = site.url("/0");
+    sandbox.write("sources.list", &url);
+    sandbox.ok("ingest sources.list");
+    sandbox.ok("schedule sources.list --cron @yearly");
+    let edited = || {
+        [format!("refresh {url}"), "trigger".to_owned()].map(|command| {
+            let stderr = sandbox.ok(&command).stderr;
+            ["sources.list", "pgtrawl.toml"].map(|file| stderr.contains(&format!("{file} has been edited")))
+        })
+    };
+    sandbox.write("sources.list", format!("# Ours\n{url}\n"));
+    assert_eq!(edited(), [[false, false]; 2]);
+    sandbox.write("sources.list", format!("{url},2"));
+    sandbox.write("pgtrawl.toml", "per-host = 2");
+    assert_eq!(edited(), [[true, true]; 2]);
+}

@@ -41,7 +41,9 @@ pub use removal::{Cause, LeftOut, Omission, Removal};
 pub use request::{FetchKind, Key, Lane, Recall, Request};
 pub use schedule::{Alarm, Cadence, Handover};
 pub use seed::{PageRules, Reach, Scope, Seed, SeedOutcome, SitemapBounds};
-pub use settings::{BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, Limits, Rules, RunConfig};
+pub use settings::{
+    BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, InputFile, Limits, Rules, RunConfig,
+};
 pub use target::Target;
 pub use text::{DocumentText, Labels, TextRules, TextSettings, TextState};
 pub use web_url::{BadUrl, WebUrl};

@@ -35,6 +35,9 @@ pub struct Rules {
     /// The list lines that could not be read, as they may be shown.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped_lines: BTreeSet<String>,
+    /// What the run was read from, so that a later command can tell that it has been edited.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub input_files: Vec<InputFile>,
     /// The URLs that a refresh asks for. Their answers are never suspect, and neither is what follows from them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub refreshed: BTreeSet<String>,
@@ -58,6 +61,7 @@ impl Default for Rules {
             plain_http_hosts: BTreeSet::new(),
             grace_ms: default_grace_ms(),
             skipped_lines: BTreeSet::new(),
+            input_files: Vec::new(),
             refreshed: BTreeSet::new(),
         }
     }
@@ -182,6 +186,14 @@ pub struct HostLimits {
     pub cap: Option<u32>,
     /// Requests a second.
     pub rate: Option<f64>,
+}
+
+/// A file by its absolute path, with a hash of what it means. Comments and order change no hash.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InputFile {
+    List(String, crate::Digest),
+    Settings(String, crate::Digest),
 }
 
 /// All that a fetch needs to know of its run.

@@ -52,7 +52,9 @@ pub(crate) fn describe(cadence: &Cadence) -> String {
 /// As Vixie cron reads it, which includes what happens when the clocks change.
 fn parse(expression: &str) -> Result<Cron, CadenceError> {
     let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true);
-    let parsed = parser.fixed_time_rule(FixedTimeRule::NoWildcard).build().parse(expression);
+    // Where either day field begins with a star, a day must match both. Otherwise one is enough.
+    let needs_both = expression.split_whitespace().skip(2).step_by(2).any(|field| field.starts_with('*'));
+    let parsed = parser.dom_and_dow(needs_both).fixed_time_rule(FixedTimeRule::NoWildcard).build().parse(expression);
     parsed.map_err(|error| CadenceError::Syntax(expression.to_owned(), error))
 }
 
@@ -97,6 +99,14 @@ mod tests {
         let hourly = cron("0 * * * *", "Europe/Zurich");
         assert_eq!(ticks(&hourly, "2027-03-27T23:30Z"), ["03-28 00:00", "03-28 01:00", "03-28 02:00"]);
         assert_eq!(ticks(&hourly, "2027-10-30T23:30Z"), ["10-31 00:00", "10-31 01:00", "10-31 02:00"]);
+    }
+
+    #[test]
+    fn a_day_must_match_both_day_fields_only_if_one_begins_with_a_star() {
+        let days = |expression| ticks::<3>(&cron(expression, "UTC"), "2027-01-01T12:00Z");
+        assert_eq!(days("0 3 1-7 * */7"), ["01-03 03:00", "02-07 03:00", "03-07 03:00"]);
+        assert_eq!(days("0 3 */2 * mon"), ["01-11 03:00", "01-25 03:00", "02-01 03:00"]);
+        assert_eq!(days("0 3 5 * mon"), ["01-04 03:00", "01-05 03:00", "01-11 03:00"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pgtrawl_model::{HostLimits, HostRules, Labels, decode};
+use pgtrawl_model::{Digest, HostLimits, HostRules, Labels, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -77,6 +77,18 @@ impl SettingsFile {
             read => read.map_err(|cause| SettingsError::Unreadable { name: name.clone(), cause })?,
         };
         Self::parse(Document::new(name, &decode(&bytes, "text/plain")), flags).map_err(SettingsError::Mistake)
+    }
+
+    /// The file that was read, or that would have been.
+    pub fn path(&self) -> &Path {
+        Path::new(if self.document.name.is_empty() { DEFAULT_NAME } else { &self.document.name })
+    }
+
+    /// A hash of the settings in a file's `bytes`. The database's address is left out, since it may hold a password.
+    pub fn digest(bytes: &[u8]) -> Digest {
+        let Ok(mut table) = decode(bytes, "text/plain").parse::<Table>() else { return Digest::of(b"no TOML") };
+        table.retain(|key, _| !normal(key).ends_with("database-url"));
+        Digest::of(table.to_string().as_bytes())
     }
 
     /// The values that it gives `flag`, and where they stand.

@@ -40,5 +40,7 @@ pub use runs::api_calls::{
 };
 pub use runs::lifecycle::{NewRun, Opening, Progress, Run, RunFailure, RunState, RunTotals};
 pub use runs::partial::AddedSeed;
-pub use runs::schedules::{CorpusActivity, DueSchedule, NewSchedule, Schedule, TICK_TASK, Tick, TickState};
+pub use runs::schedules::{
+    CorpusActivity, DueSchedule, NewSchedule, Schedule, ScheduledSources, TICK_TASK, Tick, TickState,
+};
 pub use runs::steering::Capped;

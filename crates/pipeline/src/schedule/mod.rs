@@ -3,6 +3,7 @@
 //! A schedule always has one task, which is due at its next tick. Whoever claims it opens a run and hands it over to
 //! the workers, so no process leads.
 
+mod sources;
 mod tick;
 
 use jiff::Timestamp;
@@ -14,6 +15,7 @@ use crate::cadence;
 pub use crate::cadence::{CadenceError, next_tick};
 use crate::error::PipelineError;
 use crate::run::text_request::TextRequest;
+pub use sources::{add_sources, remove_sources, sources_of};
 pub(crate) use tick::Ticker;
 
 pub struct ScheduleOptions<'a> {
@@ -25,6 +27,8 @@ pub struct ScheduleOptions<'a> {
     pub restart: bool,
     pub text: TextRequest,
     pub handover: Handover,
+    /// Kept for the sources that are added later.
+    pub source_flags: serde_json::Map<String, serde_json::Value>,
 }
 
 /// Stores or replaces the corpus's schedule. An interval's first tick is now.
@@ -33,7 +37,7 @@ pub async fn schedule(
     (seeds, config): (&[Seed], &RunConfig),
     options: &ScheduleOptions<'_>,
 ) -> Result<Schedule, PipelineError> {
-    let ScheduleOptions { corpus, cadence, runs_now, restart, text, handover } = options;
+    let ScheduleOptions { corpus, cadence, runs_now, restart, text, handover, source_flags } = options;
     let now = store.now().await?;
     let first_tick_at = match cadence {
         Cadence::Every { .. } => now,
@@ -54,6 +58,7 @@ pub async fn schedule(
         first_tick_at,
         runs_now: *runs_now,
         handover,
+        source_flags,
     };
     store.put_schedule(&new).await?;
     schedule_of(store, corpus).await

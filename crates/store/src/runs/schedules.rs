@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use pgtrawl_model::{Cadence, Handover, RunConfig, Seed};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use crate::connection::{Param, json};
@@ -49,6 +50,26 @@ pub struct NewSchedule<'a> {
     pub first_tick_at: Timestamp,
     pub runs_now: bool,
     pub handover: &'a Handover,
+    pub source_flags: &'a Map<String, Value>,
+}
+
+/// What a schedule's runs are made of.
+#[derive(Debug, Deserialize)]
+pub struct ScheduledSources {
+    pub seeds: Vec<Seed>,
+    pub config: RunConfig,
+    /// The command's own flags for its sources, which a source that is added later gets too.
+    pub source_flags: Map<String, Value>,
+    /// Changes whenever the rest does.
+    version: String,
+}
+
+/// The `config` column of `timetables`.
+#[derive(Serialize)]
+struct StoredConfig<'a> {
+    #[serde(flatten)]
+    run: &'a RunConfig,
+    source_flags: &'a Map<String, Value>,
 }
 
 /// How fresh a corpus is, and what keeps it so.
@@ -75,6 +96,9 @@ pub struct Schedule {
     pub last_run_id: Option<Uuid>,
     pub last_run_state: Option<RunState>,
     pub problem: Option<String>,
+    /// Empty unless a caller fills it from [`Store::scheduled_sources`], since a list can be long.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
 }
 
 impl Store {
@@ -97,12 +121,28 @@ impl Store {
             &new.description,
             &new.first_tick_at.to_string(),
             &json(&new.run.seeds),
-            &json(&new.run.config),
+            &json(&StoredConfig { run: &new.run.config, source_flags: new.source_flags }),
             &new.run.restart,
             &json(new.handover),
             &new.runs_now,
         ];
         self.rows(sql, &params).await.map(drop)
+    }
+
+    pub async fn scheduled_sources(&self, corpus: &str) -> Result<Option<ScheduledSources>, StoreError> {
+        let sql = "select coalesce((
+                       select json_build_object('seeds', seeds, 'config', config, 'version', md5(concat(seeds, config)),
+                                                'source_flags', coalesce(config -> 'source_flags', '{}'))
+                       from pgtrawl.timetables where corpus = $1), 'null')";
+        self.parsed(sql, &[&corpus]).await
+    }
+
+    /// False if the schedule has changed since `edited` was read.
+    pub async fn replace_scheduled_sources(&self, corpus: &str, edited: &ScheduledSources) -> Result<bool, StoreError> {
+        let config = json(&StoredConfig { run: &edited.config, source_flags: &edited.source_flags });
+        let sql = "update pgtrawl.timetables set seeds = $2::json, config = $3::json
+                   where corpus = $1 and md5(concat(seeds, config)) = $4 returning corpus";
+        Ok(!self.rows(sql, &[&corpus, &json(&edited.seeds), &config, &edited.version]).await?.is_empty())
     }
 
     /// False if the corpus has no schedule.
