@@ -8,8 +8,8 @@ use pgtrawl_settings::SettingsFile;
 
 use crate::commands::{
     broken_links, cancel, cap, completions, diff, drop, enqueue, experiment, export, feed, finalize, github, ingest,
-    man, pause, pin, probe, refresh, resume, retry, schedule, sequential, serve, show, sql, status, trigger, unpause,
-    unpin, unschedule, why, worker,
+    ls, man, mcp, pause, pin, probe, refresh, report, resume, retry, schedule, search, sequential, serve, show, sql,
+    status, trigger, unpause, unpin, unschedule, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -54,6 +54,14 @@ pub(crate) enum Command {
     Export(export::Args),
     /// Print what a consumer has not yet acknowledged, as JSON lines of documents or chunks
     Feed(feed::Args),
+    /// Find the chunks that best match some words, in a corpus that was ingested with --search
+    Search(search::Args),
+    /// List the published documents
+    Ls(ls::Args),
+    /// Show what each source gave, and which `exclude` would spare an index its copies
+    Report(report::Args),
+    /// Let an agent search and read the corpus, as an MCP server on standard input and output
+    Mcp(mcp::Args),
     /// Print one document's text
     Show(show::Args),
     /// List what changed between two published runs
@@ -86,7 +94,7 @@ pub(crate) enum Command {
     Unpause(unpause::Args),
     /// Run a read-only query over the views
     Sql(sql::Args),
-    /// Serve a read-only dashboard, /api/runs, /healthz and /metrics, and with --api the routes of Firecrawl's clients
+    /// Serve the dashboard and metrics; with --documents or --api the corpus too, and with --api Firecrawl's routes
     Serve(serve::Args),
     /// Find the week's new and trending GitHub repositories
     Github(github::Args),
@@ -116,6 +124,10 @@ impl Command {
             Self::Sequential(args) => caller.unless_stopped(sequential::run(args, file, caller)).await,
             Self::Export(args) => caller.unless_stopped(export::run(args, caller)).await,
             Self::Feed(args) => caller.unless_stopped(feed::run(args)).await,
+            Self::Search(args) => caller.unless_stopped(search::run(args)).await,
+            Self::Ls(args) => caller.unless_stopped(ls::run(args)).await,
+            Self::Report(args) => caller.unless_stopped(report::run(args)).await,
+            Self::Mcp(args) => caller.unless_stopped(mcp::run(args)).await,
             Self::Show(args) => caller.unless_stopped(show::run(args)).await,
             Self::Diff(args) => caller.unless_stopped(diff::run(args)).await,
             Self::Pin(args) => caller.unless_stopped(pin::run(args)).await,

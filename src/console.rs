@@ -20,6 +20,11 @@ pub(crate) fn say(text: impl Display) -> Result<(), Error> {
     write(&format!("{text}\n")).map(drop)
 }
 
+/// Prints a line of JSON for each row. False if the reader has gone away.
+pub(crate) fn say_json_lines(rows: &[impl serde::Serialize]) -> Result<bool, Error> {
+    write(&rows.iter().map(|row| serde_json::json!(row).to_string() + "\n").collect::<String>())
+}
+
 /// False if the reader has gone away, as `head` does.
 pub(crate) fn write(text: &str) -> Result<bool, Error> {
     let mut output = io::stdout().lock();

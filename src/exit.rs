@@ -68,9 +68,10 @@ impl From<PipelineError> for Error {
         let message = error.to_string();
         match error {
             PipelineError::Enqueue(error) => error.into(),
-            PipelineError::UnknownRun { .. } | PipelineError::NoPage(_) | PipelineError::Cadence(_) => {
-                Self::Usage(message)
-            }
+            PipelineError::UnknownRun { .. }
+            | PipelineError::NoPage(_)
+            | PipelineError::BadQuestion(_)
+            | PipelineError::Cadence(_) => Self::Usage(message),
             PipelineError::Differs(differences) => Self::Differs(message, differences),
             PipelineError::Unverified(_) => Self::Differs(message, Vec::new()),
             PipelineError::Stopped(_)

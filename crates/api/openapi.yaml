@@ -3,7 +3,8 @@ info:
   title: pgtrawl
   version: "2"
   description: >-
-    The part of Firecrawl's API that pgtrawl offers. Every /v2 route is also under /v1, where a map's links are strings
+    The corpora, under /api, and the part of Firecrawl's API that pgtrawl offers.
+    Every /v2 route is also under /v1, where a map's links are strings
     and the credits are `remaining_credits`. Unknown fields are ignored, and a null is no value. docs/api.md lists the
     options that are refused.
 security: [{key: []}]
@@ -164,12 +165,124 @@ paths:
                   corpus: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /api/corpora:
+    get:
+      summary: List the corpora
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Page"}]
+                properties: {results: {items: {$ref: "#/components/schemas/Corpus"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/corpora/{name}/search:
+    get:
+      summary: Find the chunks that best match plain words
+      parameters:
+        - {$ref: "#/components/parameters/Corpus"}
+        - {name: q, in: query, required: true, schema: {type: string, maxLength: 1000}}
+        - {$ref: "#/components/parameters/Label"}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 999, default: 0}}
+      responses:
+        "200":
+          description: The best first
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Page"}]
+                properties: {results: {items: {$ref: "#/components/schemas/Hit"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/corpora/{name}/documents:
+    get:
+      summary: List the documents
+      parameters:
+        - {$ref: "#/components/parameters/Corpus"}
+        - {name: source, in: query, description: A source's line, schema: {type: string}}
+        - {$ref: "#/components/parameters/Label"}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 500}}
+        - {name: after, in: query, description: As `next` gives it, schema: {type: string}}
+      responses:
+        "200":
+          description: In order of URL
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Page"}]
+                properties: {results: {items: {$ref: "#/components/schemas/ListedDocument"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/corpora/{name}/document:
+    get:
+      summary: Read one document
+      parameters:
+        - {$ref: "#/components/parameters/Corpus"}
+        - {name: url, in: query, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/Label"}
+      responses:
+        "200":
+          description: Its row of documents.jsonl
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, title, markdown, labels, metadata]
+                properties: {url: {type: string}, title: {type: string}, markdown: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/corpora/{name}/feed:
+    get:
+      summary: Read a consumer's batch. Acknowledge it after its last page
+      parameters:
+        - {$ref: "#/components/parameters/Corpus"}
+        - {name: consumer, in: query, required: true, schema: {type: string, maxLength: 500}}
+        - {name: chunks, in: query, schema: {type: boolean, default: false}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 500}}
+        - {name: after, in: query, description: As `next` gives it, schema: {type: string}}
+      responses:
+        "200":
+          description: A page, which ends early after 4 MiB
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Page"}]
+                properties: {results: {items: {$ref: "#/components/schemas/Change"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/corpora/{name}/feed/ack:
+    post:
+      summary: Move a consumer's position to the run that its batch named
+      parameters: [{$ref: "#/components/parameters/Corpus"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [consumer, run_id]
+              properties: {consumer: {type: string}, run_id: {type: string, format: uuid}}
+      responses:
+        "200":
+          description: It has moved
+          content: {application/json: {schema: {type: object, properties: {success: {const: true}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
 components:
   securitySchemes:
     key: {type: http, scheme: bearer}
 
   parameters:
     Id: {name: id, in: path, required: true, schema: {type: string, format: uuid}}
+    Corpus: {name: name, in: path, required: true, schema: {type: string}}
+    Label:
+      name: label
+      in: query
+      description: NAME=VALUE. Only documents that have every one of these labels count.
+      schema: {type: array, items: {type: string}}
     IdempotencyKey:
       name: x-idempotency-key
       in: header
@@ -274,10 +387,49 @@ components:
               success: {const: false}
               error: {type: string}
               code:
-                enum: [BAD_REQUEST, NOT_OFFERED, UNAUTHORIZED, PRIVATE_ADDRESS, ROBOTS_DISALLOWED, NOT_FOUND, TIMEOUT,
-                       CONFLICT, TOO_LARGE, PAGE_FAILED, BUSY, INTERNAL, UNAVAILABLE]
+                enum: [BAD_REQUEST, NOT_OFFERED, UNAUTHORIZED, FORBIDDEN, PRIVATE_ADDRESS, ROBOTS_DISALLOWED, NOT_FOUND,
+                       TIMEOUT, CONFLICT, TOO_LARGE, PAGE_FAILED, BUSY, INTERNAL, UNAVAILABLE]
 
   schemas:
+    Page:
+      type: object
+      additionalProperties: false
+      required: [results, next]
+      properties:
+        results: {type: array}
+        next: {type: [string, "null"], format: uri, description: The next page}
+    Labels: {type: object, additionalProperties: {type: string}}
+    Corpus:
+      type: object
+      required: [corpus, published_at]
+      properties: {corpus: {type: string}, published_at: {type: [string, "null"], format: date-time}}
+    Hit:
+      type: object
+      description: The columns of the view pgtrawl.chunks, and a score
+      required: [score, id, url, link, title, headings, text, labels]
+      properties:
+        score: {type: number}
+        link: {type: string, description: The URL to cite}
+        text: {type: string}
+        labels: {$ref: "#/components/schemas/Labels"}
+    ListedDocument:
+      type: object
+      required: [url, title, seed, labels, bytes, chunks]
+      properties:
+        url: {type: string}
+        title: {type: [string, "null"]}
+        seed: {type: string, description: Its source's line}
+        labels: {$ref: "#/components/schemas/Labels"}
+        bytes: {type: integer}
+        chunks: {type: [integer, "null"]}
+    Change:
+      type: object
+      description: The columns of the view pgtrawl.document_texts or pgtrawl.chunks, and an operation
+      required: [op, url, run_id, labels]
+      properties:
+        op: {enum: [upsert, delete]}
+        run_id: {type: string, format: uuid}
+        labels: {$ref: "#/components/schemas/Labels"}
     Texts: {type: array, maxItems: 100, items: {type: string, maxLength: 1000}}
     Format: {enum: [markdown, html, rawHtml, links]}
     PageOptions:

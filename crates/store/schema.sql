@@ -344,6 +344,45 @@ table runs (
 CREATE TRIGGER limits_changed AFTER UPDATE OF limits ON runs FOR EACH ROW WHEN (old.limits <> new.limits) EXECUTE FUNCTION keep_past_limits();
 CREATE UNIQUE INDEX runs_one_unfinished ON runs USING btree (corpus) WHERE state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text]);
 
+table search_chunks (
+    segment bigint not null,
+    slot smallint not null,
+    corpus text not null,
+    document uuid not null,
+    id text not null,
+    stamp uuid not null,
+    tokens integer not null,
+    terms text not null,
+    PRIMARY KEY (segment, slot)
+) with (toast_tuple_target=8160);
+CREATE INDEX search_chunks_by_document ON search_chunks USING btree (document, corpus);
+
+table search_indexes (
+    corpus text not null,
+    PRIMARY KEY (corpus)
+);
+
+table search_postings (
+    segment bigint not null,
+    term text collate "C" not null,
+    slots smallint[] storage e not null,
+    counts smallint[] storage e not null,
+    tokens smallint[] storage e not null,
+    PRIMARY KEY (segment, term)
+) with (toast_tuple_target=8160);
+
+table search_segments (
+    id bigint not null generated as identity,
+    corpus text not null,
+    labels jsonb not null,
+    stemmer text not null,
+    chunks integer not null,
+    tokens bigint not null,
+    FOREIGN KEY (corpus) REFERENCES search_indexes(corpus),
+    PRIMARY KEY (id)
+);
+CREATE INDEX search_segments_by_corpus ON search_segments USING btree (corpus);
+
 table seeds (
     run integer not null,
     position integer not null,
@@ -585,6 +624,7 @@ view stale (
 function acknowledge(p_corpus text, p_consumer text, p_run_id uuid) returns void;
 function activity(p_hosts integer) returns json;
 function add_jobs(r runs, p_requests jsonb) returns uuid[];
+function add_segment(p_corpus text, p_labels jsonb, p_stemmer text, p_documents uuid[], p_ids text[], p_stamps uuid[]) returns void;
 function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
 function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
 function amend_task(p_token bigint, p_id bigint, p_notes jsonb) returns void;
@@ -612,6 +652,7 @@ function documents_after(p_run integer, p_after text, p_limit integer) returns S
 function documents_at(p_run integer, p_urls text[]) returns SETOF run_documents;
 function documents_without_body(p_run integer) returns text[];
 function drop_corpus(p_corpus text) returns void;
+function drop_search_index(p_corpus text) returns void;
 function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
 function enforce_guardrails(p_run integer) returns void;
 function expire_calls() returns integer;
@@ -619,6 +660,7 @@ function expire_deletes(p_corpus text) returns void;
 function expire_robots(p_run integer) returns void;
 function fallback_key(key uuid) returns uuid;
 function feed_head(p_corpus text, p_needs_chunks boolean) returns publications;
+function feed_page(p_corpus text, p_consumer text, p_chunks boolean, p_cursor jsonb, p_limit integer) returns TABLE(change json, cursor json);
 function fence(p_token bigint) returns void;
 function findings(p_run integer, p_limit integer) returns json;
 function finish_task(p_token bigint, p_id bigint, p_retry_ms bigint) returns void;
@@ -636,10 +678,12 @@ function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
 function last_good(p_run integer, p_key uuid, p_other_keys uuid[]) returns SETOF answers;
 function list_bodies(p_corpus text) returns void;
+function list_documents(p_corpus text, p_seed text, p_labels jsonb, p_after text, p_limit integer) returns TABLE(url text, title text, seed text, labels jsonb, bytes bigint, chunks bigint, text_bytes integer, language text);
 function lock_class(kind text) returns integer;
 function lock_corpus(p_corpus text) returns void;
 function lock_log(p_run integer) returns void;
 function maintain(p_token bigint, p_run integer, p_backlog bigint) returns void;
+function matching_words(p_text text, p_query text, p_language text) returns text[];
 function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
 function missing_documents(p_run integer, p_left_out uuid[]) returns json;
@@ -663,17 +707,22 @@ function publish_chunks(r runs, p_documents uuid[]) returns void;
 function publish_texts(r runs) returns uuid[];
 function published_run(p_corpus text) returns integer;
 function put_schedule(p_corpus text, p_cadence jsonb, p_description text, p_first_tick_at timestamp with time zone, p_seeds json, p_config json, p_restarts boolean, p_handover jsonb, p_runs_now boolean) returns void;
+function query_terms(p_query text, p_stemmer text) returns SETOF text;
 function queue_conversions(r runs, p_urls text[], p_sizes bigint[]) returns void;
+function rank_chunks(p_corpus text, p_query text, p_labels jsonb, p_limit integer) returns TABLE(place bigint, document uuid, id text, score real);
 function record(p_token bigint, p_run integer, p_attempts jsonb, p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
 function refresh_run(p_id uuid, p_run integer, p_urls text[], p_seeds json, p_rules jsonb, p_limits jsonb) returns integer;
 function refuse_old_join() returns trigger;
 function refuse_old_worker() returns void;
+function remove_from_segment(p_segment bigint, p_slots smallint[]) returns void;
 function reopen_run(p_run integer, p_limits jsonb) returns void;
 function report_damage(p_token bigint, p_run integer, p_body bytea, p_url text, p_reason text) returns void;
 function retire(p_token bigint, p_died boolean) returns void;
 function retry_run(p_id uuid, p_run integer, p_limits jsonb) returns integer;
 function rivals_of(q queues) returns integer;
 function saturated_recheck() returns interval;
+function search(corpus text, query text, labels jsonb DEFAULT '{}'::jsonb, max_hits integer DEFAULT 10) returns TABLE(id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb, title text, score real);
+function searchable_chunks(p_corpus text, p_document uuid) returns TABLE(id text, "position" integer, labels jsonb, language text, stamp uuid);
 function seed_labels(p_run integer) returns TABLE(place integer, name text, labels jsonb);
 function seed_of(p_rank bigint) returns integer;
 function set_cap(p_host text, p_cap integer) returns json;
@@ -682,6 +731,7 @@ function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) return
 function share_robots(r runs, p_requests jsonb) returns void;
 function stage_bodies(p_token bigint, p_hashes bytea[], p_bodies bytea[]) returns void;
 function staleness(p_run integer, p_limit integer) returns json;
+function stemmer_of(p_language text) returns text;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
 function stop_run(integer, text) returns void;
 function storable_json(p_value json) returns jsonb;
@@ -694,6 +744,7 @@ function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_pr
 function take_tick(p_token bigint, p_corpus text, p_tick uuid, p_next_tick_at timestamp with time zone, p_id uuid, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb) returns text;
 function task_backlog(p_only_run integer) returns json;
 function tend(bigint, integer, bigint) returns void;
+function terms_of(p_word text, p_stemmer regdictionary, p_is_query boolean) returns TABLE(term text, piece text);
 function throttles_of(q queues) returns text[];
 function tick_must_wait(p_corpus text) returns boolean;
 function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer, INOUT takes_poison boolean, OUT batch json) returns record;
@@ -705,4 +756,6 @@ function turn_timeout() returns interval;
 function unpause(p_throttle text) returns boolean;
 function unschedule(p_corpus text) returns boolean;
 function unused_bodies(p_corpus text, p_named bytea[]) returns bytea[];
+function update_search_index(p_corpus text, p_documents uuid[]) returns void;
 function wake(p_queues bigint[]) returns void;
+function words_of(p_text text) returns text[];

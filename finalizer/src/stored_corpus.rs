@@ -33,6 +33,11 @@ impl StoredCorpus {
         let corpus = Self::unsettled(store, run, store.document_seeds(run).await?.into(), Arc::default());
         Ok(Self { settled: store.run_texts(run).await?, is_read_only: store.is_read_only().await?, ..corpus })
     }
+
+    /// For a reader, which leaves the database as it is.
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
 }
 
 impl Corpus for StoredCorpus {

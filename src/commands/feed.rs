@@ -37,11 +37,27 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     if args.forget {
         return Ok(forget_consumer(&store, corpus, consumer).await?);
     }
+    let known = store.consumer_names(corpus).await?;
     if let Some(run) = args.ack {
-        return Ok(store.acknowledge(corpus, consumer, run).await?);
+        store.acknowledge(corpus, consumer, run).await?;
+        tell_if_new(consumer, &known);
+        return Ok(());
     }
-    let (mut batch, mut output) = (read_feed(&store, corpus, consumer, args.chunks).await?, io::stdout());
+    let mut batch = read_feed(&store, corpus, consumer, args.chunks).await?;
+    tell_if_new(consumer, &known);
+    let mut output = io::stdout();
     // A slow reader must not keep Ctrl-C from being heard.
     let copied = tokio::task::spawn_blocking(move || io::copy(&mut batch, &mut output).and_then(|_| output.flush()));
     console::reached_reader(copied.await.map_err(io::Error::other).flatten()).map(drop)
+}
+
+/// A mistyped name would hold back the expiry of deletes for ever.
+fn tell_if_new(consumer: &String, known: &[String]) {
+    if !known.contains(consumer) {
+        let others = if known.is_empty() { "no other".to_owned() } else { known.join(", ") };
+        console::tell(format_args!(
+            "'{consumer}' is a new consumer (the corpus has {others}), and deletes are now kept for it; if the name is \
+             mistyped, run this again with --forget"
+        ));
+    }
 }

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use pgtrawl_api::Workers;
 use pgtrawl_pipeline::{Caller, with_fleet_tasks};
 use pgtrawl_settings::SettingsFile;
-use pgtrawl_store::Store;
+use pgtrawl_web::Access;
 use tokio::net::TcpListener;
 
 use crate::console;
@@ -17,6 +17,9 @@ pub(crate) struct Args {
     /// An address and port, or a port on loopback. Without --api there is no login, so whoever reaches it can read it
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
+    /// Let browsers, programs and agents search and read the documents without a key. Only on loopback
+    #[arg(long)]
+    documents: bool,
     #[command(flatten)]
     api: ApiFlags,
     #[command(flatten)]
@@ -30,6 +33,13 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
         Error::Failed(format!("cannot listen on {}: {error}; choose another address with --listen", args.listen))
     };
     let api = args.api.options(file)?.map(|options| Ok::<_, Error>((options, workers(&args.worker)?))).transpose()?;
+    let is_loopback = args.listen.ip().to_canonical().is_loopback();
+    if args.documents && api.is_none() && !is_loopback {
+        return Err(Error::Usage(format!(
+            "--documents asks for no key, so it cannot listen on {}; use a loopback address, or --api, which has a key",
+            args.listen
+        )));
+    }
     let database = match api {
         Some(_) => caller.unless_stopped(args.database.open()).await?,
         None => caller.unless_stopped(args.database.open_existing()).await?,
@@ -38,11 +48,12 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
     let address = listener.local_addr().map_err(cannot_listen)?;
     if let Some((options, workers)) = api {
         console::tell(format_args!("the API and the dashboard are at http://{address}/"));
-        return pgtrawl_api::serve(&database, listener, options, workers, caller.stop).await?.map_err(cannot_listen);
+        return Ok(pgtrawl_api::serve(&database, listener, options, workers, caller.stop).await?);
     }
     console::tell(format_args!("the dashboard is at http://{address}/"));
-    let served = caller.stop.run_until_cancelled(pgtrawl_web::serve(Store::clone(&database), listener)).await;
-    served.unwrap_or(Ok(())).map_err(cannot_listen)
+    let access = if args.documents { Access::Documents } else { Access::Dashboard { is_loopback } };
+    caller.stop.run_until_cancelled(pgtrawl_web::serve(listener, pgtrawl_web::router(&database, access))).await;
+    Ok(())
 }
 
 fn workers(flags: &WorkerFlags) -> Result<Workers, Error> {

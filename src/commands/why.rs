@@ -1,12 +1,12 @@
 //! `pgtrawl why`.
 
 use pgtrawl_pipeline::UrlArgument;
-use pgtrawl_pipeline::explain::{Explanation, UrlStatus};
+use pgtrawl_pipeline::explain::{self, Explanation, UrlStatus};
 use pgtrawl_sources::redact;
 
+use crate::console;
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags};
-use crate::{console, report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -35,6 +35,6 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     console::say(if args.json {
         serde_json::json!(explanation).to_string()
     } else {
-        report::explain::lines(&explanation).join("\n")
+        explain::lines(&explanation).join("\n")
     })
 }

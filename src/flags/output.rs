@@ -95,6 +95,10 @@ impl SummaryFlags {
         let printed =
             console::say(if self.json { serde_json::json!(summary).to_string() } else { summary.to_string() });
         published?;
+        if let Some(corpus) = &summary.new_corpus {
+            let flag = if corpus == "default" { String::new() } else { format!(" --corpus '{corpus}'") };
+            console::tell(format_args!("`pgtrawl report{flag}` shows what each source gave, and what to leave out"));
+        }
         self.alarm().and_then(|alarm| summary.alarm(alarm)).map_or(printed, |alarm| Err(Error::Failed(alarm)))
     }
 

@@ -18,12 +18,18 @@ pub(crate) struct TextFlags {
     /// Store its chunks too
     #[arg(long)]
     chunks: bool,
-    /// Store neither any more
+    /// Keep a keyword index of the chunks too, for `search`
+    #[arg(long)]
+    search: bool,
+    /// Store none of these any more
     #[arg(long)]
     no_text: bool,
     /// Store no chunks any more
     #[arg(long)]
     no_chunks: bool,
+    /// Drop the keyword index
+    #[arg(long)]
+    no_search: bool,
     #[command(flatten)]
     cut: ChunkFlags,
 }
@@ -32,8 +38,12 @@ impl TextFlags {
     /// A `--no-` flag wins, since the other may come from the settings file.
     pub(crate) fn request(&self) -> Result<TextRequest, Error> {
         let choice = |on: bool, off: bool| (on || off).then_some(!off);
-        let (text, chunks) = (choice(self.text, self.no_text), choice(self.chunks, self.no_chunks));
-        Ok(TextRequest { text, chunks, cut: self.cut.request()? })
+        Ok(TextRequest {
+            text: choice(self.text, self.no_text),
+            chunks: choice(self.chunks, self.no_chunks),
+            search: choice(self.search, self.no_search),
+            cut: self.cut.request()?,
+        })
     }
 }
 

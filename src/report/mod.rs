@@ -1,6 +1,7 @@
 //! Results as text for people.
 
-pub(crate) mod explain;
+pub(crate) mod hits;
 pub(crate) mod schedule;
+pub(crate) mod sources;
 pub(crate) mod status;
 pub(crate) mod table;

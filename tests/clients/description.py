@@ -28,9 +28,9 @@ def validate(value, schema):
     jsonschema.Draft202012Validator({**schema, "components": description["components"]}).validate(value)
 
 
-def call(method, path, body=None, job=""):
+def call(method, path, body=None, job="", **query):
     responses = resolved(description["paths"][path])[method]["responses"]
-    response = session.request(method, api + path.format(id=job, name="kb"), json=body)
+    response = session.request(method, api + path.format(id=job, name="kb"), json=body, params=query)
     validate(response.json(), schema_of(responses.get(str(response.status_code), responses["default"])))
     if response.ok:
         called.add((method, path))
@@ -74,6 +74,16 @@ for path, body in bodies.items():
         call("delete", f"{path}/{{id}}", job=slow["id"])
 call("get", "/v2/team/credit-usage")
 call("post", "/api/corpora/{name}/runs")
+while not call("get", "/api/corpora")["results"][0]["published_at"]:
+    time.sleep(0.05)
+for route, query in {"search": {"q": "page"}, "documents": {}, "feed": {"consumer": "index"}}.items():
+    path = f"/api/corpora/{{name}}/{route}"
+    (row,) = call("get", path, **query)["results"]
+    for parameter in map(resolved, description["paths"][path]["get"]["parameters"]):
+        for value in list(wrong_values(parameter["schema"]))[1:]:
+            assert parameter["name"] in call("get", path, **query, **{parameter["name"]: value})["error"]
+call("get", "/api/corpora/{name}/document", url=row["url"])
+call("post", "/api/corpora/{name}/feed/ack", {"consumer": "index", "run_id": row["run_id"]})
 
 described = {(method, path) for path, item in description["paths"].items() for method in resolved(item)}
 assert called == {(method, path) for method, path in described if method != "parameters"}, described - called

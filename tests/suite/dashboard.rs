@@ -10,13 +10,17 @@ use serde_json::Value;
 use crate::{BINARY, sandbox};
 
 pub(crate) struct Server {
-    process: Process,
-    address: String,
+    pub(crate) process: Process,
+    pub(crate) address: String,
 }
 
 impl Server {
     pub(crate) fn start(sandbox: &Sandbox) -> Self {
-        let process = sandbox.start("serve --listen 0");
+        Self::with(sandbox, "")
+    }
+
+    pub(crate) fn with(sandbox: &Sandbox, flags: &str) -> Self {
+        let process = sandbox.start(&format!("serve --listen 0 {flags}"));
         wait_until("the server listens", || process.stderr().contains('\n'));
         let said = process.stderr();
         let (_, address) = said.split_once("http://").unwrap_or_else(|| panic!("{said}"));
@@ -24,7 +28,7 @@ impl Server {
     }
 
     /// The whole response.
-    fn ask(&self, line: &str, host: &str) -> String {
+    pub(crate) fn ask(&self, line: &str, host: &str) -> String {
         let (mut socket, mut response) = (TcpStream::connect(&self.address).unwrap(), String::new());
         write!(socket, "{line} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
         socket.read_to_string(&mut response).unwrap();
@@ -38,7 +42,7 @@ impl Server {
 }
 
 /// The document as Chromium has it after loading `url`.
-fn in_chromium(url: &str, runs_scripts: bool) -> String {
+pub(crate) fn in_chromium(url: &str, runs_scripts: bool) -> String {
     let profile = Sandbox::bare(BINARY);
     let setting = if runs_scripts { 1 } else { 2 };
     profile.write(

@@ -142,3 +142,13 @@ fn a_publication_notifies_those_who_listen() {
     let heard = Process::spawn(psql.current_dir(sandbox.path("")).envs(&sandbox.env)).finish().exits(0).stdout;
     assert!(heard.contains(sandbox.rows("summary.json")[0]["run_id"].as_str().unwrap()), "{heard}");
 }
+
+#[test]
+fn a_new_name_is_pointed_out_beside_the_known_ones() {
+    let sandbox = sandbox();
+    let site = mesh(2, 1).serve(0);
+    sandbox.ok(&format!("ingest {} --text", site.url("/0")));
+    sandbox.ok("feed --consumer index").tells("'index' is a new consumer");
+    assert!(sandbox.ok("feed --consumer index").stderr.is_empty());
+    sandbox.ok("feed --consumer indx").tells("the corpus has index").tells("--forget");
+}

@@ -12,6 +12,7 @@ fn sandbox() -> Sandbox {
 }
 mod api;
 mod archi;
+mod ask;
 mod broken_links;
 mod clear_text;
 mod crawl_rules;

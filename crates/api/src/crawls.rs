@@ -127,9 +127,7 @@ impl<S: Sync> FromRequestParts<S> for RequestUrl {
     type Rejection = Infallible;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        let header = |name| request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let scheme = if header("x-forwarded-proto").starts_with("https") { "https" } else { "http" };
         let prefix = request.extensions.get::<Version>().map_or("", |version| version.prefix());
-        Ok(Self(format!("{scheme}://{}{prefix}{}", header("host"), request.uri.path())))
+        Ok(Self(format!("{}{prefix}{}", pgtrawl_web::origin(&request.headers), request.uri.path())))
     }
 }

@@ -6,7 +6,6 @@
 mod corpora;
 mod crawls;
 mod document;
-mod error;
 mod fields;
 mod key;
 mod page_options;
@@ -18,14 +17,13 @@ mod site_options;
 mod state;
 mod webhook;
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_sources::CALL_SHARD;
 use pgtrawl_store::{Store, StoreError};
+use pgtrawl_web::error;
 use pgtrawl_worker::{WorkerOptions, work};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -46,28 +44,25 @@ pub struct Workers {
     pub options: WorkerOptions,
 }
 
-/// Answers on `listener` until `stop` is cancelled. The outer error is that of a worker.
+/// Answers on `listener` until `stop` is cancelled. An error is that of a worker.
 pub async fn serve(
     store: &Store,
     listener: TcpListener,
     options: ApiOptions,
     workers: Workers,
     stop: &CancellationToken,
-) -> Result<io::Result<()>, StoreError> {
+) -> Result<(), StoreError> {
     let shards = Some(vec![CALL_SHARD.to_owned()]);
     let wakeups = Arc::default();
     let for_calls =
         WorkerOptions { shards, tasks: Vec::new(), wakeups: Arc::clone(&wakeups), ..workers.options.clone() };
     let api = Api::new(store.for_workers(LIKE_WORKERS).giving_up_after(DATABASE_TIMEOUT), options, wakeups);
-    let listener = listener.tap_io(|socket| {
-        socket.set_nodelay(true).unwrap_or_else(|error| tracing::debug!(%error, "cannot set TCP_NODELAY"));
-    });
-    let server = axum::serve(listener, routes::router(api, store.reconnected())).into_future();
+    let server = pgtrawl_web::serve(listener, routes::router(api, store));
     let calls_store = store.for_workers(LIKE_WORKERS);
-    let (served, ..) = tokio::try_join!(
-        async { Ok(stop.run_until_cancelled(server).await.unwrap_or(Ok(()))) },
+    tokio::try_join!(
+        async { Ok(stop.run_until_cancelled(server).await) },
         work(&calls_store, workers.for_calls, &for_calls, stop),
         work(store, workers.for_all, &workers.options, stop),
     )?;
-    Ok(served)
+    Ok(())
 }

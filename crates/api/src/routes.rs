@@ -18,7 +18,7 @@ const CREDITS: u32 = 1_000_000_000;
 static DESCRIPTION: LazyLock<Value> =
     LazyLock::new(|| serde_saphyr::from_str(include_str!("../openapi.yaml")).expect("a test reads this file"));
 
-pub(crate) fn router(api: Arc<Api>, for_dashboard: Store) -> Router {
+pub(crate) fn router(api: Arc<Api>, store: &Store) -> Router {
     let key = api.options.key;
     Router::new()
         .nest(Version::V1.prefix(), firecrawl(Version::V1))
@@ -26,8 +26,7 @@ pub(crate) fn router(api: Arc<Api>, for_dashboard: Store) -> Router {
         .route("/api/corpora/{name}/runs", post(corpora::start_run))
         .route("/openapi.json", get(async || Json(&*DESCRIPTION)))
         .with_state(api)
-        // The key already defeats DNS rebinding, so the dashboard need not check the Host header.
-        .fallback_service(pgtrawl_web::router(for_dashboard, false))
+        .fallback_service(pgtrawl_web::router(store, pgtrawl_web::Access::Keyed))
         .layer(middleware::from_fn_with_state(key, key::guard))
 }
 

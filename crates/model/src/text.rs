@@ -30,6 +30,8 @@ pub struct TextSettings {
     pub text: bool,
     /// Only with `text`.
     pub chunks: bool,
+    /// A keyword index. Only with `chunks`.
+    pub search: bool,
     /// The most that a chunk may have.
     pub chunk_tokens: u32,
     /// A model's `tokenizer.json`.
@@ -38,7 +40,7 @@ pub struct TextSettings {
 
 impl Default for TextSettings {
     fn default() -> Self {
-        Self { text: false, chunks: false, chunk_tokens: 512, tokenizer: None }
+        Self { text: false, chunks: false, search: false, chunk_tokens: 512, tokenizer: None }
     }
 }
 

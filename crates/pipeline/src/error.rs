@@ -29,6 +29,9 @@ pub enum PipelineError {
     UnknownConsumer { corpus: String, consumer: String },
     #[error("{url} is no document of the corpus '{corpus}'; `pgtrawl why` tells what became of it")]
     NoDocument { corpus: String, url: String },
+    /// A reader's query, labels or limit, with what would do.
+    #[error("{0}")]
+    BadQuestion(String),
     #[error(
         "'{0}' is no document of the corpus, no file in its folders, and no address such as https://example.org/page"
     )]

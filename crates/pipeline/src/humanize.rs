@@ -10,6 +10,15 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "512 B", "1.5 KiB".
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1024 => format!("{bytes} B"),
+        1024..1_048_576 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}
+
 /// What is stale or suspect, with its evidence and its times.
 pub fn outage(group: &StaleGroup) -> String {
     let StaleGroup { name, example, evidence, .. } = group;

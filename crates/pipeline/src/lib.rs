@@ -12,6 +12,8 @@ pub mod humanize;
 mod inspect;
 mod pins;
 mod progress;
+pub mod reader;
+pub mod report;
 mod run;
 pub mod schedule;
 mod tasks;

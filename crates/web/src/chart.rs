@@ -33,7 +33,7 @@ pub(crate) fn section(traffic: Option<&Traffic>) -> Markup {
 fn figure(HostTraffic { host, requests, in_flight, cap }: &HostTraffic, traffic: &Traffic) -> Markup {
     let caps: Vec<f64> = cap.iter().copied().map(f64::from).collect();
     let highest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
-    let top = highest(&caps).max(highest(in_flight).round()).max(1.0);
+    let top = highest(&caps).max(1.0);
     let summary = format!("{}, cap {}", count(*requests, "request"), cap.last().unwrap_or(&0));
     html! {
         figure {

@@ -14,7 +14,7 @@ pub(crate) fn section(corpora: &[CorpusActivity]) -> Markup {
                     tr { th { "Corpus" } th { "Last published" } th { "Schedule" } th { "Next run" } }
                     @for corpus in corpora {
                         tr {
-                            td.name { (corpus.corpus) }
+                            td.name { a href=(crate::corpus::address(&corpus.corpus)) { (corpus.corpus) } }
                             td { (freshness::last_published(corpus)) }
                             @match &corpus.schedule {
                                 Some(schedule) => { td { (schedule.description) } td { (freshness::next_run(schedule)) } },

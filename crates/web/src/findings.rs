@@ -135,7 +135,7 @@ fn rest(total: u64, shown: u64, view: &str) -> Markup {
 }
 
 /// Text that a site chose. The template escapes it, and this keeps it from steering or swamping the page.
-fn crawled(text: &str) -> String {
+pub(crate) fn crawled(text: &str) -> String {
     match text.char_indices().nth(MAX_SHOWN_CHARACTERS) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),

@@ -9,7 +9,7 @@ use pgtrawl_model::is_loopback_host;
 
 /// Should crawled text ever get through as markup, it could neither run nor load anything.
 const POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 pub(crate) async fn guard(State(is_loopback): State<bool>, request: Request, next: Next) -> Response {
     // A web page could otherwise read the dashboard, by pointing a name of its own at 127.0.0.1.

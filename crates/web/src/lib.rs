@@ -1,44 +1,53 @@
-//! The read-only web server of `pgtrawl serve`.
+//! The web server of `pgtrawl serve`.
 //!
-//! `snapshots` reads the database, `page`, `findings` and `chart` draw the HTML, `metrics` speaks to Prometheus, and
-//! `guard` stands in front of them all.
+//! `server` keeps the connections, and `guard` stands in front of every route. For the dashboard, `snapshots` reads the
+//! database, `page`, `findings` and `chart` draw the HTML, and `metrics` speaks to Prometheus. `corpus` has the routes
+//! that give documents out.
 
 mod chart;
 mod consumers;
 mod corpora;
+mod corpus;
+pub mod error;
 mod findings;
 mod guard;
 mod link_reports;
 mod metrics;
 mod page;
+mod server;
 mod snapshots;
 
-use std::io;
 use std::sync::Arc;
 
 use axum::extract::{Path, RawQuery, State};
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
 use pgtrawl_store::Store;
 use serde_json::json;
-use tokio::net::TcpListener;
 use uuid::Uuid;
 
+pub use server::serve;
 use snapshots::{Outage, SnapshotCache};
 
 type Shared = State<Arc<SnapshotCache>>;
 
-/// Answers on `listener` until it is dropped.
-pub async fn serve(store: Store, listener: TcpListener) -> io::Result<()> {
-    let is_loopback = listener.local_addr()?.ip().to_canonical().is_loopback();
-    axum::serve(listener, router(store, is_loopback)).await
+/// Who can reach the server, and so what it gives out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Anybody may, perhaps through a proxy, so it shows no document's text.
+    Dashboard { is_loopback: bool },
+    /// Only this machine, which may read the documents.
+    Documents,
+    /// Only callers whose key has been checked, who may also move a position in the feed.
+    Keyed,
 }
 
-/// With `is_loopback`, requests must name this machine as their host.
-pub fn router(store: Store, is_loopback: bool) -> Router {
+pub fn router(store: &Store, access: Access) -> Router {
+    // A key keeps out a page that points its own name at this machine, so with one any Host will do.
+    let is_loopback = matches!(access, Access::Dashboard { is_loopback: true } | Access::Documents);
     Router::new()
         .route("/", get(home))
         .route("/runs/{id}", get(run))
@@ -46,9 +55,10 @@ pub fn router(store: Store, is_loopback: bool) -> Router {
         .route("/api/runs", get(runs))
         .route("/healthz", get(health))
         .route("/metrics", get(measure))
+        .with_state(Arc::new(SnapshotCache::new(store.reconnected())))
+        .merge(corpus::router(store, access))
         .fallback(async || not_found("There is no such page."))
         .layer(middleware::from_fn_with_state(is_loopback, guard::guard))
-        .with_state(Arc::new(SnapshotCache::new(store)))
 }
 
 async fn home(State(snapshots): Shared, RawQuery(query): RawQuery) -> Response {
@@ -110,4 +120,11 @@ fn unavailable(Outage(cause): Outage) -> Response {
 
 fn not_found(message: &str) -> Response {
     (StatusCode::NOT_FOUND, Html(page::notice("Not found", message, false).into_string())).into_response()
+}
+
+/// The scheme and host at which the caller reached this server, for the URLs in an answer.
+pub fn origin(headers: &HeaderMap) -> String {
+    let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let scheme = if header("x-forwarded-proto").starts_with("https") { "https" } else { "http" };
+    format!("{scheme}://{}", header("host"))
 }

@@ -7,7 +7,7 @@ use pgtrawl_store::{Progress, RunActivity, RunState};
 
 use crate::link_reports::Report;
 use crate::snapshots::Detail;
-use crate::{chart, consumers, corpora, findings};
+use crate::{chart, consumers, corpora, corpus, findings};
 use pgtrawl_pipeline::humanize;
 use pgtrawl_pipeline::status::{Overview, RunStatus};
 
@@ -48,11 +48,11 @@ pub(crate) fn dashboard(
 }
 
 pub(crate) fn notice(title: &str, message: &str, is_transient: bool) -> Markup {
-    let body = html! { section { h2 { (title) } p { (message) } p { a href="/" { "To the dashboard" } } } };
+    let body = html! { section { h2 { (title) } p { (prose(message)) } p { a href="/" { "To the dashboard" } } } };
     frame(title, is_transient.then_some(BUSY_REFRESH_S), html! {}, body)
 }
 
-fn frame(title: &str, refresh_s: Option<u32>, aside: Markup, body: Markup) -> Markup {
+pub(crate) fn frame(title: &str, refresh_s: Option<u32>, aside: Markup, body: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -89,7 +89,7 @@ fn standing(status: &RunStatus) -> Markup {
     html! {
         section {
             h2 { (run.corpus) " " (badge(run)) }
-            p.note { "Run " (run.run_id) ", begun at " (humanize::moment(run.started_at)) }
+            p.note { "Run " (run.run_id) ", begun at " (humanize::moment(run.started_at)) " · " a href=(corpus::address(&run.corpus)) { "Search and sources" } }
             @if is_unfinished { progress aria-label="Pages" value=(done + failed) max=((queued + running + done + failed).max(1)) {} }
             dl.tiles {
                 (tile("Documents", tally.documents.to_string()))
@@ -186,6 +186,6 @@ fn runs(overview: &Overview, shown: &RunActivity) -> Markup {
 }
 
 /// A message that is written for a terminal, with its `commands` set as such.
-fn prose(message: &str) -> Markup {
+pub(crate) fn prose(message: &str) -> Markup {
     html! { @for (at, part) in printable(message).split('`').enumerate() { @if at % 2 == 1 { kbd { (part) } } @else { (part) } } }
 }

@@ -34,17 +34,17 @@ pub(crate) struct Detail {
     pub(crate) findings: Findings,
 }
 
-struct Recent<T> {
-    value: Arc<T>,
+pub(crate) struct Recent<T> {
+    pub(crate) value: Arc<T>,
     fresh_until: Instant,
 }
 
 impl<T> Recent<T> {
-    fn new(value: T, began: Instant) -> Self {
+    pub(crate) fn new(value: T, began: Instant) -> Self {
         Self { value: Arc::new(value), fresh_until: Instant::now() + began.elapsed() * REST_FACTOR }
     }
 
-    fn is_fresh(&self) -> bool {
+    pub(crate) fn is_fresh(&self) -> bool {
         Instant::now() < self.fresh_until
     }
 }

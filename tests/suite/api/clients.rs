@@ -8,17 +8,26 @@ use pgtrawl_testkit::{ApiServer, Process, mesh, page, urlset};
 use super::server;
 use crate::sandbox;
 
-fn run(script: &str) {
-    let (sandbox, pages, root) = (sandbox(), mesh(120, 1), Path::new(env!("CARGO_MANIFEST_DIR")));
-    let (api, site) = (server(&sandbox), pages.serve(0));
-    pages.set("/sitemap.xml", urlset((0..120).map(|number| (site.url(&format!("/{number}")), ""))));
-    pages.set("/slow", page("slow", &[]).after(60_000));
-    sandbox.ok(&format!("schedule {} --depth 1 --corpus kb --every 100d", site.url("/0")));
+/// A script of `tests/clients`, with no variable set.
+pub(crate) fn client(script: &str) -> Command {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
     let python = target.join("clients/bin/python");
     assert!(python.exists(), "{} is missing; scripts/test installs it", python.display());
     let mut command = Command::new(python);
-    command.arg(root.join("tests/clients").join(script)).args([&api.origin, ApiServer::KEY, &site.origin]).env_clear();
+    command.arg(root.join("tests/clients").join(script)).env_clear();
+    command
+}
+
+fn run(script: &str) {
+    let sandbox = sandbox();
+    let pages = mesh(120, 1);
+    let (api, site) = (server(&sandbox), pages.serve(0));
+    pages.set("/sitemap.xml", urlset((0..120).map(|number| (site.url(&format!("/{number}")), ""))));
+    pages.set("/slow", page("slow", &[]).after(60_000));
+    sandbox.ok(&format!("schedule {} --depth 1 --corpus kb --search --every 100d", site.url("/0")));
+    let mut command = client(script);
+    command.args([&api.origin, ApiServer::KEY, &site.origin]);
     Process::spawn(&mut command).finish().exits(0);
 }
 
@@ -39,9 +48,12 @@ fn the_openapi_description_is_true_of_every_operation_field_and_bound() {
 
 #[test]
 fn the_openapi_description_names_every_route() {
-    let (routes, description) =
-        (include_str!("../../../crates/api/src/routes.rs"), include_str!("../../../crates/api/openapi.yaml"));
+    let routes =
+        [include_str!("../../../crates/api/src/routes.rs"), include_str!("../../../crates/web/src/corpus/mod.rs")]
+            .concat();
+    let description = include_str!("../../../crates/api/openapi.yaml");
     let paths = routes.split(".route(\"").skip(1).filter_map(|rest| rest.split('"').next());
+    let paths = paths.filter(|path| !path.starts_with("/corpora/"));
     let missing: Vec<&str> = paths.filter(|path| !description.contains(&format!("{path}:"))).collect();
-    assert_eq!(missing, ["/openapi.json"]);
+    assert_eq!(missing, ["/openapi.json", "/mcp"]);
 }

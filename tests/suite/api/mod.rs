@@ -1,6 +1,6 @@
 //! `pgtrawl serve --api`.
 
-mod clients;
+pub(crate) mod clients;
 mod crawls;
 mod fleet;
 mod guards;

@@ -34,7 +34,7 @@ pub async fn show(store: &Store, run: &Run, url: &str) -> Result<Shown, Pipeline
     let unknown =
         || PipelineError::NoDocument { corpus: run.corpus.clone(), url: pgtrawl_sources::redact(url).to_string() };
     let document = find_document(store, run, &UrlArgument::new(url)).await?.ok_or_else(unknown)?;
-    let corpus = StoredCorpus::open(store, run.no).await?;
+    let corpus = StoredCorpus::open(store, run.no).await?.read_only();
     let text = block_in_place(|| texts_of(&corpus, &[&document]))?.remove(0);
     let line = serde_json::json!(DocumentLine::new(&corpus, &document, &text));
     Ok(Shown { document, markdown: text.text.reason.map_or(Ok(text.text.markdown), Err), line })

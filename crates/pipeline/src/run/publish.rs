@@ -66,6 +66,7 @@ pub(crate) async fn publish_run(
         summary.note_new_rules();
     }
     if published.is_ok() {
+        summary.new_corpus = run.previous.is_none().then(|| run.corpus.clone());
         summary.warnings.extend(store.label_conflicts(run.no).await?);
         for (url, reason) in store.failed_conversions(run.no).await? {
             summary.warnings.extend(match reason {

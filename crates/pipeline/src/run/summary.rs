@@ -39,6 +39,9 @@ pub struct Summary {
     pub outages: Vec<StaleGroup>,
     #[serde(skip)]
     pub warnings: Vec<String>,
+    /// The corpus's name, if this run is the first that it has published.
+    #[serde(skip)]
+    pub new_corpus: Option<String>,
 }
 
 impl Summary {

@@ -21,6 +21,7 @@ pub struct ChunkRequest {
 pub struct TextRequest {
     pub text: Option<bool>,
     pub chunks: Option<bool>,
+    pub search: Option<bool>,
     pub cut: ChunkRequest,
 }
 
@@ -34,9 +35,11 @@ impl TextRequest {
     /// Makes it hold for the corpus's unfinished run and all later ones.
     pub async fn apply(&self, store: &Store, corpus: &str) -> Result<(), PipelineError> {
         let before = store.text_settings(corpus).await?;
-        let chunks = self.chunks.unwrap_or(before.chunks) && self.text != Some(false);
+        let may_have_chunks = self.text != Some(false) && self.chunks != Some(false);
+        let search = may_have_chunks && self.search.unwrap_or(before.search);
+        let chunks = may_have_chunks && (search || self.chunks.unwrap_or(before.chunks));
         let text = chunks || self.text.unwrap_or(before.text);
-        let settings = TextSettings { text, chunks, ..self.cut.over(store, before).await? };
+        let settings = TextSettings { text, chunks, search, ..self.cut.over(store, before).await? };
         if settings != before {
             store.set_text_settings(corpus, &settings).await?;
         }

@@ -1,5 +1,9 @@
 -- The mean number of requests in flight in each of p_steps equal spans of time, for the busiest hosts among a run's
--- latest requests. Workers' times are a few milliseconds apart, which would make peaks that never were.
+-- latest requests.
+--
+-- A step has the cap under which its oldest request began, since a lowered cap ends no request. Slots hold every request
+-- to that cap, but its start is worked out when its batch is stored, and is some milliseconds off. So a mean above the
+-- cap shows only that two times overlap, and is cut to it.
 create or replace function traffic(p_run int, p_hosts int, p_steps int, p_requests int) returns json language sql stable
 set search_path = pgtrawl set jit = off as $$
     with latest as materialized (
@@ -12,15 +16,16 @@ set search_path = pgtrawl set jit = off as $$
         select host, count(*) as requests from latest group by host order by 2 desc, 1 limit p_hosts
     ), busy as (
         select host, step, sum(least(ended, origin + (step + 1) * width) - greatest(began, origin + step * width)) / width
-                   as in_flight
+                   as in_flight, min(began) as first_began
         from latest, span,
              generate_series(floor((began - origin) / width)::int, floor((ended - origin) / width)::int) step
         where host in (select host from busiest) group by host, step, width
     ), series as (
-        select host, b.requests, array_agg(coalesce(in_flight, 0) order by step) as in_flight,
-               array_agg(greatest(cap_at(r, host, to_timestamp(origin + step * width)),
-                                  cap_at(r, host, to_timestamp(origin + (step + 1) * width))) order by step) as cap
-        from busiest b cross join generate_series(0, p_steps - 1) step left join busy using (host, step), span, runs r
+        select host, b.requests, array_agg(least(coalesce(in_flight, 0), cap) order by step) as in_flight,
+               array_agg(cap order by step) as cap
+        from busiest b cross join generate_series(0, p_steps - 1) step left join busy using (host, step), span, runs r,
+             lateral (select greatest(cap_at(r, host, to_timestamp(least(first_began, origin + step * width))),
+                                      cap_at(r, host, to_timestamp(origin + (step + 1) * width))) as cap offset 0) c
         where r.no = p_run group by host, b.requests
     )
     select json_build_object(

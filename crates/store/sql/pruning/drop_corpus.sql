@@ -9,6 +9,7 @@ begin
     delete from pins where corpus = p_corpus;
     delete from positions where corpus = p_corpus;
     delete from publications where corpus = p_corpus;
+    perform drop_search_index(p_corpus);
     delete from published_chunks where corpus = p_corpus;
     delete from published_texts where corpus = p_corpus;
     delete from text_settings where corpus = p_corpus;

@@ -4,9 +4,11 @@ use std::pin::pin;
 
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio_postgres::types::Json;
 use uuid::Uuid;
 
-use crate::connection::{Param, PoolKind};
+use crate::connection::{Param, PoolKind, json};
 use crate::{Store, StoreError};
 
 /// A row of the `consumers` view.
@@ -20,6 +22,15 @@ pub struct Consumer {
     pub pending_chunks: u64,
     /// The age of the oldest change that waits for it.
     pub lag_s: f64,
+}
+
+/// Where the next page of a batch begins.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FeedCursor {
+    position: i32,
+    run_id: Uuid,
+    document: Uuid,
+    chunk: String,
 }
 
 impl Store {
@@ -55,6 +66,27 @@ impl Store {
                 Err(StoreError::Disconnected(cause).into())
             }
         }
+    }
+
+    /// Up to `limit` rows of a consumer's batch, and the way to more if there may be any. This registers no consumer.
+    pub async fn feed_page(
+        &self,
+        corpus: &str,
+        consumer: &str,
+        chunks: bool,
+        after: Option<&FeedCursor>,
+        limit: u16,
+    ) -> Result<(Vec<Value>, Option<FeedCursor>), StoreError> {
+        let sql = "select * from pgtrawl.feed_page($1, $2, $3, $4::jsonb, $5)";
+        let rows = self.rows(sql, &[&corpus, &consumer, &chunks, &json(&after), &i32::from(limit)]).await?;
+        let changes = rows.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
+        let cursor = rows.last().map(|row| row.try_get::<_, Option<Json<FeedCursor>>>(1)).transpose()?;
+        Ok((changes, cursor.flatten().map(|Json(cursor)| cursor)))
+    }
+
+    pub async fn consumer_names(&self, corpus: &str) -> Result<Vec<String>, StoreError> {
+        self.value("select array(select consumer from pgtrawl.positions where corpus = $1 order by 1)", &[&corpus])
+            .await
     }
 
     pub async fn acknowledge(&self, corpus: &str, consumer: &str, run: Uuid) -> Result<(), StoreError> {

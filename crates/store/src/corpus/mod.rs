@@ -4,4 +4,5 @@ pub(crate) mod documents;
 pub(crate) mod feed;
 pub(crate) mod judging;
 pub(crate) mod publications;
+pub(crate) mod reading;
 pub(crate) mod texts;

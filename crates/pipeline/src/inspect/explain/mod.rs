@@ -1,6 +1,7 @@
 //! Explains one URL in one run. Nothing of it is stored: a replay of the run shows it.
 
 mod finding;
+mod story;
 mod tracer;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 pub use finding::{Hop, UrlStatus, Via};
+pub use story::lines;
 use tracer::Tracer;
 
 #[derive(Debug, Serialize)]

@@ -11,10 +11,11 @@ use serde_json::json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub(crate) enum Code {
+pub enum Code {
     BadRequest,
     NotOffered,
     Unauthorized,
+    Forbidden,
     PrivateAddress,
     RobotsDisallowed,
     NotFound,
@@ -28,11 +29,11 @@ pub(crate) enum Code {
 }
 
 impl Code {
-    fn status(self) -> StatusCode {
+    pub(crate) fn status(self) -> StatusCode {
         match self {
             Self::BadRequest | Self::NotOffered => StatusCode::BAD_REQUEST,
             Self::Unauthorized => StatusCode::UNAUTHORIZED,
-            Self::PrivateAddress | Self::RobotsDisallowed => StatusCode::FORBIDDEN,
+            Self::Forbidden | Self::PrivateAddress | Self::RobotsDisallowed => StatusCode::FORBIDDEN,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::Timeout => StatusCode::REQUEST_TIMEOUT,
             Self::Conflict => StatusCode::CONFLICT,
@@ -47,18 +48,18 @@ impl Code {
 }
 
 #[derive(Debug)]
-pub(crate) struct ApiError {
-    code: Code,
-    message: String,
+pub struct ApiError {
+    pub(crate) code: Code,
+    pub(crate) message: String,
 }
 
 impl ApiError {
-    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
     /// The cause may name the database or the machine, so only the log has it.
-    pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("an API call failed: {cause}");
         Self::new(Code::Internal, "the server failed, and its log says why; try again")
     }

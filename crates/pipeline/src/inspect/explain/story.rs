@@ -1,13 +1,14 @@
 //! An explanation as text.
 
 use pgtrawl_model::{ChangeKind, Clock, Subject, printable};
-use pgtrawl_pipeline::explain::{Explanation, Hop, UrlStatus, Via};
-use pgtrawl_pipeline::humanize::{self, count};
 use pgtrawl_store::{PastAttempt, RunState};
+
+use super::{Explanation, Hop, UrlStatus, Via};
+use crate::humanize::{self, count};
 
 const MAX_NAMED_SEEDS: usize = 5;
 
-pub(crate) fn lines(explanation: &Explanation) -> Vec<String> {
+pub fn lines(explanation: &Explanation) -> Vec<String> {
     let mut lines = vec![explanation.url.clone(), format!("  {}", status(explanation))];
     lines.extend(explanation.change.map(|change| format!("  {}", self::change(change))));
     lines.extend(explanation.stale.iter().map(|clock| format!("  {}", stale(clock))));

@@ -1,0 +1,43 @@
+-- Indexes these published chunks, which have one language and one set of labels, as a new segment.
+create or replace function add_segment(p_corpus text, p_labels jsonb, p_stemmer text, p_documents uuid[], p_ids text[],
+                                       p_stamps uuid[])
+returns void language plpgsql
+set search_path = pgtrawl set jit = off set work_mem = '64MB' set enable_seqscan = off set enable_hashjoin = on as $$
+declare
+    -- The most that a smallint holds.
+    c_most constant int := 32767;
+    v_stemmer regdictionary := p_stemmer;
+    v_segment bigint;
+    v_texts text[];
+    v_tokens int[];
+begin
+    select array_agg(c.text), array_agg(least(c.tokens, c_most)) into v_texts, v_tokens
+    from unnest(p_documents, p_ids) wanted (document, id),
+         lateral (select concat_ws(' ', (select title from published_texts where corpus = p_corpus and key = document),
+                                   array_to_string(headings, ' '), regexp_replace(text, '\]\([^ )]*\)', ' ', 'g')) as text,
+                         tokens
+                  from published_chunks
+                  where corpus = p_corpus and document = wanted.document and id = wanted.id limit 1) c;
+    insert into search_segments (corpus, labels, stemmer, chunks, tokens)
+    select p_corpus, p_labels, p_stemmer, count(*), sum(tokens) from unnest(v_tokens) tokens
+    returning id into v_segment;
+
+    with words as materialized (
+        select word, array_agg(slot) as slots
+        from (select slot::smallint, unnest(words_of(text)) as word from unnest(v_texts) with ordinality t (text, slot)) w
+        group by word
+    ), counted as materialized (
+        select term, slot, least(count(*), c_most)::smallint as count
+        from (select term collate "C", unnest(slots) as slot from words, terms_of(word, v_stemmer, false)) t
+        group by term, slot
+    ), postings as (
+        insert into search_postings (segment, term, slots, counts, tokens)
+        select v_segment, term, array_agg(slot), array_agg(count), array_agg(v_tokens[slot]::smallint)
+        from (select * from counted order by v_tokens[slot] / count) densest_first
+        group by term order by term
+    )
+    insert into search_chunks (segment, slot, corpus, document, id, stamp, tokens, terms)
+    select v_segment, slot, p_corpus, document, id, stamp, tokens, coalesce(terms, '')
+    from unnest(p_documents, p_ids, p_stamps, v_tokens) with ordinality c (document, id, stamp, tokens, slot)
+    left join (select slot, string_agg(term, ' ') as terms from counted group by slot) t using (slot);
+end $$;
