@@ -34,7 +34,7 @@ spec:
             fsGroup: 10001
           initContainers:
             - name: enqueuer
-              image: registry.example.org/pgtrawl:0.2.0
+              image: registry.example.org/pgtrawl:0.3.0
               args: [enqueue, /in/sources.list, --settings, /in/pgtrawl.toml, --deadline, 6h]
               envFrom:
                 - secretRef:
@@ -44,7 +44,7 @@ spec:
                   mountPath: /in
           containers:
             - name: finalizer
-              image: registry.example.org/pgtrawl:0.2.0
+              image: registry.example.org/pgtrawl:0.3.0
               args: [finalize, --wait, --settings, /in/pgtrawl.toml, --out, /out/corpus, --fail-on, source]
               envFrom:
                 - secretRef:

@@ -23,7 +23,7 @@ spec:
         runAsNonRoot: true
       containers:
         - name: worker
-          image: registry.example.org/pgtrawl:0.2.0
+          image: registry.example.org/pgtrawl:0.3.0
           args: [worker]
           envFrom:
             - secretRef:

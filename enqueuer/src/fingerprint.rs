@@ -22,6 +22,8 @@ impl Form {
             name,
             target,
             depth,
+            // A run that an earlier release began has none, and must still be carried on.
+            depth_rule: _,
             max_pages,
             include,
             exclude,
@@ -62,8 +64,6 @@ impl Form {
 
     fn add_rules(&mut self, rules: &Rules) {
         let Rules {
-            // It is the release's choice, not the user's.
-            reader: _,
             user_agent,
             allow_private,
             hosts,
@@ -71,8 +71,10 @@ impl Form {
             github_origin,
             // It follows from the seeds.
             plain_http_hosts: _,
-            // A held run is carried on with --allow-removals, which sets it to 0. A run keeps the one that it began with.
+            // A run keeps the one that it began with.
             grace_ms: _,
+            // A held run is carried on with --allow-removals.
+            believes_removals: _,
             // Mending one changes the seeds, and deleting one changes nothing that is fetched.
             skipped_lines: _,
             // The same sources and rules may come from other files.

@@ -65,13 +65,13 @@ pub async fn new_run<'a>(
 ) -> Result<NewRun<'a>, StoreError> {
     let EnqueueOptions { corpus, restart, allow_removals, writes_files } = enqueue_options;
     let mut config = config.clone();
-    config.rules.grace_ms = if allow_removals { 0 } else { config.rules.grace_ms };
+    config.rules.believes_removals = allow_removals;
     let context = Arc::new(RunContext::new(config.rules.clone()));
     let first_requests = seeds.iter().filter_map(|seed| Source::new(seed.clone(), &context).first_request(Entry::SEED));
     // The seeds of one host all begin with its robots.txt.
     let mut distinct = HashSet::new();
     let asks = first_requests
-        .filter(|request| distinct.insert(request.key()))
+        .filter(|request| request.is_sent() && distinct.insert(request.key()))
         .map(|request| Ask { request, is_probe: false })
         .collect();
     let hosts = seeds.iter().map(|seed| profile_of(seed).host).collect();

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pgtrawl_model::{PageRules, Reach, Seed, SitemapBounds, TextRules};
+use pgtrawl_model::{DepthRule, PageRules, Reach, Seed, SitemapBounds, TextRules};
 use pgtrawl_sources::{KindOptions, Line};
 
 use crate::{Origin, SourceLine};
 
-/// A URL on the command line asks for a crawl; a line of a list names a document.
+/// A URL on the command line asks for a crawl, which follows every link down to this level; a line of a list names a document.
 const ARGUMENT_DEPTH: u32 = 5;
 const LIST_DEPTH: u32 = 1;
 
@@ -44,11 +44,19 @@ impl SeedDefaults {
     /// The seed that one line stands for.
     pub fn seed(&self, origin: &Origin, line: &Line) -> Seed {
         let rules = self.by_name.get(&line.name).unwrap_or(&self.all).clone();
-        let depth = if *origin == Origin::Argument { ARGUMENT_DEPTH } else { LIST_DEPTH };
+        let stated = line.depth.or(line.default_depth()).or(rules.depth);
+        let (depth, depth_rule) = match stated {
+            _ if *origin != Origin::Argument || line.default_depth().is_some() => {
+                (stated.unwrap_or(LIST_DEPTH), DepthRule::Listed)
+            }
+            Some(depth) => (depth, DepthRule::Stated),
+            None => (ARGUMENT_DEPTH, DepthRule::Open),
+        };
         Seed {
             name: line.name.clone(),
             target: line.target_with(&KindOptions { bounds: rules.bounds, file_url: rules.file_url }),
-            depth: line.depth.or(line.default_depth()).or(rules.depth).unwrap_or(depth),
+            depth,
+            depth_rule,
             max_pages: rules.max_pages,
             include: rules.include,
             exclude: rules.exclude,
@@ -67,7 +75,8 @@ impl SeedDefaults {
 pub fn seeds_of(lines: &[SourceLine], defaults: &SeedDefaults) -> Vec<Seed> {
     let seed = |line: &SourceLine| Some(defaults.seed(&line.origin, line.meaning.as_ref().ok()?));
     let mut seeds: Vec<Seed> = lines.iter().filter_map(seed).collect();
-    seeds.sort_by(|a, b| a.name.cmp(&b.name).then(b.depth.cmp(&a.depth)));
+    let reach = |seed: &Seed| (seed.depth, seed.depth_rule == DepthRule::Open);
+    seeds.sort_by(|a, b| a.name.cmp(&b.name).then(reach(b).cmp(&reach(a))));
     seeds.dedup_by(|later, earlier| later.name == earlier.name);
     seeds
 }

@@ -1,14 +1,13 @@
 //! Finds where a run's documents depart from the sequential ones.
 
-use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
-use pgtrawl_model::{Difference, DifferenceKind, Digest, Document, History, Removal, Seed};
-use pgtrawl_reference::{Causes, CrawlResult, walk};
-use pgtrawl_sources::RunContext;
-use pgtrawl_store::{Missing, Run, RunNo, Store, StoreError};
+use pgtrawl_model::{Difference, DifferenceKind, Digest, Document, Key, Request, Seed};
+use pgtrawl_reference::{CrawlResult, Visited, walk};
+use pgtrawl_sources::Causes;
+use pgtrawl_store::{Run, RunNo, Store, StoreError, StoredDocument};
 
-use crate::Replay;
+use crate::replay::{Replay, context_of};
 
 const PAGE: usize = 2000;
 
@@ -18,10 +17,12 @@ pub(crate) struct Replayed {
     pub(crate) differences: Vec<Difference>,
     pub(crate) crawled: CrawlResult,
     pub(crate) seeds: Vec<Seed>,
-    pub(crate) history: History,
-    /// The previous run's documents that the fleet did not find, and what the loop saw of them.
-    pub(crate) missing: Vec<Missing>,
-    pub(crate) causes: HashMap<String, Removal>,
+    /// What the loop saw of the previous run's documents that the fleet did not find.
+    pub(crate) causes: Causes,
+    /// The places among its documents of those that are stored with other labels or aliases, or wrongly as left out or not.
+    pub(crate) revised: Vec<usize>,
+    pub(crate) read: HashSet<Key>,
+    pub(crate) stand_ins: HashMap<Key, Request>,
 }
 
 /// Against the sequential loop over the run's own recordings.
@@ -30,33 +31,43 @@ pub async fn differences(store: &Store, run: &Run) -> Result<Vec<Difference>, St
 }
 
 pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, StoreError> {
-    let (seeds, history, missing) =
-        tokio::try_join!(store.seeds(run.no), store.history(run.no), store.missing_documents(run, &[]))?;
-    let traced: HashSet<String> = missing.iter().map(|document| document.url.clone()).collect();
-    let context = RunContext::new(run.config.rules.clone()).with_history(history.clone()).tracing(traced.clone());
-    let (mut replay, mut causes) = (Replay::new(store, run.no), Causes::new(&traced));
-    let replaying = walk(&seeds, context, &mut replay, |visited| causes.see(&visited));
-    let (crawled, bodiless) = tokio::try_join!(replaying, store.documents_without_body(run.no))?;
-    store.note_label_conflicts(run.no, &crawled.label_conflicts(&seeds)).await?;
-    let expected = crawled.documents.iter().map(|document| (document.url.as_str(), document));
-    let agree = |wanted: &&Document, found: &Document| {
+    let seeds = store.seeds(run.no).await?;
+    let traced: HashSet<String> =
+        store.missing_documents(run, &[]).await?.into_iter().map(|document| document.url).collect();
+    let context = context_of(store, run).await?.tracing(traced.clone());
+    let mut replay = Replay::of(store, run).await?;
+    let mut causes = Causes::new(traced);
+    let onlooker = |Visited { round, seed, entry, step, .. }: Visited<'_>| causes.see(round, seed, entry, step);
+    let (crawled, bodiless) =
+        tokio::try_join!(walk(&seeds, context, &mut replay, onlooker), store.documents_without_body(run.no))?;
+    let selection = &crawled.selection;
+    store.note_label_conflicts(run.no, &selection.warnings).await?;
+
+    let mut revised = Vec::new();
+    let expected = selection.documents.iter().enumerate().map(|(at, document)| (document.url.as_str(), (at, document)));
+    let agree = |(at, wanted): (usize, &Document),
+                 StoredDocument { document: found, is_left_out, .. }: &StoredDocument| {
+        let is_withheld = selection.omission_of(&wanted.url).is_some();
+        if (&wanted.labels, &wanted.aliases, is_withheld) != (&found.labels, &found.aliases, *is_left_out) {
+            revised.push(at);
+        }
         (wanted.body, &wanted.content_type, wanted.source, &wanted.metadata, wanted.seed)
             == (found.body, &found.content_type, found.source, &found.metadata, found.seed)
     };
-    let mut differences = merge(store, run.no, expected, agree).await?;
-    // A judgement, by an earlier command or one beside this, has made the stored set the corpus.
-    if !differences.is_empty() && store.is_judged(run.no).await? {
+    let mut differences = merge(store, run.no, true, expected, agree).await?;
+    // A judgement, by an earlier command or one beside this, may have kept documents that the walks did not give.
+    if !differences.is_empty() {
         let kept: HashSet<String> = store.kept_documents(run.no).await?.into_iter().collect();
-        differences.retain(|Difference { url, kind }| match kind {
-            DifferenceKind::Missing => crawled.omission_of(url).is_none(),
-            DifferenceKind::Extra | DifferenceKind::OtherContent => !kept.contains(url),
-        });
+        differences.retain(|difference| !kept.contains(&difference.url));
     }
-    let lost = replay.unrecorded.into_iter().chain(bodiless);
-    differences.splice(..0, lost.map(|url| Difference { url, kind: DifferenceKind::Missing }));
+    let Replay { unrecorded, read, stand_ins, .. } = replay;
+    differences.splice(
+        ..0,
+        unrecorded.into_iter().chain(bodiless).map(|url| Difference { url, kind: DifferenceKind::Missing }),
+    );
     differences.sort_by(|a, b| a.url.cmp(&b.url));
     differences.dedup_by(|a, b| a.url == b.url);
-    Ok(Replayed { differences, crawled, seeds, history, missing, causes: causes.into_seen() })
+    Ok(Replayed { differences, crawled, seeds, causes, revised, read, stand_ins })
 }
 
 /// Against the URLs and hashes of a manifest, sorted by URL.
@@ -66,33 +77,37 @@ pub(crate) async fn with_manifest(
     rows: &[(String, Digest)],
 ) -> Result<Vec<Difference>, StoreError> {
     let expected = rows.iter().map(|(url, sha256)| (url.as_str(), *sha256));
-    merge(store, run, expected, |wanted, found| *wanted == found.body.sha256).await
+    merge(store, run, false, expected, |wanted, found| wanted == found.document.body.sha256).await
 }
 
 /// Walks both sorted sets in step, holding one page of the run's at a time.
 async fn merge<T>(
     store: &Store,
     run: RunNo,
+    with_left_out: bool,
     expected: impl Iterator<Item = (&str, T)>,
-    agree: impl Fn(&T, &Document) -> bool,
+    mut agree: impl FnMut(T, &StoredDocument) -> bool,
 ) -> Result<Vec<Difference>, StoreError> {
-    let (mut expected, mut differences, mut after) = (expected.peekable(), Vec::new(), String::new());
+    let mut expected = expected.peekable();
+    let mut differences = Vec::new();
+    let mut after = String::new();
     let mut note = |url: &str, kind| differences.push(Difference { url: url.to_owned(), kind });
     loop {
-        let mut page = store.documents(run, &after, PAGE).await?;
+        let mut page = store.stored_documents(run, &after, PAGE, with_left_out).await?;
         for found in &page {
-            while let Some((url, _)) = expected.next_if(|(url, _)| (*url).cmp(&found.url) == Ordering::Less) {
+            let own = found.document.url.as_str();
+            while let Some((url, _)) = expected.next_if(|(url, _)| *url < own) {
                 note(url, DifferenceKind::Missing);
             }
-            match expected.next_if(|(url, _)| *url == found.url) {
-                Some((_, wanted)) if agree(&wanted, found) => {}
-                Some(_) => note(&found.url, DifferenceKind::OtherContent),
-                None => note(&found.url, DifferenceKind::Extra),
+            match expected.next_if(|(url, _)| *url == own).map(|(_, wanted)| agree(wanted, found)) {
+                Some(true) => {}
+                Some(false) => note(own, DifferenceKind::OtherContent),
+                None => note(own, DifferenceKind::Extra),
             }
         }
         let is_last = page.len() < PAGE;
         match page.pop() {
-            Some(last) if !is_last => after = last.url,
+            Some(last) if !is_last => after = last.document.url,
             _ => break,
         }
     }

@@ -1,5 +1,6 @@
 //! Replays a run through the sequential loop, compares the two document sets, and only then publishes.
 
+mod absences;
 mod changes;
 mod compare;
 mod deliver;
@@ -17,6 +18,6 @@ pub use compare::differences as compare_with_replay;
 pub use deliver::{Delivery, deliver};
 pub use error::FinalizeError;
 pub use publish::{Checks, Verdict, finalize, verify_and_judge};
-pub use replay::Replay;
+pub use replay::{Replay, context_of};
 pub use stored_corpus::StoredCorpus;
 pub use texts::load_chunking;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use pgtrawl_model::{Cause, Clock, History, Removal, Subject};
 
-/// A smaller source cannot be told to have an outage by its numbers.
+/// A smaller source is suspect only if it would lose every document, and has more than one.
 const MIN_DOCUMENTS: u64 = 10;
 
 /// A document of the last night that tonight's set lacks.
@@ -12,16 +12,20 @@ pub(crate) struct Absent {
     pub(crate) url: String,
     pub(crate) source: String,
     pub(crate) removal: Removal,
-    /// Last night's answers would not give it under tonight's rules either.
-    pub(crate) follows_from: Option<Decision>,
+    pub(crate) standing: Standing,
 }
 
+/// What a document's absence counts towards.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Decision {
-    /// The operator changed the source, or somebody committed to it.
-    Source,
-    /// The previous run had no rules on copies and robots tags, and some wrong URLs for files.
-    Upgrade,
+pub(crate) enum Standing {
+    /// An outage may be the reason. It counts towards a suspicion of its source, and towards a hold.
+    Doubtful,
+    /// The operator changed the source, or somebody committed to it. It counts towards a hold.
+    Meant,
+    /// It has moved, is denied, or goes by a rule that is new in this release. It counts towards nothing.
+    Uncounted,
+    /// The last night kept it, and this partial run has learnt nothing new of it.
+    Kept,
 }
 
 #[derive(Default)]
@@ -38,6 +42,7 @@ pub(crate) struct Night<'a> {
     pub(crate) malformed: Vec<&'a str>,
     pub(crate) history: &'a History,
     pub(crate) grace_ms: u64,
+    pub(crate) is_refresh: bool,
 }
 
 pub(crate) struct Ruling {
@@ -48,26 +53,22 @@ pub(crate) struct Ruling {
     pub(crate) clocks: Vec<Clock>,
 }
 
-impl Absent {
-    fn may_be_outage(&self) -> bool {
-        self.follows_from.is_none() && self.removal.cause.may_be_outage()
-    }
-}
-
 impl Night<'_> {
     /// With `believes`, nothing is suspect or held.
     pub(crate) fn judge(self, believes: bool) -> Ruling {
-        let corpus: u64 = self.sources.values().map(|size| size.earlier).sum();
-        let removed = self.absent.iter().filter(|absent| absent.follows_from != Some(Decision::Upgrade)).count() as u64;
-        let is_held = !believes && removed * 2 > corpus;
+        let hold = self.hold().filter(|_| !believes);
+        // Even with no grace, a run is held once.
+        let is_held =
+            hold.as_ref().is_some_and(|hold| !hold.is_believed || self.history.get(Subject::Hold, "").is_none());
         let mut suspects = if believes || self.grace_ms == 0 { BTreeMap::new() } else { self.suspects() };
         let line = suspects.iter().find(|((subject, _), clock)| *subject == Subject::Line && !clock.is_believed);
         let line = line.map(|(key, _)| key.clone());
-        let mut ruling = Ruling { is_held, kept: Vec::new(), removals: Vec::new(), clocks: Vec::new() };
+        let mut ruling = Ruling { is_held, kept: Vec::new(), removals: Vec::new(), clocks: Vec::from_iter(hold) };
         for absent in self.absent {
-            let key = match absent.removal.cause {
-                Cause::Unlisted => line.clone(),
-                _ => absent.may_be_outage().then_some((Subject::Source, absent.source)),
+            let key = match (absent.removal.cause, absent.standing) {
+                (Cause::Unlisted, _) => line.clone(),
+                (_, Standing::Doubtful | Standing::Kept) => Some((Subject::Source, absent.source)),
+                (_, Standing::Meant | Standing::Uncounted) => None,
             };
             match key.and_then(|key| suspects.get_mut(&key)).filter(|clock| !clock.is_believed && !is_held) {
                 Some(clock) => {
@@ -85,13 +86,32 @@ impl Night<'_> {
         ruling
     }
 
+    /// The clock of a run that would remove over half of the corpus.
+    fn hold(&self) -> Option<Clock> {
+        let corpus: u64 = self.sources.values().map(|size| size.earlier).sum();
+        let removed =
+            self.absent.iter().filter(|absent| matches!(absent.standing, Standing::Doubtful | Standing::Meant)).count();
+        let evidence = format!("it would remove {removed} of {corpus} documents");
+        (removed as u64 * 2 > corpus).then(|| self.history.suspicion(Subject::Hold, "", &evidence, self.grace_ms))
+    }
+
     fn suspects(&self) -> BTreeMap<(Subject, String), Clock> {
         let mut by_source = BTreeMap::<&str, Vec<&Absent>>::new();
         self.absent.iter().for_each(|absent| by_source.entry(&absent.source).or_default().push(absent));
-        let sources = by_source.into_iter().filter_map(|(name, absent)| {
-            let size = self.sources.get(name).filter(|size| size.earlier >= MIN_DOCUMENTS)?;
-            let lost: Vec<&Absent> = absent.iter().copied().filter(|absent| absent.may_be_outage()).collect();
-            let (others, lost_count) = ((absent.len() - lost.len()) as u64, lost.len() as u64);
+        let keeps = |source: &str| {
+            by_source.get(source).is_some_and(|absent| absent.iter().any(|absent| absent.standing == Standing::Kept))
+        };
+        let carried = self.history.all(Subject::Source).filter(|clock| self.is_refresh || keeps(&clock.name));
+        let carried = carried.map(|clock| Clock { documents: 0, ..clock.clone() });
+        let sources = by_source.iter().filter_map(|(name, absent)| {
+            let lost: Vec<&Absent> =
+                absent.iter().copied().filter(|absent| absent.standing == Standing::Doubtful).collect();
+            let lost_count = lost.len() as u64;
+            let others = absent.len() as u64 - lost_count;
+            let size = self.sources.get(*name)?;
+            if size.earlier < MIN_DOCUMENTS && (lost_count < size.earlier || lost_count < 2) {
+                return None;
+            }
             // New documents make up for lost ones, as when a site changes all its addresses.
             let left = (size.earlier - lost_count).max(size.tonight + others);
             let evidence = || format!("it would fall from {} to {left} documents ({})", size.earlier, causes(&lost));
@@ -101,7 +121,7 @@ impl Night<'_> {
         let malformed = "it has become malformed, so no document goes for being unlisted";
         let lines =
             self.malformed.iter().map(|line| self.history.suspicion(Subject::Line, line, malformed, self.grace_ms));
-        sources.chain(lines).map(|clock| ((clock.subject, clock.name.clone()), clock)).collect()
+        sources.chain(carried).chain(lines).map(|clock| ((clock.subject, clock.name.clone()), clock)).collect()
     }
 }
 
@@ -120,8 +140,8 @@ mod tests {
     /// How many of a source's 20 documents are kept, and whether the run is held, beside a steady source.
     fn ruling(lost: usize, cause: Cause, tonight: u64, steady: u64) -> (usize, bool) {
         let removal = Removal { cause, evidence: String::new() };
-        let absent =
-            |n| Absent { url: format!("/{n}"), source: "a".into(), removal: removal.clone(), follows_from: None };
+        let standing = if cause.may_be_outage() { Standing::Doubtful } else { Standing::Meant };
+        let absent = |n| Absent { url: format!("/{n}"), source: "a".into(), removal: removal.clone(), standing };
         let size = |earlier, tonight| SourceSize { host: None, earlier, tonight };
         let sources = [("a".into(), size(20, tonight)), ("b".into(), size(steady, steady))].into();
         let night = Night {
@@ -130,6 +150,7 @@ mod tests {
             malformed: vec![],
             history: &History::default(),
             grace_ms: 1,
+            is_refresh: false,
         };
         let Ruling { kept, is_held, .. } = night.judge(false);
         (kept.len(), is_held)

@@ -18,8 +18,8 @@ pub struct Checks<'a> {
 /// What became of it.
 #[derive(Debug)]
 pub enum Verdict {
-    /// It is verified, and is the corpus.
-    Published(ChangeCounts),
+    /// It is verified and has its texts, so [`Store::publish_run`] may make it the corpus.
+    Sound(ChangeCounts),
     /// It is verified, but would remove too much.
     Held {
         counts: ChangeCounts,
@@ -30,11 +30,9 @@ pub enum Verdict {
     Differs(Vec<Difference>),
     /// No seed gave anything fresh.
     EverySeedFailed,
-    /// Somebody cancelled it meanwhile.
-    Cancelled,
 }
 
-/// Verifies `run` and publishes it if it may be. For a published run this only verifies again.
+/// Verifies `run`, and fails or holds it if it may not be published. For a published run this only verifies again.
 pub async fn finalize(
     store: &Store,
     run: &Run,
@@ -68,15 +66,13 @@ pub async fn finalize(
         store.end_run(run.no, RunState::Held, Some(&reason)).await?;
         return Ok(Verdict::Held { counts, documents: earlier });
     }
-    let is_published = store.end_run(run.no, RunState::Published, None).await?
-        || store.run(run.no).await?.state == RunState::Published;
-    Ok(if is_published { Verdict::Published(counts) } else { Verdict::Cancelled })
+    Ok(Verdict::Sound(counts))
 }
 
 /// The differences from the replay and, if there are none, whether the run must be held.
 pub async fn verify_and_judge(store: &Store, run: &Run, believes: bool) -> Result<(Vec<Difference>, bool), StoreError> {
-    // Version 0.1 verified it, and the kinds of source have changed since.
-    if run.config.rules.predates_reader() && run.state != RunState::Open {
+    // The release that walked it has verified it, by rules that the code no longer has.
+    if run.is_of_other_release && run.state != RunState::Open {
         return Ok((Vec::new(), !believes));
     }
     let replayed = compare::with_replay(store, run).await?;

@@ -1,12 +1,12 @@
 //! A run's recordings, as the sequential loop's source of answers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Request};
+use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Recorded, Request};
 use pgtrawl_reference::Answers;
-use pgtrawl_sources::Bodies;
-use pgtrawl_store::{RunNo, Store, StoreError};
+use pgtrawl_sources::{Bodies, RunContext};
+use pgtrawl_store::{Recording, Run, RunState, Store, StoreError};
 
 /// Answers read in one round trip.
 const READ_AHEAD: usize = 512;
@@ -14,35 +14,47 @@ const READ_AHEAD: usize = 512;
 /// Makes no request.
 pub struct Replay<'a> {
     store: &'a Store,
-    run: RunNo,
-    /// Whether each request gets the reply that counted in that run, as if the host gave it now.
-    takes_last_good: bool,
+    recording: Recording,
     /// Gaps are remembered too, since an unfinished run has many.
-    at_hand: HashMap<Key, Option<Arc<Answer>>>,
+    at_hand: HashMap<Key, Recorded>,
     /// The URLs that the loop asked for and the run never answered.
     pub unrecorded: BTreeSet<String>,
+    /// The previous run's pages that it asked for.
+    pub(crate) read: HashSet<Key>,
+    /// The requests for which it took the previous run's reply in the place of the run's own.
+    pub(crate) stand_ins: HashMap<Key, Request>,
+}
+
+/// What the walks of `run` start from.
+pub async fn context_of(store: &Store, run: &Run) -> Result<RunContext, StoreError> {
+    Ok(RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?))
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(store: &'a Store, run: RunNo) -> Self {
-        Self { store, run, takes_last_good: false, at_hand: HashMap::new(), unrecorded: BTreeSet::new() }
+    pub fn new(store: &'a Store, recording: Recording) -> Self {
+        let at_hand = HashMap::new();
+        Self { store, recording, at_hand, unrecorded: BTreeSet::new(), read: HashSet::new(), stand_ins: HashMap::new() }
     }
 
-    /// For asking what other seeds or rules would have made of a run's night.
-    pub(crate) fn of_last_good(store: &'a Store, run: RunNo) -> Self {
-        Self { takes_last_good: true, ..Self::new(store, run) }
+    /// What another release published may have been judged by other rules, so its pages are taken as they counted.
+    pub async fn of(store: &'a Store, run: &Run) -> Result<Self, StoreError> {
+        let is_settled = run.is_of_other_release && matches!(run.state, RunState::Published | RunState::Held);
+        Ok(Self::new(store, if is_settled { Recording::published(run.no) } else { store.recording(run).await? }))
     }
 
-    async fn load(&mut self, keys: Vec<Key>) -> Result<(), StoreError> {
-        let found = self.store.answers_to(self.run, &keys).await?;
-        self.at_hand.extend(keys.iter().map(|key| (*key, None)));
-        self.at_hand.extend(found.into_iter().map(|logged| (logged.key, Some(Arc::new(logged.answer)))));
-        if self.takes_last_good {
-            let own: HashMap<Key, Key> = keys.into_iter().map(|key| (key.fallback(), key)).collect();
-            for logged in self.store.answers_to(self.run, &Vec::from_iter(own.keys().copied())).await? {
-                self.at_hand.extend(logged.answer.reply.map(|reply| (own[&logged.key], Some(Arc::new(reply.into())))));
-            }
+    async fn load(&mut self, first: &Request, upcoming: impl Iterator<Item = Request>) -> Result<(), StoreError> {
+        if self.at_hand.len() > 4 * READ_AHEAD {
+            self.at_hand.clear();
         }
+        // A redirect misses while the rest is at hand, and then there is no point in looking further.
+        let ahead = upcoming.take(READ_AHEAD).map(|request| (request.key(), request));
+        let ahead = ahead
+            .take_while(|(key, _)| !self.at_hand.contains_key(key))
+            .filter(|(_, request)| request.recall.is_none());
+        let (keys, requests): (Vec<Key>, Vec<Request>) =
+            [(first.key(), first.clone())].into_iter().chain(ahead).unzip();
+        let found = self.store.recorded(&self.recording, &Vec::from_iter(&requests)).await?;
+        self.at_hand.extend(keys.into_iter().zip(found));
         Ok(())
     }
 }
@@ -62,18 +74,21 @@ impl Answers for Replay<'_> {
         upcoming: impl Iterator<Item = Request> + Send,
     ) -> Result<Arc<Answer>, StoreError> {
         let key = request.key();
-        if !self.at_hand.contains_key(&key) {
-            if self.at_hand.len() > 4 * READ_AHEAD {
-                self.at_hand.clear();
+        let documents;
+        let recorded = if matches!(request.recall, Some(Recall::Documents(_))) {
+            documents = self.store.recorded(&self.recording, &[request]).await?;
+            &documents[0]
+        } else {
+            if !self.at_hand.contains_key(&key) {
+                self.load(request, upcoming).await?;
             }
-            // A redirect misses while the rest is at hand, and then there is no point in looking further.
-            let ahead = upcoming
-                .take(READ_AHEAD)
-                .map(|request| request.key())
-                .take_while(|key| !self.at_hand.contains_key(key));
-            self.load(std::iter::once(key).chain(ahead).collect()).await?;
+            &self.at_hand[&key]
+        };
+        self.read.extend(recorded.base.as_ref().filter(|_| request.recall.is_none()).map(|base| base.key));
+        if request.fallback_reason.is_some() {
+            self.stand_ins.entry(key).or_insert_with(|| request.clone());
         }
-        Ok(self.at_hand.get(&key).cloned().flatten().unwrap_or_else(|| {
+        Ok(recorded.answer(request, &self.recording.coverage).unwrap_or_else(|| {
             self.unrecorded.insert(request.url.clone());
             Arc::new(Answer::failed(FetchError::new(FailureKind::Skipped, "it has not been fetched")))
         }))

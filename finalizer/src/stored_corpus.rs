@@ -51,7 +51,10 @@ impl Corpus for StoredCorpus {
 
     /// A document of another corpus, or of a run that has been pruned, is one that no source lists any more.
     fn cause_of_removal(&self, url: &str) -> Result<Cause, CorpusError> {
-        Ok(self.runtime.block_on(self.store.cause_of_removal(self.run, url))?.unwrap_or(Cause::Unlisted))
+        Ok(self
+            .runtime
+            .block_on(self.store.removal_of(self.run, url))?
+            .map_or(Cause::Unlisted, |removal| removal.cause))
     }
 
     fn seeds(&self) -> &[Seed] {

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_export::{Chunking, ExportError, prepare_all_texts};
-use pgtrawl_model::{Key, TextSettings};
-use pgtrawl_store::{CONVERT_TASK, Run, RunNo, RunState, Store, StoreError};
+use pgtrawl_export::{Chunking, ExportError, prepare_all_texts, text_key};
+use pgtrawl_model::{Document, Key, TextSettings};
+use pgtrawl_store::{CONVERT_TASK, Run, RunNo, RunState, Store, StoreError, StoredDocument};
 use tokio::task::block_in_place;
 
 use crate::FinalizeError;
@@ -34,26 +34,45 @@ pub(crate) async fn settle(store: &Store, run: &Run) -> Result<(), FinalizeError
     }
     let settings = store.text_settings(&run.corpus).await?;
     if !settings.text {
-        return Ok(store.finish_texts(run.no, &settings, None).await?);
+        store.note_text_settings(run.no, &settings, None).await?;
+        let unwanted: Vec<_> = store.run_texts(run.no).await?.into_keys().map(|key| (key, None)).collect();
+        for page in unwanted.chunks(PAGE) {
+            store.settle_texts(run.no, page).await?;
+        }
+        return Ok(());
     }
-    wait_for_tasks(store, run.no).await?;
     let chunking = if settings.chunks { load_chunking(store, &settings).await? } else { Chunking::default() };
     let recipe = settings.chunks.then_some(chunking.recipe);
+    store.note_text_settings(run.no, &settings, recipe).await?;
+    wait_for_tasks(store, run.no).await?;
+    let cuts_all_anew = !has_chunks_of(store, run.previous, recipe).await?;
     let mut corpus =
         StoredCorpus::unsettled(store, run.no, store.document_seeds(run.no).await?.into(), Arc::new(chunking));
     let mut after = String::new();
     loop {
-        let mut page = store.documents(run.no, &after, PAGE).await?;
-        let Some(last) = page.last() else { break };
-        after.clone_from(&last.url);
-        let texts = block_in_place(|| prepare_all_texts(&corpus, &page, settings.chunks))?;
-        let pairs: Vec<(Key, Key)> = page.iter().map(|document| Key::of(&document.url)).zip(texts).collect();
+        let page = store.stored_documents(run.no, &after, PAGE, false).await?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after.clone_from(&last.document.url);
+        let is_due = |stored: &StoredDocument| {
+            cuts_all_anew || stored.is_own || stored.conversion != Some(text_key(&corpus, &stored.document))
+        };
+        let due: Vec<Document> = page.into_iter().filter(is_due).map(|stored| stored.document).collect();
+        if due.is_empty() {
+            continue;
+        }
+        let texts = block_in_place(|| prepare_all_texts(&corpus, &due, settings.chunks))?;
+        let pairs: Vec<_> =
+            due.iter().zip(texts).map(|(document, text)| (Key::of(&document.url), Some(text))).collect();
         corpus.settled = store.settle_texts(run.no, &pairs).await?;
-        // An earlier text that stands in may have no chunks of tonight's kind.
-        page.retain(|document| corpus.settled.contains_key(&Key::of(&document.url)));
-        block_in_place(|| prepare_all_texts(&corpus, &page, settings.chunks))?;
+        // Until now pruning could take a text or its chunks, and an earlier text that stands in may have none of this kind.
+        block_in_place(|| prepare_all_texts(&corpus, &due, settings.chunks))?;
     }
-    Ok(store.finish_texts(run.no, &settings, recipe).await?)
+}
+
+/// Whether the documents of a published run are known to have the chunks of this recipe.
+async fn has_chunks_of(store: &Store, run: Option<RunNo>, recipe: Option<Key>) -> Result<bool, StoreError> {
+    let Some(run) = run.filter(|_| recipe.is_some()) else { return Ok(true) };
+    Ok(store.run_chunking(run).await?.map(|(_, own)| own) == recipe && !store.run(run).await?.is_of_other_release)
 }
 
 async fn wait_for_tasks(store: &Store, run: RunNo) -> Result<(), StoreError> {

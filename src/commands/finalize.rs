@@ -38,8 +38,8 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let against = args.against.as_deref().map(read_hashes).transpose();
     let against = against.map_err(|error| Error::Usage(format!("--against: {error}")))?;
     let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
-    let publish = PublishOptions { against, ..args.publish.options(output)? };
+    let publish = PublishOptions { against, ..args.publish.options(output, webhook, &args.summary)? };
     let store = args.database.open_existing().await?;
     let outcome = finalize(&store, &args.corpus.name, args.wait, &publish, caller).await?;
-    conclude(&store, outcome, &args.summary, webhook, caller).await
+    conclude(&store, outcome, &args.summary, caller).await
 }

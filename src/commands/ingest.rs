@@ -43,11 +43,16 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
     let preparing = async {
         let (crawler, seeds) = (args.worker.crawler()?, args.sources.seeds(file).await?);
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
-        Ok::<_, Error>((crawler, seeds, args.publish.options(output)?, args.database.open().await?))
+        Ok::<_, Error>((
+            crawler,
+            seeds,
+            args.publish.options(output, webhook, &args.summary)?,
+            args.database.open().await?,
+        ))
     };
     let (crawler, seeds, publish, store) = caller.unless_stopped(preparing).await?;
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
     let opening = args.restart.enqueue_options(&args.corpus, publish.allow_removals, publish.output.is_some());
     let outcome = ingest(&store, (seeds, &config), opening, &crawler, &publish, caller).await?;
-    conclude(&store, outcome, &args.summary, webhook, caller).await
+    conclude(&store, outcome, &args.summary, caller).await
 }

@@ -34,7 +34,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let webhook = args.webhook.webhook()?;
     let preparing = async {
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
-        let (crawler, publish) = (args.worker.crawler()?, args.publish.options(output)?);
+        let (crawler, publish) = (args.worker.crawler()?, args.publish.options(output, webhook, &args.summary)?);
         let store = args.database.open_existing().await?;
         let run = open_refresh(&store, &args.corpus.name, &args.urls).await?;
         Ok::<_, Error>((crawler, publish, store, run))
@@ -43,5 +43,5 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let advice = "a refresh uses what the last run was given; ingest or schedule again to apply the edit";
     crate::input_files::warn_of_edits(&run.config.rules.input_files, advice);
     let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
-    conclude(&store, outcome, &args.summary, webhook, caller).await
+    conclude(&store, outcome, &args.summary, caller).await
 }

@@ -1,4 +1,4 @@
-//! `pgtrawl retry`: an ingest that starts with the latest run's good answers.
+//! `pgtrawl retry`: a run that requests only what failed in the latest one.
 
 use pgtrawl_pipeline::{Caller, open_retry, retry};
 
@@ -41,7 +41,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
         let store = args.database.open_existing().await?;
         let run = open_retry(&store, &args.corpus.name, |limits| args.stop.over(limits), caller).await?;
-        Ok::<_, Error>((crawler, args.publish.options(output)?, store, run))
+        Ok::<_, Error>((crawler, args.publish.options(output, webhook, &args.summary)?, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
     if args.enqueue_only {
@@ -50,5 +50,5 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         return console::say(if args.summary.json { object.to_string() } else { line });
     }
     let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
-    conclude(&store, outcome, &args.summary, webhook, caller).await
+    conclude(&store, outcome, &args.summary, caller).await
 }

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use pgtrawl_model::{Cadence, Handover};
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::schedule::{ScheduleOptions, add_sources, next_tick, schedule, sources_of, trigger};
-use pgtrawl_pipeline::{PipelineError, PublishOptions};
+use pgtrawl_pipeline::{DEFAULT_KEEP_RUNS, PipelineError, PublishOptions};
 use pgtrawl_settings::{SettingsFile, units};
 
 use crate::exit::Error;
@@ -63,8 +63,9 @@ pub(crate) async fn run(args: Args, file: &SettingsFile) -> Result<(), Error> {
     }
     let seeds = args.sources.seeds(file).await?;
     let config = args.sources.config(file, &seeds, args.limits.limits(file));
-    let PublishOptions { allow_removals, keep_runs, text, .. } = args.publish.options(None)?;
-    let handover = Handover { allow_removals, keep_runs, alarm: args.summary.alarm(), webhook };
+    let PublishOptions { allow_removals, keep_runs, webhook, alarm, text, .. } =
+        args.publish.options(None, webhook, &args.summary)?;
+    let handover = Handover { allow_removals, keep_runs: keep_runs.unwrap_or(DEFAULT_KEEP_RUNS), alarm, webhook };
     let (corpus, store) = (args.corpus.name.as_str(), args.database.open().await?);
     let options = ScheduleOptions {
         corpus,

@@ -90,7 +90,7 @@ enum FailOn {
 
 impl SummaryFlags {
     /// Prints the summary, and gives the command's result.
-    pub(crate) fn print(&self, Outcome { summary, published }: Outcome) -> Result<(), Error> {
+    pub(crate) fn print(&self, Outcome { summary, published, .. }: Outcome) -> Result<(), Error> {
         summary.warnings.iter().for_each(|warning| console::tell(format_args!("warning: {warning}")));
         let printed =
             console::say(if self.json { serde_json::json!(summary).to_string() } else { summary.to_string() });

@@ -1,10 +1,12 @@
 //! Which corpus a command is about, and what a run may do to it.
 
 use pgtrawl_enqueuer::EnqueueOptions;
+use pgtrawl_model::Webhook;
 use pgtrawl_pipeline::{Output, PublishOptions, latest_run};
 use pgtrawl_settings::units;
 use pgtrawl_store::{Run, RunState, Store};
 
+use super::SummaryFlags;
 use super::text::TextFlags;
 use crate::exit::Error;
 
@@ -55,15 +57,20 @@ pub(crate) struct PublishFlags {
     /// Publish even if that removes over half of the corpus
     #[arg(long)]
     allow_removals: bool,
-    /// How many published runs to keep; older ones are pruned
-    #[arg(long, value_name = "N", default_value_t = 7, value_parser = units::positive)]
-    keep_runs: u32,
+    /// How many published runs to keep; older ones are pruned [default: 7; for retry and refresh, the corpus's]
+    #[arg(long, value_name = "N", value_parser = units::positive)]
+    keep_runs: Option<u32>,
     #[command(flatten)]
     text: TextFlags,
 }
 
 impl PublishFlags {
-    pub(crate) fn options(&self, mut output: Option<Output>) -> Result<PublishOptions, Error> {
+    pub(crate) fn options(
+        &self,
+        mut output: Option<Output>,
+        webhook: Option<Webhook>,
+        summary: &SummaryFlags,
+    ) -> Result<PublishOptions, Error> {
         let mut text = self.text.request()?;
         if let Some(output) = &mut output {
             output.cut = text.cut.clone();
@@ -73,6 +80,8 @@ impl PublishFlags {
             against: None,
             allow_removals: self.allow_removals,
             keep_runs: self.keep_runs,
+            webhook,
+            alarm: summary.alarm(),
             text,
             output,
         })

@@ -139,7 +139,6 @@ impl SourceFlags {
 
     pub(crate) fn config(&self, file: &SettingsFile, seeds: &[Seed], limits: Limits) -> RunConfig {
         let rules = Rules {
-            reader: Rules::READER,
             user_agent: self.user_agent.clone(),
             allow_private: self.allow_private,
             hosts: file.host_rules.clone(),
@@ -154,6 +153,7 @@ impl SourceFlags {
                 .cloned()
                 .chain(input_files::settings_at(file.path()))
                 .collect(),
+            believes_removals: false,
             refreshed: Default::default(),
             github_origin: None,
             plain_http_hosts: seeds
@@ -248,7 +248,12 @@ fn millis(duration: Duration) -> u64 {
 }
 
 fn describe(seed: &Seed) -> String {
-    let mut parts = vec![pgtrawl_sources::profile_of(seed).label.to_owned(), format!("depth {}", seed.depth)];
+    let beyond = if seed.depth_rule == pgtrawl_model::DepthRule::Open {
+        " and deeper where pages have text of their own"
+    } else {
+        ""
+    };
+    let mut parts = vec![pgtrawl_sources::profile_of(seed).label.to_owned(), format!("depth {}{beyond}", seed.depth)];
     parts.push(format!("at most {}", count(seed.max_pages.into(), "document")));
     parts.extend(seed.include.iter().map(|glob| format!("include {glob}")));
     parts.extend(seed.exclude.iter().map(|glob| format!("exclude {glob}")));

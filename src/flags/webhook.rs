@@ -31,11 +31,10 @@ pub(crate) async fn conclude(
     store: &Store,
     outcome: Outcome,
     flags: &SummaryFlags,
-    webhook: Option<Webhook>,
     caller: Caller<'_>,
 ) -> Result<(), Error> {
     let calling = async {
-        let Some(webhook) = &webhook else { return Ok(()) };
+        let Some(webhook) = &outcome.webhook else { return Ok(()) };
         let fetcher = Fetcher::new(&FetchSettings { concurrency: 1, ..FetchSettings::default() })?;
         Ok::<_, Error>(announce(store, &fetcher, webhook, &outcome.summary, flags.alarm(), caller).await?)
     };

@@ -35,7 +35,10 @@ fn damaged_links_fail_the_run_instead_of_removing_what_they_led_to() {
     let (sandbox, site) = (sandbox(), mesh(30, 1).serve(0));
     let ingest = format!("ingest {} --json", site.url("/0"));
     sandbox.ok(&ingest);
-    damage(&sandbox, "update answers set links = set_byte(links, 20, get_byte(links, 20) # 1) where url like '%/1'");
+    damage(
+        &sandbox,
+        "update page_versions set links = set_byte(links, 20, get_byte(links, 20) # 1) where url like '%/1'",
+    );
     sandbox.run(&ingest).exits(1).tells(&site.url("/1"));
     assert_eq!(failures(&sandbox), "default|damaged-data");
     assert_eq!(sandbox.ok(&ingest).json()["unchanged"], 30);
@@ -46,7 +49,7 @@ fn damage_that_only_the_finalizer_meets_ends_the_run_too() {
     let (sandbox, site) = (sandbox(), mesh(5, 1).serve(0));
     sandbox.ok(&format!("enqueue {}", site.url("/0")));
     sandbox.ok("worker --until-idle");
-    damage(&sandbox, "update answers set links = 'junk' where url like '%/0'");
+    damage(&sandbox, "update page_versions set links = 'junk' where url like '%/0'");
     sandbox.run("finalize").exits(1).tells(&site.url("/0"));
     assert_eq!(failures(&sandbox), "default|damaged-data");
 }
@@ -56,7 +59,7 @@ fn a_body_that_an_export_finds_damaged_is_downloaded_again() {
     let (sandbox, site) = (sandbox(), mesh(5, 1).serve(0));
     let ingest = format!("ingest {} --out out", site.url("/0"));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
-    damage(&sandbox, "update bodies set zstd = 'junk' where sha256 in (select sha256 from run_documents limit 1)");
+    damage(&sandbox, "update bodies set zstd = 'junk' where sha256 in (select sha256 from document_versions limit 1)");
     sandbox.run(&ingest).exits(1).tells("missing or damaged");
     sandbox.ok(&ingest);
     assert_eq!(sandbox.documents("out").len(), 5);
@@ -67,7 +70,7 @@ fn a_document_whose_body_is_lost_fails_one_verification_and_is_downloaded_again(
     let (sandbox, site) = (sandbox(), mesh(5, 1).serve(0));
     let ingest = format!("ingest {}", site.url("/0"));
     sandbox.ok(&ingest);
-    damage(&sandbox, "delete from bodies where sha256 in (select sha256 from run_documents where url like '%/3')");
+    damage(&sandbox, "delete from bodies where sha256 in (select sha256 from document_versions where url like '%/3')");
     assert_ne!(sandbox.run(&ingest).code, Some(0));
     sandbox.ok(&format!("{ingest} --out out"));
     assert_eq!(sandbox.documents("out").len(), 5);

@@ -151,7 +151,7 @@ fn a_kill_at_each_step_of_finalize_and_its_export_loses_nothing() {
     let site = pages.set("/200", Response::html(vec![b'x'; 200_000])).serve(0);
     sandbox.ok(&format!("enqueue {} --per-host 16", site.url("/0")));
     sandbox.ok("worker --until-idle");
-    kill_finalize_at(&sandbox, "insert on pgtrawl.run_changes");
+    kill_finalize_at(&sandbox, "insert on pgtrawl.omissions");
     kill_finalize_at(&sandbox, "update on pgtrawl.runs for each row when (new.state = 'published')");
     assert_eq!(sandbox.database().count("select count(*) from pgtrawl.documents"), 0);
 

@@ -105,7 +105,7 @@ fn a_drive_within_the_folder_that_is_no_longer_mounted_removes_nothing_however_o
     sandbox.ok(COMMAND);
     // Mounting takes privileges, so the listing is only marked as a mounted one is.
     sandbox.database().sql(
-        r#"update pgtrawl.answers set reply = reply || '{"headers": [["mount-point", ""]]}' where url like '%/talks/'"#,
+        r#"update pgtrawl.page_versions set reply = reply::jsonb || '{"headers": [["mount-point", ""]]}' where url like '%/talks/'"#,
     );
     fs::remove_file(sandbox.path("share/talks/b.pdf")).unwrap();
     for flag in ["", "--max-age 1ms", "--refresh"] {

@@ -58,9 +58,17 @@ fn dropping_a_corpus_leaves_nothing_of_it_and_all_of_another() {
     sandbox.ok("export --corpus other --format chunks --out out");
     assert_eq!(sandbox.rows("out/chunks.jsonl").len(), 4);
     sandbox.ok("drop --corpus other --yes");
-    for table in
-        ["runs", "bodies", "conversions", "chunkings", "run_texts", "published_chunks", "publications", "positions"]
-    {
+    for table in [
+        "runs",
+        "bodies",
+        "conversions",
+        "chunkings",
+        "document_versions",
+        "page_versions",
+        "published_chunks",
+        "publications",
+        "positions",
+    ] {
         assert_eq!(sandbox.database().count(&format!("select count(*) from pgtrawl.{table}")), 0, "{table}");
     }
 }

@@ -1,4 +1,4 @@
-//! What version 0.1 stored opens whole. `scripts/make-upgrade-fixture` had that version write the fixture.
+//! What a release stored opens whole. `scripts/make-upgrade-fixture` had each release write its fixture.
 
 use std::path::Path;
 use std::process::Command;
@@ -14,23 +14,31 @@ fn output_of(command: &mut Command) -> String {
 }
 
 /// At the address that the stored URLs hold.
-fn site() -> Site {
-    Site::bound_to(([127, 77, 0, 1], 17701).into(), |hit| {
+fn site(port: u16) -> Site {
+    Site::bound_to(([127, 77, 0, 1], port).into(), |hit| {
         let content_type = if hit.target.ends_with(".txt") { "text/plain" } else { "text/html" };
+        if let Some(page) =
+            hit.target.strip_prefix("/steady/").and_then(|name| name.strip_suffix(".html")?.parse::<u8>().ok())
+        {
+            return Response::html(format!(
+                "<title>steady {page}</title><p>Page {page} of steady. <a href={}.html>Next</a>\n",
+                page % 12 + 1
+            ));
+        }
         let body = std::fs::read(Path::new(FIXTURE).join("site").join(&hit.target[1..]));
         body.map_or(Response::status(404), |body| Response::ok(content_type, body))
     })
 }
 
-fn with_released_database() -> Sandbox {
+fn written_by(release: &str) -> Sandbox {
     let sandbox = sandbox();
-    sandbox.database().sql(&output_of(Command::new("gzip").args(["-dc", "database.sql.gz"])));
+    sandbox.database().sql(&output_of(Command::new("gzip").args(["-dc", &format!("{release}.sql.gz")])));
     sandbox
 }
 
 #[test]
 fn a_repository_whose_urls_are_all_corrected_is_published_the_same_night() {
-    let (mut sandbox, forge) = (with_released_database(), Forge::default());
+    let (mut sandbox, forge) = (written_by("0.1"), Forge::default());
     output_of(Command::new("cp").args(["-r", "forge/."]).arg(forge.path("")));
     forge.commit("tool", &[]);
     sandbox.set("GIT_SSH_COMMAND", &format!("sh {}", forge.path("ssh").display()));
@@ -43,7 +51,7 @@ fn a_repository_whose_urls_are_all_corrected_is_published_the_same_night() {
 
 #[test]
 fn the_released_corpus_history_folder_and_unfinished_runs_carry_over() {
-    let (sandbox, site) = (with_released_database(), site());
+    let (sandbox, site) = (written_by("0.1"), site(17701));
     output_of(Command::new("cp").args(["-r", "out"]).arg(sandbox.path("")));
     let (ingest, released) = (format!("ingest {} --json", site.url("/index.html")), sandbox.documents("out"));
 
@@ -65,4 +73,39 @@ fn the_released_corpus_history_folder_and_unfinished_runs_carry_over() {
     let rewritten = released.keys().filter(|url| released[*url] != now[*url]).map(String::as_str);
     let changes = sandbox.rows("out/changes.jsonl");
     assert!(rewritten.eq(changes.iter().map(|row| row["url"].as_str().unwrap())), "{changes:?}");
+}
+
+#[test]
+fn a_consumer_a_pin_a_schedule_a_suspect_source_and_unfinished_runs_of_the_second_release_carry_over() {
+    let sandbox = written_by("0.2");
+    let site = site(17702);
+    let database = sandbox.database();
+    let stored = || {
+        [
+            "select op, id, text from pgtrawl.pending_chunks('default', 'index') order by id",
+            "select corpus, url, sha256 from pgtrawl.documents order by 1, 2",
+            "select run_id, url, change, cause from pgtrawl.change_history order by 1, 2",
+            "select run_id, state, done, failed, documents, requests, stale from pgtrawl.progress order by 1",
+            "select corpus, name, since, until from pgtrawl.stale order by 1, 2",
+            "select corpus, schedule from pgtrawl.schedules",
+        ]
+        .map(|query| database.sql(query))
+    };
+    let released = stored();
+    sandbox.ok("export --run first --out pinned");
+    assert_eq!(stored(), released);
+    assert!(String::from_utf8_lossy(&sandbox.documents("pinned")[&site.url("/tides.html")]).contains("dawn"));
+
+    let ingest = format!("ingest {} --json", site.url("/index.html"));
+    assert_eq!(sandbox.ok("finalize --corpus held --allow-removals --json").json()["removed"], 4);
+    let resumed = sandbox.ok(&format!("{ingest} --corpus stopped")).tells("carrying on").json();
+    assert_eq!((resumed["documents"].as_u64(), site.page_targets().len()), (Some(5), 3));
+    assert_eq!(sandbox.ok(&ingest).json()["documents"], 5);
+
+    let since = "select since from pgtrawl.stale where subject = 'source'";
+    let before = database.sql(since);
+    let both = format!("{} {}", site.url("/steady/1.html"), site.url("/down/1.html"));
+    let night = sandbox.ok(&format!("ingest {both} --depth 12 --corpus suspect --grace 36500d --json")).json();
+    assert_eq!((night["documents"].as_u64(), night["stale"].as_u64()), (Some(24), Some(12)));
+    assert_eq!(database.sql(since), before);
 }

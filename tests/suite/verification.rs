@@ -24,32 +24,36 @@ fn assert_refused(damage: &str, kind: &str, target: &str) {
 
 #[test]
 fn a_dropped_document_is_caught() {
-    assert_refused("delete from run_documents where url = URL", "missing", "/7");
+    assert_refused("delete from document_versions where url = URL", "missing", "/7");
 }
 
 #[test]
 fn an_extra_document_is_caught() {
-    let copy = "insert into run_documents select run, gen_random_uuid(), rank, bytes, sha256, url || '?again', content_type, source
-                from run_documents where url = URL";
+    let copy = "insert into document_versions (key, since, bytes, corpus, url, sha256, content_type, source, seed)
+                select gen_random_uuid(), since, bytes, corpus, url || '?again', sha256, content_type, source, seed
+                from document_versions where url = URL";
     assert_refused(copy, "extra", "/7?again");
 }
 
 #[test]
 fn an_altered_document_is_caught() {
-    let swap =
-        "update run_documents set sha256 = (select sha256 from run_documents where url like '%/8') where url = URL";
+    let swap = "update document_versions set sha256 = (select sha256 from document_versions where url like '%/8') where url = URL";
     assert_refused(swap, "other content", "/7");
 }
 
 #[test]
 fn a_request_without_a_recording_is_caught_even_if_its_document_is_gone_too() {
-    assert_refused("delete from answers where url = URL; delete from run_documents where url = URL", "missing", "/7");
+    assert_refused(
+        "delete from answers where url = URL; delete from document_versions where url = URL",
+        "missing",
+        "/7",
+    );
 }
 
 #[test]
 fn a_document_without_its_body_is_caught() {
     assert_refused(
-        "delete from bodies where sha256 = (select sha256 from run_documents where url = URL)",
+        "delete from bodies where sha256 = (select sha256 from document_versions where url = URL)",
         "missing",
         "/7",
     );

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use crate::batches::for_each_batch;
-use crate::corpus::{all_documents, labels_of};
+use crate::corpus::all_documents;
 use crate::folder::{Folder, Origin};
 use crate::manifest::{Entry, is_lasting, recipe};
 use crate::{Corpus, ExportError, Format};
@@ -78,7 +78,8 @@ pub(crate) fn write_bundle(
         let (document, note) = (document?, notes.next());
         let recipe =
             recipe(corpus, bundle.format, &document).filter(|_| note.as_ref().is_none_or(|note| note.is_lasting));
-        let (text_digest, labels) = (note.as_ref().map(|note| note.digest), labels_of(corpus, &document).clone());
+        let text_digest = note.as_ref().map(|note| note.digest);
+        let labels = document.labels.clone();
         let row = ManifestRow {
             url: document.url,
             sha256: file.sha256,

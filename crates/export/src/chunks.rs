@@ -5,7 +5,6 @@ use pgtrawl_model::{Digest, Document, Labels};
 use serde::Serialize;
 
 use crate::bundle::{Bundle, Note, Records};
-use crate::corpus::labels_of;
 use crate::layout::CHUNKS_BUNDLE;
 use crate::text::{chunks_of, texts_of};
 use crate::{Corpus, ExportError, Format};
@@ -29,7 +28,7 @@ fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, Export
     let (mut records, documents) = (Records::default(), Vec::from_iter(documents));
     let texts = texts_of(corpus, &documents)?;
     for ((document, text), chunks) in documents.iter().zip(&texts).zip(chunks_of(corpus, &documents, &texts)?) {
-        let (url, labels) = (&document.url, labels_of(corpus, document));
+        let Document { url, labels, .. } = document;
         for Chunk { id, position, text, tokens, headings, link } in &chunks {
             records.add_line(&Line { id, url, position: *position, text, tokens: *tokens, headings, link, labels });
         }

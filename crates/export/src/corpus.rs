@@ -3,9 +3,7 @@
 use std::iter;
 
 use pgtrawl_convert::Chunk;
-use pgtrawl_model::{
-    BodyRef, Cause, Change, CorruptBody, Digest, Document, DocumentText, Key, Labels, PackedBody, Seed,
-};
+use pgtrawl_model::{BodyRef, Cause, Change, CorruptBody, Digest, Document, DocumentText, Key, PackedBody, Seed};
 
 use crate::chunking::Chunking;
 use crate::error::{CorpusError, ExportError};
@@ -80,11 +78,6 @@ pub enum Basis {
     Both,
     /// Every difference from what the folder held.
     Folder,
-}
-
-pub(crate) fn labels_of<'a>(corpus: &'a dyn Corpus, document: &Document) -> &'a Labels {
-    static NONE: Labels = Labels::new();
-    corpus.seeds().get(document.seed).map_or(&NONE, |seed| &seed.text.labels)
 }
 
 /// Every document, by URL.

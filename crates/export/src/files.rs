@@ -4,7 +4,7 @@ use pgtrawl_convert::to_utf8;
 use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow, Media, extension_of};
 
 use crate::batches::for_each_batch;
-use crate::corpus::{all_documents, bodies_of, labels_of};
+use crate::corpus::{all_documents, bodies_of};
 use crate::folder::{Folder, Origin, Tree};
 use crate::layout::{Place, archi, readable};
 use crate::manifest::{Entry, is_lasting, recipe};
@@ -58,7 +58,7 @@ fn write_batch(corpus: &dyn Corpus, folder: &Folder, mut jobs: Vec<Job>) -> Resu
     jobs.iter_mut().for_each(|job| job.keep_if_current(folder, &mut tree));
     write_markdown(corpus, folder, &mut tree, &mut jobs)?;
     write_bodies(corpus, folder, &mut tree, &mut jobs)?;
-    Ok(jobs.into_iter().map(|job| job.into_entry(corpus)).collect())
+    Ok(jobs.into_iter().map(|job| job.into_entry()).collect())
 }
 
 /// Leaves the documents that do not convert to [`write_bodies`].
@@ -153,8 +153,9 @@ impl Job {
         }
     }
 
-    fn into_entry(self, corpus: &dyn Corpus) -> Entry {
-        let (path, labels) = (self.path(), labels_of(corpus, &self.document).clone());
+    fn into_entry(self) -> Entry {
+        let path = self.path();
+        let labels = self.document.labels.clone();
         let BodyRef { sha256, bytes } = self.content.expect("every file was kept or written");
         let Document { url, body, content_type, aliases, .. } = self.document;
         let content_type = match self.form {

@@ -6,7 +6,6 @@ use pgtrawl_model::{Digest, Document, Labels, SourceKind};
 use serde::Serialize;
 
 use crate::bundle::{Bundle, Note, Records};
-use crate::corpus::labels_of;
 use crate::layout::JSONL_BUNDLE;
 use crate::text::{KeyedText, digest_of, texts_of};
 use crate::{Corpus, ExportError, Format};
@@ -33,7 +32,7 @@ pub struct DocumentLine<'a> {
 }
 
 impl<'a> DocumentLine<'a> {
-    pub fn new(corpus: &'a dyn Corpus, document: &'a Document, text: &'a KeyedText) -> Self {
+    pub fn new(document: &'a Document, text: &'a KeyedText) -> Self {
         Self {
             url: &document.url,
             title: text.title(document),
@@ -43,7 +42,7 @@ impl<'a> DocumentLine<'a> {
             source: document.source,
             aliases: &document.aliases,
             metadata: text.metadata(document),
-            labels: labels_of(corpus, document),
+            labels: &document.labels,
             unconverted: text.text.reason.as_deref(),
             markdown: &text.text.markdown,
         }
@@ -53,7 +52,7 @@ impl<'a> DocumentLine<'a> {
 fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, ExportError> {
     let mut records = Records::default();
     for (document, text) in documents.iter().zip(texts_of(corpus, &Vec::from_iter(documents))?) {
-        let line = DocumentLine::new(corpus, document, &text);
+        let line = DocumentLine::new(document, &text);
         records.add_line(&line);
         records.notes.push(Note::new(&text.text, digest_of(line.title, line.markdown)));
     }

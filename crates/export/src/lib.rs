@@ -36,4 +36,4 @@ pub use jsonl::DocumentLine;
 pub use manifest::read_manifest;
 pub use pgtrawl_convert::Chunk;
 pub use run_file::{Held, PublishedRun, SetDigest};
-pub use text::{KeyedText, prepare_all_texts, prepare_texts, text_digests, texts_of};
+pub use text::{KeyedText, prepare_all_texts, prepare_texts, text_digests, text_key, texts_of};

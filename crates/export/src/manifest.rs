@@ -8,7 +8,7 @@ use pgtrawl_model::{Digest, Document, DocumentText, Labels, ManifestRow, TextSta
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::corpus::{Corpus, labels_of};
+use crate::corpus::Corpus;
 use crate::text::text_key;
 use crate::{ExportError, Format};
 
@@ -37,7 +37,7 @@ pub(crate) fn recipe(corpus: &dyn Corpus, format: Format, document: &Document) -
         let chunks = (format == Format::Chunks).then(|| corpus.chunking().recipe.0);
         // A file of one document does not name them.
         let aliases = matches!(format, Format::Jsonl | Format::Chunks | Format::Warc).then_some(aliases);
-        let labels = labels_of(corpus, document);
+        let labels = &document.labels;
         let inputs = serde_json::json!([format.name(), text, chunks, content_type, source, metadata, labels, aliases]);
         hex::encode(&Digest::of(inputs.to_string().as_bytes()).0[..8])
     })

@@ -120,7 +120,7 @@ pub(crate) fn chunks_of(
 }
 
 /// Names the text that a document has in this corpus.
-pub(crate) fn text_key(corpus: &dyn Corpus, document: &Document) -> Key {
+pub fn text_key(corpus: &dyn Corpus, document: &Document) -> Key {
     let settled = corpus.cache().and_then(|cache| cache.settled(&document.url));
     settled.unwrap_or_else(|| conversion_key(document, &selectors_of(corpus, document)))
 }

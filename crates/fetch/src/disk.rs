@@ -9,9 +9,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use pgtrawl_model::{Attempt, FailureKind, PackedBody, Reading, Reply};
-use pgtrawl_sources::dir::{Item, Listed, skipped_reply};
+use pgtrawl_model::{Attempt, FailureKind, Flaw, PackedBody, Reading, Reply};
+use pgtrawl_sources::dir::{Item, Listed, MINIFIED_HEADER, skipped_reply};
 use pgtrawl_sources::files::{self, Skip};
+use pgtrawl_sources::is_cut_short;
 use rustix::fs::{Mode, OFlags};
 use tokio::task::spawn_blocking;
 
@@ -69,8 +70,12 @@ async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fet
     Ok(Fetched::deferred(content.len(), reservation, move || match files::content_type(&name, &content) {
         Ok(content_type) => {
             // Only a reply of today's reader is spared by its `lastmod`.
-            let reading = Some(Reading { version: Reading::VERSION, ..Reading::default() });
-            with_body(Reply { content_type, reading, ..Reply::default() }, &content)
+            let flaw = is_cut_short(&content_type, &content).then_some(Flaw::CutShort);
+            let reading = Some(Reading { version: Reading::VERSION, flaw, ..Reading::default() });
+            let headers = Vec::from_iter(
+                files::is_minified(&name, &content).then(|| (MINIFIED_HEADER.to_owned(), String::new())),
+            );
+            with_body(Reply { content_type, reading, headers, ..Reply::default() }, &content)
         }
         Err(skip) => Attempt::new(skipped_reply(skip).into(), Vec::new()),
     }))
@@ -174,7 +179,7 @@ fn unreadable(error: io::Error) -> Box<Attempt> {
     let reason = |advice: &str| format!("cannot read it: {error}; {advice}");
     match error.kind() {
         ErrorKind::NotFound => final_failure(FailureKind::Disk, reason("every worker must see it at this path")),
-        ErrorKind::PermissionDenied => final_failure(FailureKind::Disk, reason("let the workers' user read it")),
+        ErrorKind::PermissionDenied => final_failure(FailureKind::Permission, reason("let the workers' user read it")),
         ErrorKind::NotADirectory => final_failure(FailureKind::Disk, reason("name a folder, not a file")),
         _ => transient_failure(FailureKind::Disk, reason("check its drive")),
     }

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, Retry};
+use pgtrawl_model::{Attempt, Backoff, FailureKind, FetchError, Flaw, Retry, WebUrl};
+use pgtrawl_sources::{PageHeaders, read_page};
 
 use crate::FetchContext;
 use crate::http::{Exchange, advice_on_denial, host_rules};
@@ -37,7 +38,23 @@ pub(crate) fn on_error_status(context: FetchContext<'_>, exchange: &Exchange) ->
     Attempt {
         refused: retry == Retry::Counted || status == 403,
         backoff: pause.map(|(wait, reason)| Backoff::Pause { throttle, wait, halves_cap: true, reason }),
-        ..Attempt::failed(FetchError::with_status(FailureKind::Status, status, reason), retry)
+        ..Attempt::failed(FetchError::with_status(kind_of(context, exchange), status, reason), retry)
+    }
+}
+
+/// A 401 or 403 removes a page, unless it says nothing of who may read that.
+fn kind_of(context: FetchContext<'_>, exchange: &Exchange) -> FailureKind {
+    let is_bot_check = |url: WebUrl| {
+        read_page(&url, "text/html", &exchange.body, &PageHeaders::default()).reading.flaw == Some(Flaw::BotCheck)
+    };
+    if !matches!(exchange.status.as_u16(), 401 | 403) {
+        FailureKind::Status
+    } else if exchange.header("retry-after").is_some() {
+        FailureKind::Throttled
+    } else if exchange.header("cf-mitigated").is_some() || WebUrl::parse(&context.request.url).is_ok_and(is_bot_check) {
+        FailureKind::BotCheck
+    } else {
+        FailureKind::Status
     }
 }
 

@@ -1,13 +1,17 @@
 //! Fetches a web page, conditionally where it can, and turns the exchange into a reply.
 
-use pgtrawl_model::{Attempt, FailureKind, FetchError, Links, Media, PackedBody, Reply, Retry, WebUrl, printable};
-use pgtrawl_sources::{PageHeaders, read_page};
+use pgtrawl_model::{
+    Attempt, Digest, FailureKind, FetchError, FetchKind, Links, Media, PackedBody, Reply, Retry, WebUrl, printable,
+};
+use pgtrawl_sources::{PageHeaders, SignedIn, read_page};
 use reqwest::header::{HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, SET_COOKIE};
 
 use crate::http::{Exchange, Http};
 use crate::{FetchContext, Fetched, content_type, verdict};
 
 const MAX_HEADER_CHARS: usize = 512;
+/// The name under which a reply keeps its [`directives_digest`].
+const DIRECTIVES: &str = "directives";
 
 pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
     match http.get(context, page_validators(context.prior())).await {
@@ -40,7 +44,11 @@ pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fe
     match (exchange.status.as_u16(), context.prior()) {
         (200..=299, _) => {
             let reservation = std::mem::take(&mut exchange.reservation);
-            Fetched::deferred(exchange.body.len(), reservation, move || content(&url, &exchange))
+            let is_rendered = context.request.fetch_kind == FetchKind::Rendered || SignedIn::of(context.request).render;
+            let bytes = exchange.body.len();
+            let prior =
+                context.prior().filter(|prior| prior.body.is_some_and(|body| body.bytes == bytes as u64)).cloned();
+            Fetched::deferred(bytes, reservation, move || content(&url, &exchange, prior, is_rendered))
         }
         (304, Some(prior)) => {
             Attempt { unchanged: true, ..Attempt::new(confirmed(prior, &exchange).into(), Vec::new()) }.into()
@@ -64,7 +72,8 @@ fn kept_header(exchange: &Exchange, name: &str) -> Option<String> {
     exchange.header(name).filter(|value| value.len() <= MAX_HEADER_CHARS).map(printable)
 }
 
-fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
+/// A body that `prior` has already is neither read, compressed nor sent to the database again.
+fn content(url: &WebUrl, exchange: &Exchange, prior: Option<Reply>, is_rendered: bool) -> Attempt {
     let header = |name| kept_header(exchange, name);
     let declared = header("content-type").unwrap_or_default();
     let head = Reply {
@@ -72,13 +81,33 @@ fn content(url: &WebUrl, exchange: &Exchange) -> Attempt {
         content_type: content_type::of(&declared, url, exchange),
         etag: header("etag"),
         last_modified: header("last-modified"),
+        headers: directives_digest(exchange).map(|digest| (DIRECTIVES.to_owned(), digest)).into_iter().collect(),
         ..Reply::default()
     };
-    with_body(head, url, exchange)
+    let is_the_same = |prior: &Reply| {
+        (&prior.content_type, prior.header(DIRECTIVES)) == (&head.content_type, head.header(DIRECTIVES))
+            && !prior.is_outdated()
+            && prior.body.is_some_and(|body| body.sha256 == Digest::of(&exchange.body))
+    };
+    match prior.filter(is_the_same) {
+        Some(Reply { body, reading, .. }) => {
+            Attempt { has_known_body: true, ..Attempt::new(Reply { body, reading, ..head }.into(), Vec::new()) }
+        }
+        None => with_body(head, url, exchange, is_rendered),
+    }
+}
+
+/// Stands for the headers that a page's reading depends on, if it has any.
+fn directives_digest(exchange: &Exchange) -> Option<String> {
+    let values = ["x-robots-tag", "link", "refresh"].map(|name| Vec::from_iter(exchange.headers.get_all(name)));
+    values
+        .iter()
+        .any(|values| !values.is_empty())
+        .then(|| format!("{:.16}", Digest::of(format!("{values:?}").as_bytes()).to_string()))
 }
 
 /// Completes a 2xx reply with its hashed and compressed body, and with what is read off that.
-fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange) -> Attempt {
+fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange, is_rendered: bool) -> Attempt {
     let media = Media::of(&reply.content_type);
     let body = &exchange.body[..];
     // What is no document may still be a sitemap or a robots.txt: gzip, or text under a wrong type.
@@ -87,10 +116,20 @@ fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange) -> Attempt {
         return Attempt::new(reply.into(), Vec::new());
     }
     let all = |name| exchange.headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
-    let headers =
-        PageHeaders { robots_tags: all("x-robots-tag"), links: all("link"), refresh: exchange.header("refresh") };
+    let headers = PageHeaders {
+        robots_tags: all("x-robots-tag"),
+        links: all("link"),
+        refresh: exchange.header("refresh"),
+        is_rendered,
+    };
     let page = read_page(url, &reply.content_type, body, &headers);
-    (reply.links, reply.reading) = (Links::pack(&page.links), Some(page.reading));
+    if let Some(target) = page.forwards_to {
+        let sets_cookie = exchange.headers.contains_key(SET_COOKIE);
+        let stub = Reply { status: reply.status, location: Some(target), sets_cookie, ..Reply::default() };
+        return Attempt::new(stub.into(), Vec::new());
+    }
+    reply.links = Links::pack(&page.links);
+    reply.reading = Some(page.reading);
     let packed = PackedBody::new(body);
     reply.body = Some(packed.id);
     Attempt::new(reply.into(), vec![packed])

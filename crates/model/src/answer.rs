@@ -16,15 +16,13 @@ pub struct Answer {
 }
 
 /// What the previous run had for the same page.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Earlier {
     /// No good reply.
     #[default]
     Unknown,
     /// The same bytes, or the same redirect.
     Same,
-    /// This reply, here without its links.
     Other(Box<Reply>),
 }
 
@@ -32,6 +30,18 @@ impl Answer {
     /// An answer with nothing to read.
     pub fn failed(error: FetchError) -> Self {
         Self { reply: None, error: Some(error), earlier: Earlier::Unknown }
+    }
+}
+
+impl Earlier {
+    /// How tonight's reply relates to the one that counted in the previous run.
+    pub fn of(tonight: Option<&Reply>, earlier: Option<&Reply>) -> Self {
+        let (Some(tonight), Some(earlier)) = (tonight, earlier) else { return Self::Unknown };
+        if (tonight.status, tonight.body, &tonight.location) == (earlier.status, earlier.body, &earlier.location) {
+            Self::Same
+        } else {
+            Self::Other(Box::new(earlier.clone()))
+        }
     }
 }
 
@@ -83,7 +93,7 @@ pub struct Reply {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
     /// The answer to [`crate::Recall::Documents`].
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip)]
     pub listed: Vec<String>,
 }
 
@@ -92,9 +102,7 @@ impl Reply {
     pub fn is_outdated(&self) -> bool {
         self.body.is_some() && self.reading.as_ref().is_none_or(|reading| reading.version != Reading::VERSION)
     }
-}
 
-impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }

@@ -18,6 +18,8 @@ pub struct Attempt {
     pub refused: bool,
     /// Whether the host said that the previous run's reply still holds.
     pub unchanged: bool,
+    /// Whether the host sent the previous run's body again, so that the reply has neither links nor a body of its own.
+    pub has_known_body: bool,
     /// Requests that were sent.
     pub requests: u32,
 }
@@ -64,7 +66,16 @@ pub enum Backoff {
 impl Attempt {
     /// A final answer to one request.
     pub fn new(answer: Answer, bodies: Vec<PackedBody>) -> Self {
-        Self { answer, bodies, retry: Retry::Never, backoff: None, refused: false, unchanged: false, requests: 1 }
+        Self {
+            answer,
+            bodies,
+            retry: Retry::Never,
+            backoff: None,
+            refused: false,
+            unchanged: false,
+            has_known_body: false,
+            requests: 1,
+        }
     }
 
     pub fn failed(error: FetchError, retry: Retry) -> Self {

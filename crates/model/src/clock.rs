@@ -15,6 +15,10 @@ pub enum Subject {
     Page,
     /// A document that stays because its source or a line is suspect.
     Kept,
+    /// A page that went because it may no longer be read. Its links count until the grace ends.
+    Denied,
+    /// The corpus, while its runs would remove over half of it.
+    Hold,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,18 +43,31 @@ pub struct Clock {
 /// What a run knows of time. It is fixed when the run opens, so that a replay judges as the fleet did.
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    pub now: Timestamp,
-    clocks: HashMap<(Subject, String), (Timestamp, Option<Timestamp>)>,
+    now: Timestamp,
+    /// For a partial run, the start of the last whole one. A run that requests a few pages ends no grace.
+    judged_as_of: Option<Timestamp>,
+    inherited: HashMap<Subject, HashMap<String, Clock>>,
 }
 
 impl History {
-    pub fn new(now: Timestamp, inherited: impl IntoIterator<Item = Clock>) -> Self {
-        let entry = |clock: Clock| ((clock.subject, clock.name), (clock.since, clock.suspect_since));
-        Self { now, clocks: inherited.into_iter().map(entry).collect() }
+    pub fn new(now: Timestamp, judged_as_of: Option<Timestamp>, clocks: impl IntoIterator<Item = Clock>) -> Self {
+        let mut inherited = HashMap::<Subject, HashMap<String, Clock>>::new();
+        for clock in clocks {
+            inherited.entry(clock.subject).or_default().insert(clock.name.clone(), clock);
+        }
+        Self { now, judged_as_of, inherited }
     }
 
-    pub fn has(&self, subject: Subject, name: &str) -> bool {
-        self.clocks.contains_key(&(subject, name.to_owned()))
+    pub fn get(&self, subject: Subject, name: &str) -> Option<&Clock> {
+        self.inherited.get(&subject)?.get(name)
+    }
+
+    pub fn all(&self, subject: Subject) -> impl Iterator<Item = &Clock> {
+        self.inherited.get(&subject).into_iter().flat_map(HashMap::values)
+    }
+
+    pub fn has_passed(&self, moment: Timestamp) -> bool {
+        moment <= self.judged_as_of.unwrap_or(self.now)
     }
 
     /// The clock of a failure, which expires after `max_stale_ms`.
@@ -59,23 +76,35 @@ impl History {
         Clock { suspect_since: None, until: max_stale_ms.map(|ms| later(clock.since, ms)), ..clock }
     }
 
+    /// The suspicion that a partial run takes over with a page's stand-in, since it has not seen the evidence itself.
+    pub fn carried_suspicion(&self, url: &str) -> Option<Clock> {
+        self.get(Subject::Page, url)
+            .filter(|clock| self.judged_as_of.is_some() && clock.suspect_since.is_some())
+            .cloned()
+    }
+
     /// The clock of a suspicion, which is believed after `grace_ms`.
     pub fn suspicion(&self, subject: Subject, name: &str, evidence: &str, grace_ms: u64) -> Clock {
         let clock = self.clock(subject, name, evidence);
         let since = clock.suspect_since.unwrap_or(self.now);
         let until = later(since, grace_ms);
-        Clock { suspect_since: Some(since), until: Some(until), is_believed: until <= self.now, ..clock }
+        Clock {
+            suspect_since: Some(since),
+            until: Some(until),
+            is_believed: grace_ms == 0 || self.has_passed(until),
+            ..clock
+        }
     }
 
     fn clock(&self, subject: Subject, name: &str, evidence: &str) -> Clock {
-        let (since, suspect_since) = self.clocks.get(&(subject, name.to_owned())).copied().unwrap_or((self.now, None));
+        let inherited = self.get(subject, name);
         Clock {
             subject,
             name: name.to_owned(),
             host: crate::WebUrl::parse(name).ok().map(|url| url.host().to_owned()),
             evidence: evidence.to_owned(),
-            since,
-            suspect_since,
+            since: inherited.map_or(self.now, |clock| clock.since),
+            suspect_since: inherited.and_then(|clock| clock.suspect_since),
             until: None,
             is_believed: false,
             documents: 0,

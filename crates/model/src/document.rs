@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyRef, Cause, Digest, FetchError};
+use crate::{BodyRef, Cause, Digest, FetchError, Labels};
 
 /// Where a document came from: the values of the `source` column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,8 +31,6 @@ pub enum SourceKind {
 
 impl SourceKind {
     /// When seeds give one URL different content, the lowest rank wins, and then the earliest seed.
-    ///
-    /// Unfinished runs hold these numbers, so they never change. Kinds may share one.
     pub fn rank(self) -> u32 {
         match self {
             Self::Git | Self::Dir => 0,
@@ -60,9 +58,29 @@ pub struct Document {
     /// The URLs of its copies, in order. They are known once the run's set is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    /// Who may read it, in the operator's words. A source sets only what an item says of itself; the labels of seeds are
+    /// added once the run's set is known.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// The position of the seed that gave it. A source leaves this at 0 for its driver to set.
     #[serde(default)]
     pub seed: usize,
+}
+
+impl Document {
+    /// One without metadata.
+    pub fn new(url: String, body: BodyRef, content_type: String, source: SourceKind) -> Self {
+        Self {
+            url,
+            body,
+            content_type,
+            source,
+            metadata: BTreeMap::new(),
+            aliases: Vec::new(),
+            labels: Labels::new(),
+            seed: 0,
+        }
+    }
 }
 
 /// A URL that gave no fresh answer.

@@ -37,7 +37,7 @@ pub enum FailureKind {
     Unreadable,
     /// It came with status 200, and is nothing but white space.
     Blank,
-    /// It came with status 200, and tests whether we are a browser.
+    /// It tests whether we are a browser.
     BotCheck,
     /// It came with status 200, and asks for a password.
     LoginForm,
@@ -61,6 +61,10 @@ pub enum FailureKind {
     Git,
     /// A folder or a file on a worker's disk cannot be read.
     Disk,
+    /// Its permissions forbid reading it.
+    Permission,
+    /// A 401 or 403 that asks us to come back later, and so says nothing of who may read the page.
+    Throttled,
     /// No request was made: the host was given up, say, or its robots.txt is unreachable.
     Skipped,
     /// pgtrawl's own trouble, or its machine's.

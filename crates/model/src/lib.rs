@@ -14,6 +14,7 @@ mod fetch_error;
 mod media;
 mod plain_text;
 mod reading;
+mod recorded;
 mod removal;
 mod request;
 mod schedule;
@@ -37,10 +38,11 @@ pub use fetch_error::{FailureKind, FetchError};
 pub use media::{Media, extension_of, names_a_convertible, names_an_asset, sniff_content_type};
 pub use plain_text::{causes, printable};
 pub use reading::{Flaw, Reading, Wiki};
-pub use removal::{Cause, LeftOut, Omission, Removal};
+pub use recorded::{BasePage, Coverage, Recorded};
+pub use removal::{Cause, LeftOut, Removal};
 pub use request::{FetchKind, Key, Lane, Recall, Request};
 pub use schedule::{Alarm, Cadence, Handover};
-pub use seed::{PageRules, Reach, Scope, Seed, SeedOutcome, SitemapBounds};
+pub use seed::{DepthRule, PageRules, Reach, Scope, Seed, SeedOutcome, SitemapBounds};
 pub use settings::{
     BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, InputFile, Limits, Rules, RunConfig,
 };

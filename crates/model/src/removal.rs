@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// Why a document was removed: the values of `cause`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Cause {
     Gone,
@@ -21,6 +21,8 @@ pub enum Cause {
     Limit,
     /// It stood in for longer than `--max-stale`.
     Expired,
+    /// Whoever fetches it is no longer allowed to read it.
+    Denied,
 }
 
 impl Cause {
@@ -43,21 +45,19 @@ pub struct Removal {
     pub evidence: String,
 }
 
-/// A page that a walk found, and that is no document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A page or a file that a rule keeps out of the corpus.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeftOut {
     pub url: String,
-    #[serde(flatten)]
-    pub why: Omission,
+    pub cause: Cause,
+    /// For people.
+    pub detail: String,
+    /// The position of the first seed that led to it.
+    pub seed: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", tag = "cause", content = "detail")]
-pub enum Omission {
-    /// It is an alias of the document at this URL.
-    Duplicate(String),
-    /// With the evidence.
-    Noindex(String),
-    /// It is a wiki's own list of pages, and is read only for its links.
-    Index,
+impl From<&LeftOut> for Removal {
+    fn from(left_out: &LeftOut) -> Self {
+        Self { cause: left_out.cause, evidence: left_out.detail.clone() }
+    }
 }

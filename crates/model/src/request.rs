@@ -71,19 +71,6 @@ impl Key {
         let digest = Digest::of(text.as_bytes()).0;
         Self(std::array::from_fn(|at| digest[at]))
     }
-
-    /// The key under which the last good answer is recorded when it takes this request's place.
-    ///
-    /// `pgtrawl.fallback_key` computes the same in SQL.
-    pub fn fallback(mut self) -> Self {
-        self.0[15] |= 1;
-        self
-    }
-
-    fn fetched(mut self) -> Self {
-        self.0[15] &= !1;
-        self
-    }
 }
 
 /// One thing to fetch. A run answers each [`Request::key`] once.
@@ -113,6 +100,15 @@ pub struct Request {
     /// Names a bearer token, which a worker sends if it has one for the host. See [`crate::host_variable`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// It asks for a robots.txt, or follows a redirect of one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_robots_txt: bool,
+    /// It asks a second time, to see whether a refusal lasts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeat: bool,
+    /// The folders of tools, such as `node_modules`, that are read in a repository though they usually are not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_folders: Vec<String>,
     /// It is enough to know that it could be fetched, so a repository is not downloaded.
     #[serde(skip)]
     pub look_only: bool,
@@ -129,15 +125,15 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crawl_delay_ms: Option<u64>,
     /// Fetch nothing, for this reason: answer with the previous run's reply, if there is one.
-    #[serde(rename = "withheld", default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip)]
     pub fallback_reason: Option<String>,
-    /// Fetch nothing, and only look at the previous run. The answer is recorded, so that a replay sees the same.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Fetch nothing, and only look at the previous run.
+    #[serde(skip)]
     pub recall: Option<Recall>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// What a source wants to know of the previous run.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Recall {
     /// Its last good reply for the URL.
     Reply,
@@ -159,6 +155,9 @@ impl Request {
             cookie_hops: Vec::new(),
             headers: Vec::new(),
             token: None,
+            is_robots_txt: false,
+            is_repeat: false,
+            tool_folders: Vec::new(),
             look_only: false,
             public_only: false,
             lastmod: None,
@@ -174,39 +173,33 @@ impl Request {
         Self::new(url.to_string(), url.host().to_owned(), fetch_kind)
     }
 
+    /// False for one that only looks at the previous run.
+    pub fn is_sent(&self) -> bool {
+        self.fallback_reason.is_none() && self.recall.is_none()
+    }
+
     /// Covers all that can change the answer, so that seeds which share a key can share the answer.
     pub fn key(&self) -> Key {
-        let key = self.page_key(self.public_only);
-        match &self.recall {
-            Some(recall) => Key::of(&format!("{}\n{}", hex::encode(key.0), recall.name())).fetched(),
-            None if self.fallback_reason.is_some() => key.fallback(),
-            None => key,
-        }
+        self.page_key(self.public_only)
     }
 
-    /// Further keys under which an earlier run may have recorded the page. Where a name resolves to can differ from one
+    /// The other key under which an earlier run may have recorded the page. Where a name resolves to can differ from one
     /// night to the next, and a stand-in must be found all the same.
-    pub fn other_keys(&self) -> Vec<Key> {
-        let own = self.recall.is_some().then(|| self.page_key(self.public_only));
-        own.into_iter().chain([self.page_key(!self.public_only)]).collect()
+    pub fn other_key(&self) -> Key {
+        self.page_key(!self.public_only)
     }
 
+    /// Pages are stored under it, so a field may join only in a way that leaves the keys of existing requests as they are.
     fn page_key(&self, public_only: bool) -> Key {
         let variant = self.variant.as_deref().unwrap_or_default();
         let reach = if public_only { "public" } else { "any" };
         let mut text = [self.fetch_kind.name(), reach, variant, &self.url].join("\n");
         text.extend(self.cookie_hops.iter().flat_map(|hop| ["\n", hop.as_str()]));
         text.extend(self.headers.iter().flat_map(|(name, value)| ["\n", name, ": ", value]));
-        text.extend(self.token.iter().flat_map(|name| ["\n", name]));
-        Key::of(&text).fetched()
-    }
-}
-
-impl Recall {
-    fn name(&self) -> &str {
-        match self {
-            Self::Reply => "",
-            Self::Documents(seed) => seed,
-        }
+        text.extend(self.token.iter().chain(&self.tool_folders).flat_map(|name| ["\n", name]));
+        text.extend(self.is_repeat.then_some("\nagain"));
+        let mut key = Key::of(&text);
+        key.0[15] &= !1;
+        key
     }
 }

@@ -48,6 +48,19 @@ pub enum Scope {
     Domain,
 }
 
+/// What becomes of the links on a crawl's last level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DepthRule {
+    /// They are cut off, and counted unless the line names a single page.
+    #[default]
+    Listed,
+    /// They are cut off and counted, since a crawl was asked for.
+    Stated,
+    /// No depth was stated, so they are followed from pages that have text of their own.
+    Open,
+}
+
 /// The rules for pages that are reached by links.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,6 +88,8 @@ pub struct Seed {
     pub target: Target,
     /// Levels of pages, the first being 1.
     pub depth: u32,
+    #[serde(default)]
+    pub depth_rule: DepthRule,
     /// Documents at most.
     pub max_pages: u32,
     /// If there are any, a URL must match one of these globs.
@@ -94,6 +109,24 @@ pub struct Seed {
 }
 
 impl Seed {
+    /// A seed of one page, with no rule of its own.
+    pub fn page(name: String, target: Target) -> Self {
+        Self {
+            name,
+            target,
+            depth: 1,
+            depth_rule: DepthRule::Listed,
+            max_pages: 1,
+            include: [].into(),
+            exclude: [].into(),
+            render: false,
+            reach: Reach::default(),
+            pages: PageRules::default(),
+            max_stale_ms: None,
+            text: crate::TextRules::default(),
+        }
+    }
+
     /// The seeds of a long list mostly have the same globs, and then need only one copy.
     pub fn share_globs(&mut self, other: &Self) {
         for (own, others) in [(&mut self.include, &other.include), (&mut self.exclude, &other.exclude)] {

@@ -11,9 +11,6 @@ use crate::is_loopback_host;
 /// What shapes the document set, beside the seeds. A run keeps its rules to the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
-    /// The [`Rules::READER`] that walks the run, so that a later release replays it as it was walked.
-    #[serde(default)]
-    pub reader: u32,
     /// Its first token picks the robots.txt group.
     pub user_agent: String,
     /// Lets public seeds lead to private addresses.
@@ -32,6 +29,9 @@ pub struct Rules {
     /// How long something must have been suspect before it is believed. With 0, nothing is suspect.
     #[serde(default = "default_grace_ms")]
     pub grace_ms: u64,
+    /// The run was opened with `--allow-removals`, so nothing is suspect in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub believes_removals: bool,
     /// The list lines that could not be read, as they may be shown.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped_lines: BTreeSet<String>,
@@ -52,7 +52,6 @@ impl Default for Rules {
     fn default() -> Self {
         let user_agent = concat!("pgtrawl/", env!("CARGO_PKG_VERSION")).to_owned();
         Self {
-            reader: Self::READER,
             user_agent,
             allow_private: false,
             hosts: BTreeMap::new(),
@@ -60,6 +59,7 @@ impl Default for Rules {
             github_origin: None,
             plain_http_hosts: BTreeSet::new(),
             grace_ms: default_grace_ms(),
+            believes_removals: false,
             skipped_lines: BTreeSet::new(),
             input_files: Vec::new(),
             refreshed: BTreeSet::new(),
@@ -68,12 +68,9 @@ impl Default for Rules {
 }
 
 impl Rules {
-    /// Raise it when a source asks for other requests, or makes other documents of the same answers.
-    pub const READER: u32 = 1;
-
-    /// Whether version 0.1 walked the run, so that a replay must take every page as it is.
-    pub fn predates_reader(&self) -> bool {
-        self.reader == 0
+    /// The grace that holds for this run.
+    pub fn grace_ms(&self) -> u64 {
+        if self.believes_removals { 0 } else { self.grace_ms }
     }
 
     /// Whether a request for `url`, which is on `host`, may carry a password, a token or a login's cookie.

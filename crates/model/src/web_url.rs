@@ -9,7 +9,8 @@ use url::Url;
 /// Longer than any server accepts, and short enough to index and print.
 const MAX_LENGTH: usize = 8192;
 
-/// An absolute http(s) URL as a browser would send it: no fragment and no credentials, otherwise untouched.
+/// An absolute http(s) URL as a browser would send it: no fragment and no credentials, otherwise untouched. Only
+/// [`WebUrl::with_route`] adds a fragment.
 ///
 /// It is one string, because a crawl holds many and parses few.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,6 +36,19 @@ impl WebUrl {
     /// Resolves `reference` against this URL.
     pub fn join(&self, reference: &str) -> Result<Self, BadUrl> {
         Url::parse(&self.0)?.join(reference)?.try_into()
+    }
+
+    /// The page that an application shows at `fragment`, if that is one of its routes, as in `#/install` or `#!install`.
+    pub fn with_route(self, fragment: &str) -> Self {
+        let route = fragment.strip_prefix(['/', '!']).filter(|route| !matches!(*route, "" | "/"));
+        let is_usable =
+            fragment.bytes().all(|byte| byte.is_ascii_graphic()) && self.0.len() + fragment.len() < MAX_LENGTH;
+        if route.is_some() && is_usable { Self(format!("{}#{fragment}", self.without_route()).into()) } else { self }
+    }
+
+    /// What a server is asked for.
+    pub fn without_route(&self) -> &str {
+        self.0.split_once('#').map_or(&self.0, |(address, _)| address)
     }
 
     /// Wraps text that [`WebUrl::as_str`] gave earlier.
@@ -70,16 +84,16 @@ impl WebUrl {
     /// The path, without the query.
     pub fn path(&self) -> &str {
         let target = &self.0[self.origin().len()..];
-        target.bytes().position(|byte| byte == b'?').map_or(target, |at| &target[..at])
+        target.bytes().position(|byte| matches!(byte, b'?' | b'#')).map_or(target, |at| &target[..at])
     }
 
     pub fn without_query(&self) -> &str {
-        self.0.split_once('?').map_or(&self.0, |(address, _)| address)
+        self.0.split_once(['?', '#']).map_or(&self.0, |(address, _)| address)
     }
 
     /// The query, without its question mark.
     pub fn query(&self) -> Option<&str> {
-        self.0.split_once('?').map(|(_, query)| query)
+        self.without_route().split_once('?').map(|(_, query)| query)
     }
 
     /// Where this origin keeps its robots.txt.

@@ -37,6 +37,17 @@ pub enum PipelineError {
     )]
     NoPage(String),
     #[error(
+        "no one source claims {0}, though those on its host have labels, so nobody can say who may read it; add it to the \
+         sources with labels of its own, and ingest"
+    )]
+    Unclaimed(String),
+    #[error(
+        "the folder {} is a source of this corpus, so its export would be read as documents the next night; choose another \
+         --out",
+        .0.display()
+    )]
+    OutputIsSource(std::path::PathBuf),
+    #[error(
         "the corpus '{0}' has an unfinished run, which a refresh would undo; let it finish, or `pgtrawl cancel` it, then \
          refresh"
     )]
@@ -61,8 +72,8 @@ pub enum PipelineError {
     Stopped(String),
     #[error(
         "the run is held, and nothing is published: it would remove {removed} of the corpus's {documents} documents. \
-         If that is right, run the command again with --allow-removals; if these sources are a different collection, \
-         give them their own --corpus"
+         If that is right, run the command again with --allow-removals, or wait for the end of the --grace; if these \
+         sources are a different collection, give them their own --corpus"
     )]
     Held { removed: u64, documents: u64 },
     #[error(

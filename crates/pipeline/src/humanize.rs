@@ -27,7 +27,7 @@ pub fn outage(group: &StaleGroup) -> String {
         Subject::Page if group.is_suspect => format!("{name}: {pages} suspect since {since}, such as {example}"),
         Subject::Page => format!("{name}: {pages} failing since {since}, such as {example}"),
         Subject::Line => format!("the line '{name}' is suspect since {since}"),
-        Subject::Source | Subject::Kept => format!("{name}: suspect since {since}"),
+        Subject::Source | Subject::Kept | Subject::Denied | Subject::Hold => format!("{name}: suspect since {since}"),
     };
     let end = match group.until.map(moment) {
         Some(until) if group.is_suspect => format!("; it is believed from {until}, or with --allow-removals"),

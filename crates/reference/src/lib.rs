@@ -3,15 +3,11 @@
 //! [`walk`] visits one entry after another. It takes its answers from the [`Network`], which is `pgtrawl sequential`,
 //! or from a run's recordings, which is how the finalizer checks the fleet.
 
-mod causes;
-mod found;
 mod ledger;
-mod left_out;
 mod network;
 mod spool;
 mod walk;
 
-pub use causes::{Causes, removal_of};
 pub use network::{Network, NetworkError};
 pub use spool::Spool;
-pub use walk::{Answers, CrawlResult, Visited, walk};
+pub use walk::{Answers, CrawlResult, Exchange, Visited, walk};

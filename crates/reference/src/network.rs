@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{FetchContext, Fetcher, retry_delay};
 use pgtrawl_model::{
-    Answer, Attempt, Backoff, BodyRef, FailureKind, FetchError, Key, Limits, PackedBody, Request, Retry, RunConfig,
+    Answer, Attempt, Backoff, BodyRef, Coverage, FailureKind, FetchError, Key, Limits, PackedBody, Recorded, Request,
+    Retry, RunConfig,
 };
 use pgtrawl_sources::{Bodies, Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
@@ -153,15 +154,13 @@ impl Answers for Network<'_> {
         request: &Request,
         _: impl Iterator<Item = Request> + Send,
     ) -> Result<Arc<Answer>, NetworkError> {
-        if let Some(answer) = self.answers.get(&request.key()) {
+        // Without a database there is no earlier run.
+        if let Some(answer) = Recorded::default().reused(request, &Coverage::Whole) {
+            return Ok(answer);
+        } else if let Some(answer) = self.answers.get(&request.key()) {
             return Ok(Arc::clone(answer));
         }
-        let answer = Arc::new(match &request.fallback_reason {
-            // Without a database there is no earlier answer to stand in.
-            Some(reason) => Answer::failed(FetchError::new(FailureKind::Skipped, reason)),
-            None if request.recall.is_some() => Answer::default(),
-            None => self.settle(request).await?,
-        });
+        let answer = Arc::new(self.settle(request).await?);
         if let Some(probe) = self.probe.take() {
             self.settle(&probe).await?;
         }

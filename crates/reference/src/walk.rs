@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use pgtrawl_model::{Answer, Clock, Document, Failure, Key, LeftOut, Omission, PackedBody, Request, Seed, SeedOutcome};
-use pgtrawl_sources::{Admitted, Bodies, Entry, Need, Review, RunContext, Source, Step, Supply, Turn, Visit};
-
-use crate::found::{Contests, Found};
+use pgtrawl_model::{Answer, Clock, Document, Failure, PackedBody, Request, Seed, SeedOutcome};
+use pgtrawl_sources::{
+    Admitted, Bodies, Entry, EntryId, Found, Need, Review, RunContext, Selection, Source, Step, Supply, Turn, Visit,
+};
 
 /// Where the loop gets its answers.
 pub trait Answers: Bodies {
@@ -23,67 +23,19 @@ pub trait Answers: Bodies {
 }
 
 /// All that the loop found.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct CrawlResult {
-    /// Sorted by URL. Those that are left out are still among them.
-    pub documents: Vec<Document>,
-    /// Sorted by URL.
-    pub left_out: Vec<LeftOut>,
-    /// Of the pages that stand in or are suspect, by URL.
+    pub selection: Selection,
+    /// Of the pages that stand in, are suspect or are denied, by URL.
     pub clocks: BTreeMap<String, Clock>,
     /// By URL.
     pub failures: BTreeMap<String, Failure>,
     /// One for each seed.
     pub outcomes: Vec<SeedOutcome>,
-    contests: Contests,
 }
 
-impl CrawlResult {
-    /// A warning for each two seeds that share a document and differ in their labels.
-    pub fn label_conflicts(&self, seeds: &[Seed]) -> Vec<String> {
-        let conflict = |(&(winner, loser), url): (&(usize, usize), &String)| {
-            let (winner, loser) = (&seeds[winner], &seeds[loser]);
-            (winner.text.labels != loser.text.labels).then(|| {
-                format!(
-                    "the sources {0} and {1} have different labels, and both lead to pages such as {url}, which get \
-                     those of {0}; if that is wrong, `exclude` the pages in that source's section",
-                    winner.name, loser.name
-                )
-            })
-        };
-        self.contests.iter().filter_map(conflict).collect()
-    }
-
-    pub fn omission_of(&self, url: &str) -> Option<&Omission> {
-        self.left_out.binary_search_by(|page| page.url.as_str().cmp(url)).ok().map(|at| &self.left_out[at].why)
-    }
-
-    pub fn has_found(&self, url: &str) -> bool {
-        self.documents.binary_search_by(|document| document.url.as_str().cmp(url)).is_ok()
-    }
-
-    pub fn has_document(&self, url: &str) -> bool {
-        self.has_found(url) && self.omission_of(url).is_none()
-    }
-
-    /// The documents that are not left out.
-    pub fn corpus(&self) -> impl Iterator<Item = &Document> {
-        self.documents.iter().filter(|document| self.omission_of(&document.url).is_none())
-    }
-
-    /// The same, with their aliases.
-    pub fn into_corpus(self) -> Vec<Document> {
-        let mut documents: Vec<Document> = self.corpus().cloned().collect();
-        for LeftOut { url, why } in self.left_out {
-            if let Omission::Duplicate(survivor) = why
-                && let Ok(at) = documents.binary_search_by(|document| document.url.cmp(&survivor))
-            {
-                documents[at].aliases.push(url);
-            }
-        }
-        documents
-    }
-}
+/// A request and its answer.
+pub type Exchange = (Box<Request>, Arc<Answer>);
 
 /// One turn of the loop, for an onlooker.
 #[derive(Debug)]
@@ -93,6 +45,8 @@ pub struct Visited<'a> {
     pub seed: &'a Seed,
     pub entry: &'a Entry,
     pub step: &'a Step,
+    /// What the visit asked for, in order. Nothing, if another seed's visit gave the same step.
+    pub asked: &'a [Exchange],
     /// Entries still queued.
     pub queued: usize,
 }
@@ -100,16 +54,18 @@ pub struct Visited<'a> {
 /// Walks `seeds`, which are in order of precedence, and again for as long as the review finds new suspects.
 pub async fn walk<A: Answers>(
     seeds: &[Seed],
-    mut context: RunContext,
+    context: RunContext,
     answers: &mut A,
     mut onlooker: impl FnMut(Visited<'_>),
 ) -> Result<CrawlResult, A::Error> {
+    let mut context = context.noting_omissions();
     loop {
-        let (shared, mut review) = (Arc::new(context), Review::default());
-        let crawled = round(seeds, &shared, &mut review, answers, &mut onlooker).await?;
+        let shared = Arc::new(context);
+        let mut review = Review::default();
+        let (crawled, found) = round(seeds, &shared, &mut review, answers, &mut onlooker).await?;
         match shared.next_round(&review, answers).await? {
             Some(next) => context = next,
-            None => return Ok(crawled),
+            None => return Ok(CrawlResult { selection: found.select(answers).await?, ..crawled }),
         }
     }
 }
@@ -120,8 +76,9 @@ async fn round<A: Answers>(
     review: &mut Review,
     answers: &mut A,
     onlooker: &mut impl FnMut(Visited<'_>),
-) -> Result<CrawlResult, A::Error> {
-    let (mut crawled, mut found) = (CrawlResult::default(), Found::default());
+) -> Result<(CrawlResult, Found), A::Error> {
+    let mut crawled = CrawlResult::default();
+    let mut found = Found::default();
     for (position, seed) in seeds.iter().enumerate() {
         let (source, mut outcome) = (Source::new(seed.clone(), context), SeedOutcome::default());
         let (mut queue, mut admitted, mut kept) =
@@ -130,20 +87,25 @@ async fn round<A: Answers>(
             && let Some(entry) = queue.pop_front()
         {
             let visit = source.visit(entry.clone());
-            let step = match visit.shared_step(&mut admitted) {
+            let mut asked = Vec::new();
+            let mut step = match visit.shared_step(&mut admitted) {
                 Some(step) => step,
-                None => finish(visit, || upcoming(&source, &queue, &seeds[position + 1..], context), answers).await?,
+                None => {
+                    finish(visit, || upcoming(&source, &queue, &seeds[position + 1..], context), answers, &mut asked)
+                        .await?
+                }
             };
             onlooker(Visited {
                 round: context.round(),
                 seed: source.seed(),
                 entry: &entry,
                 step: &step,
+                asked: &asked,
                 queued: queue.len(),
             });
-            let Step { documents, derived, next, failures, seed_failure, shortfall, traits, sightings, clocks, .. } =
-                *step;
-            review.add(sightings);
+            review.see(&source, &mut step);
+            found.see(position, &source, &entry, &mut step);
+            let Step { documents, derived, next, failures, seed_failure, shortfall, traits, clocks, .. } = *step;
             for clock in clocks {
                 crawled.clocks.entry(clock.name.clone()).or_insert(clock);
             }
@@ -157,9 +119,8 @@ async fn round<A: Answers>(
                 if outcome.documents == seed.max_pages {
                     outcome.limited = true;
                 } else {
-                    let key = Key::of(&document.url);
-                    outcome.documents += u32::from(kept.insert(key));
-                    found.add(key, Document { seed: position, ..document }, traits.as_ref());
+                    outcome.documents += u32::from(kept.insert(EntryId::of(&document.url)));
+                    found.add(Document { seed: position, ..document }, traits.as_ref());
                 }
             }
             for entry in next {
@@ -173,21 +134,25 @@ async fn round<A: Answers>(
         outcome.limited |= !queue.is_empty();
         crawled.outcomes.push(outcome);
     }
-    (crawled.documents, crawled.left_out, crawled.contests) = found.finish();
-    Ok(crawled)
+    Ok((crawled, found))
 }
 
 async fn finish<A: Answers, I: Iterator<Item = Request> + Send>(
     mut visit: Visit,
     upcoming: impl Fn() -> I,
     answers: &mut A,
+    asked: &mut Vec<Exchange>,
 ) -> Result<Box<Step>, A::Error> {
     let mut supply = None;
     loop {
         supply = Some(match visit.advance(supply) {
             Turn::Done(step) => return Ok(step),
             Turn::Needs(Need::Body(id)) => Supply::Body(answers.body(id).await?),
-            Turn::Needs(Need::Answer(request)) => Supply::Answer(answers.answer(&request, upcoming()).await?),
+            Turn::Needs(Need::Answer(request)) => {
+                let answer = answers.answer(&request, upcoming()).await?;
+                asked.push((request, Arc::clone(&answer)));
+                Supply::Answer(answer)
+            }
         });
     }
 }

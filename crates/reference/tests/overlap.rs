@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use pgtrawl_model::{
-    Answer, BodyRef, FailureKind, FetchError, Links, PackedBody, PageRules, Reach, Reply, Request, Rules, Scope, Seed,
-    SeedOutcome, WebUrl,
+    Answer, BodyRef, DepthRule, FailureKind, FetchError, Links, PackedBody, PageRules, Reach, Reply, Request, Rules,
+    Scope, Seed, SeedOutcome, WebUrl,
 };
 use pgtrawl_reference::{Answers, walk};
 use pgtrawl_sources::{Bodies, PageHeaders, RunContext, parse_line, read_page};
@@ -68,7 +68,7 @@ impl Bodies for Site {
 
 impl Answers for Site {
     async fn answer(&mut self, request: &Request, _: impl Iterator + Send) -> Result<Arc<Answer>, Infallible> {
-        self.asked += usize::from(!request.url.ends_with("/robots.txt"));
+        self.asked += usize::from(!request.is_robots_txt);
         let missing = || Answer::failed(FetchError::with_status(FailureKind::Status, 404, "HTTP 404"));
         Ok(Arc::new(self.replies.get(&request.url).cloned().map_or_else(missing, Answer::from)))
     }
@@ -85,6 +85,7 @@ fn random_seed(page: usize, rng: &mut Rng) -> Seed {
         name: line.name,
         target: line.target,
         depth: if seldom() { 3 } else { 5 },
+        depth_rule: if seldom() { DepthRule::Open } else { DepthRule::Listed },
         max_pages: if seldom() { 7 } else { 100 },
         include: [].into(),
         exclude: Arc::from_iter(seldom().then(|| "*7".to_owned())),

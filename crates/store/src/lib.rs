@@ -17,13 +17,16 @@ mod runs;
 mod schema;
 
 pub use answers::log::{Logged, Outcome};
+pub use answers::pages::Recording;
 pub use archi::ArchiCatalog;
 pub use connection::Store;
-pub use corpus::documents::ChangeCounts;
+pub use corpus::changes::ChangeCounts;
+pub use corpus::documents::{StoredDocument, document_digest};
 pub use corpus::feed::{Consumer, FeedCursor};
-pub use corpus::judging::{Judgement, Missing, StaleGroup, Staleness};
+pub use corpus::judging::{Judgement, Missing, OmissionCount, StaleGroup, Staleness};
 pub use corpus::publications::Publication;
 pub use corpus::reading::{Hit, LeftOutUrl, ListedDocument, PublishedChunk};
+pub use corpus::texts::TextFault;
 pub use endpoint::Endpoint;
 pub use error::StoreError;
 pub use ids::{QueueId, RunNo, Token};
@@ -32,15 +35,15 @@ pub use monitoring::calls::{Calls, Pause};
 pub use monitoring::history::{Cause, ChangedDocument, Event, Findings, HostTraffic, PastAttempt, Traffic};
 pub use monitoring::query::{ColumnKind, QueryResult};
 pub use queue::leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, SlotReport, WorkerProfile};
-pub use queue::planning::{Admission, Ask};
+pub use queue::planning::{Admission, Ask, WalkTally};
 pub use queue::tasks::{CONVERT_TASK, FINALIZE_TASK, Task, TaskBacklog};
-pub use queue::webhooks::WEBHOOK_TASK;
+pub use queue::webhooks::{PendingCall, WEBHOOK_TASK};
 pub use runs::api_calls::{
     CallKind, CallOpening, CallState, CallStatus, EXPIRE_CALLS_TASK, NewCall, PageFormat, Subscription,
     VERIFY_CALL_TASK,
 };
 pub use runs::lifecycle::{NewRun, Opening, Progress, Run, RunFailure, RunState, RunTotals};
-pub use runs::partial::AddedSeed;
+pub use runs::partial::{AddedSeed, PartialRun};
 pub use runs::schedules::{
     CorpusActivity, DueSchedule, NewSchedule, Schedule, ScheduledSources, TICK_TASK, Tick, TickState,
 };

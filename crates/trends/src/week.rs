@@ -155,9 +155,9 @@ async fn verify(store: &Store, run: &Run) -> Result<(), TrendError> {
             .await?
         {
             Verdict::Differs(differences) => Err(PipelineError::Differs(differences).into()),
-            Verdict::Cancelled => Err(dropped()),
+            Verdict::Sound(_) if !store.publish_run(run.no, None).await? => Err(dropped()),
             // A failed search is verified all the same, and the payload lists it.
-            Verdict::Published(_) | Verdict::Held { .. } | Verdict::EverySeedFailed => Ok(()),
+            Verdict::Sound(_) | Verdict::Held { .. } | Verdict::EverySeedFailed => Ok(()),
         },
     }
 }

@@ -83,7 +83,7 @@ fn a_crawl_whose_stored_set_is_not_the_sequential_one_fails_and_shows_no_page() 
     let api = server(&sandbox);
     sandbox.database().sql(
         "create function public.lose() returns trigger language plpgsql as 'begin return null; end';
-         create trigger lose before insert on pgtrawl.run_documents
+         create trigger lose before insert on pgtrawl.document_versions
          for each row when (new.url like '%/3') execute function public.lose()",
     );
     let status = api.outcome(&api.ok("POST /v2/crawl", &json!({"url": site.url("/0"), "crawlEntireDomain": true})));
@@ -143,7 +143,9 @@ fn a_call_is_in_none_of_the_operators_views_and_a_plain_worker_deletes_all_of_it
     drop(api);
     database.sql("update pgtrawl.tasks set due_at = now()");
     let _worker = sandbox.start("worker");
-    wait_until("all is deleted", || rows("runs answers run_documents bodies conversions queues") == "0");
+    wait_until("all is deleted", || {
+        rows("runs answers page_versions document_versions bodies conversions queues") == "0"
+    });
 }
 
 #[test]

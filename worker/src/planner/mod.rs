@@ -12,12 +12,12 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request};
 use pgtrawl_sources::{
     Bodies, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe,
 };
-use pgtrawl_store::{Ask, Logged, RunNo, Store, StoreError};
+use pgtrawl_store::{Ask, Logged, Recording, RunNo, Store, StoreError, WalkTally};
 use tokio::task::block_in_place;
 use tokio::time::timeout;
 
@@ -59,6 +59,11 @@ struct Planner {
     walks: HashMap<usize, Walk>,
     /// Walks that may have something to release.
     stirred: VecDeque<usize>,
+    recording: Recording,
+    /// Requests that the previous run's pages may answer.
+    lookups: Vec<(Request, PendingVisit)>,
+    /// Those that they did answer.
+    reused: HashSet<Key>,
     waits: HashMap<Key, Wait>,
     refusals: RefusalWatch,
     /// How far the log has been read.
@@ -94,11 +99,16 @@ pub(crate) async fn plan(session: Arc<Session>, run: RunNo) -> Result<(), StoreE
 impl Planner {
     async fn new(session: Arc<Session>, run: RunNo) -> Result<Self, StoreError> {
         let ordinal = session.store.begin_planning(session.identity.token, run).await?;
-        let (rules, history) = (session.store.run(run).await?.config.rules, session.store.history(run).await?);
+        let store = &session.store;
+        let planned = store.run(run).await?;
+        let hosts = store.seed_hosts(run).await?;
         Ok(Self {
-            context: Arc::new(RunContext::new(rules).with_history(history)),
-            findings: Findings::default(),
-            scheduler: SeedScheduler::new(session.store.seed_hosts(run).await?),
+            context: Arc::new(RunContext::new(planned.config.rules.clone()).with_history(store.history(run).await?)),
+            findings: Findings::new(store.document_digests(run).await?, hosts.len()),
+            scheduler: SeedScheduler::new(hosts),
+            recording: store.recording(&planned).await?,
+            lookups: Vec::new(),
+            reused: HashSet::default(),
             stirred: VecDeque::new(),
             walks: HashMap::default(),
             waits: HashMap::default(),
@@ -124,22 +134,27 @@ impl Planner {
 
     /// Walks the seeds again if their review finds new suspects. False if it finds none.
     async fn begin_round(&mut self) -> Result<bool, StoreError> {
-        let (store, review) = (&self.session.store, self.findings.take_review());
+        let store = &self.session.store;
+        let review = std::mem::take(&mut self.findings.review);
         let Some(context) = self.context.next_round(&review, &mut StoredBodies(store)).await? else { return Ok(false) };
         store.begin_round(self.session.identity.token, self.run).await?;
         // What is still waited for was only fetched ahead, for walks that have ended.
         self.waits.values_mut().for_each(|wait| wait.visits.clear());
+        self.lookups.clear();
+        self.findings.forget_claims();
         self.context = Arc::new(context);
         self.scheduler = SeedScheduler::new(store.seed_hosts(self.run).await?);
         Ok(true)
     }
 
     async fn run(mut self) -> Result<(), StoreError> {
-        let (session, mut last_chores) = (Arc::clone(&self.session), Instant::now());
+        let session = Arc::clone(&self.session);
+        let mut last_chores = Instant::now();
         let mut recorded = session.recorded.subscribe();
         loop {
             self.begin_walks().await?;
             self.release().await?;
+            self.look_up().await?;
             let has_chores = last_chores.elapsed() > CHORE_PERIOD;
             // Nothing waits for documents, so they travel with the next jobs where they can.
             if !self.findings.admission.asks.is_empty()
@@ -150,7 +165,10 @@ impl Planner {
                 self.admit().await?;
             }
             if self.scheduler.is_over() && self.findings.admission.is_empty() && !self.begin_round().await? {
-                return session.store.finish_walk(session.identity.token, self.run).await;
+                return session
+                    .store
+                    .finish_walk(session.identity.token, self.run, &self.findings.unfound(), self.tally())
+                    .await;
             }
             if has_chores {
                 self.do_chores().await?;
@@ -160,6 +178,7 @@ impl Planner {
             let is_caught_up = self.read_log().await?;
             if is_caught_up
                 && self.stirred.is_empty()
+                && self.lookups.is_empty()
                 && self.findings.admission.asks.is_empty()
                 && !self.walks.is_empty()
             {
@@ -171,10 +190,10 @@ impl Planner {
     /// Begins the visits that the walks allow, until there is a batch to write.
     async fn release(&mut self) -> Result<(), StoreError> {
         let most_in_flight = (VISITS / self.walks.len().max(1)).max(MIN_VISITS_PER_SEED);
-        while self.findings.admission.len() < BATCH
+        while self.findings.admission.len() + self.lookups.len() < BATCH
             && let Some(&seed) = self.stirred.front()
         {
-            match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight)) {
+            match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight, &mut self.findings)) {
                 Some((purpose, visit)) => self.advance(PendingVisit { seed, purpose, visit }, None).await?,
                 None => drop(self.stirred.pop_front()),
             }
@@ -194,6 +213,10 @@ impl Planner {
                     let body = self.session.store.body(id).await?;
                     turn = block_in_place(|| pending.visit.advance(Some(Supply::Body(body))));
                 }
+                Turn::Needs(Need::Answer(request)) if self.recording.may_answer(&request) => {
+                    self.lookups.push((*request, pending));
+                    return Ok(());
+                }
                 Turn::Needs(Need::Answer(request)) => {
                     self.ask(*request).visits.push(pending);
                     return Ok(());
@@ -209,6 +232,28 @@ impl Planner {
                 }
             }
         }
+    }
+
+    /// Answers what it can from the previous run's pages, which writes nothing, and asks for the rest.
+    async fn look_up(&mut self) -> Result<(), StoreError> {
+        if self.lookups.is_empty() {
+            return Ok(());
+        }
+        let lookups = std::mem::take(&mut self.lookups);
+        let requests: Vec<&Request> = lookups.iter().map(|(request, _)| request).collect();
+        let found = self.session.store.recorded(&self.recording, &requests).await?;
+        for ((request, pending), recorded) in lookups.into_iter().zip(found) {
+            match recorded.reused(&request, &self.recording.coverage) {
+                Some(answer) => {
+                    if request.recall.is_none() && !request.is_robots_txt {
+                        self.reused.insert(request.key());
+                    }
+                    self.advance(pending, Some(answer)).await?;
+                }
+                None => self.ask(request).visits.push(pending),
+            }
+        }
+        Ok(())
     }
 
     fn ask(&mut self, request: Request) -> &mut Wait {
@@ -232,8 +277,16 @@ impl Planner {
             self.session.jobs_added.notify_one();
         }
         for keys in answered.chunks(BATCH) {
-            for logged in self.session.store.answers_to(self.run, keys).await? {
-                self.deliver(logged, false).await?;
+            let waiting: Vec<Wait> = keys.iter().filter_map(|key| self.waits.remove(key)).collect();
+            let requests: Vec<&Request> = waiting.iter().map(|wait| &wait.request).collect();
+            let found = self.session.store.recorded(&self.recording, &requests).await?;
+            for (wait, recorded) in waiting.into_iter().zip(found) {
+                // Only a robots.txt that has just expired loses its answer.
+                let answer = recorded.own.ok_or(StoreError::NotPlanner)?;
+                if answer.error.is_none() {
+                    self.refusals.note_served(&wait.request);
+                }
+                self.resume(wait, answer).await?;
             }
         }
         Ok(())
@@ -245,35 +298,37 @@ impl Planner {
         let is_last = page.len() < BATCH;
         for logged in page {
             self.ordinal = logged.ordinal;
-            self.deliver(logged, true).await?;
+            self.deliver(logged).await?;
         }
         Ok(is_last)
     }
 
-    async fn deliver(&mut self, logged: Logged, is_news: bool) -> Result<(), StoreError> {
+    async fn deliver(&mut self, logged: Logged) -> Result<(), StoreError> {
         let Some(wait) = self.waits.get(&logged.key) else { return Ok(()) };
-        let Answer { reply, error, .. } = &logged.answer;
-        let flaw = reply.as_ref().filter(|_| error.is_none()).and_then(|reply| reply.reading.as_ref()?.flaw);
+        let reply = logged.answer.as_ref().and_then(|answer| answer.reply.as_ref());
+        let flaw = reply.filter(|_| logged.error.is_none()).and_then(|reply| reply.reading.as_ref()?.flaw);
         let bot_check = (flaw == Some(Flaw::BotCheck)).then_some("a bot check");
         let seen = Observation {
             request: &wait.request,
-            served: error.is_none() && flaw.is_none(),
-            refusal: error.as_ref().filter(|_| logged.is_refusal).map(|error| error.reason.as_str()).or(bot_check),
+            served: logged.error.is_none() && flaw.is_none(),
+            refusal: logged.error.as_deref().filter(|_| logged.is_refusal).or(bot_check),
             served_before: reply.is_some(),
-            is_first: logged.attempt == 1 && is_news,
-            is_last: logged.is_final,
+            is_first: logged.attempt == 1,
+            is_last: logged.answer.is_some(),
         };
         if let Some(reaction) = (logged.attempt > 0).then(|| self.refusals.observe(&seen)).flatten() {
             let host = wait.request.host.clone();
             self.react(&host, reaction).await?;
         }
-        if logged.is_final
-            && let Some(wait) = self.waits.remove(&logged.key)
-        {
-            let answer = Arc::new(logged.answer);
-            for pending in wait.visits {
-                self.advance(pending, Some(Arc::clone(&answer))).await?;
-            }
+        match logged.answer.and_then(|answer| Some((self.waits.remove(&logged.key)?, answer))) {
+            Some((wait, answer)) => self.resume(wait, answer).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn resume(&mut self, wait: Wait, answer: Arc<Answer>) -> Result<(), StoreError> {
+        for pending in wait.visits {
+            self.advance(pending, Some(Arc::clone(&answer))).await?;
         }
         Ok(())
     }
@@ -294,7 +349,11 @@ impl Planner {
     async fn do_chores(&mut self) -> Result<(), StoreError> {
         self.stirred
             .extend(self.walks.iter_mut().filter_map(|(seed, walk)| walk.prefetch_if_stalled().then_some(*seed)));
-        let backlog = self.walks.values().map(Walk::backlog).sum::<usize>() + self.scheduler.backlog();
-        self.session.store.maintain(self.session.identity.token, self.run, backlog).await
+        self.session.store.maintain(self.session.identity.token, self.run, self.tally()).await
+    }
+
+    fn tally(&self) -> WalkTally {
+        let backlog = self.findings.backlog(self.walks.values().map(Walk::backlog).sum()) + self.scheduler.backlog();
+        WalkTally { backlog, reused: self.reused.len(), documents: self.findings.found() }
     }
 }

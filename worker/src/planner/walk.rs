@@ -40,6 +40,7 @@ struct Prefetch {
 
 pub(super) struct Walk {
     position: usize,
+    name: Arc<str>,
     source: Arc<Source>,
     admitted: Admitted,
     kept: HashSet<Key>,
@@ -58,6 +59,7 @@ impl Walk {
     pub(super) fn new(position: usize, source: Arc<Source>) -> Self {
         Self {
             position,
+            name: source.seed().name.as_str().into(),
             source,
             admitted: Admitted::default(),
             kept: HashSet::default(),
@@ -77,7 +79,7 @@ impl Walk {
     }
 
     /// The next visit to begin, if fewer than `most_in_flight` are under way.
-    pub(super) fn release(&mut self, most_in_flight: usize) -> Option<(Purpose, Visit)> {
+    pub(super) fn release(&mut self, most_in_flight: usize, findings: &mut Findings) -> Option<(Purpose, Visit)> {
         if self.in_flight >= most_in_flight || self.promised >= self.room() {
             return None;
         }
@@ -85,6 +87,7 @@ impl Walk {
             Some(entry) => {
                 self.window.push_back(None);
                 self.promised += 1;
+                findings.note_visit(entry.id());
                 (Purpose::Entry(self.cursor + self.window.len() - 1), entry)
             }
             None => (Purpose::Prefetch, self.prefetch.as_mut()?.leads.pop_front()?),
@@ -139,27 +142,32 @@ impl Walk {
         !prefetch.leads.is_empty()
     }
 
-    fn pass(&mut self, step: Step, findings: &mut Findings) {
-        (self.cursor, self.moved_at, self.prefetch) = (self.cursor + 1, Instant::now(), None);
+    fn pass(&mut self, mut step: Step, findings: &mut Findings) {
+        self.cursor += 1;
+        self.moved_at = Instant::now();
+        self.prefetch = None;
+        findings.review.see(&self.source, &mut step);
         self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
         self.outcome.shortfall = self.outcome.shortfall.take().or(step.shortfall);
-        findings.review.add(step.sightings);
         findings.admission.failures.extend(step.failures);
         findings.admission.bodies.extend(step.derived);
-        for document in step.documents {
+        for mut document in step.documents {
             let key = Key::of(&document.url);
             if self.room() == 0 {
                 self.outcome.limited = true;
             } else if self.kept.insert(key) {
                 self.outcome.documents += 1;
-                findings.add_document(key, self.position, document, step.is_shared);
+                // Most documents end up with their seed's labels, and then the judgement has nothing to write.
+                document.labels.extend(self.source.seed().text.labels.clone());
+                findings.add_document(key, (self.position, &self.name), document);
             }
         }
         for entry in step.next {
             if self.admitted.count() >= self.source.entry_limit() {
                 self.outcome.limited |= !self.admitted.contains(entry.id());
             } else if self.admitted.insert(entry.id()) {
+                findings.note_admitted(entry.id());
                 self.waiting.push_back(entry);
             }
         }

@@ -41,6 +41,7 @@ impl Memory {
             source: SourceKind::Web,
             metadata: [].into(),
             aliases: Vec::new(),
+            labels: Default::default(),
             seed: 0,
         };
         self.bodies.insert(packed.id, packed);

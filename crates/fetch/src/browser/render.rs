@@ -54,11 +54,14 @@ pub(crate) async fn render(
     let directives = served.headers.iter().filter(is_directive).map(|(name, value)| (name.clone(), value.clone()));
     let (directives, status): (Vec<_>, _) = (directives.collect(), served.status);
     let url = client.url()?;
+    let route = client.context.request.url.split_once('#').map_or("", |(_, route)| route);
+    let address = url.clone().with_route(route);
     let limits = &client.context.config.limits;
     let gateway = PageGateway { client, url: url.clone(), page: Some(served.into()), requests: 0, left_for: None };
     let mut tab = browser.open(gateway, cookies).await?;
-    let dom =
-        Deadline::start(Duration::from_millis(limits.timeout_ms)).within(read(&mut tab, &url, limits.max_bytes)).await;
+    let dom = Deadline::start(Duration::from_millis(limits.timeout_ms))
+        .within(read(&mut tab, &address, limits.max_bytes))
+        .await;
     let gateway;
     (gateway, *cookies) = tab.close().await;
     let made = |status, name, value: &str, body| {

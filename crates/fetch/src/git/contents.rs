@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pgtrawl_model::{Attempt, Digest, FailureKind, Limits, PackedBody};
-use pgtrawl_sources::files::Skip;
+use pgtrawl_sources::files::{Skip, is_minified};
 use pgtrawl_sources::git::{CommittedFile, Layout, MKDOCS_FILES};
 use tokio::task::spawn_blocking;
 
@@ -35,12 +35,13 @@ pub(super) struct Contents {
     pub(super) bodies: BTreeMap<Digest, PackedBody>,
 }
 
-type Packed = (Blob, Result<(String, PackedBody), Skip>);
+type Packed = (Blob, Result<(CommittedFile, PackedBody), Skip>);
 
 impl Selection {
     pub(super) async fn of(
         repository: &BareRepository<'_>,
         commit: &str,
+        tool_folders: &[String],
         max_bytes: u64,
     ) -> Result<Self, Box<Attempt>> {
         let (blobs, skipped) = listing::tree(&repository.run(&["ls-tree", "-r", "-l", "-z", commit]).await?);
@@ -51,7 +52,7 @@ impl Selection {
         };
         let mut selection = Self { layout, essential: Vec::new(), further: Vec::new(), skipped };
         for blob in blobs {
-            match selection.layout.check(&blob.path, blob.bytes) {
+            match selection.layout.check(&blob.path, blob.bytes, tool_folders) {
                 Err(skip) => selection.skipped.push((blob.path, skip)),
                 Ok(()) if Layout::is_essential(&blob.path) => selection.essential.push(blob),
                 Ok(()) => selection.further.push(blob),
@@ -88,16 +89,16 @@ impl Selection {
 }
 
 impl Contents {
-    fn add(&mut self, (Blob { path, escaped_path, .. }, packed): Packed, room: &mut u64) {
-        let fitted = packed.and_then(|(content_type, body)| {
+    fn add(&mut self, (Blob { path, .. }, packed): Packed, room: &mut u64) {
+        let fitted = packed.and_then(|(file, body)| {
             let left =
                 room.checked_sub(if self.bodies.contains_key(&body.id.sha256) { 0 } else { body.zstd.len() as u64 });
             *room = left.unwrap_or(0);
-            left.map(|_| (content_type, body)).ok_or(Skip::NoRoom)
+            left.map(|_| (file, body)).ok_or(Skip::NoRoom)
         });
         match fitted {
-            Ok((content_type, body)) => {
-                self.files.push(CommittedFile { path, escaped_path, body: body.id, content_type });
+            Ok((file, body)) => {
+                self.files.push(file);
                 self.bodies.insert(body.id.sha256, body);
             }
             Err(skip) => self.skipped.push((path, skip)),
@@ -134,8 +135,21 @@ async fn pack(
         let pack_one = |blob: Blob| {
             let content = &rest[1..=blob.bytes as usize];
             rest = &rest[content.len() + 2..];
-            let packed =
-                layout.content_type(&blob.path, content).map(|content_type| (content_type, PackedBody::new(content)));
+            let packed = layout.content_type(&blob.path, content).map(|content_type| {
+                let body = PackedBody::new(content);
+                let Blob { path, escaped_path, .. } = &blob;
+                let is_minified = is_minified(path, content);
+                (
+                    CommittedFile {
+                        path: path.clone(),
+                        escaped_path: escaped_path.clone(),
+                        body: body.id,
+                        content_type,
+                        is_minified,
+                    },
+                    body,
+                )
+            });
             (blob, packed)
         };
         batch.into_iter().map(pack_one).collect()

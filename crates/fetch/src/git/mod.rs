@@ -93,7 +93,9 @@ impl Git {
             // Each file was a request, and how many there are shows only now.
             client.pay(&context.request.host, repository.downloads().count() as u32).await?;
         }
-        let selection = deadline.within(Selection::of(&repository, &tip.commit, limits.max_bytes)).await??;
+        let selection = deadline
+            .within(Selection::of(&repository, &tip.commit, &context.request.tool_folders, limits.max_bytes))
+            .await??;
         let reservation = http.memory_budget.reserve(selection.bytes(limits.max_bytes)).await;
         let layout = selection.layout.clone();
         let contents = selection.read(&repository, limits).await?;
@@ -135,7 +137,7 @@ fn pack(tip: Tip, forge: Option<Forge>, layout: Layout, Contents { files, skippe
     reply.etag.take_if(|_| skipped.iter().any(|(_, skip)| *skip == Skip::NoRoom));
     let reference = tip.name;
     let is_tag = tip.full_name.starts_with("refs/tags/");
-    let snapshot = Snapshot { reader: Snapshot::READER, reference, is_tag, forge, layout, files, skipped };
+    let snapshot = Snapshot { reference, is_tag, forge, layout, files, skipped };
     let listing = PackedBody::new(&serde_json::to_vec(&snapshot).expect("a snapshot is plain data"));
     Attempt::new(Reply { body: Some(listing.id), ..reply }.into(), bodies.into_values().chain([listing]).collect())
 }

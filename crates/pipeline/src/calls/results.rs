@@ -61,7 +61,7 @@ async fn trace_landings(store: &Store, run: RunNo) -> Result<BTreeMap<String, St
     let onlooker = |Visited { seed, step, .. }: Visited<'_>| {
         landings.extend(step.documents.first().map(|document| (seed.name.clone(), document.url.clone())));
     };
-    walk(&seeds, context, &mut Replay::new(store, run), onlooker).await?;
+    walk(&seeds, context, &mut Replay::of(store, &store.run(run).await?).await?, onlooker).await?;
     Ok(landings)
 }
 
@@ -74,7 +74,8 @@ pub async fn blocked_by_robots(store: &Store, run: RunNo) -> Result<BTreeSet<Str
 /// the ones that gave no document, and then where they redirect to.
 async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, StoreError> {
     let seeds = store.seeds(run).await?;
-    let context = RunContext::new(store.run(run).await?.config.rules);
+    let run = store.run(run).await?;
+    let context = RunContext::new(run.config.rules.clone());
     let mut traced = HashSet::new();
     let mut blocked = BTreeSet::new();
     loop {
@@ -92,7 +93,7 @@ async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, St
                 };
             }
         };
-        walk(&seeds, context, &mut Replay::new(store, run), onlooker).await?;
+        walk(&seeds, context, &mut Replay::of(store, &run).await?, onlooker).await?;
         if traced.len() == known {
             return Ok(blocked);
         }

@@ -20,6 +20,7 @@ pub struct Shown {
     pub line: serde_json::Value,
 }
 
+/// By its URL, or by one of its aliases.
 pub(crate) async fn find_document(
     store: &Store,
     run: &Run,
@@ -27,7 +28,11 @@ pub(crate) async fn find_document(
 ) -> Result<Option<Document>, PipelineError> {
     let spellings: Vec<String> =
         [asked.text.clone()].into_iter().chain(asked.page.iter().map(WebUrl::to_string)).collect();
-    Ok(store.documents_at(run.no, &spellings).await?.into_iter().next())
+    if let Some(document) = store.documents_at(run.no, &spellings).await?.into_iter().next() {
+        return Ok(Some(document));
+    }
+    let original = store.document_with_alias(run.no, &spellings[spellings.len() - 1]).await?;
+    Ok(store.documents_at(run.no, &Vec::from_iter(original)).await?.pop())
 }
 
 pub async fn show(store: &Store, run: &Run, url: &str) -> Result<Shown, PipelineError> {
@@ -36,7 +41,7 @@ pub async fn show(store: &Store, run: &Run, url: &str) -> Result<Shown, Pipeline
     let document = find_document(store, run, &UrlArgument::new(url)).await?.ok_or_else(unknown)?;
     let corpus = StoredCorpus::open(store, run.no).await?.read_only();
     let text = block_in_place(|| texts_of(&corpus, &[&document]))?.remove(0);
-    let line = serde_json::json!(DocumentLine::new(&corpus, &document, &text));
+    let line = serde_json::json!(DocumentLine::new(&document, &text));
     Ok(Shown { document, markdown: text.text.reason.map_or(Ok(text.text.markdown), Err), line })
 }
 

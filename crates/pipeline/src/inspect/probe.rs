@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::{Answer, BodyRef, FetchKind, Limits, PackedBody, Request, RunConfig, Seed, WebUrl, printable};
+use pgtrawl_model::{Answer, BodyRef, FetchKind, Limits, PackedBody, Request, RunConfig, Seed, printable};
 use pgtrawl_reference::{Answers, Network, NetworkError, walk};
 use pgtrawl_sources::{Bodies, RunContext, Step, profile_of};
 use serde::Serialize;
@@ -59,7 +59,7 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
 
 async fn first_page(seed: Seed, context: RunContext, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
     let (address, verdict) = (profile_of(&seed).address, OnceLock::new());
-    let mut answers = FirstPage { network, verdict: &verdict, robots_hop: None, first: None, pages: 0 };
+    let mut answers = FirstPage { network, verdict: &verdict, first: None, pages: 0 };
     let walked = walk(std::slice::from_ref(&seed), context, &mut answers, |visited| {
         verdict.get_or_init(|| judge(visited.step, &address));
     });
@@ -89,8 +89,6 @@ struct FirstPage<'p, 'n> {
     network: &'p mut Network<'n>,
     /// Set once the seed's visit has ended.
     verdict: &'p OnceLock<Verdict>,
-    /// Where robots.txt has just redirected to.
-    robots_hop: Option<WebUrl>,
     /// What the first page shows, for a visit that wants several.
     first: Option<Verdict>,
     pages: u8,
@@ -115,8 +113,6 @@ impl Answers for FirstPage<'_, '_> {
         request: &Request,
         upcoming: impl Iterator<Item = Request> + Send,
     ) -> Result<Arc<Answer>, Stop> {
-        let is_robots = self.robots_hop.take().is_some_and(|hop| hop.as_str() == request.url)
-            || request.url.ends_with("/robots.txt");
         let is_sent = request.fallback_reason.is_none();
         if self.verdict.get().is_some() || (is_sent && (matches!(self.first, Some(Ok(_))) || self.pages == MAX_PAGES)) {
             return Err(Stop::Enough);
@@ -124,9 +120,9 @@ impl Answers for FirstPage<'_, '_> {
         let request = Request { attempts: 1, look_only: true, ..request.clone() };
         let answer = self.network.answer(&request, upcoming).await.map_err(Stop::Failed)?;
         let location = answer.reply.as_ref().and_then(|reply| reply.location.clone());
-        self.pages += u8::from(is_sent && !is_robots && location.is_none());
+        self.pages += u8::from(is_sent && !request.is_robots_txt && location.is_none());
         match &answer.error {
-            _ if is_robots => self.robots_hop = location,
+            _ if request.is_robots_txt => {}
             Some(error) => self.first = Some(Err(error.reason.clone())),
             None if location.is_some() => {}
             None if request.fetch_kind == FetchKind::Git => {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use pgtrawl_export::{Chunking, Exported, Format, Held};
 use pgtrawl_finalizer::{Delivery, deliver};
-use pgtrawl_model::WebUrl;
+use pgtrawl_model::{Seed, WebUrl};
+use pgtrawl_sources::dir;
 use pgtrawl_store::{ArchiCatalog, Run, Store};
 
 use crate::error::PipelineError;
@@ -24,6 +25,19 @@ pub struct Output {
     pub archi: Option<Archi>,
 }
 
+impl Output {
+    /// Refuses the folder of a `dir-` source. An export within such a source is recognised and skipped.
+    pub(crate) fn check_apart_from(&self, seeds: &[Seed]) -> Result<(), PipelineError> {
+        let Ok(own) = self.folder.canonicalize() else { return Ok(()) };
+        let mut folders = seeds.iter().filter_map(dir::folder_of).filter_map(|folder| folder.canonicalize().ok());
+        if folders.any(|folder| folder == own) {
+            Err(PipelineError::OutputIsSource(self.folder.clone()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 pub struct Archi {
     pub catalog: ArchiCatalog,
     /// The route that makes it embed the rows that have no chunks.
@@ -39,6 +53,7 @@ pub async fn export(
     caller: Caller<'_>,
 ) -> Result<Exported, PipelineError> {
     let Output { folder, format, cut, archi } = output;
+    output.check_apart_from(&store.seeds(run.no).await?)?;
     let chunking = if *format == Format::Chunks { cut.chunking_of(store, run).await? } else { Chunking::default() };
     let delivery = Delivery {
         out: folder,

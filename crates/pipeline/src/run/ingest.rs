@@ -5,12 +5,11 @@ use std::time::Instant;
 
 use pgtrawl_enqueuer::{EnqueueOptions, enqueue};
 use pgtrawl_fetch::Fetcher;
-use pgtrawl_model::{Limits, RunConfig, Seed};
+use pgtrawl_model::{RunConfig, Seed};
 use pgtrawl_store::{Opening, Run, RunState, Store};
 use pgtrawl_worker::WorkerOptions;
 
 use crate::allocator;
-use crate::corpus::latest_run;
 use crate::error::PipelineError;
 use crate::progress::Caller;
 use crate::run::in_process_worker::work_through;
@@ -33,6 +32,7 @@ pub async fn ingest(
     publish: &PublishOptions,
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
+    publish.output.iter().try_for_each(|output| output.check_apart_from(&seeds))?;
     // The seeds go with it, as the planner reads its own.
     let opening = async move { Ok::<_, PipelineError>(enqueue(store, &seeds, config, opening).await?) };
     let (opening, run) = caller.unless_stopped(opening).await?;
@@ -42,22 +42,7 @@ pub async fn ingest(
     finish(store, &run, crawler, publish, caller).await
 }
 
-/// A run that starts with the latest one's good answers, or the published run if that left nothing to retry.
-pub async fn open_retry(
-    store: &Store,
-    corpus: &str,
-    adjust: impl FnOnce(Limits) -> Limits,
-    caller: Caller<'_>,
-) -> Result<Run, PipelineError> {
-    let latest = latest_run(store, corpus).await?;
-    if latest.state == RunState::Published && store.progress(latest.id).await?.failed == 0 {
-        caller.notify("no page failed in the latest run, so nothing is requested");
-        return Ok(latest);
-    }
-    store.retry_run(latest.no, &adjust(latest.config.limits)).await?.ok_or(PipelineError::Busy(latest.corpus))
-}
-
-/// Takes what [`open_retry`] gave to its end.
+/// Takes what [`crate::open_retry`] or [`crate::open_refresh`] gave to its end.
 pub async fn retry(
     store: &Store,
     run: &Run,

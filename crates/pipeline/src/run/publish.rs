@@ -1,15 +1,19 @@
 //! The end of every run: verify, publish, write the files, prune, and sum up.
 
 use pgtrawl_finalizer::{Checks, Verdict, finalize};
-use pgtrawl_model::Digest;
-use pgtrawl_store::{Run, RunFailure, RunState, Store};
+use pgtrawl_model::{Alarm, Digest, Webhook};
+use pgtrawl_store::{PendingCall, Run, RunFailure, RunState, Store};
+use tokio::task::JoinSet;
 
 use crate::error::PipelineError;
 use crate::progress::Caller;
+use crate::run::announcement::problem_of;
 use crate::run::export::{Output, export};
 use crate::run::summary::Summary;
 use crate::run::text_request::TextRequest;
+use crate::tasks::webhook::{Announcement, HEAD_START};
 
+pub const DEFAULT_KEEP_RUNS: u32 = 7;
 /// Of hosts and sources that are stale or suspect.
 const LISTED_GROUPS: u16 = 50;
 
@@ -19,8 +23,11 @@ pub struct PublishOptions {
     pub against: Option<Vec<(String, Digest)>>,
     /// It may remove over half of the corpus.
     pub allow_removals: bool,
-    /// Older published runs are pruned.
-    pub keep_runs: u32,
+    /// Older published runs are pruned. Without it, a command that makes no whole run keeps as many as the corpus does.
+    pub keep_runs: Option<u32>,
+    /// Gets the summary. Without it, a partial run calls that of the corpus's schedule.
+    pub webhook: Option<Webhook>,
+    pub alarm: Option<Alarm>,
     pub text: TextRequest,
     pub output: Option<Output>,
 }
@@ -30,6 +37,8 @@ pub struct PublishOptions {
 pub struct Outcome {
     pub summary: Summary,
     pub published: Result<(), PipelineError>,
+    /// Is still to get the final summary.
+    pub webhook: Option<Webhook>,
 }
 
 /// `run` has no work left that a worker would do now.
@@ -40,7 +49,7 @@ pub(crate) async fn publish_run(
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
     let totals = store.totals(run.no).await?;
-    let (counts, published) = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
+    let (counts, mut published) = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
         (None, Err(unpublishable(run)))
     } else {
         if options.output.is_some() && run.state != RunState::Published {
@@ -48,40 +57,64 @@ pub(crate) async fn publish_run(
         }
         let checks = Checks { against: options.against.as_deref(), allow_removals: options.allow_removals };
         match finalize(store, run, &totals, checks).await? {
-            Verdict::Published(counts) => (Some(counts), Ok(())),
+            Verdict::Sound(counts) => (Some(counts), Ok(())),
             Verdict::Held { counts, documents } => {
                 (Some(counts), Err(PipelineError::Held { removed: counts.removed, documents }))
             }
+            // A new run has taken its place, and undone what it had found.
+            Verdict::Differs(_) if store.run(run.no).await?.state == RunState::Cancelled => {
+                (None, Err(unpublishable(&store.run(run.no).await?)))
+            }
             Verdict::Differs(differences) => (None, Err(PipelineError::Differs(differences))),
             Verdict::EverySeedFailed => (None, Err(PipelineError::EverySeedFailed)),
-            Verdict::Cancelled => (None, Err(unpublishable(&store.run(run.no).await?))),
         }
     };
     let mut summary = Summary::of_run(run, &store.totals(run.no).await?);
     summary.note_staleness(&store.staleness(run.no, LISTED_GROUPS).await?);
     counts.into_iter().for_each(|counts| summary.note_changes(counts));
-    if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && !run.config.rules.predates_reader())
-        && store.predates_reader(previous).await?
+    if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && run.state != RunState::Published)
+        && store.run(previous).await?.is_of_other_release
     {
         summary.note_new_rules();
     }
+    let is_whole = !run.is_partial && run.state != RunState::Published;
+    let schedule = if is_whole { None } else { store.scheduled_handover(&run.corpus).await? };
+    let scheduled_webhook = schedule.as_ref().filter(|_| run.is_partial).and_then(|schedule| schedule.webhook.clone());
+    let webhook = options.webhook.clone().or(scheduled_webhook);
     if published.is_ok() {
         summary.new_corpus = run.previous.is_none().then(|| run.corpus.clone());
         summary.warnings.extend(store.label_conflicts(run.no).await?);
-        for (url, reason) in store.failed_conversions(run.no).await? {
-            summary.warnings.extend(match reason {
-                None => Some(format!("the converter failed on {url}, so it keeps the text that it had")),
-                // An export names these itself.
-                Some(_) if options.output.as_ref().is_some_and(|output| output.format.needs_text()) => None,
-                Some(reason) => Some(format!("{url} has no text: {reason}")),
-            });
+        let exports_text = options.output.as_ref().is_some_and(|output| output.format.needs_text());
+        summary.note_text_faults(&store.text_faults(run.no).await?, exports_text);
+        let call = webhook.as_ref().map(|webhook| {
+            let run = &Run { state: RunState::Published, ..run.clone() };
+            Announcement { run, summary: &summary, problem: problem_of(run, &summary, options.alarm).as_deref() }
+                .call(webhook, HEAD_START)
+        });
+        if !store.publish_run(run.no, call.as_ref()).await? {
+            published = Err(unpublishable(&store.run(run.no).await?));
+        } else if let Some(output) = &options.output {
+            let _until_dropped: JoinSet<()> = call.into_iter().map(|call| postpone(store.clone(), call)).collect();
+            export(store, run, output, None, caller).await?;
         }
     }
-    if let (Ok(()), Some(output)) = (&published, &options.output) {
-        export(store, run, output, None, caller).await?;
+    let corpus_keeps = match schedule {
+        Some(schedule) => Some(schedule.keep_runs),
+        None if is_whole => None,
+        None => store.keep_runs(&run.corpus).await?,
+    };
+    store.prune(&run.corpus, options.keep_runs.or(corpus_keeps).unwrap_or(DEFAULT_KEEP_RUNS)).await?;
+    Ok(Outcome { summary, published, webhook })
+}
+
+/// Keeps workers from making a call for as long as its command lives and is writing the files that the call announces.
+async fn postpone(store: Store, call: PendingCall) {
+    loop {
+        tokio::time::sleep(HEAD_START / 3).await;
+        if let Err(error) = store.queue_webhook(&call).await {
+            tracing::info!("a worker may call the webhook before the files are written: {error}");
+        }
     }
-    store.prune(&run.corpus, options.keep_runs).await?;
-    Ok(Outcome { summary, published })
 }
 
 fn unpublishable(run: &Run) -> PipelineError {

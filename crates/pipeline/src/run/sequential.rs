@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use pgtrawl_export::{ChangeTally, Chunking, Corpus, CorpusError, export, held_urls};
 use pgtrawl_model::{BodyRef, Cause, Document, PackedBody, Removal, RunConfig, Seed};
-use pgtrawl_reference::{Causes, Network, Spool, Visited, removal_of, walk};
-use pgtrawl_sources::RunContext;
+use pgtrawl_reference::{Network, Spool, Visited, walk};
+use pgtrawl_sources::{Causes, RunContext};
 use pgtrawl_store::{ChangeCounts, Progress, RunTotals};
 use uuid::Uuid;
 
@@ -27,54 +27,57 @@ pub async fn sequential(
 ) -> Result<Outcome, PipelineError> {
     let began = Instant::now();
     let earlier: HashSet<String> = output.map(|output| held_urls(&output.folder)).transpose()?.unwrap_or_default();
-    let (context, mut causes) = (RunContext::new(config.rules.clone()).tracing(earlier.clone()), Causes::new(&earlier));
+    output.iter().try_for_each(|output| output.check_apart_from(&seeds))?;
+    let context = RunContext::new(config.rules.clone()).tracing(earlier.clone());
+    let mut causes = Causes::new(earlier.clone());
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
     let (mut network, progress) = (Network::new(fetcher, config)?, Cell::new(Progress::default()));
     let walking = walk(&seeds, context, &mut network, |visited| {
-        causes.see(&visited);
+        causes.see(visited.round, visited.seed, visited.entry, visited.step);
         progress.set(counted(progress.get(), &visited));
     });
     let crawled = caller.reporting(|| std::future::ready(Some(progress.get())), walking).await?;
+    let selection = &crawled.selection;
 
     let totals = RunTotals {
         seeds: names.into_iter().zip(crawled.outcomes.iter().cloned().map(Some)).collect(),
         workers: 1,
         requests: network.requests,
-        documents: crawled.corpus().count() as u64,
+        documents: selection.corpus().count() as u64,
         failed: crawled.failures.len() as u64,
         stale: 0,
         unmet_hosts: network.unmet_hosts.into_iter().collect(),
         given_up: network.given_up.into_iter().collect(),
     };
     let mut summary = Summary::new(Uuid::new_v4(), 1, &totals);
-    summary.note_left_out(&crawled.left_out);
-    let (removed, documents) =
-        (earlier.iter().filter(|url| !crawled.has_found(url)).count() as u64, earlier.len() as u64);
-    summary.warnings.extend(crawled.label_conflicts(&seeds));
+    summary.note_left_out(&selection.left_out);
+    let removed = earlier.iter().filter(|url| selection.found(url).is_none()).count() as u64;
+    let documents = earlier.len() as u64;
+    summary.warnings.extend(selection.warnings.iter().cloned());
     let published = if crawled.outcomes.iter().all(|outcome| outcome.failure.is_some()) {
         Err(PipelineError::EverySeedFailed)
     } else if removed * 2 > documents && !allow_removals {
         Err(PipelineError::FolderHeld { removed, documents })
     } else {
-        let mut causes = causes.into_seen();
-        causes.extend(crawled.left_out.iter().map(|page| (page.url.clone(), removal_of(&page.why))));
-        summary.note_changes(match output {
+        let causes = earlier.iter().filter_map(|url| Some((url.clone(), causes.removal_of(url, selection)?))).collect();
+        let changes = match output {
             Some(output) => {
                 let corpus = Spooled {
-                    documents: crawled.into_corpus(),
+                    documents: selection.corpus().cloned().collect(),
                     causes,
                     seeds,
                     chunking: output.cut.chunking()?,
                     spool: network.spool,
                 };
-                write_files(&corpus, output, caller)?
+                write_files(&corpus, output, &mut summary, caller)?
             }
             None => ChangeCounts { added: totals.documents, ..ChangeCounts::default() },
-        });
+        };
+        summary.note_changes(changes);
         Ok(())
     };
     summary.elapsed_s = began.elapsed().as_secs_f64();
-    Ok(Outcome { summary, published })
+    Ok(Outcome { summary, published, webhook: None })
 }
 
 fn counted(before: Progress, visited: &Visited<'_>) -> Progress {
@@ -88,9 +91,15 @@ fn counted(before: Progress, visited: &Visited<'_>) -> Progress {
 }
 
 /// Without a database, the changes are against the manifest that the folder holds.
-fn write_files(corpus: &Spooled, output: &Output, caller: Caller<'_>) -> Result<ChangeCounts, PipelineError> {
+fn write_files(
+    corpus: &Spooled,
+    output: &Output,
+    summary: &mut Summary,
+    caller: Caller<'_>,
+) -> Result<ChangeCounts, PipelineError> {
     let exported = export(corpus, output.format, &output.folder)?;
     warn_of_unconverted(&exported, caller);
+    summary.without_text = exported.unconverted.len() as u64;
     let ChangeTally { added, changed, removed } = exported.changes;
     Ok(ChangeCounts { added, changed, removed })
 }

@@ -1,13 +1,17 @@
 //! The line or JSON object that a run ends with, and the warnings that go before it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use pgtrawl_model::{Alarm, LeftOut, Omission, SeedOutcome};
-use pgtrawl_store::{ChangeCounts, Run, RunTotals, StaleGroup, Staleness};
+use pgtrawl_model::{Alarm, Cause, LeftOut, SeedOutcome};
+use pgtrawl_store::{ChangeCounts, OmissionCount, Run, RunTotals, StaleGroup, Staleness, TextFault};
 use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
 use crate::humanize::{count, outage};
+
+/// A shared drive can have thousands of files without text, and their warnings would bury all others.
+const NAMED_TEXT_FAULTS: usize = 50;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
@@ -35,6 +39,12 @@ pub struct Summary {
     pub suspect_sources: u64,
     pub duplicates: u64,
     pub noindex: u64,
+    /// Linked pages that a stated depth cut off.
+    pub beyond_depth: u64,
+    /// All else that a rule keeps out, duplicates and pages that say noindex among it.
+    pub left_out: u64,
+    /// Documents whose conversion gave no text.
+    pub without_text: u64,
     /// The largest of what is stale or suspect.
     pub outages: Vec<StaleGroup>,
     #[serde(skip)]
@@ -109,47 +119,76 @@ impl Summary {
     }
 
     pub(crate) fn note_staleness(&mut self, staleness: &Staleness) {
-        (self.suspect_pages, self.suspect_sources) = (staleness.suspect_pages, staleness.suspect_sources);
+        self.suspect_pages = staleness.suspect_pages;
+        self.suspect_sources = staleness.suspect_sources;
         self.stale += staleness.kept;
         self.outages.clone_from(&staleness.groups);
         self.warnings.extend(staleness.groups.iter().map(outage));
         if let Some(more @ 1..) = staleness.group_count.checked_sub(staleness.groups.len() as u64) {
             self.warnings.push(format!("{more} more hosts or sources are stale; the view pgtrawl.stale lists them"));
         }
-        let example = staleness.noindex_example.as_ref().map(|(url, evidence)| (url.as_str(), evidence.as_str()));
-        self.note_omissions(staleness.duplicates, staleness.noindex, example);
+        staleness.omissions.iter().for_each(|omitted| self.note_omissions(omitted));
     }
 
     pub(crate) fn note_left_out(&mut self, left_out: &[LeftOut]) {
-        let tagged = left_out.iter().filter_map(|page| match &page.why {
-            Omission::Noindex(evidence) => Some((page.url.as_str(), evidence.as_str())),
-            Omission::Duplicate(_) | Omission::Index => None,
+        let mut by_cause = BTreeMap::new();
+        for LeftOut { url, cause, detail, .. } in left_out {
+            let first = || OmissionCount { cause: *cause, count: 0, example: (url.clone(), detail.clone()) };
+            by_cause.entry(*cause).or_insert_with(first).count += 1;
+        }
+        by_cause.values().for_each(|omitted| self.note_omissions(omitted));
+    }
+
+    fn note_omissions(&mut self, OmissionCount { cause, count: number, example: (url, detail) }: &OmissionCount) {
+        let pages = count(*number, "page");
+        match cause {
+            Cause::Limit => {
+                self.beyond_depth = *number;
+                return self
+                    .warnings
+                    .push(format!("the depth limit cut off {pages}, such as {url}; raise --depth for more"));
+            }
+            Cause::Noindex => {
+                self.noindex = *number;
+                self.warnings
+                    .push(format!("left out {pages}, such as {url}: {detail}; --ignore-robots-tags keeps them"));
+            }
+            Cause::Duplicate => self.duplicates = *number,
+            _ => {}
+        }
+        self.left_out += number;
+    }
+
+    /// An export that `writes_text` names the documents that cannot be converted itself.
+    pub(crate) fn note_text_faults(&mut self, faults: &[TextFault], writes_text: bool) {
+        self.without_text = faults.iter().filter(|fault| fault.reason.is_some()).count() as u64;
+        let mut warnings = faults.iter().filter_map(|fault @ TextFault { url, reason }| match reason {
+            None => Some(format!("the converter failed on {url}, so it keeps the text that it had")),
+            Some(_) if writes_text && !fault.is_blank() => None,
+            Some(reason) => Some(format!("{url} has no text: {reason}")),
         });
-        let duplicates = left_out.iter().filter(|page| matches!(page.why, Omission::Duplicate(_))).count();
-        self.note_omissions(duplicates as u64, tagged.clone().count() as u64, tagged.clone().next());
+        self.warnings.extend(warnings.by_ref().take(NAMED_TEXT_FAULTS));
+        if let more @ 1.. = warnings.count() {
+            self.warnings.push(format!("{more} more documents have no text; `pgtrawl report` lists them"));
+        }
     }
 
-    fn note_omissions(&mut self, duplicates: u64, noindex: u64, example: Option<(&str, &str)>) {
-        (self.duplicates, self.noindex) = (duplicates, noindex);
-        self.warnings.extend(example.map(|(url, evidence)| {
-            format!("left out {}, such as {url}: {evidence}; --ignore-robots-tags keeps them", count(noindex, "page"))
-        }));
-    }
-
-    /// For a corpus's first night under the rules on copies and robots tags.
+    /// For a corpus's first night under a new release.
     pub(crate) fn note_new_rules(&mut self) {
         self.warnings.push(
-            "this release merges copies, drops tracking parameters, obeys robots tags and corrects the URLs of \
-             repositories' files, which may be why documents went; --keep-duplicates, --keep-params and \
-             --ignore-robots-tags undo the first three"
+            "another release read the previous night, and its rules may be why documents went; `pgtrawl diff` gives each \
+             one's cause, and docs/upgrading.md the new rules"
                 .to_owned(),
         );
     }
 
     /// Changes are known only for a set that is the sequential one.
     pub(crate) fn note_changes(&mut self, ChangeCounts { added, changed, removed }: ChangeCounts) {
-        (self.added, self.changed, self.removed) = (added, changed, removed);
-        (self.unchanged, self.verified) = (self.documents - added - changed, true);
+        self.added = added;
+        self.changed = changed;
+        self.removed = removed;
+        self.unchanged = self.documents.saturating_sub(added + changed);
+        self.verified = true;
     }
 }
 
@@ -169,7 +208,14 @@ impl fmt::Display for Summary {
             write!(f, " ({stale} kept stale)")?;
         }
         let suspect = self.suspect_pages + self.suspect_sources;
-        for (number, what) in [(suspect, "suspect"), (self.duplicates, "merged"), (self.noindex, "noindex")] {
+        let others = self.left_out - self.duplicates - self.noindex;
+        for (number, what) in [
+            (suspect, "suspect"),
+            (self.duplicates, "merged"),
+            (self.noindex, "noindex"),
+            (others, "left out"),
+            (self.without_text, "without text"),
+        ] {
             if number > 0 {
                 write!(f, ", {number} {what}")?;
             }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use pgtrawl_enqueuer::{EnqueueOptions, locate, new_run};
-use pgtrawl_model::Rules;
 use pgtrawl_store::{DueSchedule, Opening, Store, TICK_TASK, Task, Tick, TickState, Token};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 
@@ -54,16 +53,14 @@ impl TaskHandler for Ticker {
 }
 
 async fn take(store: &Store, token: Token, tick: &Tick) -> Result<TaskOutcome, PipelineError> {
-    let DueSchedule { now, next_tick_at, cadence, mut seeds, mut config, handover } =
-        match store.begin_tick(tick).await? {
-            TickState::Outdated => return Ok(TaskOutcome::Finished),
-            TickState::Blocked => return Ok(TaskOutcome::RetryIn(WHILE_BLOCKED)),
-            TickState::Due(schedule) => *schedule,
-        };
+    let DueSchedule { now, next_tick_at, cadence, mut seeds, config, handover } = match store.begin_tick(tick).await? {
+        TickState::Outdated => return Ok(TaskOutcome::Finished),
+        TickState::Blocked => return Ok(TaskOutcome::RetryIn(WHILE_BLOCKED)),
+        TickState::Due(schedule) => *schedule,
+    };
     let next = if next_tick_at > now { next_tick_at } else { next_tick(&cadence, next_tick_at, now)? };
-    // These belong to the night and to this release, and not to the schedule.
+    // Where a name resolves to belongs to the night, and not to the schedule.
     locate(&mut seeds).await;
-    config.rules.reader = Rules::READER;
     let allow_removals = handover.allow_removals;
     let options = EnqueueOptions { corpus: &tick.corpus, restart: false, allow_removals, writes_files: false };
     let run = new_run(store, &seeds, &config, options).await?;

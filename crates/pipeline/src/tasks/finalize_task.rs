@@ -133,8 +133,15 @@ fn after(state: RunState) -> TaskOutcome {
 /// Publishes the run if it may be, and tells of the result.
 async fn conclude(store: &Store, run: &Run, handover: &Handover) -> Result<Halt, PipelineError> {
     let Handover { allow_removals, keep_runs, alarm, ref webhook } = *handover;
-    let options =
-        PublishOptions { against: None, allow_removals, keep_runs, text: TextRequest::default(), output: None };
+    let options = PublishOptions {
+        against: None,
+        allow_removals,
+        keep_runs: Some(keep_runs),
+        webhook: webhook.clone(),
+        alarm,
+        text: TextRequest::default(),
+        output: None,
+    };
     let summary = publish_apart(store, run.clone(), options).await?;
     // One that had stopped may be open again by now.
     let run = &if run.state == RunState::Stopped { run.clone() } else { store.run(run.no).await? };
@@ -148,7 +155,9 @@ async fn conclude(store: &Store, run: &Run, handover: &Handover) -> Result<Halt,
         store.note_problem(&run.corpus, problem).await?;
     }
     if let Some(webhook) = webhook {
-        Announcement { run, summary, problem: problem.as_deref() }.queue(store, webhook, Duration::ZERO).await?;
+        store
+            .queue_webhook(&Announcement { run, summary, problem: problem.as_deref() }.call(webhook, Duration::ZERO))
+            .await?;
     }
     Ok(Halt { state: run.state, revision: run.revision })
 }

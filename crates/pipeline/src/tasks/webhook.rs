@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_model::{Signing, Webhook, WebhookAddress, WebhookCall};
-use pgtrawl_store::{Run, RunState, Store, StoreError, Task, Token, WEBHOOK_TASK};
+use pgtrawl_store::{PendingCall, Run, RunState, Store, StoreError, Task, Token, WEBHOOK_TASK};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 use serde::Serialize;
 
@@ -18,7 +18,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(15 * 60);
 /// A little over a week.
 const MAX_ATTEMPTS: u32 = 700;
 /// Workers leave a call to the command that stored it for this long.
-const HEAD_START: Duration = Duration::from_secs(15);
+pub(crate) const HEAD_START: Duration = Duration::from_secs(15);
 
 /// The operator's own, which gets summaries. With `must_be_signed`, a worker without the secret sends nothing.
 pub fn summary_webhook(address: WebhookAddress, must_be_signed: bool) -> Webhook {
@@ -44,12 +44,13 @@ pub(crate) struct Announcement<'a> {
 }
 
 impl Announcement<'_> {
-    pub(crate) async fn queue(&self, store: &Store, webhook: &Webhook, delay: Duration) -> Result<(), StoreError> {
+    /// Workers make it after `delay`.
+    pub(crate) fn call(&self, webhook: &Webhook, delay: Duration) -> PendingCall {
         let Self { run, summary, problem } = *self;
         let body = serde_json::json!(Body { summary, corpus: &run.corpus, state: run.state, problem }).to_string();
         let call = WebhookCall { corpus: run.corpus.clone(), webhook: webhook.clone(), body };
         let name = format!("{} {} {} {}", run.id, run.state, run.revision, webhook.address);
-        store.queue_webhook(&name, &call, delay).await
+        PendingCall { name, call, delay }
     }
 
     /// For a command, which may have no worker beside it. It also makes the calls that earlier ones had to leave.
@@ -60,7 +61,7 @@ impl Announcement<'_> {
         webhook: &Webhook,
         caller: Caller<'_>,
     ) -> Result<(), StoreError> {
-        self.queue(store, webhook, HEAD_START).await?;
+        store.queue_webhook(&self.call(webhook, HEAD_START)).await?;
         let waiting = store.waiting_webhooks(&self.run.corpus).await?;
         for (id, call) in waiting.iter().filter(|(_, call)| call.webhook.address == webhook.address) {
             let result = fetcher.call_webhook(call).await;

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 pub struct EntryId(u128);
 
 impl EntryId {
-    pub(crate) fn of(url: &str) -> Self {
+    pub fn of(url: &str) -> Self {
         Self(xxh3_128(url.as_bytes()))
     }
 }

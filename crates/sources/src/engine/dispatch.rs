@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, PageRules, Request, Seed};
+use pgtrawl_model::{FailureKind, FetchError, Request, Seed};
 
 use crate::engine::step::Role;
 use crate::engine::visit::Visitor;
 use crate::{Entry, Need, RunContext, Source, Step, Turn, Visit, http::page, kinds, kinds::sitemap, outage::expiry};
 
 impl Source {
-    pub fn new(mut seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
-        if context.rules.predates_reader() {
-            seed.pages = PageRules { keep_params: true, keep_duplicates: true, ..PageRules::default() };
-        }
-        let (profile, filter) = (kinds::profile_of(&seed), context.filters.get(&seed.include, &seed.exclude));
-        Arc::new(Self { seed, profile, filter, context: Arc::clone(context) })
+    pub fn new(seed: Seed, context: &Arc<RunContext>) -> Arc<Self> {
+        let profile = kinds::profile_of(&seed);
+        let filter = context.filters.get(&seed.include, &seed.exclude);
+        let group = profile.group(&seed).into();
+        Arc::new(Self { seed, profile, filter, group, context: Arc::clone(context) })
     }
 
     /// Begins to understand `entry`.
@@ -38,8 +37,8 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
         (role, url) => by_its_kind(visit, Entry { url, role }).await,
     }
+    expiry::apply(visit);
     let mut step = *visitor.step;
-    expiry::apply(&mut step, &visitor.source);
     step.shortfall = step.shortfalls.first().map(|failure| format!("{}: {}", failure.url, failure.reason));
     step.failures.append(&mut step.shortfalls);
     step
@@ -70,19 +69,7 @@ pub(crate) mod tests {
 
     fn source_with(line: &str, reach: Reach, rules: Rules) -> Arc<Source> {
         let crate::Line { name, target, .. } = crate::parse_line(line).unwrap().unwrap();
-        let seed = Seed {
-            name,
-            target,
-            depth: 5,
-            max_pages: 100,
-            include: [].into(),
-            exclude: [].into(),
-            render: false,
-            pages: PageRules::default(),
-            max_stale_ms: None,
-            reach,
-            text: Default::default(),
-        };
+        let seed = Seed { depth: 5, max_pages: 100, reach, ..Seed::page(name, target) };
         Source::new(seed, &Arc::new(RunContext::new(rules)))
     }
 

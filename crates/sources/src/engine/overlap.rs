@@ -4,9 +4,9 @@
 //! less the links that it has admitted already.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pgtrawl_model::{Key, Seed, WebUrl};
+use pgtrawl_model::{DepthRule, Key, Seed, WebUrl};
 
 use crate::engine::admitted::{Admitted, EntryId};
 use crate::engine::step::{Descent, Entry, Role, Step};
@@ -57,6 +57,7 @@ impl Overlaps {
             name,
             target: _,
             depth,
+            depth_rule,
             max_pages: _,
             include,
             exclude,
@@ -70,7 +71,7 @@ impl Overlaps {
         if *depth <= 1 || api.is_some() {
             return None;
         }
-        let rules = (depth, include, exclude, render, reach, pages, max_stale_ms);
+        let rules = (depth, depth_rule, include, exclude, render, reach, pages, max_stale_ms);
         let view = Key::of(&format!("{:?}", (bounds.area()?, obeys_tags, rules, host, is_signed_in, shard)));
         let (seed, mut round) = (Key::of(name), self.round());
         let next = round.by_view.len();
@@ -83,26 +84,22 @@ impl Overlaps {
 
     /// What a visit to `entry` gave another seed.
     pub(crate) fn recall(&self, seed: &Seed, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
-        let (number, descent) = overlap_of(entry)?;
+        let (number, descent) = overlap_of(seed, entry)?;
         let round = self.round();
         let memo = round.memos.get(&number)?;
         let page = memo.pages.get(&page_key(seed, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
-        let below = || Descent {
-            level: descent.level + 1,
-            lineage: Arc::clone(&descent.lineage),
-            parent_text: page.step.text.unwrap_or_default(),
-            repeats: 0,
-        };
+        let (text, wording) = page.step.text.unwrap_or_default();
+        let below = descent.below(text, wording, 0);
         let is_new = |at: &usize| !admitted.contains_link(number, *at, || memo.links[*at].0);
         let links = page.links.iter().map(|at| *at as usize).filter(is_new);
         let mut step = page.step.clone();
-        step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below()))).collect();
+        step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below.clone()))).collect();
         Some(step)
     }
 
     /// Keeps what a visit to `entry` gave, if other seeds may come to it.
     pub(crate) fn remember(&self, seed: &Seed, entry: &Entry, step: &mut Step) {
-        let Some((number, descent)) = overlap_of(entry) else { return };
+        let Some((number, descent)) = overlap_of(seed, entry) else { return };
         let Round { memos, bytes, .. } = &mut *self.round();
         let Some(memo) = memos.get_mut(&number) else { return };
         if step.rests_on_root || is_copy(step, descent) || *bytes > BUDGET {
@@ -118,8 +115,10 @@ impl Overlaps {
                 memo.links.len() as u32 - 1
             })
         });
-        step.is_shared = true;
+        // What is left out has been told once.
+        let omitted = std::mem::take(&mut step.omitted);
         let page = SharedVisit { links: links.collect(), step: Box::new(step.clone()) };
+        step.omitted = omitted;
         memo.pages.insert(page_key(seed, entry, descent), page);
         step.next = next;
     }
@@ -129,9 +128,11 @@ impl Overlaps {
     }
 }
 
-fn overlap_of(entry: &Entry) -> Option<(usize, &Descent)> {
+/// Whether a deep page of an open crawl leads on depends on the way to it, so such a page is in no overlap.
+fn overlap_of<'a>(seed: &Seed, entry: &'a Entry) -> Option<(usize, &'a Descent)> {
     let Role::Link(descent) = &entry.role else { return None };
-    Some((descent.lineage.overlap?, descent))
+    let is_deep = seed.depth_rule == DepthRule::Open && descent.level >= seed.depth;
+    Some((descent.lineage.overlap.filter(|_| !is_deep)?, descent))
 }
 
 fn page_key(seed: &Seed, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
@@ -140,5 +141,5 @@ fn page_key(seed: &Seed, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
 
 /// What a copy of its parent leads to depends on the way to it.
 fn is_copy(step: &Step, descent: &Descent) -> bool {
-    step.text == Some(descent.parent_text)
+    step.text.is_some_and(|(text, _)| text == descent.parent_text)
 }

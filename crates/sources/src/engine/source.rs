@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchKind, History, Reach, Request, Rules, Seed, WebUrl};
+use pgtrawl_model::{FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Seed, WebUrl};
 
 use crate::engine::overlap::Overlaps;
 use crate::files::unescape;
@@ -13,7 +13,7 @@ use crate::outage::review::{Bodies, MAX_ROUNDS, Review, Suspects};
 use crate::scope::filter::{Filter, Filters};
 
 /// What the seeds of one run have in common.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct RunContext {
     pub(crate) rules: Rules,
     pub(crate) history: Arc<History>,
@@ -23,16 +23,20 @@ pub struct RunContext {
     traced: Arc<HashSet<String>>,
     /// The same by their spelling without escapes, in which a folder is a prefix of its files.
     traced_files: Arc<BTreeMap<String, String>>,
+    pub(crate) notes_omissions: bool,
     pub(crate) suspects: Suspects,
     round: u32,
 }
 
 impl RunContext {
     /// For a run with these rules, and no past.
-    pub fn new(mut rules: Rules) -> Self {
-        rules.grace_ms = if rules.predates_reader() { 0 } else { rules.grace_ms };
-        let (history, robots, filters, overlaps, traced, traced_files, suspects) = Default::default();
-        Self { rules, history, robots, filters, overlaps, traced, traced_files, suspects, round: 0 }
+    pub fn new(rules: Rules) -> Self {
+        Self { rules, ..Self::default() }
+    }
+
+    /// Steps will hold what rules leave out. The fleet has no use for that.
+    pub fn noting_omissions(self) -> Self {
+        Self { notes_omissions: true, ..self }
     }
 
     pub fn with_history(self, history: History) -> Self {
@@ -80,6 +84,8 @@ pub struct Source {
     pub(crate) seed: Seed,
     pub(crate) profile: Profile,
     pub(crate) filter: Arc<Filter>,
+    /// See [`crate::source_name`].
+    pub(crate) group: Arc<str>,
     pub(crate) context: Arc<RunContext>,
 }
 
@@ -95,6 +101,20 @@ impl Source {
     /// The most entries that a walk admits, so that a farm of links cannot fill memory.
     pub fn entry_limit(&self) -> usize {
         (self.seed.max_pages as usize).saturating_mul(10).max(100_000)
+    }
+
+    /// Whether its requests to `host` say who we are, so that a refusal may be our own fault.
+    pub(crate) fn sends_credential(&self, host: &str) -> bool {
+        let is_credential = |(name, value): (&String, &HeaderValue)| {
+            matches!(value, HeaderValue::Secret { .. })
+                || ["authorization", "cookie"].iter().any(|own| name.eq_ignore_ascii_case(own))
+        };
+        let has_credential = |rules: &HostRules| {
+            rules.basic_auth.is_some() || rules.client_certificate.is_some() || rules.headers.iter().any(is_credential)
+        };
+        self.profile.is_signed_in
+            || self.profile.api.is_some()
+            || self.context.rules.hosts.get(host).is_some_and(has_credential)
     }
 
     /// A request that may go only where this seed may lead.

@@ -4,11 +4,11 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use pgtrawl_model::{Clock, Document, Failure, PackedBody, WebUrl};
+use pgtrawl_model::{Cause, Clock, Document, Failure, PackedBody, WebUrl};
 
 use crate::engine::admitted::EntryId;
 use crate::files::Skip;
-use crate::outage::review::Sighting;
+use crate::outage::review::PagePair;
 use crate::scope::bounds::Bounds;
 
 /// A place in a seed's frontier.
@@ -41,6 +41,24 @@ pub(crate) struct Descent {
     /// The hash of the linking page's text, and how many pages before it in a row had the same.
     pub(crate) parent_text: u64,
     pub(crate) repeats: u8,
+    /// The wording of the last few pages on the way, the nearest first.
+    pub(crate) wordings: Arc<[u64]>,
+}
+
+impl Descent {
+    /// Enough for a calendar in any language to come round to a month that it has shown.
+    const REMEMBERED: usize = 16;
+
+    /// That of a listed page.
+    pub(crate) fn first(lineage: Arc<Lineage>) -> Self {
+        Self { level: 1, lineage, parent_text: 0, repeats: 0, wordings: [].into() }
+    }
+
+    /// That of the links of a page with this text and wording.
+    pub(crate) fn below(&self, text: u64, wording: u64, repeats: u8) -> Self {
+        let wordings = [wording].into_iter().chain(self.wordings.iter().copied()).take(Self::REMEMBERED).collect();
+        Self { level: self.level + 1, lineage: Arc::clone(&self.lineage), parent_text: text, repeats, wordings }
+    }
 }
 
 /// What a listed page decides for all that it leads to.
@@ -52,26 +70,31 @@ pub(crate) struct Lineage {
     pub(crate) overlap: Option<usize>,
 }
 
-/// What decides whether a web page that was found is a document. See `pgtrawl_reference`.
+/// What decides whether a web page that was found is a document. See [`crate::Selection`].
 #[derive(Clone, Debug, Default)]
 pub struct Traits {
     /// A command line, a list or a sitemap names it.
     pub is_listed: bool,
-    /// The evidence, if it is not to be indexed.
-    pub noindex: Option<&'static str>,
+    /// It lies in the folder of a seed that led to it.
+    pub is_under_seed: bool,
+    pub noindex: bool,
     /// It is a wiki's own list of pages.
     pub is_index: bool,
     pub may_merge: bool,
-    /// The hash of its text, if it has any.
-    pub text: Option<u64>,
+    /// The hash of its title and its own text, if it has any.
+    pub own_text: Option<u64>,
+    /// The length of that text.
+    pub chars: u32,
     pub canonical: Option<WebUrl>,
+    pub markdown_copy: Option<WebUrl>,
 }
 
 impl Traits {
     /// Takes in another seed's view of the same page. Whichever would keep it has its way.
     pub fn join(&mut self, other: &Self) {
         self.is_listed |= other.is_listed;
-        self.noindex = other.noindex.and(self.noindex);
+        self.is_under_seed |= other.is_under_seed;
+        self.noindex &= other.noindex;
         self.may_merge &= other.may_merge;
     }
 }
@@ -143,15 +166,19 @@ pub struct Step {
     /// Of its one document, if that is a web page.
     pub traits: Option<Traits>,
     /// For the review.
-    pub sightings: Vec<Arc<Sighting>>,
+    pub(crate) pairs: Vec<Arc<PagePair>>,
+    /// For the review too: the documents of the previous run that were refused to us.
+    pub(crate) refused: Vec<String>,
+    /// What a rule left out, if the context notes that.
+    pub(crate) omitted: Vec<(String, Exclusion)>,
+    /// Where a listed page's redirects ended.
+    pub(crate) landing: Option<WebUrl>,
     /// For what stands in or is suspect.
     pub clocks: Vec<Clock>,
     /// What became of the URLs that the context traces.
     pub notes: Vec<(String, Note)>,
-    /// Other seeds may get this same step.
-    pub is_shared: bool,
-    /// The hash of a linked page's text.
-    pub(crate) text: Option<u64>,
+    /// The hashes of a linked page's text and wording.
+    pub(crate) text: Option<(u64, u64)>,
     /// One of its entries was made from the address at which the seed landed.
     pub(crate) rests_on_root: bool,
 }
@@ -172,6 +199,10 @@ pub enum Exclusion {
     Robots,
     /// The page that links to it is on the last level.
     Depth(u32),
+    /// The page that links to it is deep in the site, and says nothing that the pages above it do not.
+    NoOwnText,
+    /// It only sorts or filters a list.
+    Facet,
     /// It is on another site.
     Scope,
     /// It matches an exclude glob, or no include glob.
@@ -196,6 +227,28 @@ pub enum Exclusion {
     Rewritten(WebUrl),
     /// Its copy has stood in for too long, for this reason.
     Expired(String),
+    /// We may no longer read it, by this evidence.
+    Denied(String),
+}
+
+impl Exclusion {
+    /// What the removal of a document is put down to.
+    pub(crate) fn cause(&self) -> Cause {
+        match self {
+            Self::Robots => Cause::Robots,
+            Self::Depth(_) => Cause::Limit,
+            Self::Nofollow => Cause::Unlinked,
+            Self::Repeats | Self::Rewritten(_) => Cause::Duplicate,
+            Self::Expired(_) => Cause::Expired,
+            Self::Denied(_) => Cause::Denied,
+            _ => Cause::Excluded,
+        }
+    }
+
+    /// Whether it only keeps one link from being followed, so that another may still lead to the page.
+    pub(crate) fn is_of_a_link(&self) -> bool {
+        !matches!(self, Self::Robots | Self::Type(_) | Self::File(_) | Self::Draft | Self::Expired(_) | Self::Denied(_))
+    }
 }
 
 impl fmt::Display for Exclusion {
@@ -203,9 +256,14 @@ impl fmt::Display for Exclusion {
         match self {
             Self::Robots => f.write_str("robots.txt disallows it"),
             Self::Depth(depth) => write!(f, "it lies beyond the depth limit of {depth}"),
+            Self::NoOwnText => f.write_str(
+                "only a page that differs from those above it in numbers and dates links to it; --depth follows such links",
+            ),
+            Self::Facet => f.write_str("it only sorts or filters a list; --ignore-robots-tags follows such links"),
+            Self::Denied(evidence) => write!(f, "it may no longer be read: {evidence}"),
             Self::Scope => f.write_str("it is out of the seed's scope (another host, port or folder); see --scope"),
             Self::Glob => f.write_str("--include or --exclude leaves it out"),
-            Self::Asset => f.write_str("its file type is no document (an image, media, a script or an archive)"),
+            Self::Asset => f.write_str("its file type is no document (an image, media, a font or an archive)"),
             Self::Type(content_type) => write!(f, "its type, {content_type}, is no document"),
             Self::File(skip) => skip.fmt(f),
             Self::Draft => f.write_str("it is a draft, which has not been submitted"),

@@ -97,7 +97,8 @@ impl Visit {
             }
             (Ok(Poll::Pending), Some(need)) => Turn::Needs(need),
             _ if !self.has_panicked => {
-                (self.has_panicked, self.work) = (true, None);
+                self.has_panicked = true;
+                self.work = None;
                 self.advance(None)
             }
             _ => {
@@ -126,7 +127,7 @@ impl Visitor {
 
     pub(crate) async fn answer(&self, mut request: Box<Request>) -> Arc<Answer> {
         // What robots.txt says is shared by all visits.
-        if self.has_panicked && request.recall.is_none() && !request.url.ends_with("/robots.txt") {
+        if self.has_panicked && request.recall.is_none() && !request.is_robots_txt {
             request.fallback_reason = Some(PANICKED.to_owned());
         }
         match self.meet(Need::Answer(request)).await {
@@ -157,16 +158,7 @@ impl Visitor {
         let content_type = reply.content_type.clone();
         match reply.body {
             Some(body) if pgtrawl_model::Media::of(&content_type).is_document() => {
-                let metadata = Default::default();
-                self.step.documents.push(Document {
-                    url: url.to_string(),
-                    body,
-                    content_type,
-                    source,
-                    metadata,
-                    aliases: Vec::new(),
-                    seed: 0,
-                });
+                self.step.documents.push(Document::new(url.to_string(), body, content_type, source));
                 Ok(())
             }
             _ => Err(self.exclude(url, Exclusion::Type(content_type))),
@@ -194,9 +186,24 @@ impl Visitor {
         self.source.context.is_tracing()
     }
 
+    /// Whether anybody wants to know what the rules leave out.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.is_tracing() || self.source.context.notes_omissions
+    }
+
     pub(crate) fn exclude(&mut self, url: &WebUrl, rule: Exclusion) -> Exclusion {
-        self.note(url, || Note::Excluded(rule.clone()));
+        self.leave_out(url.as_str(), &rule);
         rule
+    }
+
+    /// Has `url` counted among what is left out, and tells whoever traces it.
+    pub(crate) fn leave_out(&mut self, url: &str, rule: &Exclusion) {
+        if self.source.context.traces(url) {
+            self.step.notes.push((url.to_owned(), Note::Excluded(rule.clone())));
+        }
+        if self.source.context.notes_omissions {
+            self.step.omitted.push((url.to_owned(), rule.clone()));
+        }
     }
 }
 

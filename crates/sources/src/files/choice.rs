@@ -6,7 +6,7 @@ use super::housekeeping::{is_housekeeping_folder, is_housekeeping_name};
 use super::secrets::{holds_private_key, is_secret_folder, is_secret_name};
 use super::skip::Skip;
 
-const SKIPPED_FOLDERS: [&str; 13] = [
+const SKIPPED_FOLDERS: [&str; 11] = [
     ".git",
     "node_modules",
     ".venv",
@@ -14,15 +14,15 @@ const SKIPPED_FOLDERS: [&str; 13] = [
     "__pycache__",
     ".idea",
     ".vscode",
-    "dist",
-    "build",
     ".hg",
     ".svn",
     ".ipynb_checkpoints",
     "lost+found",
 ];
-/// On a site these are assets. Among files they are code.
+/// Among files these are code. On a site they may name a page, such as `/guides/node.js`.
 const SOURCE_ASSETS: [&str; 3] = ["css", "js", "mjs"];
+/// Text files that may be of any size. Others over the limit are data or logs.
+const PROSE: [&str; 10] = ["md", "markdown", "mdx", "txt", "text", "rst", "adoc", "asciidoc", "tex", "org"];
 const MAX_TEXT_BYTES: u64 = 1_000_000;
 /// As far as git itself looks for a NUL to call a file binary.
 const BINARY_PROBE_BYTES: usize = 8000;
@@ -50,18 +50,28 @@ pub fn check_name(name: &str, bytes: u64) -> Result<(), Skip> {
         Err(Skip::Housekeeping)
     } else if bytes == 0 {
         Err(Skip::Empty)
-    } else if names_an_asset(name) && !SOURCE_ASSETS.contains(&&*suffix(name)) {
+    } else if names_an_asset(name) && !names_code(name) {
         Err(Skip::Binary)
-    } else if bytes > MAX_TEXT_BYTES && !names_a_convertible(name) {
+    } else if bytes > MAX_TEXT_BYTES && !names_a_convertible(name) && !PROSE.contains(&&*suffix(name)) {
         Err(Skip::TooLarge)
     } else {
         Ok(())
     }
 }
 
-pub(crate) fn check_path(path: &str, bytes: u64) -> Result<(), Skip> {
+pub(crate) fn names_code(path: &str) -> bool {
+    SOURCE_ASSETS.contains(&&*suffix(path))
+}
+
+/// The folders of tools that `--include` can bring back. Those of version control may hold credentials.
+pub(crate) fn tool_folders() -> impl Iterator<Item = &'static str> {
+    SKIPPED_FOLDERS.into_iter().filter(|name| ![".git", ".hg", ".svn"].contains(name))
+}
+
+/// `wanted` are folders of tools that are read all the same.
+pub(crate) fn check_path(path: &str, bytes: u64, wanted: &[String]) -> Result<(), Skip> {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    folders.split('/').try_for_each(check_folder)?;
+    folders.split('/').filter(|folder| !wanted.iter().any(|name| name == folder)).try_for_each(check_folder)?;
     check_name(name, bytes)
 }
 
@@ -81,7 +91,7 @@ pub fn content_type(path: &str, content: &[u8]) -> Result<String, Skip> {
     let content_type = match &*suffix(path) {
         "html" | "htm" => "text/html",
         "rtf" if content.starts_with(b"{\\rtf") => "application/rtf",
-        _ if content.len() as u64 > MAX_TEXT_BYTES => return Err(Skip::TooLarge),
+        ending if content.len() as u64 > MAX_TEXT_BYTES && !PROSE.contains(&ending) => return Err(Skip::TooLarge),
         "md" | "markdown" | "mdx" => "text/markdown",
         "json" => "application/json",
         "csv" => "text/csv",
@@ -120,10 +130,12 @@ mod tests {
             ("fit.ipynb", 5_000_000, Ok(())),
             ("data.csv", MAX_TEXT_BYTES + 1, Err(Skip::TooLarge)),
             ("plot.svg", 1, Err(Skip::Binary)),
-            ("web/dist/a.pdf", 1, Err(Skip::Folder)),
+            ("web/dist/a.pdf", 1, Ok(())),
+            ("thesis.md", 5_000_000, Ok(())),
+            ("web/node_modules/a.pdf", 1, Err(Skip::Folder)),
             ("home/.ssh/config", 1, Err(Skip::Secret)),
         ] {
-            assert_eq!(check_path(path, bytes), verdict, "{path}");
+            assert_eq!(check_path(path, bytes, &[]), verdict, "{path}");
         }
     }
 

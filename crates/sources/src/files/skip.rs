@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
 pub enum Skip {
-    #[error("it lies in a folder of dependencies, build output or a tool's state")]
+    #[error("it lies in a folder of dependencies or of a tool's state; an --include that names the folder keeps it")]
     Folder,
+    #[error("it is a lock file, minified code or a source map; an --include that names it keeps it")]
+    Generated,
     #[error("it lies in a recycle bin or a snapshot, or is a desktop's own file, such as a lock")]
     Housekeeping,
     #[error("it lies in a folder that pgtrawl exported to")]
@@ -20,7 +22,7 @@ pub enum Skip {
     Empty,
     #[error("it is neither text nor a document that can be converted")]
     Binary,
-    #[error("it is larger than the 1,000,000 bytes that a text file may have")]
+    #[error("it is larger than the 1,000,000 bytes that a file of code or data may have")]
     TooLarge,
     #[error("it is a Git LFS pointer, whose content is not in the repository")]
     LfsPointer,

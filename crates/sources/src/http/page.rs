@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Failure, FailureKind, FetchError, FetchKind, Reading, SourceKind, WebUrl, Wiki, names_an_asset};
+use pgtrawl_model::{
+    DepthRule, Failure, FailureKind, FetchError, FetchKind, Reading, SourceKind, WebUrl, Wiki, names_an_asset,
+};
 
 use crate::engine::source::Source;
 use crate::engine::step::{Descent, Entry, Exclusion, Lineage, Note, Role, Traits};
 use crate::engine::visit::Visitor;
+use crate::files::names_code;
 use crate::http::follow::{Landing, Miss, Route, follow};
 use crate::http::trail::{recall, trace};
 use crate::scope::bounds::Bounds;
+use crate::scope::facets::only_rearranges;
 use crate::scope::tracking::without_tracking;
 use crate::scope::wiki::{self, WikiLink};
 use crate::{is_action, outage::judge};
@@ -18,53 +22,61 @@ use crate::{is_action, outage::judge};
 /// too, the server answers every path alike.
 const MAX_REPEATS: u8 = 2;
 /// Pages that are asked for to see whether they now say what a page that lost its links says.
-const WITNESSES: usize = 3;
+const SAMPLE_LINKS: usize = 3;
 
 /// A page that a command line, a list or a sitemap names. No robots tag or copy keeps it out.
 pub(crate) async fn listed(visit: &mut Visitor, url: &WebUrl, route: Route<'_>) -> Result<(), Miss> {
-    let landing = follow(visit, url, route).await?;
-    keep(visit, &landing, route.fetch_kind, Traits { is_listed: true, ..Traits::default() })?;
-    let rules = &visit.source.seed.pages;
-    // Where the seed itself says noindex, the tags tell no pages apart.
-    let obeys_tags = !rules.ignore_robots_tags && !reading(&landing).noindex;
-    let bounds = Bounds::new(rules.scope, url, &landing.url);
-    let overlap = visit.source.context.overlaps.join(&visit.source.seed, &visit.source.profile, &bounds, obeys_tags);
-    let lineage = Arc::new(Lineage { bounds, obeys_tags, overlap });
-    descend(visit, url, &landing, Descent { level: 1, lineage, parent_text: reading(&landing).text, repeats: 0 }).await;
-    Ok(())
+    let (landing, is_denied) = match follow(visit, url, route).await {
+        Err(Miss::Denied(Some(landing))) => (landing, true),
+        landed => (landed?, false),
+    };
+    visit.step.landing = Some(landing.url.clone());
+    if !is_denied {
+        keep(visit, &landing, route.fetch_kind, Traits { is_listed: true, ..Traits::default() })?;
+    }
+    let source = Arc::clone(&visit.source);
+    if source.seed.depth > 1 || visit.is_tracing() || counts_cut_links(visit) {
+        // Where the seed itself says noindex, the tags tell no pages apart.
+        let obeys_tags = !source.seed.pages.ignore_robots_tags && !reading(&landing).noindex;
+        let bounds = Bounds::new(source.seed.pages.scope, url, &landing.url);
+        let overlap = source.context.overlaps.join(&source.seed, &source.profile, &bounds, obeys_tags);
+        descend(visit, url, &landing, &Descent::first(Arc::new(Lineage { bounds, obeys_tags, overlap }))).await;
+    }
+    if is_denied { Err(Miss::Denied(Some(landing))) } else { Ok(()) }
 }
 
 /// A page that another links to. The step holds whatever goes wrong.
 pub(crate) async fn linked(visit: &mut Visitor, url: &WebUrl, descent: Descent) {
-    let (source, lineage) = (Arc::clone(&visit.source), Arc::clone(&descent.lineage));
+    let source = Arc::clone(&visit.source);
+    let lineage = &descent.lineage;
     let may_hop = |to: &WebUrl| admit(&source, to, lineage.bounds.contains(to));
     let route = Route { may_hop: &may_hop, ..Route::open(fetch_kind(&source)) };
-    let Ok(landing) = follow(visit, url, route).await else { return };
+    let (landing, is_denied) = match follow(visit, url, route).await {
+        Ok(landing) => (landing, false),
+        Err(Miss::Denied(Some(landing))) => (landing, true),
+        Err(_) => return,
+    };
     let reading = reading(&landing);
-    visit.step.text = Some(reading.text);
-    let is_index = reading.wiki.is_some_and(|wiki| wiki::classify(wiki, &landing.url) == WikiLink::Index);
-    let noindex = match reading.wiki {
-        _ if !(reading.noindex && lineage.obeys_tags) => None,
-        Some(Wiki::DokuWiki) => Some("it says noindex, as DokuWiki's pages do for some days after each edit"),
-        _ => Some("it says noindex"),
+    visit.step.text = Some((reading.text, reading.wording));
+    let traits = Traits {
+        noindex: reading.noindex && lineage.obeys_tags,
+        is_index: is_wiki_index(&landing),
+        is_under_seed: lineage.bounds.is_in_folder(&landing.url),
+        ..Traits::default()
     };
-    if keep(visit, &landing, route.fetch_kind, Traits { noindex, is_index, ..Traits::default() }).is_err() {
-        return;
+    if is_denied || keep(visit, &landing, route.fetch_kind, traits).is_ok() {
+        descend(visit, url, &landing, &descent).await;
     }
-    let is_repeat = reading.chars > 0 && reading.text == descent.parent_text && !source.seed.pages.keep_duplicates;
-    let repeats = if is_repeat { descent.repeats + 1 } else { 0 };
-    let closed = if repeats >= MAX_REPEATS {
-        Some(Exclusion::Repeats)
-    } else {
-        (reading.nofollow && lineage.obeys_tags && !is_index).then_some(Exclusion::Nofollow)
-    };
-    match closed {
-        Some(rule) if visit.is_tracing() => {
-            landing.reply.links.unpack().iter().for_each(|link| drop(visit.exclude(link, rule.clone())))
-        }
-        Some(_) => {}
-        None => descend(visit, url, &landing, Descent { parent_text: reading.text, repeats, ..descent }).await,
-    }
+}
+
+fn is_wiki_index(landing: &Landing) -> bool {
+    reading(landing).wiki.is_some_and(|wiki| wiki::classify(wiki, &landing.url) == WikiLink::Index)
+}
+
+/// The links of a line that names a single page were never asked for, and so are not cut off.
+fn counts_cut_links(visit: &Visitor) -> bool {
+    let seed = &visit.source.seed;
+    visit.source.context.notes_omissions && (seed.depth > 1 || seed.depth_rule == DepthRule::Stated)
 }
 
 pub(crate) fn reading(landing: &Landing) -> &Reading {
@@ -79,32 +91,48 @@ pub(crate) fn keep(visit: &mut Visitor, landing: &Landing, fetch_kind: FetchKind
         _ => SourceKind::Web,
     };
     visit.keep(&landing.url, &landing.reply, kind).map_err(Miss::Excluded)?;
-    let Reading { text, flaw, canonical, .. } = reading(landing);
-    let may_merge = !visit.source.seed.pages.keep_duplicates;
-    visit.step.traits =
-        Some(Traits { may_merge, text: flaw.is_none().then_some(*text), canonical: canonical.clone(), ..traits });
+    let Reading { own_text, chars, flaw, canonical, markdown_copy, .. } = reading(landing);
+    visit.step.traits = Some(Traits {
+        may_merge: !visit.source.seed.pages.keep_duplicates,
+        own_text: flaw.is_none().then_some(*own_text),
+        chars: *chars,
+        canonical: canonical.clone(),
+        markdown_copy: markdown_copy.clone(),
+        ..traits
+    });
     Ok(())
 }
 
-/// Queues the links of the page that `start` led to, unless it is on the last level.
-pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landing, descent: Descent) {
+/// Queues the links of the page that `start` led to by `descent`, unless a rule ends the crawl there.
+pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landing, descent: &Descent) {
     let source = Arc::clone(&visit.source);
-    let (depth, wiki) = (source.seed.depth, reading(landing).wiki);
-    if descent.level >= depth && !visit.is_tracing() {
+    let reading = reading(landing);
+    let lineage = &descent.lineage;
+    let is_repeat = reading.chars > 0 && reading.text == descent.parent_text && !source.seed.pages.keep_duplicates;
+    let below = descent.below(reading.text, reading.wording, if is_repeat { descent.repeats + 1 } else { 0 });
+    let end = end_of_crawl(&source, landing, descent, &below);
+    if end.is_some() && !visit.is_watched() {
         return;
     }
-    for link in landing.reply.links.unpack() {
-        let link = address(visit, link, wiki, &descent.lineage);
-        let within_depth = if descent.level < depth { Ok(()) } else { Err(Exclusion::Depth(depth)) };
-        match admit_link(&source, &link, wiki, &descent.lineage).and(within_depth) {
-            Ok(()) => visit
-                .step
-                .next
-                .push(Entry::new(link, Role::Link(Descent { level: descent.level + 1, ..descent.clone() }))),
-            Err(rule) => drop(visit.exclude(&link, rule)),
+    let is_counted = counts_cut_links(visit);
+    for (place, link) in (0..).zip(landing.reply.links.unpack()) {
+        let link = address(visit, link, reading.wiki, lineage);
+        let is_facet = !source.seed.pages.ignore_robots_tags
+            && link.query().is_some()
+            && (lineage.obeys_tags && reading.filter_links.binary_search(&place).is_ok()
+                || only_rearranges(&landing.url, &link));
+        let rule = admit_link(&source, &link, reading.wiki, lineage).err();
+        match rule.or(is_facet.then_some(Exclusion::Facet)).or_else(|| end.clone()) {
+            None => visit.step.next.push(Entry::new(link, Role::Link(below.clone()))),
+            // Most pages link to other sites, and nobody expects those in the corpus.
+            Some(rule) if rule == Exclusion::Scope || !is_counted => visit.note(&link, || Note::Excluded(rule)),
+            Some(rule) => visit.leave_out(link.as_str(), &rule),
         }
     }
-    if descent.level < depth && reading(landing).has_more_links {
+    if end.is_some() {
+        return;
+    }
+    if reading.has_more_links {
         let reason = "it has more links than are read (200,000, or 32 MiB of them); list its pages in a sitemap";
         visit.step.shortfalls.push(Failure::of(
             landing.url.as_str(),
@@ -112,10 +140,27 @@ pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landi
             false,
         ));
     }
-    let has_lost_links =
-        visit.step.next.len() <= 1 && visit.step.sightings.iter().any(|sighting| sighting.is_revised());
-    if descent.level < depth && has_lost_links {
-        Box::pin(call_witnesses(visit, start, &descent.lineage)).await;
+    if visit.step.next.len() <= 1 && visit.step.pairs.iter().any(|pair| pair.is_revised()) {
+        Box::pin(sample_links(visit, start, lineage)).await;
+    }
+}
+
+/// The rule by which no link of this page is followed, if there is one.
+fn end_of_crawl(source: &Source, landing: &Landing, descent: &Descent, below: &Descent) -> Option<Exclusion> {
+    let reading = reading(landing);
+    let has_own_text = || reading.wording != 0 && !descent.wordings.contains(&reading.wording);
+    // A listed page's `nofollow` is not obeyed, since the operator asked for its links.
+    let is_linked = descent.level > 1;
+    if below.repeats >= MAX_REPEATS {
+        Some(Exclusion::Repeats)
+    } else if is_linked && reading.nofollow && descent.lineage.obeys_tags && !is_wiki_index(landing) {
+        Some(Exclusion::Nofollow)
+    } else if descent.level < source.seed.depth {
+        None
+    } else if source.seed.depth_rule == DepthRule::Open {
+        (!has_own_text()).then_some(Exclusion::NoOwnText)
+    } else {
+        Some(Exclusion::Depth(source.seed.depth))
     }
 }
 
@@ -135,8 +180,8 @@ fn address(visit: &mut Visitor, link: WebUrl, wiki: Option<Wiki>, lineage: &Line
 }
 
 /// A notice without links ends a crawl before the review can see that other pages give it too. So a few of the pages
-/// that last night's version linked to are sighted. They become no documents by that.
-async fn call_witnesses(visit: &mut Visitor, start: &WebUrl, lineage: &Lineage) {
+/// that last night's version linked to are looked at. They become no documents by that.
+async fn sample_links(visit: &mut Visitor, start: &WebUrl, lineage: &Lineage) {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, to, lineage.bounds.contains(to));
     let route = Route { may_hop: &may_hop, ..Route::open(fetch_kind(&source)) };
@@ -147,9 +192,10 @@ async fn call_witnesses(visit: &mut Visitor, start: &WebUrl, lineage: &Lineage) 
     let is_lost = |link: &WebUrl| *link != url && visit.step.next.iter().all(|next| next.url() != link.as_str());
     let lost: Vec<WebUrl> = links
         .filter(|link| is_lost(link) && admit_link(&source, link, wiki, lineage).is_ok())
-        .take(WITNESSES)
+        .take(SAMPLE_LINKS)
         .collect();
-    let (notes, clocks) = (visit.step.notes.len(), visit.step.clocks.len());
+    let notes = visit.step.notes.len();
+    let clocks = visit.step.clocks.len();
     for link in lost.iter().filter(|_| lost.len() > 1) {
         let trail = trace(visit, link, &route).await;
         judge::tonight(visit, &trail, route.fetch_kind, true).await;
@@ -168,7 +214,7 @@ fn admit_link(source: &Source, link: &WebUrl, wiki: Option<Wiki>, lineage: &Line
 pub(crate) fn admit(source: &Source, url: &WebUrl, in_scope: bool) -> Result<(), Exclusion> {
     if !in_scope {
         Err(Exclusion::Scope)
-    } else if names_an_asset(url.path()) {
+    } else if names_an_asset(url.path()) && !names_code(url.path()) {
         Err(Exclusion::Asset)
     } else if fetch_kind(source) == FetchKind::SignedIn && is_action(url) {
         Err(Exclusion::Action)

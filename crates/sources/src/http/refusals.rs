@@ -71,12 +71,20 @@ impl RefusalWatch {
         Self { probes: first_probe, ..Self::default() }
     }
 
+    /// For an answer that an earlier planner saw, so that the host can be probed with that page.
+    pub fn note_served(&mut self, request: &Request) {
+        if request.lane.is_none() && request.variant.is_none() && !request.is_robots_txt {
+            self.hosts.entry(request.host.clone()).or_default().canary.get_or_insert_with(|| request.clone());
+        }
+    }
+
     pub fn observe(&mut self, seen: &Observation<'_>) -> Option<Reaction> {
         let request = seen.request;
         let host = self.hosts.entry(request.host.clone()).or_default();
         // A lane with cookies or a token has its own account of refusals, since those may be all that is wrong.
         let has_own_account = request.lane.is_some() && request.fetch_kind != pgtrawl_model::FetchKind::Anonymous;
-        if host.is_given_up || has_own_account || (request.variant.is_some() && !is_probe(request)) {
+        if host.is_given_up || request.is_repeat || has_own_account || (request.variant.is_some() && !is_probe(request))
+        {
             return None;
         }
         let reaction = match seen.refusal {
@@ -86,7 +94,7 @@ impl RefusalWatch {
                 (host.is_probing, host.streak, host.served_probes) = (false, 0, host.served_probes + 1);
                 Some(Reaction::Resume)
             }
-            _ if request.url.ends_with("/robots.txt") => {
+            _ if request.is_robots_txt => {
                 host.refused_robots = seen.refusal.is_some();
                 None
             }
@@ -120,7 +128,7 @@ impl Host {
         }
         (self.is_probing, *probes) = (true, *probes + 1);
         let variant = Some(format!("{PROBE}{probes}"));
-        Some(Reaction::Probe(Box::new(Request { variant, lastmod: None, ..canary.clone() })))
+        Some(Reaction::Probe(Box::new(Request { variant, lastmod: None, lastmod_at: None, ..canary.clone() })))
     }
 }
 
@@ -169,7 +177,7 @@ mod tests {
     #[test]
     fn a_host_that_refuses_robots_txt_and_every_page_is_given_up() {
         let mut watch = RefusalWatch::default();
-        see(&mut watch, &page("/robots.txt"), false);
+        see(&mut watch, &Request { is_robots_txt: true, ..page("/robots.txt") }, false);
         assert!(matches!(refuse_until_reaction(&mut watch), Some((10, Reaction::GiveUp(_)))));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, FailureKind, FetchError, FetchKind, Recall, Reply, Request, WebUrl};
+use pgtrawl_model::{Answer, FetchKind, Recall, Reply, WebUrl};
 
 use crate::engine::step::{Exclusion, Note};
 use crate::engine::visit::Visitor;
@@ -18,12 +18,23 @@ pub(crate) struct Route<'a> {
     pub(crate) lastmod: Option<&'a str>,
     /// Take the previous run's replies, because this run's are of no use for this reason.
     pub(crate) fallback_reason: Option<&'a str>,
+    /// Send the requests a second time.
+    pub(crate) is_repeat: bool,
+    /// Only look at the previous run's replies. Nothing stands in by that.
+    pub(crate) is_recall: bool,
 }
 
 impl Route<'_> {
     /// A route on which redirects may lead anywhere.
     pub(crate) fn open(fetch_kind: FetchKind) -> Self {
-        Self { fetch_kind, may_hop: &|_| Ok(()), lastmod: None, fallback_reason: None }
+        Self {
+            fetch_kind,
+            may_hop: &|_| Ok(()),
+            lastmod: None,
+            fallback_reason: None,
+            is_repeat: false,
+            is_recall: false,
+        }
     }
 }
 
@@ -49,12 +60,9 @@ impl Trail {
     }
 }
 
-pub(crate) fn endless() -> FetchError {
-    FetchError::new(FailureKind::Redirect, "its redirects form a loop or take more than ten hops")
-}
-
 pub(crate) async fn trace(visit: &mut Visitor, start: &WebUrl, route: &Route<'_>) -> Trail {
-    let (mut chain, mut hops) = (Chain::new(start, route.fetch_kind), Vec::with_capacity(1));
+    let mut chain = Chain::new(start, route.fetch_kind);
+    let mut hops = Vec::with_capacity(1);
     loop {
         let url = chain.hop.url.clone();
         let answer = match ask(visit, &chain.hop, route).await {
@@ -62,7 +70,7 @@ pub(crate) async fn trace(visit: &mut Visitor, start: &WebUrl, route: &Route<'_>
             Err(rule) => return Trail { hops, end: End::Excluded(url, rule) },
         };
         let redirect = answer.reply.as_ref().and_then(|reply| Some((reply.location.clone()?, reply.sets_cookie)));
-        if let Some((next, _)) = &redirect {
+        if let Some((next, _)) = redirect.as_ref().filter(|_| !route.is_recall) {
             visit.note(&url, || Note::RedirectsTo(next.clone()));
         }
         hops.push((url, answer));
@@ -76,19 +84,22 @@ pub(crate) async fn trace(visit: &mut Visitor, start: &WebUrl, route: &Route<'_>
 }
 
 /// Where `start` led in the previous run, and what was there. It makes no request, and nothing stands in for it.
-pub(crate) async fn recall(visit: &Visitor, start: &WebUrl, fetch_kind: FetchKind) -> Option<(WebUrl, Reply)> {
-    let mut chain = Chain::new(start, fetch_kind);
-    loop {
-        let mut request = request(visit, &chain.hop, fetch_kind);
-        request.recall = Some(Recall::Reply);
-        let reply = visit.answer(request).await.reply.clone()?;
-        let Some(next) = reply.location.clone() else { return Some((chain.hop.url, reply)) };
-        chain.advance(next, reply.sets_cookie, &visit.source.context.rules).then_some(())?;
-    }
+pub(crate) async fn recall(visit: &mut Visitor, start: &WebUrl, fetch_kind: FetchKind) -> Option<(WebUrl, Reply)> {
+    let trail = trace(visit, start, &Route { is_recall: true, ..Route::open(fetch_kind) }).await;
+    trail.landing().map(|(url, reply)| (url.clone(), reply.clone()))
 }
 
-async fn ask(visit: &mut Visitor, hop: &Hop, route: &Route<'_>) -> Result<Arc<Answer>, Exclusion> {
-    let (url, mut request) = (&hop.url, request(visit, hop, route.fetch_kind));
+async fn ask(visit: &mut Visitor, Hop { url, cookie_hops }: &Hop, route: &Route<'_>) -> Result<Arc<Answer>, Exclusion> {
+    let mut request = visit.source.request(url, route.fetch_kind);
+    request.cookie_hops.clone_from(cookie_hops);
+    if route.fetch_kind == FetchKind::SignedIn {
+        sign_in::mark(&mut request, &visit.source);
+    }
+    if route.is_recall {
+        request.recall = Some(Recall::Reply);
+        return Ok(visit.answer(request).await);
+    }
+    request.is_repeat = route.is_repeat;
     request.lastmod = route.lastmod.map(str::to_owned);
     request.lastmod_at = route.lastmod.and_then(lastmod::latest_moment);
     request.fallback_reason = route.fallback_reason.map(str::to_owned);
@@ -102,13 +113,4 @@ async fn ask(visit: &mut Visitor, hop: &Hop, route: &Route<'_>) -> Result<Arc<An
     }
     visit.note(url, || Note::Requested);
     Ok(visit.answer(request).await)
-}
-
-fn request(visit: &Visitor, Hop { url, cookie_hops }: &Hop, fetch_kind: FetchKind) -> Box<Request> {
-    let mut request = visit.source.request(url, fetch_kind);
-    request.cookie_hops.clone_from(cookie_hops);
-    if fetch_kind == FetchKind::SignedIn {
-        sign_in::mark(&mut request, &visit.source);
-    }
-    request
 }

@@ -31,7 +31,7 @@ impl Kind for Crawl {
     }
 
     fn profile(&self, seed: &Seed) -> Profile {
-        Profile { is_single_page: seed.depth == 1, ..Profile::at(&self.url, "link crawl") }
+        Profile { is_single_page: seed.depth == 1, gives_web_pages: true, ..Profile::at(&self.url, "link crawl") }
     }
 
     async fn visit(&self, visit: &mut Visitor, _: Entry) {

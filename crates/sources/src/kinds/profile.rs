@@ -1,6 +1,6 @@
 //! What the rest of pgtrawl may know of a seed without knowing its kind.
 
-use pgtrawl_model::{Lane, Request, WebUrl};
+use pgtrawl_model::{Lane, Request, Seed, WebUrl};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -17,6 +17,8 @@ pub struct Profile {
     pub believes_removals: bool,
     /// It names one page, and follows no link.
     pub is_single_page: bool,
+    /// Its documents are web pages, which other sources can reach too. So its labels go by address.
+    pub gives_web_pages: bool,
     pub(crate) api: Option<Api>,
     /// The label of all its requests.
     pub(crate) shard: Option<&'static str>,
@@ -50,7 +52,17 @@ pub enum Lead {
     Files,
 }
 
+/// The name under which a seed's losses are judged. The single pages of one host count as one source.
+pub fn source_name(seed: &Seed) -> String {
+    crate::profile_of(seed).group(seed)
+}
+
 impl Profile {
+    pub(crate) fn group(&self, seed: &Seed) -> String {
+        let host = self.host.as_ref().filter(|_| self.is_single_page);
+        host.map_or_else(|| seed.name.clone(), |host| format!("the listed pages of {host}"))
+    }
+
     /// None off the seed's own site, and for its robots.txt, which all seeds share.
     pub(crate) fn api_at(&self, url: &WebUrl) -> Option<Api> {
         let is_own = || WebUrl::parse(&self.address).is_ok_and(|own| own.site() == url.site());

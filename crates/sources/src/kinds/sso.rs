@@ -27,7 +27,7 @@ impl Kind for SignedInCrawl {
 
     fn profile(&self, seed: &Seed) -> Profile {
         let profile = Profile::at(&self.url, "link crawl behind single sign-on");
-        Profile { is_signed_in: true, is_single_page: seed.depth == 1, ..profile }
+        Profile { is_signed_in: true, is_single_page: seed.depth == 1, gives_web_pages: true, ..profile }
     }
 
     async fn visit(&self, visit: &mut Visitor, _: Entry) {

@@ -1,14 +1,18 @@
 //! Finds the outages that only several pages show together, once every walk has ended.
 //!
 //! If it finds any, the seeds are walked again with those suspects known, so that what stands in is crawled too. That
-//! costs few requests, since a run answers each only once. The order of the sightings leaves no trace.
+//! costs few requests, since a run answers each only once. The order of the pairs leaves no trace.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{BodyRef, Key, Media, Reply, WebUrl};
+use pgtrawl_model::{BodyRef, Key, Media, Reading, Reply, WebUrl};
 
+use crate::engine::source::Source;
+use crate::engine::step::Step;
+use crate::outage::denial::{Extent, Tallies};
+use crate::outage::evidence::Evidence;
 use crate::reading::pieces;
 
 /// So many pages that were distinct must now be one.
@@ -17,6 +21,8 @@ const MIN_ALIKE: usize = 3;
 pub(crate) const MIN_OWN_CHARS: u32 = 500;
 /// Its text is suspect once it has shrunk to less than one part in this many.
 const SHRINK_FACTOR: u32 = 5;
+/// So many pages of a site that shrink and keep their titles were redacted. More are an outage within the site's theme.
+const MAX_REDACTED: usize = 2;
 /// Pages of each site from which its template is learnt.
 const SAMPLES: usize = 5;
 /// Each round can uncover one more level of outages, under the pages that stood in.
@@ -35,14 +41,28 @@ pub trait Bodies {
 pub(crate) struct Version {
     body: BodyRef,
     content_type: Box<str>,
-    gist: u64,
+    content_hash: u64,
+    wording: u64,
+    titles: [u32; 2],
     chars: u32,
 }
 
 impl Version {
     pub(crate) fn of(reply: &Reply) -> Option<Self> {
-        let (body, reading) = (reply.body?, reply.reading.as_ref()?);
-        Some(Self { body, content_type: reply.content_type.as_str().into(), gist: reading.gist, chars: reading.chars })
+        let &Reading { content_hash, wording, titles, chars, .. } = reply.reading.as_ref()?;
+        Some(Self {
+            body: reply.body?,
+            content_type: reply.content_type.as_str().into(),
+            content_hash,
+            wording,
+            titles,
+            chars,
+        })
+    }
+
+    /// A notice is the same on every page, word for word or apart from what it says of each.
+    fn hashes(&self) -> [Option<u64>; 2] {
+        [Some(self.content_hash), Some(self.wording).filter(|wording| *wording != 0)]
     }
 
     fn is_text(&self) -> bool {
@@ -56,15 +76,15 @@ impl Version {
 
 /// A page on both nights.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub(crate) struct PagePair {
     url: WebUrl,
     earlier: Option<Version>,
     tonight: Option<Version>,
-    /// Where it newly redirects for the time being, without the query.
-    detour: Option<Box<str>>,
+    /// Where it newly redirects.
+    destination: Option<Box<str>>,
 }
 
-impl Sighting {
+impl PagePair {
     pub(crate) fn unchanged(url: &WebUrl, version: Version) -> Arc<Self> {
         Self::changed(url, Some(version.clone()), Some(version), None)
     }
@@ -73,43 +93,56 @@ impl Sighting {
         url: &WebUrl,
         earlier: Option<Version>,
         tonight: Option<Version>,
-        detour: Option<&WebUrl>,
+        destination: Option<&str>,
     ) -> Arc<Self> {
-        Arc::new(Self { url: url.clone(), earlier, tonight, detour: detour.map(|to| to.without_query().into()) })
+        Arc::new(Self { url: url.clone(), earlier, tonight, destination: destination.map(Into::into) })
     }
 
     /// Whether it was a document, and now says or does something else.
     pub(crate) fn is_revised(&self) -> bool {
-        let is_other = |earlier: &Version| self.tonight.as_ref().is_some_and(|tonight| tonight.gist != earlier.gist);
-        self.earlier.as_ref().is_some_and(|earlier| self.detour.is_some() || is_other(earlier))
+        let is_other = |earlier: &Version| {
+            self.tonight.as_ref().is_some_and(|tonight| tonight.content_hash != earlier.content_hash)
+        };
+        self.earlier.as_ref().is_some_and(|earlier| self.destination.is_some() || is_other(earlier))
     }
 }
 
 /// What earlier rounds found, each with its evidence.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Suspects {
-    pages: HashMap<WebUrl, String>,
-    texts: HashMap<u64, String>,
-    detours: HashMap<Box<str>, String>,
+    pages: HashMap<WebUrl, Evidence>,
+    texts: HashMap<u64, Evidence>,
+    destinations: HashMap<Box<str>, Evidence>,
+    pub(crate) refusals: HashMap<String, Extent>,
 }
 
 impl Suspects {
-    pub(crate) fn evidence(&self, url: &WebUrl, tonight: Option<&Version>, detour: Option<&WebUrl>) -> Option<String> {
-        let by_detour = detour.and_then(|to| self.detours.get(to.without_query()));
-        by_detour.or_else(|| self.texts.get(&tonight?.gist)).or_else(|| self.pages.get(url)).cloned()
+    pub(crate) fn evidence(
+        &self,
+        url: &WebUrl,
+        tonight: Option<&Version>,
+        destination: Option<&str>,
+    ) -> Option<Evidence> {
+        let by_destination = destination.and_then(|to| self.destinations.get(to));
+        by_destination.or_else(|| self.by_text(tonight?)).or_else(|| self.pages.get(url)).cloned()
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.pages.len() + self.texts.len() + self.detours.len()
+        self.pages.len() + self.texts.len() + self.destinations.len() + self.refusals.len()
+    }
+
+    fn by_text(&self, tonight: &Version) -> Option<&Evidence> {
+        tonight.hashes().into_iter().find_map(|hash| self.texts.get(&hash?))
     }
 }
 
-/// The sightings of one round.
+/// What one round has seen.
 #[derive(Default)]
 pub struct Review {
-    revised: BTreeMap<WebUrl, Arc<Sighting>>,
+    revised: BTreeMap<WebUrl, Arc<PagePair>>,
     /// For each site, the pages with the lowest keys.
-    samples: HashMap<Box<str>, BTreeMap<Key, Arc<Sighting>>>,
+    samples: HashMap<Box<str>, BTreeMap<Key, Arc<PagePair>>>,
+    tallies: Tallies,
 }
 
 /// The pieces of text that a site's pages share, on each night.
@@ -119,17 +152,16 @@ struct Template {
 }
 
 impl Review {
-    pub fn add(&mut self, sightings: impl IntoIterator<Item = Arc<Sighting>>) {
-        for sighting in sightings {
-            if sighting.is_revised() {
-                self.revised.entry(sighting.url.clone()).or_insert_with(|| Arc::clone(&sighting));
+    /// Takes what it needs out of a step that `source`'s walk has passed.
+    pub fn see(&mut self, source: &Source, step: &mut Step) {
+        self.tallies.add(&source.group, step);
+        for pair in step.pairs.drain(..) {
+            if pair.is_revised() {
+                self.revised.entry(pair.url.clone()).or_insert_with(|| Arc::clone(&pair));
             }
-            if [&sighting.earlier, &sighting.tonight]
-                .iter()
-                .all(|version| version.as_ref().is_some_and(Version::is_text))
-            {
-                let samples = self.samples.entry(sighting.url.site().into()).or_default();
-                samples.entry(Key::of(sighting.url.as_str())).or_insert(sighting);
+            if [&pair.earlier, &pair.tonight].iter().all(|version| version.as_ref().is_some_and(Version::is_text)) {
+                let samples = self.samples.entry(pair.url.site().into()).or_default();
+                samples.entry(Key::of(pair.url.as_str())).or_insert(pair);
                 if samples.len() > SAMPLES {
                     samples.pop_last();
                 }
@@ -142,47 +174,85 @@ impl Review {
         suspects: &mut Suspects,
         bodies: &mut B,
     ) -> Result<(), B::Error> {
-        for (gist, pages) in self.alike(|sighting| Some(sighting.tonight.as_ref()?.gist)) {
-            suspects.texts.entry(gist).or_insert_with(|| format!("{pages} pages that were distinct now give one text"));
+        for (url, extent) in self.tallies.rulings() {
+            suspects.refusals.entry(url.to_owned()).or_insert(extent);
         }
-        for (to, pages) in self.alike(|sighting| sighting.detour.clone()) {
-            let evidence = format!("{pages} pages now redirect temporarily to {to}");
-            suspects.detours.entry(to).or_insert(evidence);
-        }
-        let mut sample_pieces = HashMap::new();
-        for Sighting { url, earlier, tonight, .. } in self.revised.values().map(Arc::as_ref) {
-            let (Some(earlier), Some(tonight)) = (earlier, tonight) else { continue };
-            let may_have_shrunk =
-                earlier.chars.saturating_sub(tonight.chars) >= MIN_OWN_CHARS - MIN_OWN_CHARS / SHRINK_FACTOR;
-            if !may_have_shrunk
-                || !earlier.is_text()
-                || !tonight.is_text()
-                || suspects.texts.contains_key(&tonight.gist)
-            {
-                continue;
+        for measure in 0..2 {
+            let hash = |version: &Version| version.hashes()[measure];
+            for (text, pages) in self.alike(|pair| hash(pair.tonight.as_ref()?), hash) {
+                suspects.texts.entry(text).or_insert(Evidence::OneText(pages));
             }
-            let template = self.template(url, earlier, &mut sample_pieces, bodies).await?;
-            let (before, now) = template.own_lengths(&earlier.pieces(bodies).await?, &tonight.pieces(bodies).await?);
-            if before >= MIN_OWN_CHARS && now.saturating_mul(SHRINK_FACTOR) < before {
-                suspects.pages.insert(url.clone(), format!("its own text shrank from {before} to {now} characters"));
+        }
+        for (to, pages) in self.alike(|pair| pair.destination.clone(), |version| Some(version.content_hash)) {
+            suspects.destinations.entry(to.clone()).or_insert(Evidence::OneDestination(pages, to.into()));
+        }
+        let shrunk = self.shrunk(suspects, bodies).await?;
+        let mut per_site = HashMap::<&str, usize>::new();
+        shrunk.iter().for_each(|(pair, _)| *per_site.entry(pair.url.site()).or_default() += 1);
+        for (pair, evidence) in shrunk {
+            if per_site[pair.url.site()] > MAX_REDACTED || !self.keeps_its_title(pair) {
+                suspects.pages.insert(pair.url.clone(), evidence);
             }
         }
         Ok(())
     }
 
-    /// What several pages that were distinct now have in common, and how many have it.
-    fn alike<T: Ord>(&self, common: impl Fn(&Sighting) -> Option<T>) -> Vec<(T, usize)> {
-        let mut groups = BTreeMap::<T, Vec<u64>>::new();
-        for sighting in self.revised.values() {
-            if let Some((shared, earlier)) = common(sighting).zip(sighting.earlier.as_ref()) {
-                groups.entry(shared).or_default().push(earlier.gist);
+    /// The pages that have lost most of their own text.
+    async fn shrunk<B: Bodies>(
+        &self,
+        suspects: &Suspects,
+        bodies: &mut B,
+    ) -> Result<Vec<(&PagePair, Evidence)>, B::Error> {
+        let mut sample_pieces = HashMap::new();
+        let mut shrunk = Vec::new();
+        for pair in self.revised.values().map(Arc::as_ref) {
+            let (Some(earlier), Some(tonight)) = (&pair.earlier, &pair.tonight) else { continue };
+            let may_have_shrunk =
+                earlier.chars.saturating_sub(tonight.chars) >= MIN_OWN_CHARS - MIN_OWN_CHARS / SHRINK_FACTOR;
+            if !may_have_shrunk || !earlier.is_text() || !tonight.is_text() || suspects.by_text(tonight).is_some() {
+                continue;
+            }
+            let template = self.template(&pair.url, earlier, &mut sample_pieces, bodies).await?;
+            let (before, now) = template.own_lengths(&earlier.pieces(bodies).await?, &tonight.pieces(bodies).await?);
+            if before >= MIN_OWN_CHARS && now.saturating_mul(SHRINK_FACTOR) < before {
+                shrunk.push((pair, Evidence::Shrank(before, now)));
             }
         }
-        let were_distinct = |gists: &[u64]| gists.iter().collect::<HashSet<_>>().len() >= MIN_ALIKE;
+        Ok(shrunk)
+    }
+
+    /// A title that other pages have too is the site's, and then the first heading must be kept as well.
+    fn keeps_its_title(&self, pair: &PagePair) -> bool {
+        let (Some(earlier), Some(tonight)) = (&pair.earlier, &pair.tonight) else { return false };
+        let [title, heading] = earlier.titles;
+        let mut others = self
+            .samples
+            .get(pair.url.site())
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .filter(|other| other.url != pair.url);
+        let is_own =
+            title != 0 && !others.any(|other| other.earlier.as_ref().is_some_and(|other| other.titles[0] == title));
+        tonight.titles[0] == title && (is_own || heading != 0 && tonight.titles[1] == heading)
+    }
+
+    /// What several pages now have in `common` that were distinct by their `identity`, and how many have it.
+    fn alike<T: Ord>(
+        &self,
+        common: impl Fn(&PagePair) -> Option<T>,
+        identity: impl Fn(&Version) -> Option<u64>,
+    ) -> Vec<(T, usize)> {
+        let mut groups = BTreeMap::<T, Vec<Option<u64>>>::new();
+        for pair in self.revised.values() {
+            if let Some((shared, earlier)) = common(pair).zip(pair.earlier.as_ref()) {
+                groups.entry(shared).or_default().push(identity(earlier));
+            }
+        }
+        let were_distinct = |pages: &[Option<u64>]| pages.iter().collect::<HashSet<_>>().len() >= MIN_ALIKE;
         groups
             .into_iter()
-            .filter(|(_, gists)| were_distinct(gists))
-            .map(|(shared, gists)| (shared, gists.len()))
+            .filter(|(_, pages)| were_distinct(pages))
+            .map(|(shared, pages)| (shared, pages.len()))
             .collect()
     }
 
@@ -197,7 +267,11 @@ impl Review {
         let mut others = Vec::new();
         for sample in self.samples.get(url.site()).into_iter().flat_map(BTreeMap::values) {
             others.extend(
-                sample.earlier.as_ref().zip(sample.tonight.as_ref()).filter(|(own, _)| own.gist != earlier.gist),
+                sample
+                    .earlier
+                    .as_ref()
+                    .zip(sample.tonight.as_ref())
+                    .filter(|(own, _)| own.content_hash != earlier.content_hash),
             );
         }
         for &(earlier, tonight) in &others {

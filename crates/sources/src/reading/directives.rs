@@ -16,6 +16,8 @@ pub struct PageHeaders<'a> {
     pub robots_tags: Vec<&'a str>,
     pub links: Vec<&'a str>,
     pub refresh: Option<&'a str>,
+    /// A browser ran its scripts, so addresses after `#/` and `#!` are pages of their own.
+    pub is_rendered: bool,
 }
 
 #[derive(Default)]
@@ -24,16 +26,18 @@ pub(super) struct Directives {
     pub(super) nofollow: bool,
     /// Not yet resolved.
     pub(super) canonical: Option<String>,
+    pub(super) markdown_copy: Option<String>,
     pub(super) wiki: Option<Wiki>,
 }
 
 impl Directives {
-    pub(super) fn of(headers: &PageHeaders<'_>) -> Self {
+    /// A header's canonical link beats the markup's.
+    pub(super) fn with_headers(mut self, headers: &PageHeaders<'_>) -> Self {
         let mut links = headers.links.iter().flat_map(|links| links.split('<')).filter_map(|link| link.split_once('>'));
         let canonical = links.find(|(_, parameters)| parameters.to_ascii_lowercase().contains("canonical"));
-        let mut directives = Self { canonical: canonical.map(|(url, _)| url.to_owned()), ..Self::default() };
-        headers.robots_tags.iter().for_each(|tag| directives.add_rules(tag));
-        directives
+        self.canonical = canonical.map(|(url, _)| url.to_owned()).or(self.canonical);
+        headers.robots_tags.iter().for_each(|tag| self.add_rules(tag));
+        self
     }
 
     pub(super) fn see(&mut self, tag: &StartTag<'_>) {
@@ -50,6 +54,9 @@ impl Directives {
             },
             b"link" if self.canonical.is_none() && says("rel", "canonical") => {
                 self.canonical = tag.attribute("href").map(|href| unescape_attribute(href).into_owned());
+            }
+            b"link" if says("rel", "alternate") && says("type", "text/markdown") => {
+                self.markdown_copy = tag.attribute("href").map(|href| unescape_attribute(href).into_owned());
             }
             _ => {}
         }

@@ -16,10 +16,12 @@ const WALL: u32 = 2500;
 /// A page whose content has more links is a portal or an index, whatever else it holds.
 const MAX_WALL_LINKS: u32 = 10;
 
-/// In the address, id or text of what runs a challenge. Some of it also stands in ordinary pages.
-const CHALLENGE_CODE: &str = "/cdn-cgi/challenge-platform/h/|_cf_chl_opt|cf-browser-verification|anubis_challenge|\
-    /.within.website/|captcha-delivery.com|awswaf.com|AwsWafIntegration|_Incapsula_Resource|px-captcha|/.well-known/ddos-guard|\
-    sucuri_cloudproxy|/.well-known/sgcaptcha|/_sec/cp_challenge|/_fs-ch-|perfdrive.com";
+/// In the address, id or text of what runs a challenge.
+const CHALLENGE_CODE: &str = "/orchestrate/|_cf_chl_opt|cf-browser-verification|anubis_challenge|captcha-delivery.com|gokuProps|\
+    px-captcha|/.well-known/ddos-guard|sucuri_cloudproxy|/.well-known/sgcaptcha|/_sec/cp_challenge";
+/// What a firewall adds to every page that it lets through, and to its challenges too.
+const FIREWALL_CODE: &str = "/cdn-cgi/challenge-platform/|/.within.website/|awswaf.com|AwsWafIntegration|_Incapsula_Resource|\
+    /_fs-ch-|perfdrive.com";
 const CAPTCHA_CODE: &str = "recaptcha|hcaptcha|turnstile|captcha|challenge";
 const CHALLENGES: &str = "just a moment|one moment please|checking your browser|checking if the site connection|\
     attention required|making sure you're not a bot|verify you are human|verifying you are human|verify that you are human|\
@@ -53,6 +55,7 @@ pub(super) struct Signs {
     has_code_sample: bool,
     has_script: bool,
     runs_challenge: bool,
+    has_firewall_script: bool,
     has_captcha: bool,
     is_missing_wiki_page: bool,
 }
@@ -74,6 +77,7 @@ impl Signs {
                 let start = &tag.content[..tag.content.floor_char_boundary(1000)];
                 for code in [tag.attribute("src"), tag.attribute("id"), Some(start)].into_iter().flatten() {
                     self.runs_challenge |= mentions(code, CHALLENGE_CODE);
+                    self.has_firewall_script |= mentions(code, FIREWALL_CODE);
                     self.has_captcha |= mentions(code, CAPTCHA_CODE);
                 }
             }
@@ -113,7 +117,9 @@ impl Signs {
         let is_only_titled = || headings.iter().any(|heading| listed(CHALLENGES).any(|phrase| *heading == phrase));
         self.content_links <= MAX_WALL_LINKS
             && ((self.runs_challenge && (is_titled || text.prose < NOTICE))
-                || (self.has_captcha && (is_titled || (text.prose < NOTICE && is_said())))
+                || (self.has_firewall_script && text.free_prose == 0 && self.content_links == 0)
+                || ((self.has_captcha || self.has_firewall_script)
+                    && (is_titled || (text.prose < NOTICE && is_said())))
                 || (self.has_script && text.prose < NOTICE && is_titled)
                 || (text.prose < SENTENCE && is_only_titled()))
     }

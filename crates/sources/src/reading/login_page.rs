@@ -1,9 +1,10 @@
 //! Tells a login page from the page that was asked for, where a site answers 200 with either.
 
-use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use htmlize::unescape_attribute;
 use pgtrawl_model::WebUrl;
 
-use super::links::refresh_target;
+use super::links::{refresh_delay, refresh_target};
+use super::markup::{StartTag, Token, tokens};
 use crate::http::sign_in::leads_to_login;
 
 /// A page with more text than this does more than forward.
@@ -34,30 +35,22 @@ pub fn is_login_page(url: &WebUrl, html: &[u8]) -> bool {
 
 impl Signs {
     fn of(html: &[u8]) -> Self {
-        let mut emitter = DefaultEmitter::default();
-        emitter.naively_switch_states(true);
-        let (mut signs, mut is_in_code) = (Self::default(), false);
-        for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+        let mut signs = Self::default();
+        for token in tokens(&String::from_utf8_lossy(html)) {
             match token {
-                Token::StartTag(tag) => {
-                    is_in_code = matches!(tag.name.as_slice(), b"script" | b"style");
-                    signs.take_from(&tag);
-                }
-                Token::EndTag(_) => is_in_code = false,
-                Token::String(code) if is_in_code => {
-                    signs.forwards.extend(scripted_targets(&String::from_utf8_lossy(&code)).map(str::to_owned));
-                }
-                Token::String(text) => signs.text_bytes += text.trim_ascii().len(),
-                _ => {}
+                Token::Start(tag) => signs.take_from(&tag),
+                Token::Text(text) => signs.text_bytes += text.len(),
+                Token::End(_) => {}
             }
         }
         signs
     }
 
-    fn take_from(&mut self, tag: &StartTag<()>) {
-        let attribute = |name: &str| tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value));
+    fn take_from(&mut self, tag: &StartTag<'_>) {
+        let attribute = |name: &str| tag.attribute(name).map(unescape_attribute);
         let keyword = |name| attribute(name).unwrap_or_default().to_ascii_lowercase();
-        match tag.name.as_slice() {
+        match tag.name.as_bytes() {
+            b"script" => self.forwards.extend(scripted_targets(tag.content).map(str::to_owned)),
             b"input" => match keyword("type").as_str() {
                 "hidden" => self.posts_saml |= keyword("name") == "samlrequest",
                 "password" => {
@@ -72,8 +65,7 @@ impl Signs {
             },
             b"meta" if keyword("http-equiv") == "refresh" => {
                 let content = attribute("content").unwrap_or_default();
-                let delay = content.trim_start().split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
-                let is_prompt = delay.parse().is_ok_and(|seconds: u32| seconds <= MAX_FORWARDER_SECONDS);
+                let is_prompt = refresh_delay(&content) <= MAX_FORWARDER_SECONDS;
                 self.forwards.extend(refresh_target(&content).filter(|_| is_prompt).map(str::to_owned));
             }
             _ => {}

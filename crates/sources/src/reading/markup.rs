@@ -56,7 +56,13 @@ impl<'a> StartTag<'a> {
 }
 
 pub(super) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
-    let (mut cursor, mut open_drawings) = (Cursor { html, at: 0 }, 0_usize);
+    tokens_of(html, html.trim_ascii_start().starts_with("<?xml"))
+}
+
+/// In XHTML, `<script/>` is a whole element. In HTML it swallows the page up to the next `</script>`.
+pub(super) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
+    let mut cursor = Cursor { html, at: 0 };
+    let mut open_drawings = 0_usize;
     std::iter::from_fn(move || {
         loop {
             if cursor.rest().first()? != &b'<' {
@@ -71,10 +77,11 @@ pub(super) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
             match cursor.rest() {
                 [first, ..] if first.is_ascii_alphabetic() => {
                     let mut tag = cursor.tag()?;
-                    // Only SVG honours the slash in `<title/>`.
+                    // Only XML and SVG honour the slash in `<title/>`.
                     if tag.name.as_bytes() == b"svg" && !tag.closes_itself {
                         open_drawings += 1;
-                    } else if TEXT_ELEMENTS.contains(&tag.name.as_bytes()) && !(tag.closes_itself && open_drawings > 0)
+                    } else if TEXT_ELEMENTS.contains(&tag.name.as_bytes())
+                        && !(tag.closes_itself && (is_xml || open_drawings > 0))
                     {
                         tag.content = &html[cursor.at..][..text_length(cursor.rest(), tag.name.as_bytes())];
                         cursor.at += tag.content.len();

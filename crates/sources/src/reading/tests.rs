@@ -61,18 +61,18 @@ fn a_forum_that_has_its_posts_in_noscript_beside_a_hidden_login_form_is_read_by_
     let thread = |post: &str| read(&format!("<title>Forum</title><noscript><p>{}</noscript>{FORM}", post.repeat(30)));
     let (one, other) = (thread("The pump hums at night. "), thread("The valve drips by day. "));
     assert_eq!(one.flaw, None);
-    assert!(one.text != other.text && one.gist != other.gist);
+    assert!(one.text != other.text && one.content_hash != other.content_hash);
     assert_eq!(thread("").flaw, Some(LoginForm));
 }
 
 #[test]
-fn a_notice_has_one_gist_whatever_its_menu_address_and_time() {
+fn a_notice_has_one_content_hash_whatever_its_menu_address_and_time() {
     let notice = |menu, path, id| {
         read(&format!("<nav>{menu}</nav><p>We will soon be back with {path} and all the rest. Ref {id}"))
     };
     let (one, other) = (notice("A", "/a", "7f3a91c2"), notice("B", "/b/c", "09:41:07"));
-    assert!(one.gist == other.gist && one.text != other.text);
-    assert_ne!(read("<p>It costs 12").gist, read("<p>It costs 13").gist);
+    assert!(one.content_hash == other.content_hash && one.text != other.text);
+    assert_ne!(read("<p>It costs 12").content_hash, read("<p>It costs 13").content_hash);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! A page's visible text, and the part of it that is not menus and margins.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::markup::{Name, Token};
+use super::wording::wording;
 
 /// Notices and error pages are shorter, so no more of a page's content is kept word for word.
 const MAX_SHORT_BYTES: usize = 6000;
@@ -21,6 +22,10 @@ pub(super) struct Position {
     noscripts: u32,
     noscript_links: u32,
     forms: u32,
+    /// Blocks whose end tag HTML does not let a page leave out.
+    blocks: u32,
+    has_body: bool,
+    has_ended: bool,
     is_in_link: bool,
     is_in_heading: bool,
 }
@@ -28,6 +33,22 @@ pub(super) struct Position {
 impl Position {
     pub(super) fn is_content(&self) -> bool {
         self.margins == 0 && self.hidden == 0
+    }
+
+    pub(super) fn is_in_link(&self) -> bool {
+        self.is_in_link
+    }
+
+    pub(super) fn is_in_noscript(&self) -> bool {
+        self.noscripts > 0
+    }
+
+    /// Whether a page that stops here, with `html` as its source, was broken off.
+    pub(super) fn is_cut(&self, html: &str) -> bool {
+        let tail = &html[html.rfind('<').unwrap_or(html.len())..];
+        let ends_with_end_tag = tail.starts_with("</") && tail.trim_ascii_end().ends_with('>');
+        let is_in_tag = !tail.is_empty() && !tail.contains('>');
+        !self.has_ended && (self.blocks + self.mains > 0 || is_in_tag || self.has_body && !ends_with_end_tag)
     }
 
     pub(super) fn see(&mut self, token: &Token<'_>) {
@@ -47,6 +68,8 @@ impl Position {
             b"main" | b"article" => step(&mut self.mains),
             b"noscript" => [&mut self.hidden, &mut self.noscripts].into_iter().for_each(step),
             b"noframes" | b"svg" | b"select" => step(&mut self.hidden),
+            b"div" | b"section" | b"table" | b"ul" | b"ol" | b"pre" => step(&mut self.blocks),
+            b"html" | b"body" => *(if opens { &mut self.has_body } else { &mut self.has_ended }) = true,
             b"form" => step(&mut self.forms),
             _ => {}
         }
@@ -62,6 +85,10 @@ pub(super) struct PageText {
     pub(super) content_chars: u32,
     /// The beginning of the content.
     pub(super) content: String,
+    /// A hash of all of the content.
+    own: u64,
+    /// The beginning of the content without its links and its first heading.
+    sentences: String,
     /// The length of the content without its links.
     pub(super) prose: u32,
     /// How much of that is neither a heading nor in a form.
@@ -99,8 +126,11 @@ impl PageText {
         }
         self.content_chars = self.content_chars.saturating_add(chars);
         append(&mut self.content, text, MAX_SHORT_BYTES);
+        self.own = xxh3_64_with_seed(text.as_bytes(), self.own);
         if position.is_in_heading && !self.is_past_heading {
             append(&mut self.heading, text, MAX_HEADING_BYTES);
+        } else if !position.is_in_link {
+            append(&mut self.sentences, text, MAX_SHORT_BYTES);
         }
         self.is_past_heading |= !position.is_in_heading && !self.heading.is_empty();
         if !position.is_in_link {
@@ -121,7 +151,21 @@ impl PageText {
         xxh3_64(if self.is_in_noscript() { &self.noscript } else { &self.all }.as_bytes())
     }
 
-    pub(super) fn gist(&self) -> u64 {
+    pub(super) fn own_hash(&self) -> u64 {
+        xxh3_64_with_seed(self.title.as_bytes(), if self.is_in_noscript() { self.hash() } else { self.own })
+    }
+
+    /// A long page is no notice and no calendar, so its words are not looked at.
+    pub(super) fn wording(&self, path: &str) -> u64 {
+        if self.is_in_noscript() || self.sentences.len() >= MAX_SHORT_BYTES {
+            return self.own_hash();
+        }
+        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let names = self.title.split(['|', '–', '—', '·', ':']).flat_map(|part| part.split(" - "));
+        wording(&self.sentences, names.chain([self.heading.as_str(), name]))
+    }
+
+    pub(super) fn content_hash(&self) -> u64 {
         if self.content.is_empty() || self.is_in_noscript() || self.content.len() >= MAX_SHORT_BYTES {
             return self.hash();
         }

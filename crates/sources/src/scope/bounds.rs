@@ -42,15 +42,23 @@ impl Bounds {
         self.is_in_scope(url) && self.narrowing.as_ref().is_none_or(|narrowing| narrowing.admits(url))
     }
 
+    /// The folder where the seed landed, with its final slash.
+    pub(crate) fn folder(&self) -> &str {
+        &self.folder
+    }
+
+    pub(crate) fn is_in_folder(&self, url: &WebUrl) -> bool {
+        url.site() == self.root.site()
+            && (url.path().starts_with(&self.folder) || url.path() == self.folder.trim_end_matches('/'))
+    }
+
     fn is_in_scope(&self, url: &WebUrl) -> bool {
         let (site, own) = (url.site(), self.root.site());
         match self.scope {
             // Only API calls are narrowed, and their callers take `www.HOST` and `HOST` for one site.
             Scope::Host if self.narrowing.is_some() => without_www(site) == without_www(own),
             Scope::Host => site == own,
-            Scope::Path => {
-                site == own && (url.path().starts_with(&self.folder) || url.path() == self.folder.trim_end_matches('/'))
-            }
+            Scope::Path => self.is_in_folder(url),
             Scope::Domain => {
                 site.strip_suffix(without_www(own)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
             }

@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub(crate) mod bounds;
+pub(crate) mod facets;
 pub(crate) mod file_rules;
 pub(crate) mod filter;
 pub(crate) mod narrowing;

@@ -8,6 +8,6 @@ begin
     perform end_run(p_run, 'failed', p_reason, 'damaged-data');
     -- A body is never overwritten.
     delete from bodies where sha256 = p_body;
-    perform distrust_answers(p_run, p_url);
+    perform distrust_pages(p_run, p_url);
     update runs set owes_files = false where no = p_run;
 end $$;

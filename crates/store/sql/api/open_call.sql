@@ -19,8 +19,9 @@ begin
             return json_build_object('outcome', 'full');
         end if;
     end if;
-    insert into runs (id, corpus, fingerprint, rules, limits, is_call)
-    values (p_id, format('API %s %s', p_kind, p_id), p_fingerprint, p_rules, p_limits, true) returning * into r;
+    insert into runs (id, corpus, fingerprint, rules, limits, is_call, release)
+    values (p_id, format('API %s %s', p_kind, p_id), p_fingerprint, p_rules, p_limits, true, current_release())
+    returning * into r;
     insert into seeds (run, position, name, seed)
     select r.no, ordinality - 1, value ->> 'name', value from json_array_elements(p_seeds) with ordinality;
     insert into api_calls (run, kind, formats, subscription, idempotency_key, expires_at)

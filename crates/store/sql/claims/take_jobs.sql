@@ -41,13 +41,13 @@ begin
 
     with claimed as (
         update jobs set holder = p_token, due_at = null where ctid = any (v_rows)
-        returning id, key, other_keys, request, attempts, cardinality(lost_by) as losses
+        returning id, key, other_key, request, attempts, cardinality(lost_by) as losses
     )
     select coalesce(array_agg(json_build_object(
         'request', request::json, 'attempts', attempts, 'losses', losses,
         'last_good', case when r.previous is not null then
-            (select json_build_object('reply', reply, 'is_trusted', coalesce(downloaded_at > trusted_since(r), false))
-             from last_good(r.previous, key, other_keys)) end
+            (select json_build_object('reply', reply::json, 'is_trusted', coalesce(downloaded_at > r.trusted_since, false))
+             from page_at(r.corpus, r.previous, claimed.key, other_key) where reply is not null) end
     ) order by id), '{}') into taken
     from claimed;
     if r.budget_left is not null and cardinality(taken) > 0 then

@@ -4,14 +4,15 @@ create or replace function list_documents(p_corpus text, p_seed text, p_labels j
 returns table (url text, title text, seed text, labels jsonb, bytes bigint, chunks bigint, text_bytes int, language text)
 language sql stable
 set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
-    select d.url, coalesce(t.title, storable_json(d.metadata) ->> 'title'), d.name, d.labels, d.bytes,
+    select d.url, coalesce(t.title, storable_json(d.metadata) ->> 'title'), d.seed, d.labels, d.bytes,
            case when t.chunk_recipe is not null then (
                select count(*) from published_chunks where corpus = p_corpus and document = d.key and text is not null) end,
            (select octet_length(markdown) from conversions where key = t.conversion), t.metadata ->> 'language'
-    from (select d.*, s.name, s.labels
-          from run_documents d, lateral (select * from seed_labels(d.run) where place = seed_of(d.rank) limit 1) s
-          where run = published_run(p_corpus) and left(url, 600) >= left(p_after, 600) and url > p_after
-            and (p_seed is null or s.name = p_seed) and s.labels @> p_labels
+    from (select v.* from document_versions v
+          where corpus = p_corpus and since <= (select published_run(p_corpus))
+            and (until is null or until > (select published_run(p_corpus)))
+            and left(url, 600) >= left(p_after, 600) and url > p_after and not is_left_out
+            and (p_seed is null or v.seed = p_seed) and v.labels @> p_labels
           order by left(url, 600), url limit p_limit) d
     left join lateral (select * from published_texts where corpus = p_corpus and key = d.key limit 1) t on true
     order by d.url

@@ -1,31 +1,45 @@
 -- Works out how a run's documents differ from those of p_base, and counts the changes. Saying it twice adds nothing.
+--
+-- A document has changed if its bytes, text, metadata or labels have. Whether other bytes give another text is left open.
 create or replace function note_changes(p_run int, p_base int) returns json language plpgsql
-set search_path = pgtrawl set jit = off as $$
+set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    r runs;
+    base runs;
 begin
-    perform lock_log(p_run);
+    select * into r from runs where no = p_run;
+    select * into base from runs where no = p_base;
     -- Once the base is pruned, only what was noted earlier is true.
-    if not exists (select from run_changes where run = p_run and base = p_base)
-       and (p_base = 0 or exists (select from runs where no = p_base)) then
-        insert into run_changes (run, base, key, url, change, text_changed)
-        select p_run, p_base, key, coalesce(later.url, earlier.url),
+    if base.no is not null and (r.state <> 'published' or p_base is distinct from r.previous) then
+        perform lock_log(p_run);
+        insert into run_changes (run, base, key, url, change, text_changed, cause, evidence)
+        select p_run, p_base, changed, coalesce(later.url, earlier.url),
                case when earlier.url is null then 'added' when later.url is null then 'removed' else 'changed' end,
-               case when earlier.url is null or later.url is null then true end
-        from (select key, url, sha256 from run_documents where run = p_run) later
-        full join (select key, url, sha256 from run_documents where run = p_base) earlier using (key)
-        where later.sha256 is distinct from earlier.sha256;
+               case when earlier.url is null or later.url is null then true
+                    when later.sha256 = earlier.sha256 then coalesce(t.has_other_text, false) end,
+               removal.cause, removal.evidence
+        from changed_keys(r.corpus, p_run, p_base) changed
+        left join lateral document_at(r.corpus, p_run, changed) later on not later.is_left_out
+        left join lateral document_at(r.corpus, p_base, changed) earlier on not earlier.is_left_out
+        left join lateral (
+            select (n.title, n.text_sha256) <> (e.title, e.text_sha256) as has_other_text,
+                   n.metadata <> e.metadata as has_other_metadata
+            from conversions n, conversions e
+            where later.sha256 = earlier.sha256 and n.key = later.conversion and e.key = earlier.conversion
+              and r.text_settings is not null and base.text_settings is not null
+            limit 1) t on true
         -- Against an older base, a removal has the cause that the last run to make it gave.
-        update run_changes c set (cause, evidence) = (
-            select made.cause, made.evidence from runs r
-            join run_changes made on made.run = r.no and made.base = r.previous and left(made.url, 600) = left(c.url, 600)
-                                 and made.key = c.key
-            where r.no > p_base and r.no <= p_run and r.state = 'published' and made.cause is not null
-              and r.corpus = (select corpus from runs where no = p_run)
-            order by r.no desc limit 1)
-        where p_base not in (select coalesce(previous, 0) from runs where no = p_run)
-          and c.run = p_run and c.base = p_base and c.change = 'removed';
+        left join lateral (
+            select made.cause, made.evidence
+            from runs remover, lateral (select * from run_changes c
+                                        where c.run = remover.no and c.base = remover.previous and c.key = changed limit 1) made
+            where later.url is null and remover.corpus = r.corpus and remover.no > p_base and remover.no <= p_run
+              and remover.state = 'published' and made.cause is not null
+            order by remover.no desc limit 1) removal on true
+        where (later.sha256, later.labels, later.metadata::text)
+                  is distinct from (earlier.sha256, earlier.labels, earlier.metadata::text)
+           or t.has_other_text or t.has_other_metadata
+        on conflict do nothing;
     end if;
-    return (select json_build_object('added', count(*) filter (where change = 'added'),
-                                     'changed', count(*) filter (where change = 'changed'),
-                                     'removed', count(*) filter (where change = 'removed'))
-            from run_changes where run = p_run and base = p_base);
+    return change_counts(p_run, p_base);
 end $$;

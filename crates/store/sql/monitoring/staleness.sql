@@ -15,9 +15,13 @@ set search_path = pgtrawl set jit = off as $$
                min(name) as example, (array_agg(evidence order by name))[1] as evidence, min(since) as since,
                min(until) as until
         from clocks c
-        where run = p_run and not is_inherited and not is_believed and subject <> 'kept'
-          and (suspect_since is not null or until is null or until > (select started_at from runs where no = p_run))
+        where run = p_run and not is_inherited and not is_believed and subject in ('line', 'source', 'page')
+          and (suspect_since is not null or until is null 
+               or until > (select coalesce(judged_as_of, started_at) from runs where no = p_run))
         group by 1, 2, 3
+    ), omitted as materialized (
+        select url, cause, detail from omissions
+        where corpus = (select corpus from runs where no = p_run) and since <= p_run and (until is null or until > p_run)
     )
     select json_build_object(
         'groups', array(select to_json(groups) from groups order by subject = 'page', documents desc, name limit p_limit),
@@ -25,9 +29,7 @@ set search_path = pgtrawl set jit = off as $$
         'suspect_pages', (select coalesce(sum(count), 0) from groups where is_suspect and subject = 'page'),
         'suspect_sources', (select count(*) from groups where subject <> 'page'),
         'kept', (select count(*) from clocks where run = p_run and not is_inherited and subject = 'kept'),
-        'duplicates', count(*) filter (where cause = 'duplicate'),
-        'noindex', count(*) filter (where cause = 'noindex'),
-        'noindex_example', (select json_build_array(url, detail) from run_left_out
-                            where run = p_run and cause = 'noindex' order by url limit 1))
-    from run_left_out where run = p_run
+        'omissions', array(select json_build_object('cause', cause, 'count', count(*),
+                                                    'example', min(array[url, detail] collate "C"))
+                           from omitted group by cause))
 $$;

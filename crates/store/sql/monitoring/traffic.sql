@@ -8,7 +8,7 @@ create or replace function traffic(p_run int, p_hosts int, p_steps int, p_reques
 set search_path = pgtrawl set jit = off as $$
     with latest as materialized (
         select host, date_part('epoch', started_at) as began, date_part('epoch', started_at) + elapsed_ms / 1000 as ended
-        from answers where run = p_run and ordinal > 0 and requests > 0 order by ordinal desc limit p_requests
+        from answers where run = p_run and requests > 0 order by ordinal desc limit p_requests
     ), span as materialized (
         select min(began) as origin, greatest(max(ended) - min(began), 0.001) / p_steps as width, count(*) as requests
         from latest

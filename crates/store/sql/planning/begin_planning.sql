@@ -4,5 +4,5 @@ set search_path = pgtrawl as $$
 begin
     perform planned_run(p_token, p_run);
     delete from breakers where run = p_run and reason is null;
-    return coalesce((select max(ordinal) from answers where run = p_run and ordinal > 0), 0);
+    return coalesce((select max(ordinal) from answers where run = p_run), 0);
 end $$;

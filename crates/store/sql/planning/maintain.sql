@@ -1,12 +1,13 @@
 -- The planner's chores: gives up hosts that ask for too long a wait, and answers the jobs behind tripped breakers.
-create or replace function maintain(p_token bigint, p_run int, p_backlog bigint) returns void language plpgsql
-set search_path = pgtrawl as $$
+create or replace function maintain(p_token bigint, p_run int, p_backlog bigint, p_reused bigint, p_documents bigint)
+returns void language plpgsql set search_path = pgtrawl as $$
 declare
     r runs := planned_run(p_token, p_run);
     v_latest timestamptz := now() + milliseconds((r.limits ->> 'max_wait_ms')::bigint);
     v_stretch int := stretch_for(p_run);
     c record;
-    v_dropped jsonb;
+    v_dropped json;
+    v_keys uuid[];
 begin
     for c in select name, until,
                     case when paused_until > v_latest then pause_reason else 'its Crawl-delay or rate' end as cause
@@ -27,13 +28,20 @@ begin
     loop
         continue when not exists (select from jobs where queue = c.id);
         perform lock_log(p_run);
-        with dropped as (delete from jobs where queue = c.id and holder is null returning key, other_keys, url)
-        select jsonb_agg(to_jsonb(dropped) || jsonb_build_object('fallback_reason', c.reason)) into v_dropped from dropped;
+        with dropped as (delete from jobs where queue = c.id and holder is null returning *)
+        select array_agg(key), json_agg(json_build_object(
+                   'key', key, 'other_key', other_key, 'attempt', 0, 'requests', 0, 'is_refusal', false, 'age_ms', 0,
+                   'elapsed_ms', 0, 'host', c.host, 'url', url, 'is_robots_txt', request::json -> 'is_robots_txt',
+                   'error', c.reason, 'failure', 'skipped', 'reuses_base', true, 'is_download', false))
+        into v_keys, v_dropped from dropped;
         continue when v_dropped is null;
-        perform answer_from_previous(r, c.host, v_dropped);
+        perform log_attempts(r, v_dropped, '{}', '{}', v_keys);
     end loop;
-    insert into backlogs as known values (p_run, p_backlog)
-    on conflict (run) do update set entries = p_backlog where known.entries <> p_backlog;
+    -- A planner that takes over counts from nothing again.
+    insert into tallies as known (run, backlog, reused, documents) values (p_run, p_backlog, p_reused, p_documents)
+    on conflict (run) do update
+    set backlog = p_backlog, reused = greatest(known.reused, p_reused), documents = greatest(known.documents, p_documents)
+    where known.backlog <> p_backlog or known.reused < p_reused or known.documents < p_documents;
     if v_stretch <> r.stretch then
         update runs set stretch = v_stretch where no = p_run;
     end if;

@@ -17,7 +17,7 @@ begin
         perform note_publication(p_run);
     elsif p_failure = 'verification' then
         -- A document without its body is one of the differences.
-        perform distrust_answers(p_run, null);
+        perform distrust_pages(p_run, null);
     end if;
     perform note_call_end(no) from runs where no = p_run and is_call;
     if p_reason is not null then

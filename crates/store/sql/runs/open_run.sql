@@ -11,8 +11,8 @@ begin
     perform lock_corpus(p_corpus);
     select * into r from runs where corpus = p_corpus and state in ('open', 'stopped', 'held');
     run_no := r.no;
-    -- A whole run requests the pages of a refresh too.
-    p_restart := p_restart or coalesce(r.rules ? 'refreshed', false);
+    -- A whole run requests the pages of a partial one too.
+    p_restart := p_restart or coalesce(r.is_partial, false);
     if r.state in ('open', 'stopped') and not p_restart then
         outcome := case when r.fingerprint <> p_fingerprint then 'differs'
                         when r.state = 'open' then 'joined' else 'resumed' end;
@@ -40,11 +40,9 @@ begin
     end if;
 
     perform end_run(r.no, 'cancelled', 'a new run took its place');
-    insert into runs (id, corpus, fingerprint, rules, limits, previous)
-    values (p_id, p_corpus, p_fingerprint, p_rules, p_limits, v_previous) returning * into r;
+    r := add_run(p_id, p_corpus, p_fingerprint, p_rules, p_limits, false);
     insert into seeds (run, position, name, host, seed)
     select r.no, * from json_to_recordset(p_seeds) as (position int, name text, host text, seed json);
-    perform inherit_clocks(r);
     perform add_jobs(r, p_requests);
     perform reopen_run(r.no, p_limits);
     outcome := 'started';

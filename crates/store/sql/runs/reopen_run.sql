@@ -3,6 +3,13 @@ create or replace function reopen_run(p_run int, p_limits jsonb) returns void la
 set search_path = pgtrawl as $$
 begin
     perform expire_robots(p_run);
+    -- With --refresh or a shorter --max-age, pages that the walks have spared must be requested after all.
+    if exists (select from runs
+               where no = p_run and state in ('open', 'stopped') and previous is not null
+                 and trust_begins(p_limits) > trust_begins(limits)) then
+        perform walk_again(p_run);
+        update runs set trusted_since = greatest(trusted_since, trust_begins(p_limits)) where no = p_run;
+    end if;
     insert into run_events (run, kind, message)
     select no, 'resume', 'the run was opened again' from runs where no = p_run and state = 'stopped';
     update runs

@@ -1,15 +1,16 @@
 //! The log of answers: writing it and reading it.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pgtrawl_model::{Answer, Attempt, FailureKind, FetchError, Key, Links, Reply, Request, Retry};
+use pgtrawl_model::{Answer, Attempt, Digest, FailureKind, Key, Request, Retry};
 use serde::Serialize;
 use tokio_postgres::Row;
-use tokio_postgres::types::Json;
 use uuid::Uuid;
 
 use crate::answers::bodies::body_columns;
-use crate::connection::{Param, PoolKind, json, uuid_of};
+use crate::answers::pages::{AFTER_PAGES, base_in, own_in};
+use crate::connection::{Param, PoolKind, json, key_at, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
 
 /// An attempt that is ready to be recorded.
@@ -32,12 +33,12 @@ pub struct Outcome {
 pub struct Logged {
     pub ordinal: i64,
     pub key: Key,
-    /// What came back, or what stands in.
-    pub answer: Answer,
+    /// What came back, or what stands in. None if the request will be tried again.
+    pub answer: Option<Arc<Answer>>,
+    /// Why this attempt gave no reply.
+    pub error: Option<String>,
     /// Counted from 1; 0 for an answer that needed no request.
     pub attempt: u8,
-    /// Whether it is the request's answer for this run.
-    pub is_final: bool,
     /// Whether the host turned it away.
     pub is_refusal: bool,
 }
@@ -45,7 +46,7 @@ pub struct Logged {
 #[derive(Serialize)]
 struct AttemptRow<'a> {
     key: Uuid,
-    other_keys: Vec<Uuid>,
+    other_key: Uuid,
     retry_ms: Option<u128>,
     spent: u8,
     attempt: u8,
@@ -57,12 +58,15 @@ struct AttemptRow<'a> {
     elapsed_ms: f32,
     host: &'a str,
     url: &'a str,
-    #[serde(rename = "trouble")]
+    is_robots_txt: bool,
     error: Option<&'a str>,
     failure: Option<FailureKind>,
     lastmod: Option<&'a str>,
-    reply: Option<&'a Reply>,
-    draws_on_previous: bool,
+    body: Option<Digest>,
+    has_parts: bool,
+    /// The previous run's body and links go on.
+    reuses_base: bool,
+    is_download: bool,
 }
 
 impl<'a> AttemptRow<'a> {
@@ -73,7 +77,7 @@ impl<'a> AttemptRow<'a> {
         let status = error.as_ref().map_or(reply.as_ref().map(|reply| reply.status), |error| error.status);
         Self {
             key: uuid_of(request.key()),
-            other_keys: request.other_keys().into_iter().map(uuid_of).collect(),
+            other_key: uuid_of(request.other_key()),
             retry_ms: retry_in.map(|wait| wait.as_millis()),
             spent: spent + u8::from(attempt.retry == Retry::Counted),
             attempt: spent + 1,
@@ -85,11 +89,14 @@ impl<'a> AttemptRow<'a> {
             elapsed_ms: outcome.elapsed.as_secs_f32() * 1000.0,
             host: &request.host,
             url: &request.url,
+            is_robots_txt: request.is_robots_txt,
             error: error.as_ref().map(|error| error.reason.as_str()),
             failure: error.as_ref().map(|error| error.kind),
-            lastmod: request.lastmod.as_deref(),
-            reply: reply.as_ref(),
-            draws_on_previous: attempt.unchanged || is_outage,
+            lastmod: request.lastmod_at.and(request.lastmod.as_deref()),
+            body: reply.as_ref().and_then(|reply| Some(reply.body?.sha256)),
+            has_parts: reply.as_ref().is_some_and(|reply| !reply.parts.is_empty()),
+            reuses_base: attempt.unchanged || attempt.has_known_body || is_outage,
+            is_download: attempt.has_known_body,
         }
     }
 }
@@ -98,59 +105,41 @@ impl Store {
     /// Records attempts of one run in one transaction. `worker` is the first token that this process had.
     pub async fn record(&self, token: Token, worker: Token, run: RunNo, batch: &[&Outcome]) -> Result<(), StoreError> {
         let rows: Vec<AttemptRow<'_>> = batch.iter().map(|outcome| AttemptRow::new(worker, outcome)).collect();
+        let settled: Vec<Uuid> = rows.iter().filter(|row| row.retry_ms.is_none()).map(|row| row.key).collect();
+        let replies = batch.iter().map(|outcome| outcome.attempt.answer.reply.as_ref());
         let links: Vec<&[u8]> =
-            rows.iter().map(|row| row.reply.map_or(&[][..], |reply| reply.links.as_bytes())).collect();
+            replies.clone().map(|reply| reply.map_or(&[][..], |reply| reply.links.as_bytes())).collect();
+        let replies: Vec<Option<String>> = replies.map(|reply| reply.map(json)).collect();
+        let rows = json(&rows);
         let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
+        let params: [&dyn Param; 8] = [&token.0, &run.0, &settled, &rows, &replies, &links, &hashes, &bodies];
         if self.stage_bodies(token, &hashes, &bodies).await? {
-            let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, '{}', '{}') where pgtrawl.hold_bodies($5)";
-            let params: [&dyn Param; 5] = [&token.0, &run.0, &json(&rows), &links, &hashes];
+            let sql = "select pgtrawl.record($1, $2, $3, $4::json, $5, $6, '{}', '{}') where pgtrawl.hold_bodies($7)";
             // Without a row, pruning came between, and the bodies go with the answers after all.
-            if !self.rows_for(PoolKind::Recording, sql, &params).await?.is_empty() {
+            if !self.rows_for(PoolKind::Recording, sql, &params[..7]).await?.is_empty() {
                 return Ok(());
             }
         }
-        let sql = "select pgtrawl.record($1, $2, $3::jsonb, $4, $5, $6)";
-        self.rows_for(PoolKind::Recording, sql, &[&token.0, &run.0, &json(&rows), &links, &hashes, &bodies])
-            .await
-            .map(drop)
+        let sql = "select pgtrawl.record($1, $2, $3, $4::json, $5, $6, $7, $8)";
+        self.rows_for(PoolKind::Recording, sql, &params).await.map(drop)
     }
 
     /// The next rows of a run's log.
     pub async fn answers_after(&self, run: RunNo, ordinal: i64, limit: usize) -> Result<Vec<Logged>, StoreError> {
-        let sql =
-            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure), earlier
-                   from pgtrawl.answers_after($1, $2, $3)";
+        let sql = "select * from pgtrawl.answers_after($1, $2, $3)";
         self.rows(sql, &[&run.0, &ordinal, &(limit as i32)]).await?.iter().map(logged).collect()
-    }
-
-    /// The final answers of those of these requests that have one.
-    pub async fn answers_to(&self, run: RunNo, keys: &[Key]) -> Result<Vec<Logged>, StoreError> {
-        let keys: Vec<Uuid> = keys.iter().copied().map(uuid_of).collect();
-        let sql =
-            "select ordinal, key, attempt, is_final, is_refusal, status, trouble, reply, links, url, to_jsonb(failure), earlier
-                   from pgtrawl.answers_to($1, $2)";
-        self.rows(sql, &[&run.0, &keys]).await?.iter().map(logged).collect()
     }
 }
 
 fn logged(row: &Row) -> Result<Logged, StoreError> {
-    let status = row.try_get::<_, Option<i16>>(5)?.map(i16::cast_unsigned);
-    let kind = row.try_get::<_, Option<Json<FailureKind>>>(10)?.map(|Json(kind)| kind).unwrap_or_default();
-    let error = row.try_get::<_, Option<String>>(6)?.map(|reason| FetchError { kind, status, reason });
-    let url: &str = row.try_get(9)?;
-    let damaged = |cause: String| StoreError::DamagedAnswer { url: url.to_owned(), cause };
-    let links = Links::from_bytes(row.try_get::<_, Option<Vec<u8>>>(8)?.unwrap_or_default());
-    let links = links.map_err(|error| damaged(error.to_string()))?;
-    let reply = row.try_get::<_, Option<Json<Reply>>>(7).map_err(|error| damaged(pgtrawl_model::causes(&error)))?;
-    let reply = reply.map(|Json(reply)| Reply { links, ..reply });
-    let earlier =
-        row.try_get::<_, Option<Json<_>>>("earlier").map_err(|error| damaged(pgtrawl_model::causes(&error)))?;
+    let url: &str = row.try_get(AFTER_PAGES + 2)?;
+    let is_final: bool = row.try_get(AFTER_PAGES + 4)?;
     Ok(Logged {
-        ordinal: row.try_get(0)?,
-        key: Key(row.try_get::<_, Uuid>(1)?.into_bytes()),
-        answer: Answer { reply, error, earlier: earlier.map(|Json(earlier)| earlier).unwrap_or_default() },
-        attempt: row.try_get::<_, i16>(2)? as u8,
-        is_final: row.try_get(3)?,
-        is_refusal: row.try_get(4)?,
+        ordinal: row.try_get(AFTER_PAGES)?,
+        key: key_at(row, AFTER_PAGES + 1)?,
+        answer: is_final.then(|| own_in(row, base_in(row)?.as_ref(), url)).transpose()?,
+        attempt: row.try_get::<_, i16>(AFTER_PAGES + 3)? as u8,
+        is_refusal: row.try_get(AFTER_PAGES + 5)?,
+        error: row.try_get(AFTER_PAGES + 6)?,
     })
 }

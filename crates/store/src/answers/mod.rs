@@ -3,4 +3,5 @@
 pub(crate) mod bodies;
 pub(crate) mod damage;
 pub(crate) mod log;
+pub(crate) mod pages;
 pub(crate) mod staging;

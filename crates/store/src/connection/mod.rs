@@ -14,7 +14,7 @@ use tokio_postgres::error::SqlState;
 
 use crate::endpoint::Session;
 use crate::{Endpoint, StoreError};
-pub(crate) use param::{Param, json, uuid_of};
+pub(crate) use param::{Param, json, key_at, keys_in, pairs_in, uuid_of};
 use pool::{Connector, Sessions};
 
 /// Workers of one process share a connection for each duty, up to this many.

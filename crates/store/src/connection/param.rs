@@ -2,6 +2,7 @@
 
 use pgtrawl_model::Key;
 use serde::Serialize;
+use tokio_postgres::Row;
 use tokio_postgres::types::{ToSql, Type};
 use uuid::Uuid;
 
@@ -32,6 +33,8 @@ params! {
     Vec<i64> => INT8_ARRAY,
     Vec<Uuid> => UUID_ARRAY,
     Vec<&str> => TEXT_ARRAY,
+    Vec<Option<String>> => TEXT_ARRAY,
+    Vec<Option<Uuid>> => UUID_ARRAY,
     Option<Vec<String>> => TEXT_ARRAY,
     Vec<&[u8]> => BYTEA_ARRAY,
 }
@@ -43,4 +46,17 @@ pub(crate) fn json(value: &impl Serialize) -> String {
 
 pub(crate) fn uuid_of(key: Key) -> Uuid {
     Uuid::from_bytes(key.0)
+}
+
+pub(crate) fn key_at(row: &Row, column: usize) -> Result<Key, tokio_postgres::Error> {
+    Ok(Key(row.try_get::<_, Uuid>(column)?.into_bytes()))
+}
+
+/// Many keys come as one string of bytes, which costs a fraction of a row for each.
+pub(crate) fn keys_in(bytes: &[u8]) -> impl Iterator<Item = Key> {
+    bytes.as_chunks().0.iter().copied().map(Key)
+}
+
+pub(crate) fn pairs_in(bytes: &[u8]) -> impl Iterator<Item = (Key, Key)> {
+    bytes.as_chunks::<16>().0.as_chunks().0.iter().map(|[first, second]| (Key(*first), Key(*second)))
 }

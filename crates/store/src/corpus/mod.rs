@@ -1,5 +1,6 @@
 //! What runs publish: documents, their texts and the feed.
 
+pub(crate) mod changes;
 pub(crate) mod documents;
 pub(crate) mod feed;
 pub(crate) mod judging;

@@ -104,8 +104,8 @@ impl Store {
 
     /// In bytewise order.
     pub async fn left_out_urls(&self, corpus: &str) -> Result<Vec<LeftOutUrl>, StoreError> {
-        let sql = r#"select json_build_object('url', url, 'cause', cause) from pgtrawl.run_left_out
-                     where run = pgtrawl.published_run($1) order by url collate "C" "#;
+        let sql = r#"select json_build_object('url', url, 'cause', cause) from pgtrawl.left_out
+                     where corpus = $1 order by url collate "C" "#;
         self.objects(sql, &[&corpus]).await
     }
 

@@ -9,15 +9,26 @@ use tokio_postgres::Row;
 use tokio_postgres::types::Json;
 use uuid::Uuid;
 
-use crate::connection::{json, uuid_of};
+use crate::connection::{json, key_at, pairs_in, uuid_of};
 use crate::{RunNo, Store, StoreError};
+
+/// A document whose conversion gave no text tonight.
+#[derive(Debug, serde::Deserialize)]
+pub struct TextFault {
+    pub url: String,
+    /// None if the converter failed, and the text that it had stands in.
+    pub reason: Option<String>,
+}
+
+impl TextFault {
+    /// Whether it was converted, and gave nothing. `pgtrawl.settle_texts` has the same words.
+    pub fn is_blank(&self) -> bool {
+        self.reason.as_deref() == Some("nothing in it is text")
+    }
+}
 
 fn uuids(keys: impl IntoIterator<Item = Key>) -> Vec<Uuid> {
     keys.into_iter().map(uuid_of).collect()
-}
-
-fn key_pair(row: &Row) -> Result<(Key, Key), StoreError> {
-    Ok((Key(row.try_get::<_, Uuid>(0)?.into_bytes()), Key(row.try_get::<_, Uuid>(1)?.into_bytes())))
 }
 
 impl Store {
@@ -122,15 +133,20 @@ impl Store {
         self.rows(sql, &[&keys, &uuid_of(recipe), &lists]).await.map(drop)
     }
 
-    /// Takes pairs of a URL's key and a conversion's. Returns those in which the previous run's text stands in.
-    pub async fn settle_texts(&self, run: RunNo, pairs: &[(Key, Key)]) -> Result<HashMap<Key, Key>, StoreError> {
-        let (keys, conversions) = (uuids(pairs.iter().map(|pair| pair.0)), uuids(pairs.iter().map(|pair| pair.1)));
-        let sql = "select * from pgtrawl.settle_texts($1, $2, $3)";
-        self.rows(sql, &[&run.0, &keys, &conversions]).await?.iter().map(key_pair).collect()
+    /// Takes pairs of a URL's key and a conversion's. Returns the text that each has now, which may be an earlier one.
+    pub async fn settle_texts(
+        &self,
+        run: RunNo,
+        pairs: &[(Key, Option<Key>)],
+    ) -> Result<HashMap<Key, Key>, StoreError> {
+        let keys = uuids(pairs.iter().map(|pair| pair.0));
+        let conversions: Vec<Option<Uuid>> = pairs.iter().map(|pair| pair.1.map(uuid_of)).collect();
+        let rows = self.rows("select * from pgtrawl.settle_texts($1, $2, $3)", &[&run.0, &keys, &conversions]).await?;
+        rows.iter().map(|row| Ok((key_at(row, 0)?, key_at(row, 1)?))).collect()
     }
 
-    /// Notes what an unpublished run has settled for all of its documents.
-    pub async fn finish_texts(
+    /// Notes what an unpublished run derives for its documents.
+    pub async fn note_text_settings(
         &self,
         run: RunNo,
         settings: &TextSettings,
@@ -143,11 +159,8 @@ impl Store {
 
     /// The keys of a run's conversions, by those of its URLs. Empty for a run that keeps no text.
     pub async fn run_texts(&self, run: RunNo) -> Result<HashMap<Key, Key>, StoreError> {
-        let sql = "select coalesce(string_agg(uuid_send(key) || uuid_send(conversion), ''), '') from pgtrawl.run_texts
-                   where run = $1 and exists (select from pgtrawl.runs where no = $1 and text_settings is not null)";
-        let pairs: Vec<u8> = self.value(sql, &[&run.0]).await?;
-        let (keys, _) = pairs.as_chunks::<16>();
-        Ok(keys.as_chunks().0.iter().map(|[url, conversion]| (Key(*url), Key(*conversion))).collect())
+        let sql = "select coalesce(string_agg(uuid_send(key) || uuid_send(conversion), ''), '') from pgtrawl.documents_of($1)";
+        Ok(pairs_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
     }
 
     /// How a run's chunks were cut, if it keeps any.
@@ -157,14 +170,11 @@ impl Store {
         self.rows(sql, &[&run.0]).await?.pop().map(chunking).transpose()
     }
 
-    /// The URLs whose converter failed in a run, each with why it has no text unless an earlier one stands in.
-    pub async fn failed_conversions(&self, run: RunNo) -> Result<Vec<(String, Option<String>)>, StoreError> {
-        let sql = "with failed as materialized (
-                       select t.key, c.reason from pgtrawl.run_texts t,
-                            lateral (select state, reason from pgtrawl.conversions where key = t.conversion limit 1) c
-                       where t.run = $1 and (t.is_stale or c.state in ('failed', 'interrupted')))
-                   select to_json(array(select json_build_array(d.url, f.reason) from failed f
-                                        join pgtrawl.run_documents d on d.run = $1 and d.key = f.key order by d.url))";
+    /// By URL.
+    pub async fn text_faults(&self, run: RunNo) -> Result<Vec<TextFault>, StoreError> {
+        let sql = "select to_json(array(select f from (select url, text_error as reason from pgtrawl.documents_of($1)
+                                                       where (is_text_stale or text_error is not null) and not is_left_out) f
+                                        order by url))";
         self.parsed(sql, &[&run.0]).await
     }
 
@@ -182,10 +192,5 @@ impl Store {
     pub async fn label_conflicts(&self, run: RunNo) -> Result<Vec<String>, StoreError> {
         let sql = "select array(select message from pgtrawl.run_events where run = $1 and kind = 'labels' order by 1)";
         self.value(sql, &[&run.0]).await
-    }
-
-    /// Adds to the noted changes those of text or labels alone. True if that was any.
-    pub async fn note_rewritten(&self, run: RunNo, base: RunNo) -> Result<bool, StoreError> {
-        self.value("select pgtrawl.note_rewritten($1, $2)", &[&run.0, &base.0]).await
     }
 }

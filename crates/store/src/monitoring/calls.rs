@@ -40,14 +40,15 @@ impl Store {
         let sql = "select json_build_object(
             'sent', coalesce(sum(requests), 0),
             'confirmed', count(*) filter (where status = 304),
-            'last_headers', coalesce((select reply -> 'headers' from pgtrawl.answers
-                                      where run = $1 and ordinal > 0 and trouble is null and reply ? 'headers'
-                                      order by ordinal desc limit 1), '[]'),
+            'last_headers', coalesce((select headers from (select * from pgtrawl.answers where run = $1 and is_final and error is null
+                                                           order by ordinal desc) a,
+                                           lateral (select reply::json -> 'headers' from pgtrawl.page_of(a)) page (headers)
+                                      where headers is not null limit 1), '[]'),
             'is_budget_spent', exists (select from pgtrawl.runs where no = $1 and budget_left = 0),
             'pauses', array(select json_build_object('at_ms', (extract(epoch from at) * 1000)::bigint, 'worker', worker,
                                                      'failure', failure, 'message', message, 'wait_ms', wait_ms)
                             from pgtrawl.run_events where run = $1 and kind = 'pause' order by id))
-            from pgtrawl.answers where run = $1 and ordinal > 0";
+            from pgtrawl.answers where run = $1";
         self.parsed(sql, &[&run.0]).await
     }
 }

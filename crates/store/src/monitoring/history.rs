@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use pgtrawl_model::{ChangeKind, Digest};
 use serde::{Deserialize, Serialize};
 
-use crate::corpus::documents::base_no;
 use crate::{ChangeCounts, Run, RunNo, Store, StoreError};
 
 /// Requests in flight over time.
@@ -117,16 +116,19 @@ impl Store {
     /// Every attempt at these URLs, in order.
     pub async fn attempts_at(&self, run: RunNo, urls: Vec<&str>) -> Result<Vec<PastAttempt>, StoreError> {
         let sql = "select coalesce(json_agg(a order by started_at, attempt), '[]') from (
-                       select url, attempt, started_at, elapsed_ms, status, trouble as reason,
-                              reply ->> 'location' as location, reply ->> 'content_type' as content_type
-                       from pgtrawl.answers where run = $1 and ordinal > 0 and url = any ($2)) a";
+                       select a.url, a.attempt, a.started_at, a.elapsed_ms, a.status, a.error as reason,
+                              p.reply::json ->> 'location' as location, p.reply::json ->> 'content_type' as content_type
+                       from pgtrawl.answers a left join lateral pgtrawl.page_of(a) p on a.is_final
+                       where a.run = $1 and a.url = any ($2)) a";
         self.parsed(sql, &[&run.0, &urls]).await
     }
 
     /// How a document differs from the previous run's, once `run` is verified.
     pub async fn change_of(&self, run: &Run, url: &str) -> Result<Option<ChangeKind>, StoreError> {
-        let sql = "select coalesce((select to_json(change) from pgtrawl.run_changes
-                                    where run = $1 and base = $2 and left(url, 600) = left($3, 600) and url = $3), 'null')";
-        self.parsed(sql, &[&run.no.0, &base_no(run.previous), &url]).await
+        let sql = "select coalesce(to_json(coalesce(
+                       (select change from pgtrawl.run_changes where run = $1 and base = $2 and key = pgtrawl.key_of($3)),
+                       (select 'added' from pgtrawl.runs r, pgtrawl.documents_at($1, array[$3])
+                        where r.no = $1 and $2 is null and (believes_removals is not null or state = 'published')))), 'null')";
+        self.parsed(sql, &[&run.no.0, &run.previous.map(|run| run.0), &url]).await
     }
 }

@@ -1,18 +1,16 @@
 //! What a run's planner writes: jobs, documents, failures and the ends of walks.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use jiff::Timestamp;
-use pgtrawl_model::{
-    Digest, Document, Failure, FetchKind, Key, PackedBody, Reading, Recall, Request, SeedOutcome, SourceKind,
-    is_loopback_host,
-};
+use pgtrawl_model::{Document, Failure, FetchKind, Key, PackedBody, Request, SeedOutcome, is_loopback_host};
 use serde::Serialize;
 use serde_json::{Value, json as object};
 use uuid::Uuid;
 
 use crate::answers::bodies::body_columns;
 use crate::connection::{json, uuid_of};
+use crate::corpus::documents::DocumentRow;
 use crate::{RunNo, Store, StoreError, Token};
 
 /// One visit can give a whole repository's, and a statement is in memory several times over.
@@ -30,13 +28,24 @@ pub struct Ask {
 #[derive(Debug, Default)]
 pub struct Admission {
     pub asks: Vec<Ask>,
-    /// What its cursors passed, each with its seed's position.
-    pub documents: Vec<(usize, Document)>,
+    /// Those that its cursors passed and the run does not have yet, each with its seed's name. A later one replaces an
+    /// earlier one at its URL.
+    pub documents: Vec<(Arc<str>, Document)>,
     /// The bodies of derived documents.
     pub bodies: Vec<PackedBody>,
     pub failures: Vec<Failure>,
     /// Walks that ended, by their seed's position.
     pub outcomes: Vec<(usize, SeedOutcome)>,
+}
+
+/// What a planner has counted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WalkTally {
+    /// Entries that are known and have no job yet.
+    pub backlog: usize,
+    /// Requests that the previous run's pages answered.
+    pub reused: usize,
+    pub documents: usize,
 }
 
 impl Admission {
@@ -60,41 +69,19 @@ struct QueueRows<'a> {
     lane_cap: Option<u32>,
     is_loopback: bool,
     crawl_delay_ms: u64,
+    /// Of the jobs.
+    keys: Vec<Uuid>,
     jobs: Vec<JobRow<'a>>,
 }
 
 #[derive(Serialize)]
 struct JobRow<'a> {
-    key: Uuid,
-    other_keys: Vec<Uuid>,
+    other_key: Uuid,
     url: &'a str,
     request: String,
     is_probe: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    lastmod: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    lastmod_at: Option<Timestamp>,
-    /// The reader whose findings a reply must hold, to be current by its `lastmod`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reader: Option<u8>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    is_recall: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    documents_of: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fallback_reason: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-struct DocumentRow<'a> {
-    key: Uuid,
-    rank: u64,
-    bytes: u64,
-    sha256: Digest,
-    url: &'a str,
-    content_type: &'a str,
-    source: SourceKind,
-    metadata: Option<String>,
+    is_robots_txt: bool,
 }
 
 /// The distinct requests, grouped by queue and otherwise in order, for `add_jobs`.
@@ -110,21 +97,12 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
     let queues = asks.chunk_by(|(_, a), (_, b)| queue(&a.request) == queue(&b.request)).map(|group| {
         let first = &group[0].1.request;
         let (host, fetch_kind, lane, shard) = queue(first);
-        let jobs = group.iter().map(|(key, Ask { request, is_probe })| JobRow {
-            key: uuid_of(*key),
+        let jobs = group.iter().map(|(_, Ask { request, is_probe })| JobRow {
+            other_key: uuid_of(request.other_key()),
             url: &request.url,
             request: json(request),
             is_probe: *is_probe,
-            other_keys: request.other_keys().into_iter().map(uuid_of).collect(),
-            lastmod: request.lastmod.as_deref(),
-            lastmod_at: request.lastmod_at,
-            reader: request.lastmod_at.map(|_| Reading::VERSION),
-            is_recall: request.recall.is_some(),
-            documents_of: match &request.recall {
-                Some(Recall::Documents(seed)) => Some(seed),
-                Some(Recall::Reply) | None => None,
-            },
-            fallback_reason: request.fallback_reason.as_deref(),
+            is_robots_txt: request.is_robots_txt,
         });
         QueueRows {
             host,
@@ -134,23 +112,20 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
             lane_cap: first.lane.as_ref().and_then(|lane| lane.cap),
             is_loopback: is_loopback_host(host),
             crawl_delay_ms: group.iter().filter_map(|(_, ask)| ask.request.crawl_delay_ms).max().unwrap_or(0),
+            keys: group.iter().map(|(key, _)| uuid_of(*key)).collect(),
             jobs: jobs.collect(),
         }
     });
     json(&queues.collect::<Vec<_>>())
 }
 
-fn document_row((seed, document): &(usize, Document)) -> DocumentRow<'_> {
-    DocumentRow {
-        key: uuid_of(Key::of(&document.url)),
-        rank: u64::from(document.source.rank()) << 32 | *seed as u64,
-        bytes: document.body.bytes,
-        sha256: document.body.sha256,
-        url: &document.url,
-        content_type: &document.content_type,
-        source: document.source,
-        metadata: (!document.metadata.is_empty()).then(|| json(&document.metadata)),
-    }
+/// The last of each URL, since one statement cannot write a row twice.
+fn document_rows(documents: &[(Arc<str>, Document)]) -> String {
+    let mut distinct = HashSet::new();
+    let latest = documents.iter().rev().filter(|(_, document)| distinct.insert(&document.url));
+    let mut rows: Vec<_> = latest.map(|(seed, document)| DocumentRow::new(document, seed, false)).collect();
+    rows.reverse();
+    json(&rows)
 }
 
 impl Store {
@@ -161,14 +136,13 @@ impl Store {
 
     /// Writes a round's findings in one transaction, and returns the asked keys that were answered already.
     pub async fn admit(&self, token: Token, run: RunNo, admission: &Admission) -> Result<Vec<Key>, StoreError> {
-        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::jsonb, $5::jsonb, $6::jsonb, $7, $8)";
-        let rows = |documents: &[(usize, Document)]| json(&documents.iter().map(document_row).collect::<Vec<_>>());
+        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::json, $5::jsonb, $6::jsonb, $7, $8)";
         // The bodies go with the first statement, so that no document is ever without its own.
         let (mut hashes, mut bodies) = body_columns(admission.bodies.iter());
         let mut documents = admission.documents.as_slice();
         while documents.len() > DOCUMENTS_PER_STATEMENT {
             let (first, rest) = documents.split_at(DOCUMENTS_PER_STATEMENT);
-            self.rows(sql, &[&token.0, &run.0, &"[]", &rows(first), &"[]", &"[]", &hashes, &bodies]).await?;
+            self.rows(sql, &[&token.0, &run.0, &"[]", &document_rows(first), &"[]", &"[]", &hashes, &bodies]).await?;
             (documents, hashes, bodies) = (rest, Vec::new(), Vec::new());
         }
         let failure = |Failure { url, status, reason, stale }: &Failure| object!({"key": uuid_of(Key::of(url)), "url": url, "status": status, "reason": reason, "stale": stale});
@@ -178,8 +152,8 @@ impl Store {
             .iter()
             .map(|(position, outcome)| object!({"position": position, "outcome": outcome}))
             .collect();
-        let (asks, documents, failures, outcomes) =
-            (by_queue(&admission.asks), rows(documents), json(&failures), json(&outcomes));
+        let [asks, documents, failures, outcomes] =
+            [by_queue(&admission.asks), document_rows(documents), json(&failures), json(&outcomes)];
         let answered: Vec<Uuid> =
             self.value(sql, &[&token.0, &run.0, &asks, &documents, &failures, &outcomes, &hashes, &bodies]).await?;
         Ok(answered.into_iter().map(|key| Key(key.into_bytes())).collect())
@@ -204,17 +178,28 @@ impl Store {
     }
 
     /// Does the planner's periodic chores.
-    pub async fn maintain(&self, token: Token, run: RunNo, backlog: usize) -> Result<(), StoreError> {
-        self.rows("select pgtrawl.maintain($1, $2, $3)", &[&token.0, &run.0, &(backlog as i64)]).await.map(drop)
+    pub async fn maintain(&self, token: Token, run: RunNo, tally: WalkTally) -> Result<(), StoreError> {
+        let [backlog, reused, documents] = [tally.backlog, tally.reused, tally.documents].map(|count| count as i64);
+        let sql = "select pgtrawl.maintain($1, $2, $3, $4, $5)";
+        self.rows(sql, &[&token.0, &run.0, &backlog, &reused, &documents]).await.map(drop)
     }
 
-    /// Forgets what the walks have found, so that they can begin again.
+    /// Forgets how the walks went, so that they can begin again.
     pub async fn begin_round(&self, token: Token, run: RunNo) -> Result<(), StoreError> {
         self.rows("select pgtrawl.begin_round($1, $2)", &[&token.0, &run.0]).await.map(drop)
     }
 
-    /// Notes that every seed's walk has ended.
-    pub async fn finish_walk(&self, token: Token, run: RunNo) -> Result<(), StoreError> {
-        self.rows("select pgtrawl.finish_walk($1, $2)", &[&token.0, &run.0]).await.map(drop)
+    /// Notes that every seed's walk has ended, and takes out the documents that none of them found.
+    pub async fn finish_walk(
+        &self,
+        token: Token,
+        run: RunNo,
+        unfound: &[Key],
+        tally: WalkTally,
+    ) -> Result<(), StoreError> {
+        let unfound: Vec<Uuid> = unfound.iter().copied().map(uuid_of).collect();
+        let [reused, documents] = [tally.reused, tally.documents].map(|count| count as i64);
+        let sql = "select pgtrawl.finish_walk($1, $2, $3, $4, $5)";
+        self.rows(sql, &[&token.0, &run.0, &unfound, &reused, &documents]).await.map(drop)
     }
 }

@@ -10,11 +10,23 @@ use crate::{Store, StoreError};
 /// The kind of task whose payload is a [`WebhookCall`].
 pub const WEBHOOK_TASK: &str = "webhook";
 
+/// A call that is to be stored.
+#[derive(Clone, Debug)]
+pub struct PendingCall {
+    pub name: String,
+    pub call: WebhookCall,
+    /// Workers make it after this long.
+    pub delay: Duration,
+}
+
 impl Store {
-    /// Workers make the call after `delay`. It adds nothing while one of that name waits.
-    pub async fn queue_webhook(&self, name: &str, call: &WebhookCall, delay: Duration) -> Result<(), StoreError> {
-        let sql = "select pgtrawl.add_task($1, $2, null, $3::jsonb, now() + pgtrawl.milliseconds($4))";
-        self.rows(sql, &[&WEBHOOK_TASK, &name, &json(call), &(delay.as_millis() as i64)]).await.map(drop)
+    /// It takes the place of a call of that name which still waits.
+    pub async fn queue_webhook(&self, PendingCall { name, call, delay }: &PendingCall) -> Result<(), StoreError> {
+        let sql = "insert into pgtrawl.tasks (kind, name, payload, due_at)
+                   values ($1, $2, $3::jsonb, now() + pgtrawl.milliseconds($4))
+                   on conflict (kind, name) do update set payload = excluded.payload, due_at = excluded.due_at
+                   where tasks.holder is null and tasks.attempts = 0";
+        self.rows(sql, &[&WEBHOOK_TASK, name, &json(call), &(delay.as_millis() as i64)]).await.map(drop)
     }
 
     /// A corpus's calls that no worker holds, oldest first, for a command that makes them itself.

@@ -160,7 +160,7 @@ impl Store {
     /// Whether any of a run's requests failed in this way.
     pub async fn has_failure(&self, run: RunNo, kind: FailureKind) -> Result<bool, StoreError> {
         let sql = "select exists (
-            select from pgtrawl.answers where run = $1 and ordinal > 0 and failure = $2::jsonb #>> '{}')";
+            select from pgtrawl.answers where run = $1 and failure = $2::jsonb #>> '{}')";
         self.value(sql, &[&run.0, &json(&kind)]).await
     }
 }

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::connection::{Param, json};
 use crate::queue::planning::by_queue;
-use crate::{Ask, RunNo, Store, StoreError};
+use crate::{Ask, PendingCall, RunNo, Store, StoreError};
 
 const LONG_LIST_BYTES: usize = 1 << 20;
 
@@ -72,6 +72,10 @@ pub struct Run {
     pub previous: Option<RunNo>,
     /// Whether every seed's walk has ended.
     pub is_walked: bool,
+    /// It requests only some pages, and takes the others from the previous run.
+    pub is_partial: bool,
+    /// Another release walked it, so today's rules might make other documents of its answers.
+    pub is_of_other_release: bool,
     /// Seconds from its start to its end, or to now.
     pub elapsed_s: f64,
 }
@@ -212,7 +216,8 @@ impl Store {
 
     async fn newest_run(&self, condition: &'static str, param: &dyn Param) -> Result<Option<Run>, StoreError> {
         let sql = format!(
-            "select to_json(r) from (select *, extract(epoch from coalesce(ended_at, now()) - started_at) as elapsed_s
+            "select to_json(r) from (select *, extract(epoch from coalesce(ended_at, now()) - started_at) as elapsed_s,
+                                            release is distinct from pgtrawl.current_release() as is_of_other_release
                                      from pgtrawl.runs where {condition} order by no desc limit 1) r"
         );
         let rows = self.rows(&sql, &[param]).await?;
@@ -236,16 +241,19 @@ impl Store {
         let sql = "select json_build_object(
             'seeds', array(select json_build_array(name, outcome) from pgtrawl.seeds where run = $1 and not is_kept order by position),
             'workers', a.workers, 'requests', a.requests, 'failed', f.failed, 'stale', f.stale,
-            'documents', (select count(*) from pgtrawl.run_documents where run = $1),
+            'documents', coalesce((select documents from pgtrawl.progress where run_id = (select id from pgtrawl.runs where no = $1)),
+                                  (select documents from pgtrawl.tallies where run = $1), 0),
             'unmet_hosts', array(select named from pgtrawl.runs, jsonb_object_keys((limits -> 'hosts') - $2::text) named
-                                 where no = $1 and is_walked
+                                 where no = $1 and is_walked and not is_partial
                                    and not exists (select from pgtrawl.answers
-                                                   where run = $1 and ordinal > 0 and host = named offset 0)
+                                                   where run = $1 and host = named offset 0)
+                                   and not exists (select from pgtrawl.page_versions p
+                                                   where p.corpus = runs.corpus and p.until is null and p.host = named offset 0)
                                  order by named),
             'given_up', array(select json_build_array(throttle, reason) from pgtrawl.breakers
                               where run = $1 and reason is not null order by throttle))
             from (select count(distinct worker) as workers, coalesce(sum(requests), 0) as requests
-                  from pgtrawl.answers where run = $1 and ordinal > 0) a,
+                  from pgtrawl.answers where run = $1) a,
                  (select count(*) as failed, count(*) filter (where is_stale) as stale
                   from pgtrawl.run_failures where run = $1) f";
         self.parsed(sql, &[&run.0, &Limits::FOLDER_HOST]).await
@@ -271,7 +279,22 @@ impl Store {
         self.rows("select pgtrawl.reopen_run($1, $2::jsonb)", &[&run.0, &json(limits)]).await.map(drop)
     }
 
-    /// Publishes, holds or cancels a run in one transaction. False if it was in that state or had ended.
+    /// Publishes a judged run, and stores `call` in the same transaction. False if the run is not published afterwards.
+    pub async fn publish_run(&self, run: RunNo, call: Option<&PendingCall>) -> Result<bool, StoreError> {
+        let name = call.map(|call| call.name.as_str());
+        let delay_ms = call.map_or(0, |call| call.delay.as_millis() as i64);
+        let sql = "select pgtrawl.publish_run($1, $2, $3::jsonb, $4)";
+        self.value(sql, &[&run.0, &name, &json(&call.map(|call| &call.call)), &delay_ms]).await
+    }
+
+    /// The `--keep-runs` that a corpus was last pruned with.
+    pub async fn keep_runs(&self, corpus: &str) -> Result<Option<u32>, StoreError> {
+        let sql =
+            "select (select keep_runs from pgtrawl.runs where corpus = $1 and keep_runs > 0 order by no desc limit 1)";
+        Ok(self.value::<Option<i32>>(sql, &[&corpus]).await?.map(i32::cast_unsigned))
+    }
+
+    /// Holds or cancels a run in one transaction. False if it was in that state or had ended.
     pub async fn end_run(&self, run: RunNo, state: RunState, reason: Option<&str>) -> Result<bool, StoreError> {
         self.value("select pgtrawl.end_run($1, $2, $3)", &[&run.0, &state.to_string(), &reason]).await
     }

@@ -145,6 +145,12 @@ impl Store {
         Ok(!self.rows(sql, &[&corpus, &json(&edited.seeds), &config, &edited.version]).await?.is_empty())
     }
 
+    /// How the corpus's schedule ends its runs, if it has one.
+    pub async fn scheduled_handover(&self, corpus: &str) -> Result<Option<Handover>, StoreError> {
+        self.parsed("select coalesce((select handover from pgtrawl.timetables where corpus = $1), 'null')", &[&corpus])
+            .await
+    }
+
     /// False if the corpus has no schedule.
     pub async fn trigger(&self, corpus: &str) -> Result<bool, StoreError> {
         self.value("select pgtrawl.trigger_schedule($1)", &[&corpus]).await

@@ -12,18 +12,9 @@ declare
     c_files constant jsonb := current_setting('pgtrawl.upgrade');
     c_hash constant text := c_files ->> 'hash';
     c_release constant int[] := string_to_array(c_files ->> 'release', '.');
-    -- What a running worker of version 0.1 calls. It reports a missing function as a bug, and not as a newer schema.
-    c_old_calls constant text[] := array[
-        'admit(bigint, int, jsonb, jsonb, jsonb, jsonb, bytea[], bytea[])', 'begin_planning(bigint, int)',
-        'charge(bigint, int, text, bigint, bigint)', 'claim(bigint, jsonb, int, boolean)', 'close_gate(int, text, text)',
-        'enforce_guardrails(int)', 'finish_walk(bigint, int)', 'pause_gate(bigint, int, text, bigint, boolean, text)',
-        'record(bigint, int, jsonb, bytea[], bytea[], bytea[])', 'retire(bigint, boolean)',
-        'set_probing(bigint, int, text, boolean)', 'stop_run(int, text)', 'stranded_manners(int)', 'survey(bigint)',
-        'tend(bigint, int, bigint)'];
     v_applied int;
     v_before text[];
     v_function regprocedure;
-    v_call text;
     f record;
 begin
     if not exists (select from pg_namespace where nspname = 'pgtrawl') then
@@ -88,9 +79,17 @@ begin
         execute 'drop function ' || f.functions;
     end loop;
 
-    foreach v_call in array c_old_calls loop
-        continue when to_regprocedure(v_call) is not null;
-        execute format('create function %s returns void language sql as %L', v_call, 'select pgtrawl.refuse_old_worker()');
+    for f in select oid::regclass as name from pg_class
+             where relnamespace = 'pgtrawl'::regnamespace and relkind = 'r' and relname like 'replaced %'
+    loop
+        execute 'drop table ' || f.name;
     end loop;
     insert into function_sets (hash, release) values (c_hash, c_release);
+
+    -- The code knows only today's rules, so a run that another release began is walked again from its recorded answers.
+    for f in select no from runs where state in ('open', 'stopped') and release is distinct from c_release loop
+        perform walk_again(f.no);
+        delete from jobs where run = f.no;
+        update runs set release = c_release where no = f.no;
+    end loop;
 end $$;

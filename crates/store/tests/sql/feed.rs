@@ -14,9 +14,8 @@ fn a_first_publication_does_not_read_the_corpus_again_for_each_document() {
            insert into conversions select gen_random_uuid(), '', 'converted', null, '', '', '{{}}', '', 'text'
            from generate_series(1, {DOCUMENTS});
            insert into chunkings select key, chunk_recipe, '[{{"id": "a", "text": "text"}}]' from conversions, runs;
-           insert into run_texts select no, key, key, false from conversions, runs;
-           insert into run_documents (run, key, rank, bytes, sha256, url, content_type, source)
-           select run, key, 0, 0, '', key, 'text/html', 'web' from run_texts"#
+           insert into document_versions (key, since, bytes, conversion, corpus, url, sha256, content_type, source, seed)
+           select key, no, 0, key, corpus, key, '', 'text/html', 'web', 'seed' from conversions, runs"#
     ));
     let read = db.sql(
         "select sum(seq_tup_read + idx_tup_fetch)::text

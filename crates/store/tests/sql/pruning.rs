@@ -1,19 +1,18 @@
-//! `prune`: a body goes with the last run that names it, at a cost that other corpora do not raise.
+//! `prune`: a body goes with the last version that names it, at a cost that other corpora do not raise.
 
 use serde_json::json;
 
 use crate::fixture::Fixture;
 
-/// A run whose answers name the bodies that the query lists. It is published if `is_ended`.
+/// A run whose pages name the bodies that the query lists. It is published if `is_ended`.
 fn night(db: &Fixture, corpus: &str, bodies: &str, is_ended: bool) {
     let run = db.run(corpus, &json!({"per_host": 4}));
     db.sql(&format!(
         "create temporary table named as select text, sha256(text::bytea) from ({bodies}) named (text);
          insert into bodies (sha256, zstd) select sha256, text::bytea from named on conflict do nothing;
-         insert into answers (run, key, is_final, attempt, requests, is_refusal, started_at, elapsed_ms, host, url, reply)
-         select {run}, gen_random_uuid(), true, 1, 1, false, now(), 0, 'a', text,
-                jsonb_build_object('body', jsonb_build_object('sha256', encode(sha256, 'hex')))
-         from named;
+         update page_versions set until = {run} where corpus = '{corpus}' and until is null;
+         insert into page_versions (key, since, is_stand_in, has_parts, corpus, host, url, body)
+         select key_of(text), {run}, false, false, '{corpus}', 'a', text, sha256 from named;
          select end_run({run}, 'published', null) where {is_ended}"
     ));
 }
@@ -43,11 +42,11 @@ fn a_body_stays_while_any_run_of_any_corpus_names_it() {
     assert_eq!(left_after(&db, "mine", 0), "live unpruned");
     left_after(&db, "live", 0);
     assert_eq!(left_after(&db, "unpruned", 0), "");
-    assert_eq!(db.sql("select count(*) from corpus_bodies"), "0");
+    assert_eq!(db.sql("select count(*) from page_versions"), "0");
 }
 
 #[test]
-fn pruning_reads_no_answers_of_another_corpus() {
+fn pruning_reads_no_pages_of_another_corpus() {
     let db = Fixture::new();
     night(&db, "large", "select generate_series(1, 5000)::text", true);
     night(&db, "small", &words("old"), true);
@@ -55,8 +54,9 @@ fn pruning_reads_no_answers_of_another_corpus() {
     db.sql("select prune('large', 1); analyze");
     let output = db.sql(
         "select prune('small', 1);
-         select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = 'answers'",
+         select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = 'page_versions'",
     );
+    // The search for stray bodies looks at a thousand.
     let (pruned, rows_read) = output.split_once('\n').unwrap();
-    assert!(pruned == "1" && (1..20).contains(&rows_read.parse::<u32>().unwrap()), "{output}");
+    assert!(pruned == "1" && (1..1020).contains(&rows_read.parse::<u32>().unwrap()), "{output}");
 }

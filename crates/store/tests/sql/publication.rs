@@ -10,9 +10,9 @@ const CORPUS: &str = "select string_agg(url, ' ' order by url) from documents";
 
 fn run_with(db: &Fixture, urls: &[&str]) -> i32 {
     let run = db.run("c", &json!({"per_host": 4}));
-    let sql = "with added as (
-                   insert into run_documents (run, key, rank, bytes, sha256, url, content_type, source)
-                   select $1, gen_random_uuid(), 0, 1, sha256(url::bytea), url, 'text/plain', 'link' from unnest($2) url
+    let sql = "with ended as (update document_versions set until = $1 where until is null), added as (
+                   insert into document_versions (key, since, bytes, corpus, url, sha256, content_type, source, seed)
+                   select key_of(url), $1, 1, 'c', url, sha256(url::bytea), 'text/plain', 'web', 'seed' from unnest($2) url
                ) select true";
     db.get::<bool>(query_scalar(sql).bind(run).bind(urls));
     run

@@ -99,7 +99,7 @@ fn an_older_binary_never_puts_its_functions_back() {
 }
 
 #[test]
-fn a_database_of_the_first_release_gets_its_failures_typed_and_tells_its_workers_to_upgrade() {
+fn a_database_of_the_first_release_gets_its_failures_typed() {
     let database = Database::shared();
     let released: String =
         RELEASED.iter().map(|(name, _)| fs::read_to_string(path("../../migrations").join(name)).unwrap()).collect();
@@ -113,15 +113,13 @@ fn a_database_of_the_first_release_gets_its_failures_typed_and_tells_its_workers
     ));
     open(&database).unwrap();
     assert_eq!(database.sql("select failure from pgtrawl.runs order by no"), "verification\nevery-seed-failed\n");
-    for call in [
-        "perform pgtrawl.survey(1)",
-        "insert into pgtrawl.workers (name, manners, concurrency, expires_at) values ('old', '{}', 1, now())",
-    ] {
-        let message = database.sql(&format!(
-            "create function pg_temp.refusal() returns text language plpgsql as
-             $$ begin {call}; return ''; exception when others then return sqlerrm; end $$;
-             select pg_temp.refusal()"
-        ));
-        assert!(message.ends_with("this pgtrawl knows only 6; upgrade pgtrawl"), "{message}");
-    }
+}
+
+#[test]
+fn every_table_has_a_primary_key_so_that_a_publication_of_all_tables_refuses_nothing() {
+    let database = Database::shared();
+    open(&database).unwrap();
+    let sql = "select relname from pg_class c where relnamespace = 'pgtrawl'::regnamespace and relkind = 'r'
+               and not exists (select from pg_index where indrelid = c.oid and indisprimary)";
+    assert_eq!(database.sql(sql), "");
 }

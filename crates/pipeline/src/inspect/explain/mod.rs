@@ -6,10 +6,9 @@ mod tracer;
 
 use std::collections::BTreeSet;
 
-use pgtrawl_finalizer::Replay;
-use pgtrawl_model::{ChangeKind, Clock, LeftOut, Omission, Removal, WebUrl};
-use pgtrawl_reference::{removal_of, walk};
-use pgtrawl_sources::RunContext;
+use pgtrawl_finalizer::{Replay, context_of};
+use pgtrawl_model::{ChangeKind, Clock, Removal, WebUrl};
+use pgtrawl_reference::walk;
 use pgtrawl_store::{PastAttempt, Run, RunState, Store, StoreError};
 use serde::Serialize;
 use uuid::Uuid;
@@ -49,10 +48,9 @@ impl Explanation {
     /// `asked` is as the user typed it, since the URL of a file in a repository need not be a web address.
     pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
         let (mut tracer, mut round) = (Tracer::new(asked, address.as_ref()), 0);
-        let mut replay = Replay::new(store, run.no);
+        let mut replay = Replay::of(store, run).await?;
         let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
-        let context =
-            RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?).tracing(traced);
+        let context = context_of(store, run).await?.tracing(traced);
         let seeds = store.seeds(run.no).await?;
         let crawled = walk(&seeds, context, &mut replay, |visited| {
             if visited.round != round {
@@ -62,16 +60,17 @@ impl Explanation {
         });
         let crawled = crawled.await?;
         let (url, mut traces) = tracer.finish();
-        let is_kept = crawled.has_found(&url);
+        let selection = &crawled.selection;
+        let is_kept = selection.found(&url).is_some();
         for trace in &mut traces {
             match trace.status {
                 UrlStatus::Document { .. } if !is_kept => {
                     trace.status = UrlStatus::PageLimit { max_pages: trace.max_pages }
                 }
-                UrlStatus::Document { .. } if let Some(omission) = crawled.omission_of(&url) => {
-                    trace.status = match omission {
-                        Omission::Duplicate(document) => UrlStatus::Duplicate { document: document.clone() },
-                        other => UrlStatus::Excluded { rule: removal_of(other).evidence },
+                UrlStatus::Document { .. } if let Some(omission) = selection.omission_of(&url) => {
+                    trace.status = match selection.original_of(&url) {
+                        Some(document) => UrlStatus::Duplicate { document: document.url.clone() },
+                        None => UrlStatus::Excluded { rule: omission.detail.clone() },
                     };
                 }
                 UrlStatus::Failed { .. } if trace.requested.iter().any(|url| replay.unrecorded.contains(url)) => {
@@ -89,16 +88,15 @@ impl Explanation {
         let unlinked =
             if attempts.is_empty() || !url.ends_with("/robots.txt") { UrlStatus::Unlinked } else { UrlStatus::Read };
         let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
-        let is_alias = |page: &&LeftOut| matches!(&page.why, Omission::Duplicate(document) if *document == url);
         Ok(Self {
             corpus: run.corpus.clone(),
             run_id: run.id,
             state: run.state,
             complete: replay.unrecorded.is_empty(),
             limited: crawled.outcomes.iter().any(|outcome| outcome.limited),
-            removal: if crawled.has_document(&url) { None } else { store.removal_of(run, &url).await? },
+            removal: if selection.has_document(&url) { None } else { store.removal_of(run.no, &url).await? },
             stale: store.clock_of(run.no, &url).await?,
-            aliases: crawled.left_out.iter().filter(is_alias).map(|page| page.url.clone()).collect(),
+            aliases: selection.found(&url).map(|document| document.aliases.clone()).unwrap_or_default(),
             change: store.change_of(run, &url).await?,
             other_seeds: traces.filter_map(|other| Some(other.chain.into_iter().next()?.url)).collect(),
             url,

@@ -24,7 +24,8 @@ pub(crate) async fn of(visit: &Visitor, page: &WebUrl) -> Arc<Robots> {
 }
 
 async fn read(visit: &Visitor, url: WebUrl, key: Key) -> Arc<Robots> {
-    let (context, (answer, unreachable)) = (&visit.source.context, last_hop(visit, url).await);
+    let context = &visit.source.context;
+    let (answer, unreachable) = last_hop(visit, url).await;
     // Another visit may have waited for the same answer.
     if let Some(robots) = context.robots.entries().get(&key) {
         return Arc::clone(robots);
@@ -43,6 +44,7 @@ async fn last_hop(visit: &Visitor, url: WebUrl) -> (Option<Arc<Answer>>, Option<
     let (mut chain, mut unreachable) = (Chain::new(&url, FetchKind::Anonymous), None);
     loop {
         let mut request = visit.source.request(&chain.hop.url, FetchKind::Anonymous);
+        request.is_robots_txt = true;
         request.cookie_hops.clone_from(&chain.hop.cookie_hops);
         let answer = visit.answer(request).await;
         match &answer.error {

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::files::Skip;
 
 const SKIP_HEADER: &str = "skipped";
+/// Marks the reply for a file that [`crate::files::is_minified`].
+pub const MINIFIED_HEADER: &str = "minified";
 
 /// The body of a folder's reply is an array of these, in the order of their names.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,17 +8,23 @@ mod listing;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use pgtrawl_model::{Document, FailureKind, FetchError, FetchKind, Reply, Request, Seed, SourceKind};
+use pgtrawl_model::{
+    Answer, Document, Earlier, Failure, FailureKind, FetchError, FetchKind, Flaw, Reply, Request, Seed, SourceKind,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::visit::Visitor;
-use crate::files::{file_url, path_of, unescape};
+use crate::files::{Skip, file_url, path_of, tool_folders, unescape};
 use crate::kinds::kind::Kind;
+use crate::outage::denial::{self, Access};
+use crate::outage::evidence::{Evidence, Refusal, is_refusal};
 use crate::{BadLine, Entry, Exclusion, Lead, Profile};
-pub use listing::{Item, Listed, skipped_reply};
+pub use listing::{Item, Listed, MINIFIED_HEADER, skipped_reply};
 
 /// Gives the reads of all folders their slots.
 pub const HOST: &str = pgtrawl_model::Limits::FOLDER_HOST;
+/// Each level makes every path below it slower to check, and no tree that people use comes near this.
+const MAX_LEVELS: usize = 200;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Folder {
@@ -33,6 +39,8 @@ struct Found {
     changed: Option<i64>,
     /// Why the listing is an earlier run's. All that it names then is too.
     stale_because: Option<String>,
+    /// That is because the permissions of a folder above it forbid listing that.
+    is_refused: bool,
 }
 
 impl Kind for Folder {
@@ -79,6 +87,11 @@ impl Kind for Folder {
     }
 }
 
+/// Where a `dir-` source is on disk.
+pub fn folder_of(seed: &Seed) -> Option<PathBuf> {
+    path_of(seed.name.strip_prefix(Folder::PREFIX?)?)
+}
+
 /// `url` and the folders that lead to it, if it lies in one of `seeds`. Their listings say whether it is there.
 pub fn way_to(url: &str, seeds: &[Seed]) -> Vec<String> {
     let roots = seeds.iter().filter_map(|seed| seed.name.strip_prefix(Folder::PREFIX?));
@@ -89,9 +102,20 @@ pub fn way_to(url: &str, seeds: &[Seed]) -> Vec<String> {
 
 impl Folder {
     async fn list(&self, visit: &mut Visitor, folder: &str, found: &Found) {
-        let Some(reply) = self.ask(visit, folder, found).await else { return };
-        let stale_because = visit.step.failures.first().map(|failure| failure.reason.clone());
-        let listing: Vec<Listed> = match serde_json::from_slice(&visit.body(&reply).await) {
+        if folder[self.url.len()..].matches('/').count() > MAX_LEVELS {
+            let reason = format!("it is over {MAX_LEVELS} levels deep; list a deeper folder as a source of its own");
+            return visit.step.shortfalls.push(Failure::of(
+                folder,
+                &FetchError::new(FailureKind::TooLarge, reason),
+                false,
+            ));
+        }
+        let answer = visit.answer(self.request(folder, found)).await;
+        answer.error.iter().for_each(|error| visit.fail(folder, error, answer.reply.is_some()));
+        let Some(reply) = &answer.reply else { return };
+        let stale_because = answer.error.as_ref().map(|error| error.reason.clone());
+        let is_refused = found.is_refused || answer.error.as_ref().is_some_and(is_refusal);
+        let listing: Vec<Listed> = match serde_json::from_slice(&visit.body(reply).await) {
             Ok(listing) => listing,
             Err(error) => {
                 let reason = format!("its stored listing is unreadable ({error}); ingest again");
@@ -99,14 +123,17 @@ impl Folder {
             }
         };
         for Listed { name, item } in listing {
+            let is_wanted =
+                item == Item::Skipped(Skip::Folder) && tool_folders().any(|tool| tool == name && visit.asks_for(tool));
+            let item = if is_wanted { Item::Folder } else { item };
             let url = format!("{folder}{name}{}", if item == Item::Folder { "/" } else { "" });
-            let found = |changed| Found { changed, stale_because: stale_because.clone() };
+            let found = |changed| Found { changed, stale_because: stale_because.clone(), is_refused };
             match item {
                 Item::Skipped(skip) => visit.exclude_file(&url, Exclusion::File(skip)),
                 Item::Folder if visit.excludes_file(&url) => visit.exclude_file(&url, Exclusion::Glob),
                 Item::Folder => visit.step.next.push(Entry::named(url, found(None))),
                 Item::File(changed) => {
-                    if visit.admits_file(&url) {
+                    if visit.admits_file(&url) && !visit.leaves_out_generated(&url, &unescape(&name), false) {
                         visit.step.next.push(Entry::named(url, found(Some(changed))));
                     }
                 }
@@ -115,53 +142,67 @@ impl Folder {
     }
 
     async fn read(&self, visit: &mut Visitor, url: &str, found: &Found) {
-        let Some(reply) = self.ask(visit, url, found).await else { return };
+        let Some(reply) = self.reply_that_counts(visit, url, found).await else { return };
+        let name = unescape(url.rsplit('/').next().unwrap_or(url));
         if let Some(skip) = listing::skip_in(&reply) {
             visit.exclude_file(url, Exclusion::File(skip));
-        } else if let Some(body) = reply.body {
+        } else if let Some(body) = reply.body
+            && !visit.leaves_out_generated(url, &name, reply.header(MINIFIED_HEADER).is_some())
+        {
             let parent = Path::new(&self.url).file_name().unwrap_or_default().to_string_lossy();
             let fields = [("parent", &*parent), ("path", &url[self.url.len()..])];
             visit.step.documents.push(Document {
-                url: url.to_owned(),
-                body,
-                content_type: reply.content_type,
-                source: SourceKind::Dir,
                 metadata: fields.map(|(key, value)| (key.to_owned(), unescape(value).into_owned())).into(),
-                aliases: Vec::new(),
-                seed: 0,
+                ..Document::new(url.to_owned(), body, reply.content_type, SourceKind::Dir)
             });
         }
     }
 
-    async fn ask(&self, visit: &mut Visitor, url: &str, found: &Found) -> Option<Reply> {
+    /// Tonight's file, or its last good copy where tonight's is unreadable or half copied.
+    async fn reply_that_counts(&self, visit: &mut Visitor, url: &str, found: &Found) -> Option<Reply> {
+        let mut answer = visit.answer(self.request(url, found)).await;
+        let evidence = Evidence::FileCutShort;
+        let is_refreshed = visit.source.context.rules.refreshed.contains(url);
+        if is_newly_cut_short(&answer) && !is_refreshed && visit.stays_suspect(url, &evidence.to_string()) {
+            let request = Request { fallback_reason: Some(evidence.error().reason), ..*self.request(url, found) };
+            answer = visit.answer(Box::new(request)).await;
+        }
+        if let Some(error) = &answer.error {
+            if answer.reply.is_some() && self.is_denied(visit, url, found, error).await {
+                denial::deny(visit, url, error);
+                return None;
+            }
+            visit.fail(url, error, answer.reply.is_some());
+        }
+        answer.reply.clone()
+    }
+
+    async fn is_denied(&self, visit: &mut Visitor, url: &str, found: &Found, error: &FetchError) -> bool {
+        let refusal = is_refusal(error).then_some(Refusal::Plain).or(found.is_refused.then_some(Refusal::Doubtful));
+        match denial::access(visit, url, error, refusal) {
+            Access::AskAgain => {
+                let again = Request { is_repeat: true, ..*self.request(url, &Found::default()) };
+                visit.answer(Box::new(again)).await.error.as_ref().is_some_and(is_refusal)
+            }
+            access => access == Access::Denied,
+        }
+    }
+
+    fn request(&self, url: &str, found: &Found) -> Box<Request> {
         let changed = found.changed.and_then(|changed| Timestamp::from_nanosecond(changed.into()).ok());
-        let request = Request {
+        Box::new(Request {
             // The worker reads nothing outside it.
             variant: Some(self.url.clone()),
             lastmod: changed.map(|changed| changed.to_string()),
             lastmod_at: changed,
             fallback_reason: found.stale_because.clone(),
             ..Request::new(url.to_owned(), HOST.to_owned(), FetchKind::File)
-        };
-        let answer = visit.answer(Box::new(request)).await;
-        if let Some(error) = &answer.error {
-            visit.fail(url, error, answer.reply.is_some());
-        }
-        answer.reply.clone()
+        })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use crate::parse_line;
-
-    #[test]
-    fn a_folder_reads_alike_however_it_is_typed_and_a_host_stays_a_host() {
-        let name = |text| parse_line(text).map(|line| line.unwrap().name);
-        for text in ["dir-/srv/a b", "DIR-'/srv/a b/'", "dir-/srv/x/.././a b", "dir-file:///srv/a%20b/"] {
-            assert_eq!(name(text).unwrap(), "dir-file:///srv/a%20b/", "{text}");
-        }
-        assert_eq!(name("dir-spec.example.org/a").unwrap(), "https://dir-spec.example.org/a");
-        assert!(name("dir-").is_err() && name("dir-smb://nas/share").is_err());
-    }
+fn is_newly_cut_short(answer: &Answer) -> bool {
+    let is_cut = |reply: &Reply| reply.reading.as_ref().is_some_and(|reading| reading.flaw == Some(Flaw::CutShort));
+    let Earlier::Other(earlier) = &answer.earlier else { return false };
+    earlier.body.is_some() && !is_cut(earlier) && answer.reply.as_ref().is_some_and(is_cut)
 }

@@ -23,7 +23,7 @@ impl Index {
     pub(super) async fn of(visit: &mut Visitor, logbook: &WebUrl) -> Self {
         let new = || Self { page: logbook.clone(), ids: BTreeSet::new() };
         // The bare pages serve where robots.txt or a proxy allows no query, and are all that reader 0 recorded.
-        let queries: &[&str] = if visit.source.context.rules.predates_reader() { &[""] } else { &[ALL_DAYS, ""] };
+        let queries: &[&str] = &[ALL_DAYS, ""];
         let (mut index, mut miss) = (new(), None);
         for query in queries {
             visit.step.failures.clear();

@@ -19,7 +19,7 @@ pub(super) struct Documents<'a> {
 
 impl<'a> Documents<'a> {
     pub(super) fn new(repository: &'a Repository, snapshot: &'a Snapshot) -> Self {
-        let by_name = || repository.host.as_deref().and_then(Forge::named_by).filter(|_| snapshot.reader > 0);
+        let by_name = || repository.host.as_deref().and_then(Forge::named_by);
         let forge = snapshot.forge.or_else(by_name).unwrap_or(Forge::Other);
         let of_forge = || forge::pattern(forge, &repository.home, repository.remote.ends_with(".git"), snapshot.is_tag);
         let indexed = snapshot.files.iter().filter_map(|file| file.path.strip_suffix("index.md")).collect();
@@ -28,12 +28,12 @@ impl<'a> Documents<'a> {
 
     /// Where the forge shows the file at this escaped path.
     pub(super) fn forge_url(&self, path: &str) -> String {
-        forge::fill(&self.pattern, &self.repository.home, &self.spell(&self.snapshot.reference), path)
+        forge::fill(&self.pattern, &self.repository.home, &escape(self.snapshot.reference.as_bytes()), path)
     }
 
     pub(super) fn of(&self, file: &CommittedFile) -> Document {
         let (Snapshot { reference, layout, .. }, CommittedFile { path, body, .. }) = (self.snapshot, file);
-        let escaped = file.escaped_path.clone().unwrap_or_else(|| self.spell(path));
+        let escaped = file.escaped_path.clone().unwrap_or_else(|| escape(path.as_bytes()));
         let is_shadowed = path.strip_suffix("README.md").is_some_and(|folder| self.indexed.contains(folder));
         let url = layout.published_url(path, &escaped, is_shadowed).unwrap_or_else(|| self.forge_url(&escaped));
         let fields = [("parent", &self.repository.name), ("repo_path", path), ("ref", reference)];
@@ -45,20 +45,7 @@ impl<'a> Documents<'a> {
             ("", _) => "text/plain",
             (recorded, _) => recorded,
         };
-        Document {
-            url,
-            body: *body,
-            content_type: content_type.to_owned(),
-            source: SourceKind::Git,
-            metadata,
-            aliases: Vec::new(),
-            seed: 0,
-        }
-    }
-
-    /// Reader 0 escaped nothing. Its snapshots keep their URLs, so that their runs verify and an outage moves nothing.
-    fn spell(&self, path: &str) -> String {
-        if self.snapshot.reader == 0 { path.to_owned() } else { escape(path.as_bytes()) }
+        Document { metadata, ..Document::new(url, *body, content_type.to_owned(), SourceKind::Git) }
     }
 }
 

@@ -40,8 +40,8 @@ impl Layout {
     }
 
     /// Whether a file of this name and size is worth reading.
-    pub fn check(&self, path: &str, bytes: u64) -> Result<(), Skip> {
-        if bytes > 0 && self.page(path).is_some() { Ok(()) } else { files::check_path(path, bytes) }
+    pub fn check(&self, path: &str, bytes: u64, tool_folders: &[String]) -> Result<(), Skip> {
+        if bytes > 0 && self.page(path).is_some() { Ok(()) } else { files::check_path(path, bytes, tool_folders) }
     }
 
     /// Whether the file is code or documentation, without which a repository is not taken at all.
@@ -67,10 +67,10 @@ impl Layout {
         let site = self.site_url.as_ref().filter(|_| self.page(path).is_some())?.as_str().trim_end_matches('/');
         let page = escaped.splitn(self.docs_dir.matches('/').count() + 1, '/').last()?.strip_suffix(".md")?;
         let url = format!("{site}/{page}");
-        match url.strip_suffix("/README") {
-            _ if !self.has_html_urls => Some(url),
-            Some(folder) => (!is_shadowed).then(|| format!("{folder}/index.html")),
-            None => Some(url + ".html"),
+        match url.strip_suffix("/README").or_else(|| url.strip_suffix("/index")) {
+            Some(_) if is_shadowed => None,
+            Some(folder) => Some(format!("{folder}/{}", if self.has_html_urls { "index.html" } else { "" })),
+            None => Some(if self.has_html_urls { url + ".html" } else { url }),
         }
     }
 }
@@ -101,7 +101,7 @@ mod tests {
     fn mkdocs_settings_are_read_past_python_and_env_tags() {
         let url = |config: &str, path| Layout::new(config.as_bytes()).published_url(path, path, false);
         let tagged = "x: !!python/name:a.b\nsite_url: 'https://d.org/v1/' # live\ndocs_dir: ./site/src/\n";
-        assert_eq!(url(tagged, "site/src/a/index.md").unwrap(), "https://d.org/v1/a/index");
+        assert_eq!(url(tagged, "site/src/a/index.md").unwrap(), "https://d.org/v1/a/");
         assert_eq!(url(tagged, "docs/a.md"), None);
         assert_eq!(url("site_url: !ENV [URL, 'https://d.org']", "docs/a.md").unwrap(), "https://d.org/a");
         assert_eq!(url("site_url:\r\n  https://d.org\r\n", "docs/a.md").unwrap(), "https://d.org/a");
@@ -113,9 +113,9 @@ mod tests {
     #[test]
     fn documentation_is_exempt_from_the_limits_on_other_text() {
         let layout = Layout::new(b"");
-        assert_eq!(layout.check("docs/build/a.md", 5_000_000), Ok(()));
+        assert_eq!(layout.check("docs/build/a.md", 5_000_000, &[]), Ok(()));
         assert_eq!(
-            [layout.check("a.md", 1_000_001), layout.check("docs/a.md", 0)],
+            [layout.check("a.log", 1_000_001, &[]), layout.check("docs/a.md", 0, &[])],
             [Err(Skip::TooLarge), Err(Skip::Empty)]
         );
     }

@@ -9,7 +9,7 @@ mod snapshot;
 use pgtrawl_model::{FailureKind, FetchError, FetchKind, Reply, Request, Seed, WebUrl};
 
 use crate::engine::visit::Visitor;
-use crate::files::{Skip, escape};
+use crate::files::{Skip, check_folder, escape, tool_folders};
 use crate::kinds::kind::{Kind, KindOptions};
 use crate::{BadLine, Entry, Exclusion, Lead, Profile};
 pub(crate) use address::Repository;
@@ -71,18 +71,31 @@ async fn seed(visit: &mut Visitor, repository: &Repository) {
     visit.fail_seed_on_failure();
     let Some(snapshot) = snapshot else { return };
     let documents = Documents::new(repository, &snapshot);
-    for document in snapshot.files.iter().map(|file| documents.of(file)) {
-        if visit.admits_file(&document.url) {
+    for file in &snapshot.files {
+        let document = documents.of(file);
+        let name = file.path.rsplit('/').next().unwrap_or(&file.path);
+        if visit.admits_file(&document.url) && !visit.leaves_out_generated(&document.url, name, file.is_minified) {
             visit.step.documents.push(document);
         }
     }
+    let mut last = "";
     for (path, skip) in &snapshot.skipped {
+        let path = skipped_folder(path, *skip).unwrap_or(path);
+        if std::mem::replace(&mut last, path) == path {
+            continue;
+        }
         let url = documents.forge_url(&escape(path.as_bytes()));
         if *skip == Skip::NoRoom && visit.admits_file(&url) {
             visit.fail(&url, &FetchError::new(FailureKind::TooLarge, skip.to_string()), false);
         }
         visit.exclude_file(&url, Exclusion::File(*skip));
     }
+}
+
+/// The folder for whose sake the file at `path` is skipped, so that it is counted once.
+fn skipped_folder(path: &str, skip: Skip) -> Option<&str> {
+    let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+    folders.find(|folder| check_folder(folder.rsplit('/').next().unwrap_or(folder)) == Err(skip))
 }
 
 async fn read_snapshot(visit: &mut Visitor, repository: &Repository) -> Option<Snapshot> {
@@ -106,6 +119,7 @@ async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply>
     };
     for _ in 0..=MAX_HOPS {
         request.variant = Some(repository.reference.as_deref().unwrap_or(DEFAULT_BRANCH).to_owned());
+        request.tool_folders = tool_folders().filter(|name| visit.asks_for(name)).map(str::to_owned).collect();
         let url = request.url.clone();
         let answer = visit.answer(request).await;
         if let Some(error) = &answer.error {

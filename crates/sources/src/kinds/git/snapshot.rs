@@ -10,9 +10,6 @@ use crate::files::Skip;
 /// The body of a git reply.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// The [`Snapshot::READER`] that chose its files.
-    #[serde(default)]
-    pub reader: u32,
     /// The branch or tag, by its short name.
     pub reference: String,
     #[serde(default)]
@@ -30,7 +27,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Raise it with any change to the choice of files, so that an unchanged commit is read again.
-    pub const READER: u32 = 1;
+    pub const READER: u32 = 2;
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,7 +38,9 @@ pub struct CommittedFile {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub escaped_path: Option<String>,
     pub body: BodyRef,
-    /// Empty from reader 0.
+    /// Empty in the oldest snapshots.
     #[serde(default)]
     pub content_type: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_minified: bool,
 }

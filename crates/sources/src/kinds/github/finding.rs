@@ -20,6 +20,7 @@ pub(super) fn derive(visit: &mut Visitor, url: &WebUrl, finding: &impl Serialize
         source: SourceKind::Github,
         metadata: Default::default(),
         aliases: Vec::new(),
+        labels: Default::default(),
         seed: 0,
     });
     visit.step.derived.push(body);

@@ -32,6 +32,7 @@ pub fn seed_of(search: GithubSearch) -> Seed {
         name: search.name(),
         target: search.target(),
         depth: 1,
+        depth_rule: Default::default(),
         max_pages: u32::MAX,
         include: [].into(),
         exclude: [].into(),

@@ -160,6 +160,7 @@ fn derive(visit: &mut Visitor, url: &WebUrl, markdown: &str, metadata: Metadata)
             source,
             metadata,
             aliases: Vec::new(),
+            labels: Default::default(),
             seed: 0,
         });
         visit.step.derived.push(body);

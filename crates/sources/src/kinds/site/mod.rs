@@ -51,19 +51,7 @@ impl Site {
 
     /// It gives one document, and may lead only to public addresses, wherever its name points.
     pub fn seed(&self) -> Seed {
-        Seed {
-            name: self.name(),
-            target: self.target(),
-            depth: 1,
-            max_pages: 1,
-            include: [].into(),
-            exclude: [].into(),
-            render: false,
-            reach: Reach::Public,
-            pages: Default::default(),
-            max_stale_ms: None,
-            text: Default::default(),
-        }
+        Seed { reach: Reach::Public, ..Seed::page(self.name(), self.target()) }
     }
 
     fn lineage(&self, visit: &Visitor, landed: &WebUrl, obeys_tags: bool) -> Arc<Lineage> {
@@ -93,8 +81,7 @@ impl Site {
             let miss = page::keep(visit, &landing, FetchKind::Anonymous, traits).err();
             fail_seed(visit, &self.url, miss);
         }
-        let descent = Descent { level: 1, lineage: Arc::clone(&lineage), parent_text: reading.text, repeats: 0 };
-        page::descend(visit, &self.url, &landing, descent).await;
+        page::descend(visit, &self.url, &landing, &Descent::first(Arc::clone(&lineage))).await;
         (lineage, false)
     }
 
@@ -108,7 +95,7 @@ impl Site {
         // Some of those that are listed will be gone.
         let enough = if self.lists_only { source.entry_limit() } else { 2 * source.seed.max_pages as usize };
         let urls = sitemaps::pages(visit, &lineage.bounds.root, places, enough, &admit).await;
-        let descent = Descent { level: 1, lineage, parent_text: 0, repeats: 0 };
+        let descent = Descent::first(lineage);
         urls.into_iter().map(|url| Entry::new(url, Role::Link(descent.clone()))).collect()
     }
 
@@ -123,15 +110,12 @@ impl Site {
             return;
         }
         let list = PackedBody::new(urls.join("\n").as_bytes());
-        visit.step.documents.push(Document {
-            url: self.url.to_string(),
-            body: list.id,
-            content_type: "text/uri-list".to_owned(),
-            source: SourceKind::Web,
-            metadata: Default::default(),
-            aliases: Vec::new(),
-            seed: 0,
-        });
+        visit.step.documents.push(Document::new(
+            self.url.to_string(),
+            list.id,
+            "text/uri-list".to_owned(),
+            SourceKind::Web,
+        ));
         visit.step.derived.push(list);
     }
 }

@@ -1,13 +1,13 @@
 //! Looks for a site's sitemaps. Many sites have none, so nothing here is a failure.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 
-use pgtrawl_model::{FetchKind, Media, WebUrl};
+use pgtrawl_model::{Media, WebUrl};
 
 use crate::engine::visit::Visitor;
-use crate::http::follow::{Landing, Route, follow};
+use crate::http::follow::Landing;
 use crate::http::robots;
-use crate::kinds::sitemap::Listing;
+use crate::kinds::sitemap::{Listing, SitemapTree};
 use crate::scope::bounds::without_www;
 use crate::scope::narrowing::folder_of;
 
@@ -39,25 +39,16 @@ pub(super) async fn pages(
     enough: usize,
     admit: &(dyn Fn(WebUrl) -> Option<WebUrl> + Sync),
 ) -> Vec<WebUrl> {
-    let mut queue = VecDeque::from(places);
-    let (mut read, mut distinct, mut pages) = (HashSet::new(), HashSet::new(), Vec::new());
-    let failures = visit.step.failures.len();
-    while let Some(url) = queue.pop_front().filter(|_| pages.len() < enough && read.len() < MAX_SITEMAPS) {
-        if !read.insert(url.clone()) {
-            continue;
-        }
-        let Ok(landing) = follow(visit, &url, Route::open(FetchKind::Anonymous)).await else { continue };
-        let Ok(listing) = Listing::parse(visit.body(&landing.reply).await) else { continue };
-        let urls = listing.items.into_iter().filter_map(|item| landing.url.join(&item.location).ok());
-        if listing.is_index {
-            queue.extend(urls.filter(|child| {
-                [landing.url.host(), start.host()].map(without_www).contains(&without_www(child.host()))
-            }));
-            queue.truncate(MAX_SITEMAPS);
-        } else {
-            pages.extend(urls.filter_map(admit).filter(|page| distinct.insert(page.clone())));
-        }
+    let host = without_www(start.host());
+    let mut tree = SitemapTree::new(places, vec![host.to_owned(), format!("www.{host}")], MAX_SITEMAPS);
+    let mut distinct = HashSet::new();
+    let mut pages = Vec::new();
+    let before = visit.step.clone();
+    while pages.len() < enough
+        && let Some(listed) = tree.next(visit, None).await
+    {
+        pages.extend(listed.into_iter().filter_map(|(url, _)| admit(url)).filter(|page| distinct.insert(page.clone())));
     }
-    visit.step.failures.truncate(failures);
+    visit.step = before;
     pages
 }

@@ -1,23 +1,24 @@
 //! A sitemap source: gathers the listed pages of a sitemap and its children, and checks their number.
 
 mod listing;
+mod tree;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, FetchKind, Key, Recall, Seed, SitemapBounds, WebUrl};
+use pgtrawl_model::{FailureKind, FetchError, FetchKind, Recall, Seed, SitemapBounds, WebUrl};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::step::Role;
 use crate::engine::visit::Visitor;
-use crate::http::follow::{Landing, Route, fail_seed, read};
+use crate::http::follow::Route;
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::kind::{Kind, KindOptions};
-use crate::{Entry, Exclusion, Lead, Profile, http::page, http::robots};
+use crate::{Entry, EntryId, Lead, Profile, http::page, http::robots};
 pub(crate) use listing::Listing;
+pub(crate) use tree::SitemapTree;
+use tree::is_among;
 
-/// The protocol forbids an index inside an index, but sites publish them.
-const MAX_NESTING: u32 = 3;
 const MAX_SITEMAPS: usize = 50_000;
 
 #[derive(Serialize, Deserialize)]
@@ -45,7 +46,7 @@ impl Kind for Sitemap {
     }
 
     fn profile(&self, _: &Seed) -> Profile {
-        Profile { leads_by: Lead::Listing, ..Profile::at(&self.url, "sitemap") }
+        Profile { leads_by: Lead::Listing, gives_web_pages: true, ..Profile::at(&self.url, "sitemap") }
     }
 
     async fn visit(&self, visit: &mut Visitor, _: Entry) {
@@ -116,54 +117,36 @@ async fn gather(
     let source = Arc::clone(&visit.source);
     let mut hosts = bounds.allowed_hosts.clone();
     hosts.push(seed.host().to_owned());
-    let mut queue: VecDeque<(WebUrl, u32)> = roots(visit, seed).await.into_iter().map(|url| (url, 0)).collect();
-    let mut sitemaps: HashSet<WebUrl> = queue.iter().map(|(url, _)| url.clone()).collect();
-    let (mut pages, mut distinct, mut foreign) = (Vec::new(), HashSet::new(), None);
-    let mut has_feed = false;
-    while let Some((url, nesting)) = queue.pop_front().filter(|_| pages.len() < source.entry_limit()) {
-        let may_hop = |to: &WebUrl| if nesting == 0 || is_among(to, &hosts) { Ok(()) } else { Err(Exclusion::Scope) };
-        let fetch_kind = if source.profile.is_signed_in { FetchKind::SignedIn } else { FetchKind::Anonymous };
-        let route = Route { may_hop: &may_hop, fallback_reason, ..Route::open(fetch_kind) };
-        let (landed, listing) = match read(visit, &url, route, parse).await {
-            Ok(read) => read,
-            Err(miss) => {
-                if nesting == 0 {
-                    fail_seed(visit, &url, Some(miss));
-                }
+    let mut tree = SitemapTree::new(roots(visit, seed).await, hosts, MAX_SITEMAPS);
+    let mut pages = Vec::new();
+    let mut distinct = HashSet::new();
+    while pages.len() < source.entry_limit()
+        && let Some(listed) = tree.next(visit, fallback_reason).await
+    {
+        let hosts: Arc<[String]> = tree.hosts.as_slice().into();
+        for (url, lastmod) in listed {
+            if !tree.admits(visit, &url) {
                 continue;
-            }
-        };
-        if nesting == 0 {
-            visit.fail_seed_on_failure();
-            hosts.extend([url.host().to_owned(), landed.host().to_owned()]);
-        }
-        let scope: Arc<[String]> = hosts.as_slice().into();
-        has_feed |= listing.is_feed;
-        for item in listing.items {
-            let Ok(url) = landed.join(&item.location) else { continue };
-            if !is_among(&url, &hosts) {
-                visit.exclude(&url, Exclusion::Scope);
-                foreign.get_or_insert(url);
-            } else if listing.is_index {
-                let is_wanted = nesting < MAX_NESTING && !source.filter.excludes(url.as_str());
-                if is_wanted && sitemaps.len() < MAX_SITEMAPS && sitemaps.insert(url.clone()) {
-                    queue.push_back((url, nesting + 1));
-                }
             } else if let Err(rule) = page::admit(&source, &url, true) {
                 visit.exclude(&url, rule);
-            } else if distinct.insert(Key::of(url.as_str())) {
-                let role = Role::Listed { hosts: Arc::clone(&scope), lastmod: item.lastmod.map(Into::into) };
-                pages.push(Entry::new(url, role));
+            } else if distinct.insert(EntryId::of(url.as_str())) {
+                pages.push(Entry::new(
+                    url,
+                    Role::Listed { hosts: Arc::clone(&hosts), lastmod: lastmod.map(Into::into) },
+                ));
             }
         }
     }
+    let SitemapTree { hosts, foreign, has_feed, .. } = tree;
     // A seed that has failed already needs no second reason.
     if visit.step.seed_failure.is_none() || !pages.is_empty() || fallback_reason.is_some() {
         check_count(pages.len(), bounds, foreign)?;
     }
-    if has_feed && !source.context.rules.predates_reader() {
+    if has_feed {
         let role = Role::Listed { hosts: hosts.as_slice().into(), lastmod: None };
-        for url in earlier_entries(visit, seed).await.into_iter().filter(|url| distinct.insert(Key::of(url.as_str()))) {
+        for url in
+            earlier_entries(visit, seed).await.into_iter().filter(|url| distinct.insert(EntryId::of(url.as_str())))
+        {
             match page::admit(&source, &url, is_among(&url, &hosts)) {
                 Ok(()) => pages.push(Entry::new(url, role.clone())),
                 Err(rule) => drop(visit.exclude(&url, rule)),
@@ -202,12 +185,4 @@ async fn roots(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
     let robots = robots::of(visit, seed).await;
     let named: Vec<WebUrl> = robots.file.sitemaps.iter().filter_map(|url| seed.join(url).ok()).collect();
     if named.is_empty() { seed.join("/sitemap.xml").into_iter().collect() } else { named }
-}
-
-fn parse(_: &Landing, body: Vec<u8>) -> Result<Listing, String> {
-    Listing::parse(body).map_err(|error| format!("it is no sitemap: {error}"))
-}
-
-fn is_among(url: &WebUrl, hosts: &[String]) -> bool {
-    hosts.iter().any(|host| host == url.host())
 }

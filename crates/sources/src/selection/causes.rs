@@ -2,26 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pgtrawl_model::{Cause, Omission, Removal};
-use pgtrawl_sources::{Entry, Exclusion, Note};
+use pgtrawl_model::{Cause, Removal, Seed};
 
-use crate::walk::Visited;
+use crate::files::Skip;
+use crate::{Entry, Exclusion, Note, Selection, Step};
 
 /// The walk's context must trace the same URLs.
-pub struct Causes<'a> {
-    missing: &'a HashSet<String>,
+#[derive(Default)]
+pub struct Causes {
+    missing: HashSet<String>,
     round: u32,
     seen: HashMap<String, Removal>,
+    emptied: HashSet<String>,
 }
 
-impl<'a> Causes<'a> {
-    pub fn new(missing: &'a HashSet<String>) -> Self {
-        Self { missing, round: 0, seen: HashMap::new() }
+impl Causes {
+    pub fn new(missing: HashSet<String>) -> Self {
+        Self { missing, ..Self::default() }
     }
 
-    pub fn see(&mut self, &Visited { round, entry, step, seed, .. }: &Visited<'_>) {
-        if round != self.round {
-            (self.round, self.seen) = (round, HashMap::new());
+    pub fn see(&mut self, round: u32, seed: &Seed, entry: &Entry, step: &Step) {
+        if std::mem::replace(&mut self.round, round) != round {
+            self.seen.clear();
         }
         if self.missing.is_empty() {
             return;
@@ -32,7 +34,10 @@ impl<'a> Causes<'a> {
                     self.note(url, Cause::Gone, || format!("it redirects to {to}: {}", step.failures[0].reason));
                 }
                 Note::RedirectsTo(to) => self.note(url, Cause::Moved, || format!("it redirects to {to}")),
-                Note::Excluded(rule) => self.note(url, cause_of(rule), || rule.to_string()),
+                Note::Excluded(rule) => {
+                    self.emptied.extend((*rule == Exclusion::File(Skip::Empty)).then(|| url.clone()));
+                    self.note(url, rule.cause(), || rule.to_string());
+                }
                 Note::Requested => {}
             }
         }
@@ -53,37 +58,21 @@ impl<'a> Causes<'a> {
         }
     }
 
-    /// For each missing URL that the walk came across.
-    pub fn into_seen(self) -> HashMap<String, Removal> {
-        self.seen
+    /// Why `url` is no document, if the walk came across it.
+    pub fn removal_of(&self, url: &str, selection: &Selection) -> Option<Removal> {
+        let withheld = selection.omission_of(url).filter(|_| selection.found(url).is_some());
+        withheld.map(Removal::from).or_else(|| self.seen.get(url).cloned())
+    }
+
+    /// Whether it is a file that has become empty, as after a copy onto a full disk.
+    pub fn is_emptied(&self, url: &str) -> bool {
+        self.emptied.contains(url)
     }
 
     fn note(&mut self, url: &str, cause: Cause, evidence: impl FnOnce() -> String) {
         if self.missing.contains(url) && self.seen.get(url).is_none_or(|known| weight(cause) > weight(known.cause)) {
             self.seen.insert(url.to_owned(), Removal { cause, evidence: evidence() });
         }
-    }
-}
-
-/// The removal of a page that was found, and left out.
-pub fn removal_of(omission: &Omission) -> Removal {
-    match omission {
-        Omission::Duplicate(survivor) => {
-            Removal { cause: Cause::Duplicate, evidence: format!("it is a copy of {survivor}") }
-        }
-        Omission::Index => Removal { cause: Cause::Excluded, evidence: "it is a wiki's own list of pages".to_owned() },
-        Omission::Noindex(evidence) => Removal { cause: Cause::Noindex, evidence: evidence.clone() },
-    }
-}
-
-fn cause_of(rule: &Exclusion) -> Cause {
-    match rule {
-        Exclusion::Robots => Cause::Robots,
-        Exclusion::Depth(_) => Cause::Limit,
-        Exclusion::Nofollow => Cause::Unlinked,
-        Exclusion::Repeats | Exclusion::Rewritten(_) => Cause::Duplicate,
-        Exclusion::Expired(_) => Cause::Expired,
-        _ => Cause::Excluded,
     }
 }
 
@@ -95,6 +84,6 @@ fn weight(cause: Cause) -> u8 {
         Cause::Excluded | Cause::Duplicate | Cause::Noindex => 2,
         Cause::Robots => 3,
         Cause::Moved | Cause::Gone => 4,
-        Cause::Expired => 5,
+        Cause::Expired | Cause::Denied => 5,
     }
 }

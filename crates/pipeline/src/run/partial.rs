@@ -1,0 +1,208 @@
+//! `retry` and `refresh`: runs that request a few pages, and take all others from the published run.
+//!
+//! What to request comes from a replay of that run, which shows what each document and each failure was made from.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use pgtrawl_enqueuer::locate;
+use pgtrawl_finalizer::Replay;
+use pgtrawl_model::{BodyRef, Digest, Document, Key, Limits, Rules, RunConfig, Seed, SourceKind, TextRules, WebUrl};
+use pgtrawl_reference::{Exchange, Visited, walk};
+use pgtrawl_sources::{RunContext, Selection, dir, parse_line, profile_of, redact};
+use pgtrawl_store::{AddedSeed, PartialRun, Recording, Run, RunState, Store, StoreError};
+
+use crate::corpus::{latest_run, published_run};
+use crate::error::PipelineError;
+use crate::inspect::documents::find_document;
+use crate::inspect::url_argument::UrlArgument;
+use crate::progress::Caller;
+
+/// A run that requests what failed in the latest one, or the published run if that left nothing to retry.
+pub async fn open_retry(
+    store: &Store,
+    corpus: &str,
+    adjust: impl FnOnce(Limits) -> Limits,
+    caller: Caller<'_>,
+) -> Result<Run, PipelineError> {
+    let latest = latest_run(store, corpus).await?;
+    let busy = || PipelineError::Busy(corpus.to_owned());
+    let is_unfinished = matches!(latest.state, RunState::Open | RunState::Stopped);
+    if is_unfinished || !latest.is_partial && latest.state != RunState::Published {
+        let config = RunConfig { rules: without_flags(&latest).rules, limits: adjust(latest.config.limits.clone()) };
+        return store.retry_run(latest.no, &config).await?.ok_or_else(busy);
+    } else if latest.state == RunState::Published && store.progress(latest.id).await?.failed == 0 {
+        caller.notify("no page failed in the latest run, so nothing is requested");
+        return Ok(latest);
+    }
+    let base = published_run(store, corpus).await?;
+    let RunConfig { rules, limits } = without_flags(&base);
+    let mut plan = Plan::default();
+    replay(store, &base, &rules, |visited| {
+        plan.note_robots(visited, true);
+        if !visited.step.failures.is_empty() {
+            // A listing of many pages may have failed in only one of them.
+            let has_error = pages(visited).any(|(_, answer)| answer.error.is_some());
+            plan.request(pages(visited).filter(|(_, answer)| answer.error.is_some() || !has_error));
+        }
+    })
+    .await?;
+    let new = PartialRun {
+        base: base.no,
+        requested: plan.into_keys(store, &base).await?,
+        added: Vec::new(),
+        config: RunConfig { rules, limits: adjust(limits) },
+        event: ("retry", format!("it retries the run {}", base.id)),
+    };
+    store.open_partial_run(&new).await?.ok_or_else(busy)
+}
+
+/// A run that requests all that the documents at `urls` were made from. [`crate::retry`] takes it to its end.
+pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Result<Run, PipelineError> {
+    let base = published_run(store, corpus).await?;
+    let seeds = store.seeds(base.no).await?;
+    let mut wanted = BTreeSet::new();
+    let mut unknown = Vec::new();
+    for typed in urls {
+        let argument = UrlArgument::new(typed);
+        let way = dir::way_to(&argument.text, &seeds);
+        if !way.is_empty() {
+            wanted.extend(way);
+        } else if let Some(Document { url, aliases, .. }) = find_document(store, &base, &argument).await? {
+            wanted.extend(aliases.into_iter().chain([url]));
+        } else {
+            let page = argument.page.map_err(|_| PipelineError::NoPage(redact(typed).to_string()))?;
+            wanted.insert(page.to_string());
+            unknown.push(page);
+        }
+    }
+
+    let RunConfig { rules, limits } = without_flags(&base);
+    let mut plan = Plan::default();
+    let selection = replay(store, &base, &rules, |visited| {
+        plan.note_robots(visited, false);
+        let documents = visited.step.documents.iter().map(|document| &document.url);
+        let mut urls = documents.chain(pages(visited).map(|(request, _)| &request.url));
+        if urls.any(|url| wanted.contains(url)) {
+            plan.request(pages(visited));
+        }
+    })
+    .await?;
+    let mut added = Vec::<Seed>::new();
+    for page in &unknown {
+        let seed = seed_for(page, &seeds, &selection)?;
+        if !seeds.iter().chain(&added).any(|known| known.name == seed.name) {
+            plan.hosts.insert(page.host().to_owned());
+            added.push(seed);
+        }
+    }
+    locate(&mut added).await;
+    let add = |(position, seed): (usize, Seed)| AddedSeed {
+        position,
+        name: seed.name.clone(),
+        host: profile_of(&seed).host,
+        seed,
+    };
+    let new = PartialRun {
+        base: base.no,
+        requested: plan.into_keys(store, &base).await?,
+        added: (seeds.len()..).zip(added).map(add).collect(),
+        event: ("refresh", format!("it requests {} again", Vec::from_iter(wanted.iter().cloned()).join(", "))),
+        // The page may have changed behind validators that have not.
+        config: RunConfig { rules: Rules { refreshed: wanted, ..rules }, limits: Limits { refresh: true, ..limits } },
+    };
+    store.open_partial_run(&new).await?.ok_or(PipelineError::Unsettled(base.corpus))
+}
+
+/// A run's settings without what held for its own command only.
+fn without_flags(run: &Run) -> RunConfig {
+    let RunConfig { rules, limits } = run.config.clone();
+    RunConfig {
+        rules: Rules { refreshed: BTreeSet::new(), believes_removals: false, ..rules },
+        limits: Limits { refresh: false, budget: None, deadline_ms: None, ..limits },
+    }
+}
+
+async fn replay(
+    store: &Store,
+    base: &Run,
+    rules: &Rules,
+    mut onlooker: impl FnMut(&Visited<'_>),
+) -> Result<Selection, StoreError> {
+    let seeds = store.seeds(base.no).await?;
+    let mut answers = Replay::new(store, Recording::published(base.no));
+    Ok(walk(&seeds, RunContext::new(rules.clone()), &mut answers, |visited| onlooker(&visited)).await?.selection)
+}
+
+fn pages<'a>(visited: &Visited<'a>) -> impl Iterator<Item = &'a Exchange> + use<'a> {
+    visited.asked.iter().filter(|(request, _)| !request.is_robots_txt && request.recall.is_none())
+}
+
+/// The requests that a partial run will send.
+#[derive(Default)]
+struct Plan {
+    keys: HashSet<Key>,
+    hosts: HashSet<String>,
+    /// Each with the host whose rules it holds, and whether it was unreachable.
+    robots: HashMap<Key, (String, bool)>,
+}
+
+impl Plan {
+    fn request<'a>(&mut self, exchanges: impl Iterator<Item = &'a Exchange>) {
+        for (request, _) in exchanges {
+            self.keys.insert(request.key());
+            self.hosts.insert(request.host.clone());
+        }
+    }
+
+    fn note_robots(&mut self, visited: &Visited<'_>, retries: bool) {
+        let mut host = "";
+        for (request, answer) in visited.asked.iter().filter(|(request, _)| request.is_robots_txt) {
+            host = if host.is_empty() || request.url.ends_with("/robots.txt") { &request.host } else { host };
+            let is_unreachable = answer
+                .error
+                .as_ref()
+                .is_some_and(|error| error.status.is_none_or(|status| status >= 500 || status == 429));
+            self.robots.insert(request.key(), (host.to_owned(), is_unreachable));
+            self.keys.extend((retries && is_unreachable).then(|| request.key()));
+        }
+    }
+
+    /// A robots.txt is trusted for a day (RFC 9309, section 2.4), and matters only where something is requested.
+    async fn into_keys(self, store: &Store, base: &Run) -> Result<Vec<Key>, StoreError> {
+        let has_lapsed = store.is_older_than_a_day(base.no).await?;
+        let is_due = |(_, (host, is_unreachable)): &(Key, (String, bool))| {
+            self.hosts.contains(host) && (has_lapsed || *is_unreachable)
+        };
+        Ok(self.robots.into_iter().filter(is_due).map(|(key, _)| key).chain(self.keys).collect())
+    }
+}
+
+/// A seed of one page. It is fetched and converted like the source on its host whose address is most like its own, and
+/// labelled by whichever source claims that address.
+fn seed_for(url: &WebUrl, seeds: &[Seed], selection: &Selection) -> Result<Seed, PipelineError> {
+    let likeness =
+        |seed: &&Seed| profile_of(seed).address.bytes().zip(url.as_str().bytes()).take_while(|(a, b)| a == b).count();
+    let neighbours: Vec<&Seed> =
+        seeds.iter().filter(|seed| profile_of(seed).host.as_deref() == Some(url.host())).collect();
+    let nearest = neighbours.iter().copied().rev().max_by_key(likeness);
+    let signs_in = nearest.is_some_and(|seed| profile_of(seed).is_signed_in);
+    let source = if signs_in { SourceKind::Sso } else { SourceKind::Web };
+    let page = Document {
+        seed: seeds.len(),
+        ..Document::new(url.to_string(), BodyRef { sha256: Digest([0; 32]), bytes: 0 }, String::new(), source)
+    };
+    if neighbours.iter().any(|seed| !seed.text.labels.is_empty())
+        && selection.labels_for(&page).is_none_or(|labels| labels.is_empty())
+    {
+        return Err(PipelineError::Unclaimed(url.to_string()));
+    }
+    let line = parse_line(&format!("{}{url},1", if signs_in { "sso-" } else { "" })).ok().flatten();
+    let line = line.ok_or_else(|| PipelineError::NoPage(url.to_string()))?;
+    let page = Seed::page(line.name, line.target);
+    Ok(match nearest {
+        Some(seed) => {
+            Seed { render: seed.render, text: TextRules { labels: Default::default(), ..seed.text.clone() }, ..page }
+        }
+        None => page,
+    })
+}
