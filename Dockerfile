@@ -5,7 +5,7 @@ ARG RUST_IMAGE=rust:1.95-bookworm
 FROM ${BASE_IMAGE} AS runtime
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-    ca-certificates git libssl3 openssh-client tzdata \
+    ca-certificates git libssl3 openssh-client tesseract-ocr tzdata \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
  && useradd --uid 10001 --create-home pgtrawl
 COPY deploy/run-as-owner /usr/local/bin/

@@ -1,6 +1,6 @@
 """Prints how often the five nearest chunks hold a question's answer, for pgtrawl's chunks and for LangChain's.
 
-    measure.py CHUNKS_JSONL SITE_FOLDER TOKENS
+    measure.py QUESTIONS_TSV CHUNKS_JSONL SITE_FOLDER TOKENS
 
 Each answer is a phrase of the manuals. A chunk holds it if it has the phrase's words in a row, whatever the markup.
 """
@@ -37,7 +37,7 @@ def count(text: str) -> int:
 def langchain_chunks(site: Path, tokens: int) -> list[str]:
     special = len(counter.encode("").ids)
     splitter = RecursiveCharacterTextSplitter(chunk_size=tokens - special, chunk_overlap=0, length_function=count)
-    pages = (markdownify(page.read_text(encoding="utf-8")) for page in sorted(site.rglob("*.html")))
+    pages = (markdownify(page.read_text(encoding="utf-8", errors="replace")) for page in sorted(site.rglob("*.html")))
     return [chunk for page in pages for chunk in splitter.split_text(page)]
 
 
@@ -54,11 +54,13 @@ def searches(chunks: Sequence[str], questions: Sequence[dict[str, str]]) -> list
 
 
 def main() -> None:
-    exported, site, tokens = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
-    with Path(__file__).with_name("questions.tsv").open(encoding="utf-8") as file:
+    asked, exported, site = map(Path, sys.argv[1:4])
+    tokens = int(sys.argv[4])
+    with asked.open(encoding="utf-8") as file:
         questions = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     with exported.open(encoding="utf-8") as file:
-        sides = {"pgtrawl": [json.loads(line)["text"] for line in file], "LangChain": langchain_chunks(site, tokens)}
+        own = [json.loads(line)["embed_text"] for line in file]
+    sides = {"pgtrawl": own, "LangChain": langchain_chunks(site, tokens)}
 
     measures = ["Chunks", "Mean tokens", "Hit at 1", f"Hit at {NEAREST}", f"Hit in {PROMPT_TOKENS} tokens", "Never hit"]
     print(f"| {len(questions)} questions | {' | '.join(measures)} |\n|---|{'---|' * len(measures)}")

@@ -198,6 +198,9 @@ table published_chunks (
     link text,
     labels jsonb not null,
     text text,
+    title text,
+    embed_text text,
+    embed_sha256 bytea,
     PRIMARY KEY (corpus, document, id)
 );
 CREATE INDEX published_chunks_by_run ON published_chunks USING btree (corpus, touched) WHERE touched > 0;
@@ -236,6 +239,16 @@ CREATE INDEX queues_by_host ON queues USING btree (host, run, fetch_kind, lane, 
 CREATE INDEX queues_by_id ON queues USING btree (id);
 CREATE INDEX queues_lane ON queues USING btree (lane) WHERE lane <> ''::text;
 CREATE INDEX queues_ready ON queues USING btree (run, ready_at) WHERE ready_at IS NOT NULL;
+
+table recognitions (
+    picture bytea not null,
+    language text not null,
+    body bytea not null,
+    recognition text not null,
+    FOREIGN KEY (body) REFERENCES bodies(sha256) ON DELETE CASCADE,
+    PRIMARY KEY (picture, language, body)
+);
+CREATE INDEX recognitions_by_body ON recognitions USING btree (body);
 
 table run_changes (
     run integer not null,
@@ -507,7 +520,10 @@ view chunks (
     link text,
     corpus text,
     run_id uuid,
-    labels jsonb
+    labels jsonb,
+    title text,
+    embed_text text,
+    embed_sha256 text
 );
 
 view consumers (
@@ -698,7 +714,7 @@ function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) 
 function pause_gate(bigint, integer, text, bigint, boolean, text) returns void;
 function pause_throttle(p_token bigint, p_run integer, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text, p_failure text DEFAULT NULL::text) returns void;
 function pending(p_corpus text, p_consumer text) returns TABLE(op text, url text, title text, markdown text, text_sha256 text, metadata jsonb, seed text, corpus text, run_id uuid, labels jsonb);
-function pending_chunks(p_corpus text, p_consumer text) returns TABLE(op text, id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb);
+function pending_chunks(p_corpus text, p_consumer text) returns TABLE(op text, id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb, title text, embed_text text, embed_sha256 text);
 function pin(p_corpus text, p_name text) returns integer;
 function planned_run(p_token bigint, p_run integer) returns runs;
 function poll(p_token bigint) returns json;

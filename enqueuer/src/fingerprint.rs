@@ -32,7 +32,7 @@ impl Form {
             reach: _,
             pages,
             max_stale_ms,
-            text: TextRules { select, remove, labels },
+            text: TextRules { select, remove, labels, ocr },
         } = seed;
         self.add("seed", name);
         self.add_target(target);
@@ -51,6 +51,9 @@ impl Form {
         self.add("select", select);
         self.add("remove", remove);
         self.add("labels", labels);
+        if !ocr.is_default() {
+            self.add("ocr", ocr);
+        }
     }
 
     /// Each kind of source owns its fields. Their order says nothing, and neither does a new one that is not set.

@@ -19,5 +19,5 @@ pub use deliver::{Delivery, deliver};
 pub use error::FinalizeError;
 pub use publish::{Checks, Verdict, finalize, verify_and_judge};
 pub use replay::{Replay, context_of};
-pub use stored_corpus::StoredCorpus;
+pub use stored_corpus::{ScanTask, StoredCorpus};
 pub use texts::load_chunking;

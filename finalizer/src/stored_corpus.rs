@@ -3,10 +3,20 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pgtrawl_export::{Chunk, Chunking, Corpus, CorpusError, History, TextCache};
+use pgtrawl_export::{Chunk, Chunking, Corpus, CorpusError, History, Recognitions, Scan, ScanCache, TextCache};
 use pgtrawl_model::{BodyRef, Cause, Digest, Document, DocumentText, Key, PackedBody, Seed};
 use pgtrawl_store::{RunNo, Store, StoreError};
+use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
+
+/// The payload of a task that reads one scanned page.
+#[derive(Serialize, Deserialize)]
+pub struct ScanTask {
+    pub body: BodyRef,
+    pub content_type: String,
+    pub scan: Scan,
+    pub language: String,
+}
 
 pub struct StoredCorpus {
     store: Store,
@@ -18,6 +28,7 @@ pub struct StoredCorpus {
     pub(crate) history: Option<Box<dyn History + Send>>,
     /// On a replica, what is converted is used and not kept.
     pub(crate) is_read_only: bool,
+    delegates_scans: bool,
     runtime: Handle,
 }
 
@@ -25,7 +36,22 @@ impl StoredCorpus {
     /// For a run whose texts are still to be made.
     pub fn unsettled(store: &Store, run: RunNo, seeds: Arc<[Seed]>, chunking: Arc<Chunking>) -> Self {
         let (store, runtime) = (store.clone(), Handle::current());
-        Self { store, run, seeds, settled: HashMap::new(), chunking, history: None, is_read_only: false, runtime }
+        Self {
+            store,
+            run,
+            seeds,
+            settled: HashMap::new(),
+            chunking,
+            history: None,
+            is_read_only: false,
+            delegates_scans: false,
+            runtime,
+        }
+    }
+
+    /// Leaves each scanned page to a task of its own.
+    pub fn delegating_scans(self) -> Self {
+        Self { delegates_scans: true, ..self }
     }
 
     /// With the texts that the run has, if it keeps any.
@@ -103,5 +129,35 @@ impl TextCache for StoredCorpus {
             self.runtime.block_on(self.store.keep_chunks(chunks, recipe))?;
         }
         Ok(())
+    }
+
+    fn scans(&self) -> Option<&dyn ScanCache> {
+        Some(self)
+    }
+}
+
+impl ScanCache for StoredCorpus {
+    fn recognitions(&self, pictures: &[Digest], language: &str) -> Result<Recognitions, CorpusError> {
+        Ok(self.runtime.block_on(self.store.recognitions(pictures, language))?)
+    }
+
+    fn keep_recognitions(&self, body: Digest, language: &str, read: &Recognitions) -> Result<(), CorpusError> {
+        if !self.is_read_only {
+            self.runtime.block_on(self.store.keep_recognitions(body, language, read))?;
+        }
+        Ok(())
+    }
+
+    fn delegate(&self, document: &Document, language: &str, scans: &[&Scan]) -> Result<bool, CorpusError> {
+        let task = |scan: &&Scan| {
+            let content_type = document.content_type.clone();
+            let payload =
+                ScanTask { body: document.body, content_type, scan: (*scan).clone(), language: language.to_owned() };
+            (format!("{} {language}", scan.picture), payload)
+        };
+        if self.delegates_scans {
+            self.runtime.block_on(self.store.queue_scans(self.run, &Vec::from_iter(scans.iter().map(task))))?;
+        }
+        Ok(self.delegates_scans)
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_export::{Chunking, ExportError, prepare_all_texts, text_key};
 use pgtrawl_model::{Document, Key, TextSettings};
-use pgtrawl_store::{CONVERT_TASK, Run, RunNo, RunState, Store, StoreError, StoredDocument};
+use pgtrawl_store::{CONVERT_TASK, OCR_TASK, Run, RunNo, RunState, Store, StoreError, StoredDocument};
 use tokio::task::block_in_place;
 
 use crate::FinalizeError;
@@ -78,9 +78,9 @@ async fn has_chunks_of(store: &Store, run: Option<RunNo>, recipe: Option<Key>) -
 async fn wait_for_tasks(store: &Store, run: RunNo) -> Result<(), StoreError> {
     let mut last_held = Instant::now();
     loop {
-        match store.tasks_left(run, CONVERT_TASK).await? {
+        match store.tasks_left(run, &[CONVERT_TASK, OCR_TASK]).await? {
             (0, _) => return Ok(()),
-            (_, 0) if last_held.elapsed() > UNCLAIMED_TIMEOUT => return Ok(()),
+            (_, 0) if last_held.elapsed() > UNCLAIMED_TIMEOUT => return store.drop_queued_scans(run).await,
             (_, 0) => {}
             _ => last_held = Instant::now(),
         }

@@ -31,18 +31,27 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let shown = show(&store, &named_run(&store, &args.corpus.name, args.run.as_deref()).await?, &args.url).await?;
-    let mut bytes = match shown.markdown {
-        _ if args.raw => store.body(shown.document.body).await?,
-        _ if args.json => return console::say(shown.line),
-        Ok(markdown) => markdown.into_bytes(),
+    let bytes = match shown.markdown {
+        _ if args.raw && !io::stdout().is_terminal() => store.body(shown.document.body).await?,
+        _ if args.raw => inert(&String::from_utf8_lossy(&store.body(shown.document.body).await?)).into_bytes(),
+        _ if args.json => (inert_json(&shown.line.to_string()) + "\n").into_bytes(),
+        Ok(markdown) => inert(&markdown).into_bytes(),
         Err(reason) => {
             return Err(Error::Failed(format!("{} has no text: {reason}; --raw prints its bytes", shown.document.url)));
         }
     };
     let mut output = io::stdout().lock();
-    if output.is_terminal() {
-        let line = |line: &str| printable(&line.replace('\t', "    ")) + "\n";
-        bytes = String::from_utf8_lossy(&bytes).lines().map(line).collect::<String>().into_bytes();
-    }
     console::reached_reader(output.write_all(&bytes).and_then(|()| output.flush())).map(drop)
+}
+
+/// Keeps lines and tabs, and nothing else that steers a terminal. A pipe often ends in one.
+fn inert(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+    text.replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// JSON escapes only the control characters of ASCII by itself.
+fn inert_json(json: &str) -> String {
+    let escaped = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    json.chars().map(escaped).collect()
 }

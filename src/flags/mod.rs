@@ -3,6 +3,7 @@
 mod api;
 mod database;
 mod limits;
+mod ocr;
 mod output;
 mod pages;
 mod reader;

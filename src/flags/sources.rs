@@ -13,6 +13,7 @@ use pgtrawl_settings::{SettingsFile, units};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::ocr::OcrFlags;
 use super::pages::PageFlags;
 use crate::exit::Error;
 use crate::{console, input_files};
@@ -73,6 +74,9 @@ pub(crate) struct SourceFlags {
     #[command(flatten)]
     #[serde(flatten)]
     pages: PageFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    ocr: OcrFlags,
     /// The lines that [`Self::seeds`] could not read.
     #[arg(skip)]
     #[serde(skip)]
@@ -209,7 +213,12 @@ impl SourceFlags {
             file_url: None,
             pages: self.pages.rules(None),
             max_stale_ms: self.max_stale.map(millis),
-            text: TextRules { select: self.select.clone(), remove: self.remove.clone(), labels: Labels::new() },
+            text: TextRules {
+                select: self.select.clone(),
+                remove: self.remove.clone(),
+                labels: Labels::new(),
+                ocr: self.ocr.rules(None),
+            },
             bounds: SitemapBounds {
                 allowed_hosts: self.allowed_host.clone(),
                 min_pages: self.sitemap_min_pages,
@@ -230,6 +239,7 @@ impl SourceFlags {
                     select: own.select.as_ref().unwrap_or(&self.select).clone(),
                     remove: own.remove.as_ref().unwrap_or(&self.remove).clone(),
                     labels: own.labels.clone(),
+                    ocr: self.ocr.rules(Some(own)),
                 },
                 bounds: SitemapBounds {
                     allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),

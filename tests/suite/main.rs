@@ -46,6 +46,7 @@ mod refresh;
 mod reingest;
 mod render;
 mod same_set;
+mod scans;
 mod schedules;
 mod sql;
 mod sso;

@@ -6,6 +6,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 /// What lies deeper counts as its ancestor's prose.
 const MAX_DEPTH: usize = 16;
+/// Less base64 is an example in a manual, and no picture.
+const MIN_DATA_BYTES: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Block {
@@ -24,10 +26,18 @@ pub(crate) enum BlockKind {
     },
     Fence,
     Table,
-    /// Indented code, HTML or front matter.
+    FrontMatter,
+    /// Indented code or HTML.
     Lines,
     /// A paragraph, a list, an item or a quotation.
     Prose,
+}
+
+pub(crate) fn parser(markdown: &str) -> Parser<'_> {
+    let mut options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
+    options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, markdown.starts_with("---"));
+    options.set(Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS, markdown.starts_with("+++"));
+    Parser::new_ext(markdown, options)
 }
 
 pub(crate) fn blocks(markdown: &str) -> Vec<Block> {
@@ -36,10 +46,7 @@ pub(crate) fn blocks(markdown: &str) -> Vec<Block> {
     let mut open: Vec<Option<Block>> = Vec::new();
     let mut line_start = 0;
     let mut searched = 0;
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
-    let options =
-        if markdown.starts_with("---") { options | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS } else { options };
-    for (event, range) in Parser::new_ext(markdown, options).into_offset_iter() {
+    for (event, range) in parser(markdown).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 let kind = kind_of(&tag).filter(|_| open.len() < MAX_DEPTH);
@@ -82,7 +89,42 @@ pub(crate) fn without_data_urls(markdown: &str) -> String {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=' | '%');
     let mut parts = markdown.split(";base64,");
     let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |kept, part| kept + "," + part.trim_start_matches(is_base64))
+    parts.fold(first, |kept, part| match part.trim_start_matches(is_base64) {
+        rest if part.len() - rest.len() >= MIN_DATA_BYTES => kept + "," + rest,
+        _ => kept + ";base64," + part,
+    })
+}
+
+/// Drops HTML comments, which no reader sees. One in code is shown, and stays.
+pub(crate) fn without_comments(markdown: &str) -> String {
+    if !markdown.contains("<!--") {
+        return markdown.to_owned();
+    }
+    let mut kept = String::with_capacity(markdown.len());
+    let mut from = 0;
+    for (event, range) in parser(markdown).into_offset_iter() {
+        while matches!(event, Event::Html(_) | Event::InlineHtml(_))
+            && let start = range.start.max(from)
+            && let Some(at) = markdown.get(start..range.end).and_then(|html| html.find("<!--"))
+        {
+            let opening = start + at;
+            // One that is never closed would take the rest of the text with it.
+            let Some(length) = markdown[opening + 2..].find("-->") else { return kept + &markdown[from..] };
+            kept.push_str(&markdown[from..opening]);
+            from = opening + 2 + length + "-->".len();
+        }
+    }
+    kept + &markdown[from..]
+}
+
+/// A line of other text, in which nothing starts a heading or a fence.
+pub(crate) fn inert_line(line: &str) -> String {
+    let words = line.trim_start_matches(' ');
+    let indent = &line[..line.len() - words.len()];
+    let underlines =
+        ['=', '-'].iter().any(|sign| words.starts_with(*sign) && words.trim_end().chars().all(|c| c == *sign));
+    let is_syntax = underlines || ["#", "```", "~~~"].iter().any(|start| words.starts_with(start));
+    if is_syntax && indent.len() < 4 { format!("{indent}\\{words}") } else { line.to_owned() }
 }
 
 fn kind_of(tag: &Tag) -> Option<BlockKind> {
@@ -90,7 +132,8 @@ fn kind_of(tag: &Tag) -> Option<BlockKind> {
         Tag::Heading { level, .. } => BlockKind::Heading { level: *level as usize, text: String::new() },
         Tag::CodeBlock(CodeBlockKind::Fenced(_)) => BlockKind::Fence,
         Tag::Table(_) => BlockKind::Table,
-        Tag::CodeBlock(CodeBlockKind::Indented) | Tag::HtmlBlock | Tag::MetadataBlock(_) => BlockKind::Lines,
+        Tag::MetadataBlock(_) => BlockKind::FrontMatter,
+        Tag::CodeBlock(CodeBlockKind::Indented) | Tag::HtmlBlock => BlockKind::Lines,
         Tag::Paragraph | Tag::List(_) | Tag::Item | Tag::BlockQuote(_) | Tag::FootnoteDefinition(_) => BlockKind::Prose,
         _ => return None,
     })

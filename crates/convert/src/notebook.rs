@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::markdown::{fenced, headings, without_data_urls};
+use crate::markdown::{fenced, headings, without_comments, without_data_urls};
 use crate::text::{Conversion, Text, Unconvertible, reason};
 
 /// Raise it when the output changes.
-pub(crate) const VERSION: &str = "notebook 1";
+pub(crate) const VERSION: &str = "notebook 2";
 
 #[derive(Deserialize)]
 struct Notebook {
@@ -38,7 +38,7 @@ pub(crate) fn convert(json: &str) -> Conversion {
     let mut blocks = Vec::new();
     for cell in notebook.cells.iter().chain(notebook.worksheets.iter().flat_map(|sheet| &sheet.cells)) {
         blocks.extend(multiline(&cell.source).map(|source| match cell.cell_type.as_str() {
-            "markdown" | "heading" => source.trim_end().to_owned(),
+            "markdown" | "heading" => without_comments(&source).trim_end().to_owned(),
             "code" => fenced(language.unwrap_or_default(), &source),
             _ => fenced("", &source),
         }));
@@ -86,7 +86,7 @@ mod tests {
             {"ename": "KeyError", "evalue": "'x'"},
         ]);
         let cells = json!([
-            {"cell_type": "markdown", "source": ["# Fit\n", "![a](data:image/png;base64,QUJD)"]},
+            {"cell_type": "markdown", "source": ["# Fit\n", format!("![a](data:image/png;base64,{})", "QUJD".repeat(20))]},
             {"cell_type": "code", "source": "fit('```')", "outputs": outputs},
             {"cell_type": "code", "source": []},
         ]);

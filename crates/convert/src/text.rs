@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use pgtrawl_model::printable;
 use serde::{Deserialize, Serialize};
 
+use crate::ocr::Scan;
+
 const MAX_REASON_CHARS: usize = 200;
 
 /// One document, as it was served.
@@ -14,6 +16,13 @@ pub struct Input<'a> {
     pub content_type: &'a str,
     pub body: &'a [u8],
     pub selectors: &'a Selectors,
+}
+
+impl<'a> Input<'a> {
+    /// The URL without its query.
+    pub(crate) fn path(&self) -> &'a str {
+        self.url.split('?').next().unwrap_or(self.url)
+    }
 }
 
 /// CSS selectors that override what counts as a page's content. Other types ignore them.
@@ -39,6 +48,16 @@ pub struct Text {
     pub metadata: BTreeMap<String, String>,
     /// In the order of the text.
     pub anchors: Vec<Anchor>,
+    /// Whether it is a page that gives no chunks if it has only links. One whose content was selected gives them anyway.
+    pub may_be_index: bool,
+    /// The pages that only OCR can read, whether or not it has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scans: Vec<Scan>,
+}
+
+impl Text {
+    /// Every chunk repeats the title, and a page without one has its first heading for it, however long.
+    pub const MAX_TITLE_BYTES: usize = 500;
 }
 
 /// A place in a [`Text`] that a link can lead to.
@@ -48,6 +67,17 @@ pub enum Anchor {
     Heading { text: String, id: Option<String> },
     /// A PDF's page, counted from 1, starts at this byte of the Markdown.
     Page { number: u32, offset: usize },
+    /// A term or a named link stands at this byte, or after the white space that starts there.
+    Place { id: String, offset: usize },
+}
+
+impl Anchor {
+    pub(crate) fn offset_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Page { offset, .. } | Self::Place { offset, .. } => Some(offset),
+            Self::Heading { .. } => None,
+        }
+    }
 }
 
 /// Why a document gives no [`Text`]. All but [`Self::Failed`] follow from its bytes, and would come again.
@@ -63,8 +93,10 @@ pub enum Unconvertible {
     Oversized,
     #[error("the PDF cannot be read: {0}")]
     BadPdf(String),
-    #[error("it is a scan without a text layer; add one with an OCR program")]
-    Scanned,
+    #[error("it is a scan that OCR has not read: {0}")]
+    Scanned(String),
+    #[error("its picture has more than {} million pixels", crate::ocr::MAX_PIXELS / 1_000_000)]
+    HugePicture,
     #[error("the file cannot be read: {0}")]
     Malformed(String),
     #[error("it unpacks past the limit: {0}")]

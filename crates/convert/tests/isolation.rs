@@ -89,7 +89,8 @@ fn pdf(content: &str) -> String {
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
         "<< /Title (Greeting) >>",
     ];
-    let (mut pdf, mut offsets) = ("%PDF-1.4\n".to_owned(), String::new());
+    let mut pdf = "%PDF-1.4\n".to_owned();
+    let mut offsets = String::new();
     for (object, number) in objects.iter().zip(1..) {
         offsets += &format!("{:010} 00000 n \n", pdf.len());
         pdf += &format!("{number} 0 obj\n{object}\nendobj\n");

@@ -12,7 +12,7 @@ use pgtrawl_model::{Digest, Document, DocumentText, Media};
 use crate::batches::for_each_batch;
 use crate::corpus::{all_documents, bodies_of};
 use crate::layout::archi::{Registry, is_inside, local_id};
-use crate::text::texts_of;
+use crate::text::{text_file, texts_of};
 use crate::{Corpus, ExportError};
 
 /// Takes the paths of archi's files by id, before an export replaces them. Returns the ids of those that are up to date,
@@ -56,7 +56,7 @@ pub fn current_archi_files(
 
 fn is_current(corpus: &dyn Corpus, document: &Document, body: &[u8], file: &[u8]) -> Result<bool, ExportError> {
     let served = to_utf8(body, &document.content_type);
-    if file == body || file == served.as_bytes() {
+    if (file == body || file == served.as_bytes()) && text_file(document, body) == served {
         return Ok(true);
     }
     let is_page = Media::of(&document.content_type) == Media::Html;

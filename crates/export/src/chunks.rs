@@ -14,25 +14,20 @@ pub(crate) const BUNDLE: Bundle =
 
 #[derive(Serialize)]
 struct Line<'a> {
-    id: &'a str,
     url: &'a str,
-    position: u32,
-    text: &'a str,
-    tokens: u32,
-    headings: &'a [String],
-    link: &'a str,
+    #[serde(flatten)]
+    chunk: &'a Chunk,
     labels: &'a Labels,
 }
 
 fn encode(corpus: &dyn Corpus, documents: &[Document]) -> Result<Records, ExportError> {
-    let (mut records, documents) = (Records::default(), Vec::from_iter(documents));
+    let mut records = Records::default();
+    let documents = Vec::from_iter(documents);
     let texts = texts_of(corpus, &documents)?;
     for ((document, text), chunks) in documents.iter().zip(&texts).zip(chunks_of(corpus, &documents, &texts)?) {
         let Document { url, labels, .. } = document;
-        for Chunk { id, position, text, tokens, headings, link } in &chunks {
-            records.add_line(&Line { id, url, position: *position, text, tokens: *tokens, headings, link, labels });
-        }
-        let ids: String = chunks.iter().map(|chunk| chunk.id.as_str()).collect();
+        chunks.iter().for_each(|chunk| records.add_line(&Line { url, chunk, labels }));
+        let ids: String = chunks.iter().map(|chunk| format!("{}{}", chunk.id, chunk.embed_sha256)).collect();
         records.notes.push(Note::new(&text.text, Digest::of(ids.as_bytes())));
     }
     Ok(records)

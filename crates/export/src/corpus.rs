@@ -2,12 +2,12 @@
 
 use std::iter;
 
-use pgtrawl_convert::Chunk;
+use pgtrawl_convert::{Chunk, Recognitions, Scan};
 use pgtrawl_model::{BodyRef, Cause, Change, CorruptBody, Digest, Document, DocumentText, Key, PackedBody, Seed};
 
-use crate::chunking::Chunking;
 use crate::error::{CorpusError, ExportError};
 use crate::run_file::{Held, PublishedRun};
+use crate::text::Chunking;
 
 const PAGE_ROWS: usize = 2000;
 
@@ -56,6 +56,23 @@ pub trait TextCache: Sync {
     fn chunks(&self, keys: &[Key], recipe: Key) -> Result<Vec<Option<Vec<Chunk>>>, CorpusError>;
 
     fn keep_chunks(&self, chunks: &[(Key, &[Chunk])], recipe: Key) -> Result<(), CorpusError>;
+
+    /// Without one, scans are read anew for each conversion.
+    fn scans(&self) -> Option<&dyn ScanCache> {
+        None
+    }
+}
+
+/// Keeps what OCR has read of each page.
+pub trait ScanCache {
+    /// Those that are kept, of any document.
+    fn recognitions(&self, pictures: &[Digest], language: &str) -> Result<Recognitions, CorpusError>;
+
+    /// They last as long as the body.
+    fn keep_recognitions(&self, body: Digest, language: &str, read: &Recognitions) -> Result<(), CorpusError>;
+
+    /// Hands the scans to the workers. False if the caller has to read them itself.
+    fn delegate(&self, document: &Document, language: &str, scans: &[&Scan]) -> Result<bool, CorpusError>;
 }
 
 /// What a database knows of a corpus's past.

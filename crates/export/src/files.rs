@@ -1,6 +1,6 @@
 //! The formats with a file for each document: `raw`, `markdown` and `archi`.
 
-use pgtrawl_convert::to_utf8;
+use pgtrawl_convert::Text;
 use pgtrawl_model::{BodyRef, Digest, Document, ManifestRow, Media, extension_of};
 
 use crate::batches::for_each_batch;
@@ -8,7 +8,7 @@ use crate::corpus::{all_documents, bodies_of};
 use crate::folder::{Folder, Origin, Tree};
 use crate::layout::{Place, archi, readable};
 use crate::manifest::{Entry, is_lasting, recipe};
-use crate::text::{KeyedText, texts_of};
+use crate::text::{KeyedText, OCR_PAGES, text_file, texts_of};
 use crate::{Corpus, ExportError, Format};
 
 /// What a file holds.
@@ -24,6 +24,8 @@ struct Job {
     document: Document,
     place: Place,
     form: Form,
+    /// Whether the reader has a loader for the served bytes, which it gets unless their text is redacted or read by OCR.
+    has_loader: bool,
     recipe: Option<String>,
     /// Why `form` fell back to the served bytes.
     unconverted: Option<String>,
@@ -68,7 +70,9 @@ fn write_markdown(corpus: &dyn Corpus, folder: &Folder, tree: &mut Tree, jobs: &
     let mut converted = Vec::new();
     for (job, KeyedText { text, .. }) in due.into_iter().zip(texts) {
         job.recipe = job.recipe.take().filter(|_| is_lasting(&text));
+        let is_revised = [Text::REDACTIONS, OCR_PAGES].iter().any(|key| text.metadata.contains_key(*key));
         match text.reason {
+            _ if job.has_loader && !is_revised => job.form = Form::Served,
             None => converted.push((job.path(), job, text.markdown)),
             Some(reason) => job.fall_back(reason),
         }
@@ -89,7 +93,7 @@ fn write_bodies(corpus: &dyn Corpus, folder: &Folder, tree: &mut Tree, jobs: &mu
     for ((path, job), body) in due.into_iter().zip(bodies) {
         let body = body?;
         job.content = Some(if job.form == Form::Utf8 {
-            let text = to_utf8(&body, &job.document.content_type);
+            let text = text_file(&job.document, &body);
             folder.write(tree, &path, text.as_bytes())?;
             describe(text.as_bytes())
         } else {
@@ -116,11 +120,13 @@ impl Job {
             }
             // A file with a fixed name keeps the type that its name promises.
             (_, Media::Text | Media::Json | Media::Xml, _) | (_, Media::Html, Place::Exact(_)) => Form::Utf8,
-            (Format::Markdown, ..) | (_, Media::Html, _) => Form::Markdown,
-            // archi has loaders of its own.
-            _ => Form::Served,
+            (.., Place::Exact(_)) => Form::Served,
+            _ => Form::Markdown,
         };
-        Self { recipe: recipe(corpus, format, &document), document, place, form, unconverted: None, content: None }
+        let is_pdf = Media::of(&document.content_type) == Media::Pdf;
+        let has_loader = format == Format::Archi && is_pdf && archi::has_loader(&place.path("pdf"));
+        let recipe = recipe(corpus, format, &document);
+        Self { recipe, document, place, form, has_loader, unconverted: None, content: None }
     }
 
     fn is_due(&self) -> bool {
@@ -147,7 +153,12 @@ impl Job {
         let Document { url, body, .. } = &self.document;
         let failure = folder.unconverted(url);
         let path = self.path_as(if failure.is_some() { Form::Served } else { self.form });
-        self.content = folder.keep(tree, &path, || Origin::default().and(url, body.sha256, self.recipe.as_deref()));
+        let origin = || Origin::default().and(url, body.sha256, self.recipe.as_deref());
+        self.content = folder.keep(tree, &path, origin);
+        if self.has_loader && self.content.is_none() {
+            self.content = folder.keep(tree, &self.path_as(Form::Served), origin);
+            self.form = if self.content.is_some() { Form::Served } else { self.form };
+        }
         if let (Some(_), Some(reason)) = (self.content, failure) {
             self.fall_back(reason.to_owned());
         }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::Corpus;
-use crate::text::text_key;
+use crate::text::{UNREAD_PAGES, text_key};
 use crate::{ExportError, Format};
 
 /// A row, with what a later export needs in order to leave its file alone, and to tell what changed.
@@ -45,7 +45,7 @@ pub(crate) fn recipe(corpus: &dyn Corpus, format: Format, document: &Document) -
 
 /// Whether a file made from `text` may be kept. If not, its entry gets no recipe, and the next export tries again.
 pub(crate) fn is_lasting(text: &DocumentText) -> bool {
-    text.state != TextState::Interrupted
+    text.state != TextState::Interrupted && !text.metadata.contains_key(UNREAD_PAGES)
 }
 
 /// Streams a manifest's rows in the file's order. A byte order mark, CRLF and blank lines are accepted.

@@ -18,6 +18,7 @@ mod recorded;
 mod removal;
 mod request;
 mod schedule;
+mod secrets;
 mod seed;
 mod settings;
 mod signature;
@@ -35,18 +36,21 @@ pub use clock::{Clock, History, Subject};
 pub use credential::host_variable;
 pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Failure, ManifestRow, SourceKind};
 pub use fetch_error::{FailureKind, FetchError};
-pub use media::{Media, extension_of, names_a_convertible, names_an_asset, sniff_content_type};
+pub use media::{
+    Media, extension_of, is_mime_message, is_picture, names_a_convertible, names_an_asset, sniff_content_type,
+};
 pub use plain_text::{causes, printable};
 pub use reading::{Flaw, Reading, Wiki};
 pub use recorded::{BasePage, Coverage, Recorded};
 pub use removal::{Cause, LeftOut, Removal};
 pub use request::{FetchKind, Key, Lane, Recall, Request};
 pub use schedule::{Alarm, Cadence, Handover};
+pub use secrets::{REDACTED, holds_private_key, secrets_in, without_secrets};
 pub use seed::{DepthRule, PageRules, Reach, Scope, Seed, SeedOutcome, SitemapBounds};
 pub use settings::{
     BasicAuth, ClientCertificate, HeaderValue, HostLimits, HostRules, InputFile, Limits, Rules, RunConfig,
 };
 pub use target::Target;
-pub use text::{DocumentText, Labels, TextRules, TextSettings, TextState};
+pub use text::{DocumentText, Labels, OcrRules, TextRules, TextSettings, TextState};
 pub use web_url::{BadUrl, WebUrl};
 pub use webhook::{Signing, Webhook, WebhookAddress, WebhookCall};

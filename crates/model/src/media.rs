@@ -27,6 +27,16 @@ const OFFICE_TYPES: &[(&str, &str)] = &[
 
 const NOTEBOOK_TYPE: &str = "application/x-ipynb+json";
 
+const MAIL_TYPES: &[(&str, &str)] = &[
+    ("message/rfc822", "eml"),
+    ("application/vnd.ms-outlook", "msg"),
+    ("multipart/related", "mht"),
+    ("application/x-mimearchive", "mhtml"),
+];
+
+/// Those that OCR can read.
+const PICTURE_TYPES: &[(&str, &str)] = &[("image/tiff", "tif"), ("image/png", "png"), ("image/jpeg", "jpg")];
+
 /// Extensions of plain text that a stored file may keep.
 const TEXT_EXTENSIONS: &[&str] = &[
     "txt", "md", "rst", "csv", "tsv", "log", "yaml", "yml", "toml", "py", "js", "ts", "tsx", "jsx", "java", "go", "rs",
@@ -53,6 +63,8 @@ pub enum Media {
     Office,
     /// Jupyter's.
     Notebook,
+    /// A saved e-mail, or a web page that is packed like one.
+    Mail,
     /// An image, media, a font, a style sheet or a script: known to be no document without reading it.
     Asset,
     /// Anything else. Only its bytes can tell whether it is a document.
@@ -71,6 +83,7 @@ impl Media {
             ("application", "pdf" | "x-pdf") => Self::Pdf,
             _ if OFFICE_TYPES.iter().any(|(name, _)| *name == essence) => Self::Office,
             _ if essence == NOTEBOOK_TYPE => Self::Notebook,
+            _ if MAIL_TYPES.iter().any(|(name, _)| *name == essence) => Self::Mail,
             _ if subtype == "json" || subtype.ends_with("+json") => Self::Json,
             _ if subtype == "xml" || subtype.ends_with("+xml") => Self::Xml,
             ("text", _) | ("application", "yaml" | "x-yaml" | "toml") => Self::Text,
@@ -84,6 +97,20 @@ impl Media {
     }
 }
 
+/// Whether OCR can read files of this type.
+pub fn is_picture(content_type: &str) -> bool {
+    PICTURE_TYPES.iter().any(|(name, _)| *name == essence(content_type))
+}
+
+/// Whether the bytes start with the headers of a mail or a web archive.
+pub fn is_mime_message(body: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&body[..body.len().min(64 << 10)]).to_ascii_lowercase();
+    let lines = head.trim_start_matches(['\u{feff}', '\r', '\n']).lines().skip_while(|line| line.starts_with("from "));
+    let names = lines.filter(|line| !line.starts_with([' ', '\t'])).map_while(|line| Some(line.split_once(':')?.0));
+    let is_telling = |name: &str| matches!(name, "from" | "subject" | "mime-version" | "content-type");
+    names.take_while(|name| !name.contains([' ', '<'])).any(is_telling)
+}
+
 /// Whether a URL's path plainly names an image, media, a font, a style sheet, a script or an archive.
 pub fn names_an_asset(path: &str) -> bool {
     let own = path_extension(path);
@@ -93,7 +120,8 @@ pub fn names_an_asset(path: &str) -> bool {
 /// Whether a path's extension is that of a format which has a converter, unlike plain text.
 pub fn names_a_convertible(path: &str) -> bool {
     let own = path_extension(path);
-    ["pdf", "ipynb", "html", "htm"].contains(&&*own) || OFFICE_TYPES.iter().any(|(_, extension)| *extension == own)
+    ["pdf", "ipynb", "html", "htm"].contains(&&*own)
+        || OFFICE_TYPES.iter().chain(MAIL_TYPES).any(|(_, extension)| *extension == own)
 }
 
 /// The extension, without a dot, for a file that holds the document at `url`.
@@ -111,7 +139,10 @@ pub fn extension_of(content_type: &str, url: &str) -> &'static str {
             let own = path_extension(url.split('?').next().unwrap_or(url));
             TEXT_EXTENSIONS.iter().find(|known| **known == own).unwrap_or(&"txt")
         }
-        _ => OFFICE_TYPES.iter().find(|(name, _)| *name == essence).map_or("bin", |(_, extension)| extension),
+        _ => {
+            let mut known = OFFICE_TYPES.iter().chain(MAIL_TYPES).chain(PICTURE_TYPES);
+            known.find(|(name, _)| *name == essence).map_or("bin", |(_, extension)| extension)
+        }
     }
 }
 
@@ -122,15 +153,22 @@ pub fn sniff_content_type(declared: &str, path: &str, body: &[u8]) -> String {
     let sniffed = if body.starts_with(b"%PDF-") {
         (media != Media::Pdf).then_some("application/pdf")
     } else if let Some(binary) = binary_type(path, body) {
-        (media != Media::Office).then_some(binary)
+        (!matches!(media, Media::Office | Media::Mail)).then_some(binary)
     } else if media != Media::Html && path_extension(path) == "ipynb" && body.trim_ascii_start().starts_with(b"{") {
         Some(NOTEBOOK_TYPE)
+    } else if (vague || media == Media::Text) && names_a_message(path) && is_mime_message(body) {
+        Some(if path_extension(path) == "eml" { "message/rfc822" } else { "multipart/related" })
     } else if vague || media == Media::Pdf {
         text_type(declared, path, body)
     } else {
         None
     };
     sniffed.unwrap_or(if declared.is_empty() { "application/octet-stream" } else { declared }).to_owned()
+}
+
+/// Confluence calls its web archives Word files.
+fn names_a_message(path: &str) -> bool {
+    matches!(&*path_extension(path), "eml" | "mht" | "mhtml" | "doc")
 }
 
 fn binary_type(path: &str, body: &[u8]) -> Option<&'static str> {
@@ -141,7 +179,9 @@ fn binary_type(path: &str, body: &[u8]) -> Option<&'static str> {
     match body {
         [0x1f, 0x8b, ..] => Some("application/gzip"),
         [b'P', b'K', 3, 4, ..] => office().or(Some("application/zip")),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] if path_extension(path) == "msg" => Some("application/vnd.ms-outlook"),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => office(),
+        [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Some("image/tiff"),
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
@@ -227,6 +267,15 @@ mod tests {
         assert_eq!(media("text/plain", "/a.ipynb", b"{}"), Media::Notebook);
         assert_eq!(media("text/html", "/blob/a.ipynb", b"<html>"), Media::Html);
         assert_eq!(media("application/octet-stream", "/a.epub", b"PK\x03\x04"), Media::Office);
+    }
+
+    #[test]
+    fn a_mail_is_known_by_its_name_and_headers() {
+        let media = |path, body: &[u8]| Media::of(&sniff_content_type("application/octet-stream", path, body));
+        assert_eq!(media("/a.eml", b"Received: by a\r\n b\r\nFrom: c\r\n\r\n"), Media::Mail);
+        assert_eq!(media("/a.doc", b"Date: today\nMIME-Version: 1.0\n\n"), Media::Mail);
+        assert_eq!(media("/a.MSG", b"\xd0\xcf\x11\xe0"), Media::Mail);
+        assert_eq!(media("/README.doc", b"Notes\n\nSubject: none\n"), Media::Text);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::BodyRef;
 /// The operator's own marks on all documents of a seed, such as who may read them.
 pub type Labels = BTreeMap<String, String>;
 
-/// What a seed says of its documents' text. None of it changes which documents there are.
+/// What a seed says of its documents' text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TextRules {
@@ -21,6 +21,29 @@ pub struct TextRules {
     pub remove: Vec<String>,
     #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+    #[serde(skip_serializing_if = "OcrRules::is_default")]
+    pub ocr: OcrRules,
+}
+
+/// How a seed's scans are read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OcrRules {
+    pub is_off: bool,
+    /// As tesseract names it, such as `deu+eng`. English without one.
+    pub language: Option<String>,
+    /// Whether PNG and JPEG files are documents too.
+    pub images: bool,
+}
+
+impl OcrRules {
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn language(&self) -> &str {
+        self.language.as_deref().unwrap_or("eng")
+    }
 }
 
 /// What a corpus's runs derive. It keeps these until it is told otherwise.

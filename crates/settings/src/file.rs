@@ -58,6 +58,9 @@ pub struct SourceSettings {
     pub max_stale: Option<std::time::Duration>,
     pub select: Option<Vec<String>>,
     pub remove: Option<Vec<String>>,
+    pub ocr_language: Option<String>,
+    pub ocr_images: Option<bool>,
+    pub no_ocr: Option<bool>,
     #[serde(default)]
     pub labels: Labels,
     #[serde(alias = "allowed-hosts")]
@@ -167,6 +170,8 @@ impl SettingsFile {
             let checked = selectors.iter().flatten().try_for_each(|css| units::selector(css).map(drop));
             checked.map_err(|cause| Mistake::at(key, cause))?;
         }
+        let language = settings.ocr_language.as_deref().map(units::ocr_language);
+        language.transpose().map_err(|cause| Mistake::at("ocr-language", cause))?;
         let is_plain =
             |(name, value): (&String, &String)| units::label(name).is_ok() && !value.contains(char::is_control);
         if !settings.labels.iter().all(is_plain) {

@@ -110,6 +110,17 @@ pub fn label(text: &str) -> Result<String, String> {
     if is_plain { Ok(text.trim().to_owned()) } else { Err("write one short line of text".to_owned()) }
 }
 
+/// Tesseract's names of languages, joined as it wants them.
+pub fn ocr_language(text: &str) -> Result<String, String> {
+    let names: Vec<&str> = text.split(['+', ',']).map(str::trim).collect();
+    let is_name = |name: &&str| name.len() >= 3 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_/".contains(c));
+    if names.iter().all(is_name) {
+        Ok(names.join("+"))
+    } else {
+        Err("write names that `tesseract --list-langs` prints, such as deu or deu+eng".to_owned())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

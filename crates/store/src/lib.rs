@@ -36,7 +36,7 @@ pub use monitoring::history::{Cause, ChangedDocument, Event, Findings, HostTraff
 pub use monitoring::query::{ColumnKind, QueryResult};
 pub use queue::leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, SlotReport, WorkerProfile};
 pub use queue::planning::{Admission, Ask, WalkTally};
-pub use queue::tasks::{CONVERT_TASK, FINALIZE_TASK, Task, TaskBacklog};
+pub use queue::tasks::{CONVERT_TASK, FINALIZE_TASK, OCR_TASK, Task, TaskBacklog};
 pub use queue::webhooks::{PendingCall, WEBHOOK_TASK};
 pub use runs::api_calls::{
     CallKind, CallOpening, CallState, CallStatus, EXPIRE_CALLS_TASK, NewCall, PageFormat, Subscription,

@@ -3,13 +3,17 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::span::{Shape, Span};
+use super::spoken::Spoken;
 use crate::markdown::{Block, BlockKind};
 use crate::text::{Anchor, Text};
 
+/// Every chunk under a heading repeats it.
+const MAX_HEADING_BYTES: usize = 300;
+
 pub(super) struct Section<'a> {
-    pub headings: Vec<String>,
-    /// Of the innermost heading that has one.
-    pub fragment: Option<&'a str>,
+    pub headings: Vec<&'a str>,
+    /// Of the innermost heading that has one, after that heading's offset.
+    pub fragment: Option<(usize, &'a str)>,
     /// The first starts with the section's heading, and with those above it that have no text of their own.
     pub spans: Vec<Span<'a>>,
 }
@@ -17,26 +21,35 @@ pub(super) struct Section<'a> {
 struct Heading<'a> {
     level: usize,
     text: &'a str,
-    fragment: Option<&'a str>,
+    fragment: Option<(usize, &'a str)>,
 }
 
 /// Together they cover the whole text.
-pub(super) fn sections<'a>(text: &'a Text, blocks: &'a [Block]) -> Vec<Section<'a>> {
-    let shape = if text.is_plain { Shape::Paragraphs } else { Shape::Blocks(blocks) };
+pub(super) fn sections<'a>(text: &'a Text, blocks: &'a [Block], spoken: &Spoken) -> Vec<Section<'a>> {
+    let shape = if blocks.is_empty() { Shape::Paragraphs } else { Shape::Blocks(blocks) };
     let whole = 0..text.markdown.len();
     let mut fragments = Fragments::new(&text.anchors);
     let mut path: Vec<Heading> = Vec::new();
     let mut sections = Vec::new();
     let mut spans: Vec<Span> = Vec::new();
-    // Where the headings start that still wait for text.
+    // Where the headings and the front matter start that still wait for text.
     let mut lead = None;
-    for mut span in (Span { range: whole.clone(), body: whole, shape }).parts(&text.markdown) {
+    for mut span in (Span { range: whole.clone(), body: whole, shape }).parts(&text.markdown, spoken) {
         if let Shape::Block(Block { kind: BlockKind::Heading { level, text }, .. }) = span.shape {
             if !spans.is_empty() {
                 sections.push(section(&path, std::mem::take(&mut spans)));
             }
             path.retain(|outer| outer.level < *level);
-            path.push(Heading { level: *level, text: text.trim(), fragment: fragments.take(text) });
+            let fragment = fragments.take(text).map(|id| (span.body.start, id));
+            path.push(Heading {
+                level: *level,
+                text: text[..text.floor_char_boundary(MAX_HEADING_BYTES)].trim(),
+                fragment,
+            });
+            lead.get_or_insert(span.range.start);
+        } else if let Shape::Block(Block { kind: BlockKind::FrontMatter, .. }) = span.shape
+            && spans.is_empty()
+        {
             lead.get_or_insert(span.range.start);
         } else {
             span.range.start = lead.take().unwrap_or(span.range.start);
@@ -51,7 +64,7 @@ pub(super) fn sections<'a>(text: &'a Text, blocks: &'a [Block]) -> Vec<Section<'
 
 fn section<'a>(path: &[Heading<'a>], spans: Vec<Span<'a>>) -> Section<'a> {
     Section {
-        headings: path.iter().filter(|heading| !heading.text.is_empty()).map(|heading| heading.text.into()).collect(),
+        headings: path.iter().filter(|heading| !heading.text.is_empty()).map(|heading| heading.text).collect(),
         fragment: path.iter().rev().find_map(|heading| heading.fragment),
         spans,
     }

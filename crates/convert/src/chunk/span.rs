@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::spoken::Spoken;
 use crate::markdown::{Block, BlockKind};
 
 #[derive(Clone, Debug)]
@@ -34,12 +35,14 @@ pub(super) struct Frame {
     /// The code or the rows. A chunk that starts or ends inside gets `open` or `close`.
     pub inside: Range<usize>,
     pub open: String,
+    /// `open`, as it is embedded.
+    pub spoken_open: String,
     pub close: String,
 }
 
 impl<'a> Span<'a> {
     /// They cover the span. There is only one if this shape does not divide it, and that has a finer shape.
-    pub(super) fn parts(&self, source: &str) -> Vec<Span<'a>> {
+    pub(super) fn parts(&self, source: &str, spoken: &Spoken) -> Vec<Span<'a>> {
         let body = &source[self.body.clone()];
         let with = |shape, body| vec![Span { range: self.range.clone(), body, shape }];
         match self.shape {
@@ -49,8 +52,8 @@ impl<'a> Span<'a> {
                     with(Shape::Blocks(&block.children), self.body.clone())
                 }
                 BlockKind::Prose | BlockKind::Heading { .. } => with(Shape::Sentences, self.body.clone()),
-                BlockKind::Lines | BlockKind::Fence | BlockKind::Table => {
-                    with(Shape::Lines, self.frame(source).map_or(self.body.clone(), |frame| frame.inside))
+                BlockKind::FrontMatter | BlockKind::Lines | BlockKind::Fence | BlockKind::Table => {
+                    with(Shape::Lines, self.frame(source, spoken).map_or(self.body.clone(), |frame| frame.inside))
                 }
             },
             Shape::Paragraphs => self.divided(body.split_inclusive("\n\n"), Shape::Lines),
@@ -68,7 +71,7 @@ impl<'a> Span<'a> {
     }
 
     /// `None` unless it is a fence or a table.
-    pub(super) fn frame(&self, source: &str) -> Option<Frame> {
+    pub(super) fn frame(&self, source: &str, spoken: &Spoken) -> Option<Frame> {
         let Shape::Block(block) = self.shape else { return None };
         let text = source[self.body.clone()].trim_end();
         let Range { start, end } = self.body;
@@ -79,7 +82,13 @@ impl<'a> Span<'a> {
         };
         let head = &text[..text.split_inclusive('\n').take(head_lines).map(str::len).sum()];
         if block.kind == BlockKind::Table {
-            return Some(Frame { inside: start + head.len()..end, open: head.to_owned(), close: String::new() });
+            let spoken_open = spoken.part(start..start + head.len()).to_owned();
+            return Some(Frame {
+                inside: start + head.len()..end,
+                open: head.to_owned(),
+                spoken_open,
+                close: String::new(),
+            });
         }
         let (markers, opening) = head.split_at(head.find(['`', '~'])?);
         // The item that the fence is in began in an earlier chunk, but a quotation goes on.
@@ -87,7 +96,8 @@ impl<'a> Span<'a> {
         let fence = &opening[..opening.len() - opening.trim_start_matches(['`', '~']).len()];
         let closing = text.rfind('\n').filter(|_| text.ends_with(fence)).map_or(end, |at| start + at + 1);
         let inside = start + head.len()..closing.max(start + head.len());
-        Some(Frame { inside, open: format!("{indent}{opening}"), close: format!("\n{indent}{fence}") })
+        let open = format!("{indent}{opening}");
+        Some(Frame { inside, spoken_open: open.clone(), open, close: format!("\n{indent}{fence}") })
     }
 
     /// Between blocks lie the text of tight list items, rules and the definitions of links.
@@ -95,7 +105,8 @@ impl<'a> Span<'a> {
         let gap = |gap: Range<usize>| {
             source[gap.clone()].contains(|c: char| !c.is_whitespace() && c != '>').then_some((gap, Shape::Sentences))
         };
-        let (mut bodies, mut at) = (Vec::new(), self.body.start);
+        let mut bodies = Vec::new();
+        let mut at = self.body.start;
         for (n, block) in blocks.iter().enumerate() {
             // A block can end inside the indentation of the next.
             let next = blocks.get(n + 1).map_or(self.body.end, |next| next.range.start.min(self.body.end));

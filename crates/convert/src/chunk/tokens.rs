@@ -109,7 +109,9 @@ enum Class {
 }
 
 fn estimate(text: &str) -> usize {
-    let (mut tokens, mut class_before, mut run) = (SPECIAL_TOKENS, Class::Single, 0);
+    let mut tokens = SPECIAL_TOKENS;
+    let mut class_before = Class::Single;
+    let mut run = 0;
     for c in text.chars() {
         let (class, per_token) = match c {
             'a'..='z' | 'A'..='Z' => (Class::Letter, LETTERS_PER_TOKEN),

@@ -1,8 +1,8 @@
 //! Knows code as highlighters write it: its blocks, its lines, the numbers beside them and its language.
 
-use super::kind::Kind;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 use super::names::{has_word, is_among, names, split};
-use super::tree::Node;
 
 /// How highlighters name a language in a class.
 const LANGUAGE_PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-", "src-"];

@@ -1,8 +1,8 @@
 //! What an icon or a checkbox says where it stands in place of words.
 
-use super::kind::Kind;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 use super::names::has_word;
-use super::tree::Node;
 
 const ICON_WORDS: &[&str] = &["bi", "fa", "glyphicon", "icon", "lucide", "mdi", "octicon"];
 

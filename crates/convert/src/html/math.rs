@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::kind::Kind;
-use super::tree::Node;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 
 const DELIMITERS: [(&str, &str); 4] = [("\\(", "\\)"), ("\\[", "\\]"), ("$$", "$$"), ("$", "$")];
 
@@ -84,7 +84,8 @@ fn tex(node: Node) -> String {
         "msqrt" => format!("\\sqrt{{{}}}", row(node)),
         "mroot" => format!("\\sqrt[{}]{{{}}}", part(1), part(0)),
         "mfenced" => {
-            let (open, close) = (node.attribute("open").unwrap_or("("), node.attribute("close").unwrap_or(")"));
+            let open = node.attribute("open").unwrap_or("(");
+            let close = node.attribute("close").unwrap_or(")");
             format!("{open}{}{close}", joined(node, ", "))
         }
         "mtable" => format!("\\begin{{matrix}} {} \\end{{matrix}}", joined(node, " \\\\ ")),

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use jiff::fmt::rfc2822;
 use serde_json::Value;
 
-use super::tree::Node;
+use super::dom::tree::Node;
 
 // The properties that state each thing, in lower case and the most trusted first.
 const LANGUAGE: &[&str] = &["lang", "content-language", "dc.language", "dcterms.language", "inlanguage", "og:locale"];

@@ -3,42 +3,37 @@
 //!
 //! The tree is not a browser's. That algorithm takes quadratic time on deep nesting, and text needs little of it.
 
-mod arrange;
 mod code;
 mod content;
+mod dom;
 mod escape;
 mod icon;
-mod kind;
+mod links;
 mod math;
 mod metadata;
 mod names;
-mod parse;
-mod reference;
 mod render;
-mod script;
-mod selector;
 mod table;
-mod tabs;
-mod tag;
 #[cfg(test)]
 mod tests;
-mod tree;
+mod typography;
 mod view;
 mod visibility;
 mod writer;
 
 use crate::text::{Conversion, Selectors, Text, Unconvertible};
 use content::Genre;
-use kind::Kind;
+use dom::kind::Kind;
+pub use dom::selector::{SelectorError, validate_selector};
+use dom::tree::Node;
+use dom::{arrange, parse, selector};
+use links::Base;
 use metadata::Statements;
-use reference::Base;
 use render::Renderer;
-pub use selector::{SelectorError, validate_selector};
-use tree::Node;
 use view::View;
 
 /// Raise it when the output changes.
-pub(super) const VERSION: &str = "html 2";
+pub(super) const VERSION: &str = "html 3";
 
 /// Deep indentation and long base URLs multiply a page's size. No real page comes near this factor.
 const MAX_GROWTH: usize = 8;
@@ -52,7 +47,8 @@ pub(super) fn convert(html: &str, url: &str, selectors: &Selectors) -> Conversio
 
     let mut everything = View::new(page);
     visibility::omit_wordless(&mut everything, page);
-    let (title, base) = (title(page, &everything, &statements), Base::of(page, url));
+    let title = title(page, &everything, &statements);
+    let base = Base::of(page, url);
     matches(&selectors.remove)?.into_iter().for_each(|node| everything.omit(node));
     let limit = MIN_LIMIT_BYTES + MAX_GROWTH * html.len();
     let render = |roots: &[Node], view: &View| {
@@ -71,7 +67,12 @@ pub(super) fn convert(html: &str, url: &str, selectors: &Selectors) -> Conversio
         visibility::omit_hidden(&mut view, page, &selected);
         render(&selected, &view)?
     };
-    Ok(Text { title, metadata: statements.metadata(), ..text })
+    Ok(Text { title, metadata: statements.metadata(), may_be_index: selected.is_empty(), ..text })
+}
+
+/// For HTML that is a part of another document, and so has no furniture.
+pub(crate) fn convert_whole(html: &str, url: &str) -> Conversion {
+    convert(html, url, &Selectors { select: vec!["body".to_owned()], remove: Vec::new() })
 }
 
 fn title(page: Node, view: &View, statements: &Statements) -> String {

@@ -2,8 +2,8 @@
 
 use std::iter;
 
-use super::kind::Kind;
-use super::tree::Node;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 
 /// A class that starts so tells of a state or a topic, as `has-sidebar` and `tag-cookies` do.
 const QUALIFIERS: &[&str] = &["category", "has", "is", "no", "not", "tag", "with", "without"];

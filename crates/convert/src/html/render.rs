@@ -1,12 +1,12 @@
 //! Walks the content and says what each element becomes.
 
-use super::kind::Kind;
-use super::reference::{Base, fragment};
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
+use super::links::{Base, fragment, place};
 use super::table::Grid;
-use super::tree::Node;
 use super::view::View;
 use super::writer::{Flow, Gap, Writer};
-use super::{code, icon, math, script};
+use super::{code, icon, math, typography};
 use crate::text::{Anchor, Text};
 
 /// Classes of a box that is set off from the text.
@@ -18,14 +18,22 @@ pub(super) struct Renderer<'a> {
     title: &'a str,
     writer: Writer,
     anchors: Vec<Anchor>,
+    has_heading: bool,
     has_title: bool,
 }
 
 impl<'a> Renderer<'a> {
     /// Markdown that is empty or has a top-level heading, and its anchors. `None` if it would be longer than `limit`.
     pub(super) fn render(roots: &[Node], view: &'a View, title: &'a str, base: &'a Base, limit: usize) -> Option<Text> {
-        let mut renderer =
-            Self { view, base, title, writer: Writer::new(limit), anchors: Vec::new(), has_title: false };
+        let mut renderer = Self {
+            view,
+            base,
+            title,
+            writer: Writer::new(limit),
+            anchors: Vec::new(),
+            has_heading: false,
+            has_title: false,
+        };
         for root in roots {
             renderer.writer.gap(Gap::Paragraph);
             renderer.node(*root);
@@ -36,7 +44,9 @@ impl<'a> Renderer<'a> {
             let mut heading = Writer::new(limit);
             heading.set_flow(Flow::Heading);
             heading.text(title);
-            markdown.insert_str(0, &format!("# {}\n", heading.finish()?));
+            let heading = format!("# {}\n", heading.finish()?);
+            markdown.insert_str(0, &heading);
+            anchors.iter_mut().filter_map(Anchor::offset_mut).for_each(|offset| *offset += heading.len());
             anchors.insert(0, Anchor::Heading { text: title.to_owned(), id: None });
         }
         Some(Text { markdown, anchors, ..Text::default() })
@@ -52,7 +62,7 @@ impl<'a> Renderer<'a> {
         }
         if node.kind() == Kind::Text {
             self.text(node.text());
-        } else if script::is_struck(node) {
+        } else if typography::is_struck(node) {
             self.marked("~~", "~~".to_owned(), |this| this.element(node));
         } else {
             self.element(node);
@@ -69,13 +79,16 @@ impl<'a> Renderer<'a> {
     }
 
     fn element(&mut self, node: Node) {
+        if let Some(id) = place(node) {
+            self.anchors.push(Anchor::Place { id: id.to_owned(), offset: self.writer.position() });
+        }
         let is_code = code::is_block(node);
         let gap = if is_code || node.kind().is_block() { Gap::Paragraph } else { Gap::None };
         self.writer.gap(gap);
         match node.kind() {
             _ if is_code => self.code_block(node),
             _ if let Some(tex) = math::formula(node) => self.writer.formula(&tex),
-            _ if let Some(position) = script::position(node) => self.script(node, position),
+            _ if let Some(position) = typography::position(node) => self.script(node, position),
             Kind::Break => self.writer.gap(Gap::LineBreak),
             Kind::Strong => self.styled(node, "**"),
             Kind::Emphasis => self.styled(node, "*"),
@@ -130,13 +143,14 @@ impl<'a> Renderer<'a> {
 
     fn heading(&mut self, node: Node, level: u8) {
         let text = self.view.label(node);
-        let is_title = level == 1 || self.anchors.is_empty() && text == self.title;
+        let is_title = level == 1 || !self.has_heading && text == self.title;
         let start = self.writer.position();
         self.writer.set_flow(Flow::Heading);
         self.contained("#".repeat(if is_title { 1 } else { level.into() }) + " ", node);
         self.writer.set_flow(Flow::Blocks);
         if self.writer.position() > start {
             self.anchors.push(Anchor::Heading { text, id: fragment(node).map(str::to_owned) });
+            self.has_heading = true;
             self.has_title |= is_title;
         }
     }
@@ -167,7 +181,7 @@ impl<'a> Renderer<'a> {
                 if let Some(checkbox) = icon::task_box(child) {
                     self.writer.extend_marker(checkbox);
                 }
-                if script::is_struck(child) {
+                if typography::is_struck(child) {
                     self.marked("~~", "~~".to_owned(), |this| this.item(child));
                 } else {
                     self.item(child);
@@ -257,7 +271,7 @@ impl<'a> Renderer<'a> {
 
     fn cell(&mut self, cell: Node) {
         let start = self.writer.position();
-        if cell.parent().is_some_and(script::is_struck) {
+        if cell.parent().is_some_and(typography::is_struck) {
             self.marked("~~", "~~".to_owned(), |this| this.node(cell));
         } else {
             self.node(cell);
@@ -283,7 +297,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn script(&mut self, node: Node, position: Kind) {
-        let (opener, closer) = script::signs(node, position, &self.view.label(node), self.writer.last_char());
+        let (opener, closer) = typography::signs(node, position, &self.view.label(node), self.writer.last_char());
         self.writer.sign(opener);
         self.children(node);
         self.writer.sign(closer);

@@ -1,8 +1,8 @@
 //! Tells a table of data from one that lays out a page, and finds each cell's column.
 
 use super::code;
-use super::kind::Kind;
-use super::tree::Node;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 use super::view::View;
 
 /// A wider table is written cell after cell.
@@ -57,7 +57,8 @@ impl<'a> Grid<'a> {
         }
 
         let is_in_head = |cell: Node| cell.ancestors().take(2).any(|above| above.name() == "thead");
-        let is_heading = |cell: Node| cell.name() == "th" || is_in_head(cell) || is_bold(cell);
+        let is_heading =
+            |cell: Node| cell.name() == "th" || cell.role() == "columnheader" || is_in_head(cell) || is_bold(cell);
         let has_header = grid.rows().next()?.flatten().all(is_heading);
         grid.has_header = has_header;
         let is_data = grid.has_header || !holds(|kind| matches!(kind, Kind::Preformatted | Kind::List));

@@ -1,8 +1,8 @@
 //! A page less the nodes that have been omitted.
 
 use super::code;
-use super::kind::Kind;
-use super::tree::Node;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 
 #[derive(Clone)]
 pub(super) struct View {

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::code;
-use super::kind::Kind;
+use super::dom::kind::Kind;
+use super::dom::tabs::controlled_id;
+use super::dom::tree::Node;
 use super::names::{has_word, is_among};
-use super::tabs::controlled_id;
-use super::tree::Node;
 use super::view::View;
 
 /// Words in the name of something that opens, or of the widget around it.

@@ -4,18 +4,20 @@ use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rustix::process::{Resource, Rlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
 
+use super::job::{Job, Outcome};
 use super::protocol::{self, Request};
-use crate::converter::convert;
-use crate::text::{Conversion, ConverterFailure};
+use crate::text::ConverterFailure;
 
 /// For each document. CPU time, not wall time, so that a busy machine gives the same result.
 const MAX_CPU: Duration = Duration::from_secs(120);
+/// For each page that tesseract reads. Its CPU time is not this process's, so the clock must do.
+const MAX_OCR_TIME: Duration = Duration::from_secs(300);
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
 const STACK_BYTES: usize = 16 << 20;
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
@@ -30,20 +32,22 @@ pub(super) fn serve() -> io::Result<()> {
     let (outbox, replies) = mpsc::channel();
     thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || inbox.iter().all(|request| outbox.send(convert(request.input())).is_ok()))?;
+        .spawn(move || inbox.iter().all(|request| outbox.send(request.job().run(request.input())).is_ok()))?;
     loop {
-        requests.send(protocol::read_request(&mut socket)?).map_err(io::Error::other)?;
-        let conversion = supervise(&replies, socket.get_mut())?;
-        protocol::write_reply(socket.get_mut(), &conversion)?;
+        let request = protocol::read_request(&mut socket)?;
+        let ocr_began = matches!(request.job(), Job::Recognize { .. }).then(Instant::now);
+        requests.send(request).map_err(io::Error::other)?;
+        let outcome = supervise(&replies, socket.get_mut(), ocr_began)?;
+        protocol::write_reply(socket.get_mut(), &outcome)?;
     }
 }
 
-fn supervise(replies: &Receiver<Conversion>, socket: &mut UnixStream) -> io::Result<Conversion> {
+fn supervise(replies: &Receiver<Outcome>, socket: &mut UnixStream, ocr_began: Option<Instant>) -> io::Result<Outcome> {
     let start = cpu_time();
     let mut reported = start;
     loop {
         match replies.recv_timeout(HEARTBEAT_INTERVAL) {
-            Ok(conversion) => return Ok(conversion),
+            Ok(outcome) => return Ok(outcome),
             Err(RecvTimeoutError::Disconnected) => return Ok(Err(ConverterFailure::Crashed.into())),
             Err(RecvTimeoutError::Timeout) => {}
         }
@@ -51,7 +55,10 @@ fn supervise(replies: &Receiver<Conversion>, socket: &mut UnixStream) -> io::Res
         if now - start > MAX_CPU {
             return Ok(Err(ConverterFailure::TimedOut.into()));
         }
-        if now - reported > MIN_PROGRESS {
+        if ocr_began.is_some_and(|began| began.elapsed() > MAX_OCR_TIME) {
+            return Ok(Err(ConverterFailure::Hung.into()));
+        }
+        if now - reported > MIN_PROGRESS || ocr_began.is_some() {
             protocol::write_heartbeat(socket)?;
             reported = now;
         }

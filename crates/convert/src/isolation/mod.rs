@@ -5,6 +5,7 @@
 //! [`parent`] and [`child`] are the two ends of the [`protocol`].
 
 mod child;
+mod job;
 mod parent;
 mod protocol;
 
@@ -14,8 +15,10 @@ use std::{env, io, process};
 
 use pgtrawl_model::Media;
 
-use crate::converter::{convert, is_parsed};
-use crate::text::{Conversion, Input, Unconvertible};
+use crate::ocr::{Recognition, Recognitions, Scan};
+use crate::plain;
+use crate::text::{Conversion, ConverterFailure, Input, Unconvertible};
+use job::{Job, Outcome, Product};
 use parent::ConverterProcess;
 
 /// A child keeps the memory that it once needed, so only one that read a small page is used again.
@@ -59,25 +62,51 @@ pub fn serve_conversions() -> ConverterPool {
 ///
 /// A converter that crashes, hangs or is killed gives [`Unconvertible::Failed`].
 pub fn extract_text(input: Input) -> Result<Conversion, ProcessError> {
-    let Some(program) = PROGRAM.get().filter(|_| is_parsed(input.content_type)) else { return Ok(convert(input)) };
+    extract_text_with(input, Recognitions::new())
+}
+
+/// [`extract_text`], with what OCR has read of the document's scans.
+pub fn extract_text_with(input: Input, recognitions: Recognitions) -> Result<Conversion, ProcessError> {
+    Ok(run(&Job::Convert(recognitions), input)?.and_then(|product| match product {
+        Product::Text(text) => Ok(text),
+        Product::Words(_) => Err(ConverterFailure::Crashed.into()),
+    }))
+}
+
+/// Has tesseract read one of a document's scans. After a failure, another attempt could succeed.
+pub fn recognize(
+    input: Input,
+    scan: &Scan,
+    language: &str,
+) -> Result<Result<Recognition, ConverterFailure>, ProcessError> {
+    Ok(match run(&Job::Recognize { scan: scan.clone(), language: language.to_owned() }, input)? {
+        Ok(Product::Words(words)) => Ok(Recognition::Words(words)),
+        Ok(Product::Text(_)) => Err(ConverterFailure::Crashed),
+        Err(Unconvertible::Failed(failure)) if failure.is_transient() => Err(failure),
+        Err(reason) => Ok(Recognition::Refused(reason.to_string())),
+    })
+}
+
+fn run(job: &Job, input: Input) -> Result<Outcome, ProcessError> {
+    let Some(program) = PROGRAM.get().filter(|_| !plain::is_only_decoded(input)) else { return Ok(job.run(input)) };
     let waiting = idle().pop();
     // What befell a child before this document came is not held against the document.
     if let Some(process) = waiting {
-        match convert_in(process, input) {
+        match run_in(process, job, input) {
             Err(Unconvertible::Failed(failure)) if failure.is_transient() => {}
-            conversion => return Ok(conversion),
+            outcome => return Ok(outcome),
         }
     }
-    Ok(convert_in(ConverterProcess::spawn(program).map_err(ProcessError)?, input))
+    Ok(run_in(ConverterProcess::spawn(program).map_err(ProcessError)?, job, input))
 }
 
-fn convert_in(mut process: ConverterProcess, input: Input) -> Conversion {
-    let conversion = process.convert(input);
-    let is_small_page = Media::of(input.content_type) == Media::Html && input.body.len() <= MAX_REUSE_BYTES;
-    if is_small_page && !matches!(conversion, Err(Unconvertible::Failed(_))) {
+fn run_in(mut process: ConverterProcess, job: &Job, input: Input) -> Outcome {
+    let outcome = process.run(job, input);
+    let is_page = matches!(Media::of(input.content_type), Media::Html | Media::Text | Media::Xml);
+    if is_page && input.body.len() <= MAX_REUSE_BYTES && !matches!(outcome, Err(Unconvertible::Failed(_))) {
         idle().push(process);
     }
-    conversion
+    outcome
 }
 
 fn idle() -> MutexGuard<'static, Vec<ConverterProcess>> {

@@ -8,10 +8,11 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::job::{Job, Outcome};
 use super::protocol::{self, ARGUMENT};
-use crate::text::{Conversion, ConverterFailure, Input};
+use crate::text::{ConverterFailure, Input};
 
 /// A child that is at work says so every second, however slow the machine is.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -20,6 +21,7 @@ const FAULTS: [Signal; 5] = [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::I
 
 pub(super) struct ConverterProcess {
     child: Child,
+    has_ended: bool,
     socket: BufReader<UnixStream>,
 }
 
@@ -37,12 +39,12 @@ impl ConverterProcess {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { child, socket: BufReader::new(ours) })
+        Ok(Self { child, has_ended: false, socket: BufReader::new(ours) })
     }
 
     /// After a failure the process is of no more use.
-    pub(super) fn convert(&mut self, input: Input) -> Conversion {
-        protocol::write_request(self.socket.get_mut(), input)
+    pub(super) fn run(&mut self, job: &Job, input: Input) -> Outcome {
+        protocol::write_request(self.socket.get_mut(), input, job)
             .and_then(|()| protocol::read_reply(&mut self.socket))
             .unwrap_or_else(|error| Err(self.failure(&error).into()))
     }
@@ -58,9 +60,13 @@ impl ConverterProcess {
         }
     }
 
-    /// Returns the signal that the child died of.
+    /// Ends the child, and tesseract if it runs that. Returns the signal that the child died of.
     fn end(&mut self) -> Option<i32> {
-        self.child.kill().and_then(|()| self.child.wait()).ok()?.signal()
+        // Until the child is waited for, no other process can get its id. This fails only if the group has ended.
+        if !std::mem::replace(&mut self.has_ended, true) {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
+        self.child.wait().ok()?.signal()
     }
 }
 

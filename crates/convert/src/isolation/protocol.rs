@@ -8,7 +8,8 @@ use std::io::{self, BufRead, ErrorKind, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Conversion, Input, Selectors};
+use super::job::{Job, Outcome};
+use crate::text::{Input, Selectors};
 
 /// The only argument of a child.
 pub(super) const ARGUMENT: &str = "--serve-conversions";
@@ -20,6 +21,7 @@ struct Header {
     url: String,
     content_type: String,
     selectors: Selectors,
+    job: Job,
     body_bytes: usize,
 }
 
@@ -29,17 +31,22 @@ pub(super) struct Request {
 }
 
 impl Request {
+    pub(super) fn job(&self) -> &Job {
+        &self.header.job
+    }
+
     pub(super) fn input(&self) -> Input<'_> {
         let Header { url, content_type, selectors, .. } = &self.header;
         Input { url, content_type, body: &self.body, selectors }
     }
 }
 
-pub(super) fn write_request(socket: &mut impl Write, input: Input) -> io::Result<()> {
+pub(super) fn write_request(socket: &mut impl Write, input: Input, job: &Job) -> io::Result<()> {
     let header = Header {
         url: input.url.into(),
         content_type: input.content_type.into(),
         selectors: input.selectors.clone(),
+        job: job.clone(),
         body_bytes: input.body.len(),
     };
     write_line(socket, &header)?;
@@ -57,11 +64,11 @@ pub(super) fn write_heartbeat(socket: &mut impl Write) -> io::Result<()> {
     socket.write_all(HEARTBEAT)
 }
 
-pub(super) fn write_reply(socket: &mut impl Write, conversion: &Conversion) -> io::Result<()> {
-    write_line(socket, conversion)
+pub(super) fn write_reply(socket: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
+    write_line(socket, outcome)
 }
 
-pub(super) fn read_reply(socket: &mut impl BufRead) -> io::Result<Conversion> {
+pub(super) fn read_reply(socket: &mut impl BufRead) -> io::Result<Outcome> {
     read_line(socket)
 }
 

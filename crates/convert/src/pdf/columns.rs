@@ -21,13 +21,17 @@ const MIN_PROSE_WORDS: usize = 4;
 /// How many of these lines, from the first on, look as if they stood in columns.
 pub(super) fn aligned_lines(lines: &[Line]) -> usize {
     let Some(first) = lines.first().filter(|first| is_row(first)) else { return 0 };
-    let (mut left, mut right, mut length) = (first.left, first.right, 1);
+    let mut left = first.left;
+    let mut right = first.right;
+    let mut length = 1;
     for (at, (before, line)) in (1..).zip(lines.iter().zip(&lines[1..])) {
         let gap = (line.baseline - before.baseline) / line.size;
         if gap > MAX_ROW_GAP || line.size > 1.3 * first.size {
             break;
         } else if is_row(line) {
-            (left, right, length) = (left.min(line.left), right.max(line.right), at + 1);
+            left = left.min(line.left);
+            right = right.max(line.right);
+            length = at + 1;
         } else if length == at && gap < 1.5 && line.left > left + MIN_HANGING_INDENT * line.size {
             length += 1;
         } else if at - length >= MAX_LONE_LINES || line.right - line.left > MAX_LONE_WIDTH * (right - left) {

@@ -11,6 +11,8 @@ use pgtrawl_model::printable;
 /// Links between objects can form a loop.
 const MAX_DEPTH: usize = 32;
 const MAX_BOOKMARKS: usize = 20_000;
+/// The codes from 0x80 to 0xA0 of a string without a byte order mark. The others are those of Latin-1.
+const PDF_DOC_ENCODING: &str = "•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\u{fffd}€";
 
 /// An entry of the outline that viewers show beside the pages.
 #[derive(Debug)]
@@ -38,7 +40,8 @@ pub(super) fn metadata(pdf: &Pdf) -> BTreeMap<String, String> {
 /// In the order of the document.
 pub(super) fn outline(pdf: &Pdf) -> Vec<Bookmark> {
     let first = catalog(pdf).get::<Dict>("Outlines").and_then(|outline| outline.get::<Dict>("First"));
-    let (mut bookmarks, mut waiting) = (Vec::new(), Vec::from_iter(first.map(|node| (node, 1))));
+    let mut bookmarks = Vec::new();
+    let mut waiting = Vec::from_iter(first.map(|node| (node, 1)));
     while let Some((node, level)) = waiting.pop().filter(|_| bookmarks.len() < MAX_BOOKMARKS) {
         bookmarks.push(Bookmark { title: string(&node, "Title").unwrap_or_default(), level });
         waiting.extend(node.get("Next").map(|next| (next, level)));
@@ -74,7 +77,14 @@ fn catalog(pdf: &Pdf) -> Dict<'_> {
 }
 
 fn decode(string: &[u8]) -> Option<String> {
-    lopdf::decode_text_string(&lopdf::Object::string_literal(string)).ok()
+    if string.starts_with(b"\xfe\xff") || string.starts_with(b"\xff\xfe") || string.starts_with(b"\xef\xbb\xbf") {
+        return Some(pgtrawl_model::decode(string, "").into_owned());
+    }
+    let character = |byte: &u8| match byte {
+        0x80..=0xa0 => PDF_DOC_ENCODING.chars().nth(usize::from(byte - 0x80)),
+        _ => Some(char::from(*byte)),
+    };
+    string.iter().map(character).collect()
 }
 
 fn line(string: &[u8]) -> Option<String> {

@@ -24,7 +24,8 @@ pub(super) fn grids(rulings: &[Ruling]) -> Vec<Grid> {
 /// Makes one of the pieces in which a line is drawn, and of the two sides of a thin box.
 pub(super) fn joined(mut rulings: Vec<Ruling>) -> Vec<Ruling> {
     rulings.sort_by(|a, b| a.is_horizontal.cmp(&b.is_horizontal).then(a.at.total_cmp(&b.at)));
-    let (mut whole, mut rest) = (Vec::new(), &mut rulings[..]);
+    let mut whole = Vec::new();
+    let mut rest = &mut rulings[..];
     while let Some(&first) = rest.first() {
         let is_in_line =
             |ruling: &Ruling| ruling.is_horizontal == first.is_horizontal && ruling.at - first.at <= TOLERANCE;
@@ -58,7 +59,8 @@ pub(super) fn reaches(ruling: &Ruling, place: f32) -> bool {
 fn connected(mut rest: Vec<Ruling>) -> Vec<Vec<Ruling>> {
     let mut groups = Vec::new();
     while let Some(first) = rest.pop().filter(|_| rest.len() < MAX_RULINGS) {
-        let (mut group, mut visited) = (vec![first], 0);
+        let mut group = vec![first];
+        let mut visited = 0;
         while let Some(&one) = group.get(visited) {
             let crosses = |other: &mut Ruling| {
                 other.is_horizontal != one.is_horizontal && reaches(&one, other.at) && reaches(other, one.at)
@@ -78,7 +80,8 @@ impl Grid {
             let along = rulings.iter().filter(|ruling| ruling.is_horizontal == is_horizontal);
             along.fold((f32::MAX, f32::MIN), |(from, to), ruling| (from.min(ruling.from), to.max(ruling.to)))
         };
-        let ((left, right), (top, bottom)) = (extent(true), extent(false));
+        let (left, right) = extent(true);
+        let (top, bottom) = extent(false);
         let is_inner = |x: &f32| left + 3.0 * TOLERANCE < *x && *x < right - 3.0 * TOLERANCE;
         let is_grid = places(&rulings, false).iter().any(is_inner) && places(&rulings, true).len() > 1;
         is_grid.then_some(Self { rulings, left, right, top, bottom })

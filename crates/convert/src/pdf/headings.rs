@@ -49,7 +49,8 @@ impl<'a> Headings<'a> {
         let words = lines.iter().flat_map(|line| &line.words);
         let style = Style::of(words.clone());
         let scale = style.size / self.body.style.size;
-        let (length, key) = (text.chars().count(), letters(text));
+        let length = text.chars().count();
+        let key = letters(text);
         let is_entry = text.contains('…') || lines[0].segments().skip(1).last().is_some_and(|last| last[0].is_number());
         if length > if scale > MIN_TITLE_SIZE { MAX_TITLE_CHARS } else { MAX_CHARS }
             || key.chars().count() < 2
@@ -57,7 +58,8 @@ impl<'a> Headings<'a> {
         {
             return None;
         }
-        let (is_bold, number) = (self.body.style.finds_bold(words), section_depth(text));
+        let is_bold = self.body.style.finds_bold(words);
+        let number = section_depth(text);
         let bookmark = self.bookmarks.get(&key).copied();
         let is_code = scale <= MIN_LARGE && lines.iter().all(|line| self.body.is_code(line));
         let is_phrase = !text.ends_with('.') && !text.starts_with(char::is_lowercase) && !is_code;

@@ -80,8 +80,10 @@ impl Region {
     }
 
     fn add(&mut self, word: Word) {
-        (self.left, self.right) = (self.left.min(word.left), self.right.max(word.right));
-        (self.top, self.bottom) = (self.top.min(word.baseline), self.bottom.max(word.baseline));
+        self.left = self.left.min(word.left);
+        self.right = self.right.max(word.right);
+        self.top = self.top.min(word.baseline);
+        self.bottom = self.bottom.max(word.baseline);
         self.words.push(word);
     }
 
@@ -100,7 +102,8 @@ fn in_order(regions: Vec<Region>) -> Vec<Region> {
     if regions.len() > MAX_REGIONS {
         return regions;
     }
-    let (mut waiting, mut ordered) = (regions, Vec::new());
+    let mut waiting = regions;
+    let mut ordered = Vec::new();
     while !waiting.is_empty() {
         let mut next = 0;
         while let Some(above) = waiting.iter().position(|region| region.is_above(&waiting[next])) {
@@ -113,7 +116,9 @@ fn in_order(regions: Vec<Region>) -> Vec<Region> {
 
 /// Finds the tables that have no grid.
 fn divide(region: Vec<Line>, rules: &[Ruling]) -> Vec<Part> {
-    let (mut parts, mut prose, mut rest) = (Vec::new(), Vec::new(), &region[..]);
+    let mut parts = Vec::new();
+    let mut prose = Vec::new();
+    let mut rest = &region[..];
     while !rest.is_empty() {
         let (aligned, after) = rest.split_at(aligned_lines(rest).max(1));
         let found = if aligned.len() == 1 || is_table_of_contents(aligned) {

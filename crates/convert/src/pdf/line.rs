@@ -27,13 +27,15 @@ pub(super) struct Line {
 pub(super) fn lines(mut words: Vec<Word>) -> Vec<Line> {
     words.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
     let mut groups: Vec<Vec<Word>> = Vec::new();
-    let (mut baseline, mut size) = (f32::MIN, 0.0_f32);
+    let mut baseline = f32::MIN;
+    let mut size = 0.0_f32;
     for word in words {
         // An initial that is several lines high must not gather them all.
         let reach = MAX_SHIFT * word.size.max(size).min(1.5 * word.size.min(size));
         let joins = word.baseline - baseline < reach;
         if !joins || word.size > size {
-            (baseline, size) = (word.baseline, word.size);
+            baseline = word.baseline;
+            size = word.size;
         }
         match groups.last_mut().filter(|_| joins) {
             Some(group) => group.push(word),
@@ -47,7 +49,8 @@ impl Line {
     fn new(mut words: Vec<Word>) -> Self {
         words.sort_by(|a, b| a.left.total_cmp(&b.left));
         let right = words.iter().map(|word| word.right).fold(f32::MIN, f32::max);
-        let (baseline, size) = (typical(&words, |word| word.baseline), typical(&words, |word| word.size));
+        let baseline = typical(&words, |word| word.baseline);
+        let size = typical(&words, |word| word.size);
         Self { left: words[0].left, right, baseline, size, words }
     }
 

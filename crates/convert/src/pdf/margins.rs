@@ -1,4 +1,4 @@
-//! Page numbers and running heads, which would land in the middle of sentences.
+//! Page numbers, line numbers and running heads, which would land in the middle of sentences.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,6 +10,8 @@ const MAX_LINES: usize = 3;
 /// In ems, between their baselines and the body's.
 const MIN_GAP: f32 = 1.7;
 const MIN_REPEATS: usize = 3;
+const MIN_LINE_NUMBERS: usize = 5;
+const MIN_PROSE_WORDS: usize = 6;
 /// If more of a document's words repeat, they are what it says, as on slides or labels. Only page numbers go then.
 const MAX_SHARE: f32 = 0.035;
 
@@ -25,6 +27,7 @@ struct Candidate {
 
 /// Drops page numbers, and each running head but for its first appearance.
 pub(super) fn clear_margins(pages: &mut [Page], body_size: f32) {
+    pages.iter_mut().for_each(drop_line_numbers);
     let candidates: Vec<Candidate> = pages
         .iter()
         .enumerate()
@@ -55,6 +58,33 @@ pub(super) fn clear_margins(pages: &mut [Page], body_size: f32) {
         pages[*page]
             .words
             .retain(|word| !line.words.iter().any(|own| (own.left, own.baseline) == (word.left, word.baseline)));
+    }
+}
+
+/// A manuscript counts its lines in the margin. A list or a table has a stop after its numbers, or less than a line of prose.
+fn drop_line_numbers(page: &mut Page) {
+    let lines = lines(page.words.clone());
+    let number = |line: &Line| line.words[0].text.parse::<u32>().ok();
+    let margin = lines
+        .iter()
+        .map(|line| line.words[usize::from(number(line).is_some())..].first())
+        .map(|first| first.map_or(f32::MAX, |word| word.left))
+        .fold(f32::MAX, f32::min);
+    let numbered: Vec<(usize, &Line)> =
+        lines.iter().enumerate().filter(|(_, line)| number(line).is_some() && line.words[0].right < margin).collect();
+    let counts_lines = |pair: &&[(usize, &Line)]| {
+        number(pair[1].1)
+            .zip(number(pair[0].1))
+            .is_some_and(|(next, own)| next.checked_sub(own) == Some((pair[1].0 - pair[0].0) as u32))
+    };
+    let runs_on = |(_, line): &&(usize, &Line)| {
+        line.words.len() > MIN_PROSE_WORDS && line.words[1].text.starts_with(char::is_lowercase)
+    };
+    if numbered.len() >= MIN_LINE_NUMBERS
+        && 4 * numbered.windows(2).filter(counts_lines).count() >= 3 * (numbered.len() - 1)
+        && 3 * numbered.iter().filter(runs_on).count() >= numbered.len()
+    {
+        page.words.retain(|word| word.right >= margin || word.text.parse::<u32>().is_err());
     }
 }
 

@@ -61,7 +61,8 @@ impl Body {
     }
 
     fn starts_paragraph(&self, lines: &[Line], at: usize) -> bool {
-        let (before, line) = (&lines[at - 1], &lines[at]);
+        let before = &lines[at - 1];
+        let line = &lines[at];
         let gap = (line.baseline - before.baseline) / line.size;
         if self.is_code(before) && self.is_code(line) {
             return gap > MAX_LEADING;
@@ -71,7 +72,8 @@ impl Body {
         let gaps =
             near.windows(2).filter(|pair| pair.iter().all(is_alike)).map(|pair| pair[1].baseline - pair[0].baseline);
         let leading = gaps.map(|gap| gap / line.size).filter(|gap| *gap > 0.9).fold(MAX_LEADING, f32::min);
-        let (said, says) = (before.text(), line.text());
+        let said = before.text();
+        let says = line.text();
         let runs_on = !ends_sentence(&said) && says.starts_with(char::is_lowercase);
         let is_bold = |line: &Line| self.style.finds_bold(line.words.iter());
         if gap > (1.25 * leading).min(MAX_LEADING) || line.starts_with_bullet() || said.contains(" …") {

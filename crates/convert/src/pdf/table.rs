@@ -31,7 +31,8 @@ struct Piece<'a> {
 
 /// `None` if it is rather a chart, a frame or prose with gaps.
 pub(super) fn table(lines: &[Line], rulings: &[Ruling]) -> Option<Table> {
-    let (xs, ys) = (places(rulings, false), places(rulings, true));
+    let xs = places(rulings, false);
+    let ys = places(rulings, true);
     let rows: Vec<Vec<&[Word]>> = lines.iter().map(|line| segments(line, rulings)).collect();
     let columns = columns(&rows);
     let borders = borders(&columns, &xs, &rows);
@@ -61,7 +62,8 @@ pub(super) fn table(lines: &[Line], rulings: &[Ruling]) -> Option<Table> {
     }
     let table = cells(pieces, lines, !xs.is_empty());
     let filled = |row: &Vec<Vec<String>>| row.iter().filter(|cell| !cell.is_empty()).count();
-    let (width, full_rows) = (table.first()?.len(), table.iter().filter(|row| filled(row) > 1).count());
+    let width = table.first()?.len();
+    let full_rows = table.iter().filter(|row| filled(row) > 1).count();
     let is_dense = 4 * table.iter().map(filled).sum::<usize>() > width * table.len();
     let has_enough_rows = full_rows >= if xs.is_empty() { 3 } else { 2 };
     (is_dense && has_enough_rows && table.iter().flatten().all(|cell| cell.len() <= MAX_CELL_LINES)).then_some(table)

@@ -1,6 +1,7 @@
 use super::*;
 use crate::text::Anchor;
 
+const SHEET: &str = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID a EI Q ";
 const PROSE: &str = "The pump is checked every week by the crew on duty, who sign the log.";
 
 /// Fonts: `F` is Helvetica, `B` its bold, `T` Courier, `M` maps `a` to `c` to Hebrew, and `C` is Chinese.
@@ -9,7 +10,9 @@ fn pdf_with(pages: &[&str], catalog: &str, page: &str) -> Vec<u8> {
     let hebrew = "/Encoding << /Differences [97 /afii57664 /afii57665 /afii57666] >> /FirstChar 97 /LastChar 99 /Widths [500 500 500]";
     let chinese = "<< /Type /Font /Subtype /Type0 /BaseFont /STSong-Light /Encoding /UniGB-UCS2-H /DescendantFonts \
         [<< /Subtype /CIDFontType0 /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 2 >> >>] >>";
-    let (regular, bold, typed) = (font("Helvetica", ""), font("Helvetica-Bold", ""), font("Courier", ""));
+    let regular = font("Helvetica", "");
+    let bold = font("Helvetica-Bold", "");
+    let typed = font("Courier", "");
     let fonts = format!("/F {regular} /B {bold} /T {typed} /M {} /C {chinese}", font("Hebrew", hebrew));
     let kids: String = (0..pages.len()).map(|at| format!("{} 0 R ", 4 + 2 * at)).collect();
     let mut objects = vec![
@@ -22,7 +25,8 @@ fn pdf_with(pages: &[&str], catalog: &str, page: &str) -> Vec<u8> {
         objects.push(format!("<< /Type /Page /Parent 2 0 R {resources} /Contents {} 0 R {page} >>", objects.len() + 2));
         objects.push(format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()));
     }
-    let (mut pdf, mut offsets) = ("%PDF-1.4\n".to_owned(), String::new());
+    let mut pdf = "%PDF-1.4\n".to_owned();
+    let mut offsets = String::new();
     for (object, number) in objects.iter().zip(1..) {
         offsets += &format!("{:010} 00000 n \n", pdf.len());
         pdf += &format!("{number} 0 obj\n{object}\nendobj\n");
@@ -30,6 +34,10 @@ fn pdf_with(pages: &[&str], catalog: &str, page: &str) -> Vec<u8> {
     let size = objects.len() + 1;
     let trailer = format!("trailer\n<< /Size {size} /Root 1 0 R /Info 3 0 R >>\nstartxref\n{}\n%%EOF\n", pdf.len());
     format!("{pdf}xref\n0 {size}\n0000000000 65535 f \n{offsets}{trailer}").into_bytes()
+}
+
+fn convert(bytes: &[u8]) -> Conversion {
+    super::convert(bytes, &Recognitions::new())
 }
 
 fn markdown(content: &str) -> String {
@@ -131,7 +139,7 @@ fn a_sentence_runs_on_past_page_numbers_and_running_heads() {
     );
     let starts = text.anchors.iter().map(|anchor| match *anchor {
         Anchor::Page { number, offset } => (number, &text.markdown[offset..offset + 6]),
-        Anchor::Heading { .. } => panic!("a PDF's headings have no ids"),
+        Anchor::Heading { .. } | Anchor::Place { .. } => panic!("a PDF's headings have no ids"),
     });
     assert_eq!(starts.collect::<Vec<_>>(), [(1, "Pump m"), (2, "and on"), (3, "and on"), (4, "so to ")]);
 }
@@ -153,17 +161,44 @@ fn what_a_file_states_about_itself_is_its_metadata() {
 
 #[test]
 fn a_scan_an_empty_page_and_a_damaged_file_are_told_apart() {
-    let image = "BI /W 1 /H 1 /CS /G /BPC 8 ID a EI";
-    assert_eq!(convert(&pdf_with(&[image], "", "")), Err(Unconvertible::Scanned));
+    assert_eq!(convert(&pdf_with(&[SHEET], "", "")).unwrap().scans.len(), 1);
     assert_eq!(convert(&pdf_with(&[""], "", "")), Err(Unconvertible::Blank));
     assert!(matches!(convert(b"%PDF-1.4 and no more"), Err(Unconvertible::BadPdf(_))));
 }
 
 #[test]
 fn scans_among_pages_of_text_are_named() {
-    let (image, text) = ("BI /W 1 /H 1 /CS /G /BPC 8 ID a EI ", lines("F", 72, 700, &["A typed page."]));
-    let pdf = pdf_with(&[&text, image, "", &format!("{image}{text}"), image], "", "");
-    assert_eq!(convert(&pdf).unwrap().metadata["scanned_pages"], "2, 5");
+    let logo = "q 50 0 0 50 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID a EI Q ";
+    let text = lines("F", 72, 700, &["A typed line."]);
+    let layer = format!("{SHEET} 3 Tr {text}");
+    let pdf = pdf_with(&[&text, SHEET, "", &format!("{logo}{text}"), &format!("{SHEET}{text}"), &layer], "", "");
+    let scans = convert(&pdf).unwrap().scans;
+    assert_eq!(Vec::from_iter(scans.iter().map(|scan| scan.page)), [2, 5]);
+    assert_eq!(scans[0].picture, scans[1].picture);
+}
+
+#[test]
+fn the_words_of_a_turned_scan_are_read_in_order() {
+    let pdf = pdf_with(&[SHEET], "", "");
+    let mut table = String::new();
+    for (line, words) in ["The pump is checked every", "week by the night crew."].into_iter().enumerate() {
+        for (at, word) in words.split(' ').enumerate() {
+            table +=
+                &format!("5\t1\t1\t1\t{line}\t{at}\t{}\t{}\t28\t90\t95\t{word}\n", 100 + 48 * line, 900 - 105 * at);
+        }
+    }
+    let recognitions = [(convert(&pdf).unwrap().scans[0].picture, Recognition::Words(table))].into();
+    assert_eq!(
+        super::convert(&pdf, &recognitions).unwrap().markdown,
+        "The pump is checked every week by the night crew.\n"
+    );
+}
+
+#[test]
+fn the_numbers_of_a_manuscripts_lines_are_dropped() {
+    let prose = ["and the pump is checked every week by the crew"; 6];
+    let content = lines("F", 40, 700, &["1", "2", "3", "4", "5", "6"]) + &lines("F", 72, 700, &prose);
+    assert_eq!(markdown(&content), prose.join(" "));
 }
 
 #[test]
@@ -173,7 +208,8 @@ fn no_arrangement_of_text_and_lines_loses_a_word() {
         let words: Vec<String> = (0..random.usize(1..40)).map(|n| format!("{}{n}7", ["w", "W", "1."][n % 3])).collect();
         let mut content = String::new();
         for word in &words {
-            let (x, y) = (50 * random.usize(1..6), 12 * random.usize(40..56));
+            let x = 50 * random.usize(1..6);
+            let y = 12 * random.usize(40..56);
             content += &lines(["F", "B", "T"][random.usize(..3)], x, y, &[word]);
             content += &format!("{} {} {} {} re S ", x - 4, y - 3, 50 * random.usize(..3), 12 * random.usize(..3));
         }

@@ -87,7 +87,9 @@ pub(super) fn write(
         }
     }
 
-    let (mut markdown, mut anchors, mut page) = (String::new(), Vec::new(), 0);
+    let mut markdown = String::new();
+    let mut anchors = Vec::new();
+    let mut page = 0;
     for block in blocks {
         markdown.push_str(if markdown.is_empty() { "" } else { "\n" });
         let turned = block.pages.into_iter().filter(|(number, _)| std::mem::replace(&mut page, *number) != *number);
@@ -141,7 +143,8 @@ fn code(lines: &[Line]) -> String {
     let margin = lines.iter().map(|line| line.left).fold(f32::MAX, f32::min);
     let mut code = String::new();
     for line in lines {
-        let (pitch, mut end) = (line.pitch().unwrap_or(line.size), margin);
+        let pitch = line.pitch().unwrap_or(line.size);
+        let mut end = margin;
         for (at, word) in line.words.iter().enumerate() {
             let spaces = ((word.left - end) / pitch).round().clamp(f32::from(at > 0), MAX_SPACES);
             code.extend([&" ".repeat(spaces as usize), &word.text].map(String::as_str));

@@ -39,7 +39,7 @@ impl Registry {
         let id = self.claim_id(&document.url);
         let place = match document.source {
             SourceKind::Git => match self.git_path(document) {
-                path if has_loader(&path) => Place::Exact(path),
+                path if keeps_its_name(&path) => Place::Exact(path),
                 path => Place::BeforeMarkdown(path),
             },
             SourceKind::Sso => Place::Stem(format!("sso/{id}")),
@@ -58,7 +58,7 @@ impl Registry {
         let Document { url, content_type, metadata, .. } = document;
         own_git_path(metadata.get("parent"), metadata.get("repo_path"))
             .filter(|path| self.claim_git_path(&path.to_lowercase()))
-            .filter(|path| has_loader(path) || self.claim_git_path(&format!("{}.md", path.to_lowercase())))
+            .filter(|path| keeps_its_name(path) || self.claim_git_path(&format!("{}.md", path.to_lowercase())))
             .unwrap_or_else(|| format!("git/{DISPLACED}/{}.{}", readable::stem(url), extension_of(content_type, url)))
     }
 
@@ -73,6 +73,11 @@ impl Registry {
         }
         free
     }
+}
+
+/// A PDF becomes Markdown if its text is redacted or read by OCR.
+fn keeps_its_name(path: &str) -> bool {
+    has_loader(path) && !path.to_ascii_lowercase().ends_with(".pdf")
 }
 
 pub(crate) fn has_loader(path: &str) -> bool {

@@ -15,16 +15,20 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use crate::calls::{CallExpiry, CallVerifier};
+use crate::tasks::ocr::ScanReader;
 
 /// A task that this many workers died holding may be what killed them.
-const MAX_LOSSES: u32 = 3;
+pub(super) const MAX_LOSSES: u32 = 3;
 const MAX_CACHED_RUNS: usize = 16;
 
-type TaskError = Box<dyn std::error::Error + Send + Sync>;
+pub(super) type TaskError = Box<dyn std::error::Error + Send + Sync>;
 
-/// The kinds of task that every worker takes.
+/// The kinds of task that a worker on this machine takes.
 pub fn task_handlers() -> Vec<Arc<dyn TaskHandler>> {
-    vec![Arc::new(Converter::default()), Arc::new(CallVerifier), Arc::new(CallExpiry)]
+    let mut handlers: Vec<Arc<dyn TaskHandler>> =
+        vec![Arc::new(Converter::default()), Arc::new(CallVerifier), Arc::new(CallExpiry)];
+    handlers.extend(ScanReader::if_installed());
+    handlers
 }
 
 /// What all of a run's tasks need, and would be slow to read for each.
@@ -45,10 +49,11 @@ impl Converter {
         if task.losses >= MAX_LOSSES {
             return Err(format!("{} workers died while holding it", task.losses).into());
         }
-        let (run, urls) = (task.run.ok_or("it names no run")?, serde_json::from_value::<Vec<String>>(task.payload)?);
+        let run = task.run.ok_or("it names no run")?;
+        let urls: Vec<String> = serde_json::from_value(task.payload)?;
         let Setup { seeds, settings, chunking } = self.context(store, run).await?;
-        let (corpus, documents) =
-            (StoredCorpus::unsettled(store, run, seeds, chunking), store.documents_at(run, &urls).await?);
+        let corpus = StoredCorpus::unsettled(store, run, seeds, chunking).delegating_scans();
+        let documents = store.documents_at(run, &urls).await?;
         spawn_blocking(move || prepare_texts(&corpus, &Vec::from_iter(&documents), settings.chunks)).await??;
         tracing::info!(documents = urls.len(), "converted");
         Ok(())

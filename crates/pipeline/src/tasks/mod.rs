@@ -4,4 +4,5 @@ pub(crate) mod blocking;
 pub(crate) mod convert;
 pub(crate) mod finalize_task;
 pub(crate) mod fleet;
+mod ocr;
 pub(crate) mod webhook;

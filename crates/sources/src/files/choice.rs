@@ -1,9 +1,9 @@
 //! Which files are documents: every text file, and every document that can be converted.
 
-use pgtrawl_model::{Media, names_a_convertible, names_an_asset, sniff_content_type};
+use pgtrawl_model::{Media, decode, holds_private_key, names_a_convertible, names_an_asset, sniff_content_type};
 
 use super::housekeeping::{is_housekeeping_folder, is_housekeeping_name};
-use super::secrets::{holds_private_key, is_secret_folder, is_secret_name};
+use super::secrets::{is_secret_folder, is_secret_name};
 use super::skip::Skip;
 
 const SKIPPED_FOLDERS: [&str; 11] = [
@@ -78,8 +78,10 @@ pub(crate) fn check_path(path: &str, bytes: u64, wanted: &[String]) -> Result<()
 /// The type of a file that was worth reading, if it is a document.
 pub fn content_type(path: &str, content: &[u8]) -> Result<String, Skip> {
     let sniffed = sniff_content_type("application/octet-stream", path, content);
-    if matches!(Media::of(&sniffed), Media::Pdf | Media::Office | Media::Notebook) {
-        return Ok(sniffed);
+    match Media::of(&sniffed) {
+        Media::Pdf | Media::Office | Media::Mail => return Ok(sniffed),
+        Media::Notebook => return check_text(content).map(|()| sniffed),
+        _ => {}
     }
     let is_utf16 = content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
     if !is_utf16 && content.iter().take(BINARY_PROBE_BYTES).any(|byte| *byte == 0) {
@@ -104,7 +106,7 @@ pub fn content_type(path: &str, content: &[u8]) -> Result<String, Skip> {
 pub(crate) fn check_text(content: &[u8]) -> Result<(), Skip> {
     if content.starts_with(LFS_POINTER) && content.len() < MAX_LFS_POINTER_BYTES {
         Err(Skip::LfsPointer)
-    } else if holds_private_key(content) {
+    } else if holds_private_key(&decode(content, "")) {
         Err(Skip::PrivateKey)
     } else {
         Ok(())

@@ -1,7 +1,5 @@
 //! Files that usually hold secrets. A corpus is read by many, so a doubtful name is left out.
 
-use memchr::memmem;
-
 const FOLDERS: [&str; 7] = [".aws", ".azure", ".docker", ".globus", ".gnupg", ".kube", ".ssh"];
 const NAMES: [&str; 19] = [
     ".dockercfg",
@@ -45,10 +43,6 @@ const ENDINGS: [&str; 15] = [
 /// Secret as data, though not as code or prose: `secrets.yaml`, but not `secrets.py` or `secrets.md`.
 const STEMS: [&str; 7] = ["client_secret", "credentials", "password", "passwords", "secret", "secrets", "token"];
 const DATA_SUFFIXES: [&str; 9] = ["", "cfg", "conf", "ini", "json", "toml", "txt", "yaml", "yml"];
-/// A key's first line is this long. An example in a manual is cut shorter.
-const KEY_LINE_CHARS: usize = 64;
-/// Reaches past the headers of an encrypted key.
-const KEY_PROBE_BYTES: usize = 256;
 
 pub(super) fn is_secret_folder(name: &str) -> bool {
     FOLDERS.contains(&name)
@@ -65,16 +59,6 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         || (name.starts_with('.') && name.ends_with("history"))
 }
 
-/// Finds a PEM or PGP key under any name, also inside a string of JSON.
-pub(super) fn holds_private_key(content: &[u8]) -> bool {
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
-    memmem::find_iter(content, b" PRIVATE KEY").any(|at| {
-        let after = &content[at + b" PRIVATE KEY".len()..content.len().min(at + KEY_PROBE_BYTES)];
-        (after.starts_with(b"-----") || after.starts_with(b" BLOCK-----"))
-            && after.split(|byte| !is_base64(byte)).any(|run| run.len() >= KEY_LINE_CHARS)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -87,13 +71,5 @@ mod tests {
         for name in ["environment.yml", "secrets.md", "token.rs", "keys.py", "HISTORY", ".gitignore"] {
             assert!(!is_secret_name(name), "{name}");
         }
-    }
-
-    #[test]
-    fn a_whole_key_is_found_and_a_manuals_example_is_not() {
-        let holds = |body: &str| holds_private_key(format!("-----BEGIN RSA PRIVATE KEY-----{body}").as_bytes());
-        let line = "Ab+/".repeat(16);
-        assert!(holds(&format!("\n{line}\n")) && holds(&format!("\\n{line}\\n")));
-        assert!(!holds("\nMIIEow...\n") && !holds(""));
     }
 }

@@ -12,23 +12,30 @@ begin
     loop
         with tonight as materialized (
             select c.* from chunkings,
-                 json_to_recordset(chunks::json) c (id text, position int, tokens int, headings text[], link text, text text)
+                 json_to_recordset(chunks::json) c (id text, position int, tokens int, headings text[], link text, text text,
+                                                    title text, embed_text text, embed_sha256 text)
             where conversion = d.conversion and recipe = d.chunk_recipe
         ), deleted as (
             update published_chunks
-            set (touched, position, tokens, headings, link, text) = (r.no, null, null, null, null, null)
+            set (touched, position, tokens, headings, link, text, title, embed_text, embed_sha256) =
+                (r.no, null, null, null, null, null, null, null, null)
             where corpus = r.corpus and document = d.key and text is not null and id not in (select id from tonight)
         )
         insert into published_chunks as known (corpus, document, id, touched, url, position, tokens, headings, link,
-                                               labels, text)
-        select r.corpus, d.key, id, r.no, d.url, position, tokens, headings, link, d.labels, text from tonight
+                                               labels, text, title, embed_text, embed_sha256)
+        select r.corpus, d.key, id, r.no, d.url, position, tokens, headings, link, d.labels, text, title, embed_text,
+               decode(embed_sha256, 'hex')
+        from tonight
         on conflict (corpus, document, id) do update
-        set (position, tokens, headings, link, labels) =
-                (excluded.position, excluded.tokens, excluded.headings, excluded.link, excluded.labels),
+        set (position, tokens, headings, link, labels, title, embed_sha256) =
+                (excluded.position, excluded.tokens, excluded.headings, excluded.link, excluded.labels, excluded.title,
+                 excluded.embed_sha256),
             text = coalesce(known.text, excluded.text),
-            touched = case when (known.tokens, known.link, known.labels) = (excluded.tokens, excluded.link, excluded.labels)
+            embed_text = case when known.embed_sha256 = excluded.embed_sha256 then known.embed_text else excluded.embed_text end,
+            touched = case when (known.tokens, known.link, known.labels, known.title, known.embed_sha256)
+                                = (excluded.tokens, excluded.link, excluded.labels, excluded.title, excluded.embed_sha256)
                            then known.touched else r.no end
-        where (known.position, known.tokens, known.link, known.labels)
-              is distinct from (excluded.position, excluded.tokens, excluded.link, excluded.labels);
+        where (known.position, known.tokens, known.link, known.labels, known.title, known.embed_sha256) is distinct from
+              (excluded.position, excluded.tokens, excluded.link, excluded.labels, excluded.title, excluded.embed_sha256);
     end loop;
 end $$;

@@ -6,4 +6,5 @@ pub(crate) mod feed;
 pub(crate) mod judging;
 pub(crate) mod publications;
 pub(crate) mod reading;
+mod recognitions;
 pub(crate) mod texts;

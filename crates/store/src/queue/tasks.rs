@@ -11,6 +11,8 @@ use crate::{RunNo, Store, StoreError, Token};
 
 /// The kind that `pgtrawl.queue_conversions` adds. Its payload is a list of the run's URLs.
 pub const CONVERT_TASK: &str = "convert";
+/// The kind that [`Store::queue_scans`] adds.
+pub const OCR_TASK: &str = "ocr";
 /// The kind that [`Store::hand_over`] adds.
 pub const FINALIZE_TASK: &str = "finalize";
 
@@ -56,11 +58,11 @@ impl Store {
         self.rows("select pgtrawl.hand_over($1, $2::jsonb)", &[&run.0, &json(handover)]).await.map(drop)
     }
 
-    /// How many tasks of a kind a run has left, and how many of them live workers hold.
-    pub async fn tasks_left(&self, run: RunNo, kind: &str) -> Result<(u64, u64), StoreError> {
+    /// How many tasks of these kinds a run has left, and how many of them live workers hold.
+    pub async fn tasks_left(&self, run: RunNo, kinds: &[&str]) -> Result<(u64, u64), StoreError> {
         let sql = "select json_build_array(count(*), count(w.token)) from pgtrawl.tasks t
                    left join pgtrawl.workers w on w.token = t.holder and w.expires_at > now()
-                   where t.run = $1 and t.kind = $2";
-        self.parsed(sql, &[&run.0, &kind]).await
+                   where t.run = $1 and t.kind = any ($2)";
+        self.parsed(sql, &[&run.0, &kinds.to_vec()]).await
     }
 }

@@ -4,9 +4,9 @@ use super::genre::Genre;
 use super::scope::Scope;
 use super::signs::{is_download, is_structured};
 use super::volume::share;
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::has_word;
-use crate::html::tree::Node;
 
 /// Less prose may be the introduction to a list of links.
 const MIN_BODY_BYTES: u32 = 700;

@@ -3,9 +3,9 @@
 use super::genre::Genre;
 use super::scope::{Scope, is_main};
 use super::signs::{is_code, is_note};
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::{has_word, is_among};
-use crate::html::tree::Node;
 
 const FURNITURE_ROLES: &[&str] = &[
     "alertdialog",
@@ -119,7 +119,8 @@ fn table_of_contents<'a>(scope: &Scope<'a>) -> Vec<Node<'a>> {
         return Vec::new();
     };
     let is_entry = |node: &Node| {
-        let (volume, mut links) = (scope.volume(*node), node.subtree().filter_map(|node| node.attribute("href")));
+        let volume = scope.volume(*node);
+        let mut links = node.subtree().filter_map(|node| node.attribute("href"));
         !node.kind().is_heading() && 4 * volume.unlinked() <= volume.linked && links.all(|href| href.starts_with('#'))
     };
     let mut found: Vec<_> = heading.following_siblings().take_while(is_entry).collect();

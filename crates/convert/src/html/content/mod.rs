@@ -13,7 +13,7 @@ mod thread;
 mod vocabulary;
 mod volume;
 
-use super::tree::Node;
+use super::dom::tree::Node;
 use super::view::View;
 pub(super) use genre::Genre;
 use scope::Scope;

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::scope::Scope;
 use super::signs::{is_code, is_download, is_note};
 use super::vocabulary::{self, Hint};
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::{has_word, is_among, split, words};
-use crate::html::tree::Node;
 
 /// No name makes furniture of an element with more of the page, nor one word of elements with more between them.
 const MAX_WEIGHT: f32 = 0.5;

@@ -1,8 +1,8 @@
 //! The part of a page that is still taken for content, which each step narrows.
 
 use super::volume::{Volume, Volumes, share};
-use crate::html::kind::Kind;
-use crate::html::tree::Node;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::view::View;
 
 /// Less prose than this does not stand by itself.
@@ -78,7 +78,8 @@ impl<'a> Scope<'a> {
     fn main_part(&self) -> Option<Node<'a>> {
         let main =
             self.view.nodes(self.page).filter(|node| is_main(*node)).max_by_key(|node| self.volume(*node).text)?;
-        let (inside, all) = (self.volume(main), self.volume(self.page));
+        let inside = self.volume(main);
+        let all = self.volume(self.page);
         let has_title = |part| self.holds(part, |node| node.kind() == Kind::Heading(1) && self.volume(node).text > 0);
         let holds_the_text = inside.prose >= all.prose / 8;
         (inside.text > 0

@@ -1,8 +1,8 @@
 //! What speaks for an element's being content, whatever it is called and wherever it stands.
 
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::{has_word, is_among};
-use crate::html::tree::Node;
 
 const NOTE_WORDS: &[&str] = &[
     "admonition",

@@ -2,9 +2,9 @@
 
 use super::scope::Scope;
 use super::signs::is_structured;
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::{is_among, split};
-use crate::html::tree::Node;
 
 /// How such a heading starts.
 const PHRASES: &[&str] = &[

@@ -2,9 +2,9 @@
 
 use super::scope::Scope;
 use super::signs::{is_code, is_download};
-use crate::html::kind::Kind;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::names::{has_word, is_among, names, split};
-use crate::html::tree::Node;
 
 const POST_WORDS: &[&str] = &["answer", "comment", "message", "post", "question", "reply", "topic", "user"];
 const BODY_WORDS: &[&str] = &["body", "content", "message", "text"];
@@ -52,7 +52,8 @@ pub(super) fn omit_around(scope: &mut Scope, mut posts: Vec<Node>) {
     let mut missing = CREDITS.to_vec();
     scope.root.walk(|node| {
         if ahead.first() == Some(&node) {
-            (ahead, missing) = (&ahead[1..], CREDITS.to_vec());
+            ahead = &ahead[1..];
+            missing = CREDITS.to_vec();
             return false;
         }
         if scope.view.omits(node) || Some(node) == scope.headline {

@@ -1,7 +1,7 @@
 //! How much text each part of a page holds.
 
-use crate::html::kind::Kind;
-use crate::html::tree::Node;
+use crate::html::dom::kind::Kind;
+use crate::html::dom::tree::Node;
 use crate::html::view::View;
 
 /// Text between two block boundaries is prose from this length on. Labels, dates and menus are shorter.
@@ -72,7 +72,8 @@ impl Volumes {
     }
 
     pub(super) fn between(&self, start: usize, end: usize) -> Volume {
-        let (start, end) = (self.before(start), self.before(end));
+        let start = self.before(start);
+        let end = self.before(end);
         Volume { text: end.text - start.text, linked: end.linked - start.linked, prose: end.prose - start.prose }
     }
 

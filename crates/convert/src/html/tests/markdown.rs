@@ -178,7 +178,7 @@ fn each_heading_has_the_fragment_that_leads_to_it() {
         <a name=d></a><h2>D</h2><h2><span id=e>E</span></h2><h2 id=empty></h2>";
     let expected = [("T", None), ("A", Some("a")), ("B", Some("b")), ("C", None), ("D", Some("d")), ("E", Some("e"))];
     assert_eq!(
-        text(html).anchors,
+        Vec::from_iter(text(html).anchors.into_iter().filter(|anchor| matches!(anchor, Anchor::Heading { .. }))),
         expected.map(|(text, id)| Anchor::Heading { text: text.into(), id: id.map(Into::into) })
     );
 }

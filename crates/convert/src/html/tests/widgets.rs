@@ -69,3 +69,18 @@ fn a_button_in_a_heading_is_its_text_unless_it_copies_that() {
         "## Vec\n\n## Copy a file"
     );
 }
+
+#[test]
+fn a_table_of_divs_with_roles_is_a_table() {
+    let row = |role, a, b| format!("<div role=row><div role={role}><p>{a}</div><span role={role}>{b}</span></div>");
+    let html = format!("<div role=table>{}{}</div>", row("columnheader", "Plan", "Seats"), row("cell", "Team", "50"));
+    assert_eq!(markdown(&html), "| Plan | Seats |\n| --- | --- |\n| Team | 50 |");
+}
+
+#[test]
+fn the_text_after_an_empty_script_of_xhtml_is_read() {
+    assert_eq!(
+        markdown("<html><head><script src='a.js'/></head><body><p>Still here.</p></body></html>"),
+        "Still here."
+    );
+}

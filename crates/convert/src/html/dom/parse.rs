@@ -8,21 +8,22 @@ use super::tag::{Tag, visible_text};
 use super::tree::{Node, Tree};
 
 /// Deeper elements become siblings. This bounds both the search for an open element and the renderer's recursion.
-pub(super) const MAX_DEPTH: usize = 128;
+pub(crate) const MAX_DEPTH: usize = 128;
 
 /// Keeps every offset within a `u32`.
 const MAX_PAGE_BYTES: usize = 1 << 28;
 
 /// The element that is put around what React shows until a streamed part arrives. Comments mark it in the page.
-pub(super) const PLACEHOLDER: &str = "#placeholder";
+pub(crate) const PLACEHOLDER: &str = "#placeholder";
 
 /// `None` if the page is too large.
-pub(super) fn parse(html: &str) -> Option<Tree> {
+pub(crate) fn parse(html: &str) -> Option<Tree> {
     if html.len() > MAX_PAGE_BYTES {
         return None;
     }
     let mut builder = Builder { tree: Tree::new(), open: vec![0], floor: 1, skips_text: false };
-    let (mut tag, mut is_in_tag) = (Tag::default(), false);
+    let mut tag = Tag::default();
+    let mut is_in_tag = false;
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: html5gum::Span<()>| {
         match event {
             CallbackEvent::OpenStartTag { name } => {
@@ -213,6 +214,10 @@ impl Builder {
     fn close_from(&mut self, depth: usize) {
         for open in self.open.drain(depth.min(self.open.len())..) {
             self.tree.close(open);
+            let element = self.tree.node(open);
+            if let (Kind::Block | Kind::Inline, Some(kind)) = (element.kind(), Kind::of_role(element.role())) {
+                self.tree.set_kind(open, kind);
+            }
         }
     }
 

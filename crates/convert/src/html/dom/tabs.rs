@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use std::iter;
 
 use super::kind::Kind;
-use super::names::has_word;
 use super::tree::Node;
+use crate::html::names::has_word;
 
 const TAB_WORDS: &[&str] = &["tab", "tabbed", "tablinks", "tablist", "tabs", "tabset"];
 const MAX_TABS: usize = 64;
 const MAX_LABEL_BYTES: usize = 100;
 
 /// Each tab with its panel.
-pub(super) fn pairs(page: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
+pub(crate) fn pairs(page: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
     let ids = LazyCell::new(|| {
         page.descendants().rev().filter_map(|node| Some((node.attribute("id")?, node))).collect::<HashMap<_, _>>()
     });
@@ -31,7 +31,7 @@ pub(super) fn pairs(page: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
 }
 
 /// The id of the element that a control shows or hides.
-pub(super) fn controlled_id(control: Node<'_>) -> Option<&str> {
+pub(crate) fn controlled_id(control: Node<'_>) -> Option<&str> {
     let selector = || ["data-bs-target", "data-target", "href"].into_iter().find_map(|key| control.attribute(key));
     control.attribute("aria-controls").or_else(|| selector()?.strip_prefix('#')).filter(|id| !id.is_empty())
 }

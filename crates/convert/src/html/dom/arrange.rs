@@ -8,7 +8,7 @@ use super::parse::{MAX_DEPTH, PLACEHOLDER};
 use super::tabs;
 use super::tree::{Node, Tree};
 
-pub(super) fn arrange(mut tree: Tree) -> Tree {
+pub(crate) fn arrange(mut tree: Tree) -> Tree {
     for plan in [streamed_parts, slotted_children, labelled_panels] {
         let mut moves = Moves::default();
         plan(tree.root(), &mut moves);

@@ -14,7 +14,7 @@ struct Slot {
 }
 
 /// The first slot is the document. A node takes 20 bytes and an attribute 8, beside their strings.
-pub(super) struct Tree {
+pub(crate) struct Tree {
     slots: Vec<Slot>,
     /// Where each string starts in `strings`, and where the last ends.
     bounds: Vec<u32>,
@@ -22,14 +22,14 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut tree = Self { slots: Vec::new(), bounds: vec![0], strings: String::new() };
         tree.append(0, Kind::Block, [""]);
         tree
     }
 
     /// Adds a last node, made of its text, or of its name and then keys and values in turn.
-    pub(super) fn append<'s>(&mut self, parent: u32, kind: Kind, strings: impl IntoIterator<Item = &'s str>) -> u32 {
+    pub(crate) fn append<'s>(&mut self, parent: u32, kind: Kind, strings: impl IntoIterator<Item = &'s str>) -> u32 {
         let index = self.slots.len() as u32;
         self.slots.push(Slot { kind, string: self.bounds.len() as u32 - 1, parent, end: index + 1 });
         for string in strings {
@@ -40,19 +40,19 @@ impl Tree {
     }
 
     /// Ends an element after the last node.
-    pub(super) fn close(&mut self, index: u32) {
+    pub(crate) fn close(&mut self, index: u32) {
         self.slots[index as usize].end = self.slots.len() as u32;
     }
 
-    pub(super) fn set_kind(&mut self, index: u32, kind: Kind) {
+    pub(crate) fn set_kind(&mut self, index: u32, kind: Kind) {
         self.slots[index as usize].kind = kind;
     }
 
-    pub(super) fn root(&self) -> Node<'_> {
+    pub(crate) fn root(&self) -> Node<'_> {
         self.node(0)
     }
 
-    pub(super) fn node(&self, index: u32) -> Node<'_> {
+    pub(crate) fn node(&self, index: u32) -> Node<'_> {
         Node { tree: self, index }
     }
 
@@ -62,79 +62,79 @@ impl Tree {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     tree: &'a Tree,
     index: u32,
 }
 
 impl<'a> Node<'a> {
     /// The position in document order.
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.index as usize
     }
 
     /// The position after the last descendant.
-    pub(super) fn end(self) -> usize {
+    pub(crate) fn end(self) -> usize {
         self.slot().end as usize
     }
 
     /// An address that no other node has.
-    pub(super) fn identity(self) -> &'a u32 {
+    pub(crate) fn identity(self) -> &'a u32 {
         &self.slot().end
     }
 
-    pub(super) fn kind(self) -> Kind {
+    pub(crate) fn kind(self) -> Kind {
         self.slot().kind
     }
 
-    pub(super) fn is_element(self) -> bool {
+    pub(crate) fn is_element(self) -> bool {
         self.kind() != Kind::Text && self.index > 0
     }
 
     /// An element, or text that is more than white space.
-    pub(super) fn is_significant(self) -> bool {
+    pub(crate) fn is_significant(self) -> bool {
         self.is_element() || !self.text().trim_start().is_empty()
     }
 
     /// Empty for text.
-    pub(super) fn name(self) -> &'a str {
+    pub(crate) fn name(self) -> &'a str {
         if self.kind() == Kind::Text { "" } else { self.tree.string(self.slot().string as usize) }
     }
 
     /// Empty for an element.
-    pub(super) fn text(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
         if self.kind() == Kind::Text { self.tree.string(self.slot().string as usize) } else { "" }
     }
 
     /// What [`Tree::append`] took.
-    pub(super) fn strings(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn strings(self) -> impl Iterator<Item = &'a str> {
         (self.slot().string as usize..self.strings_end()).map(|index| self.tree.string(index))
     }
 
-    pub(super) fn attribute(self, name: &str) -> Option<&'a str> {
+    pub(crate) fn attribute(self, name: &str) -> Option<&'a str> {
         let mut keys = (self.slot().string as usize + 1..self.strings_end()).step_by(2);
         keys.find(|&key| self.tree.string(key) == name).map(|key| self.tree.string(key + 1))
     }
 
-    pub(super) fn has(self, attribute: &str) -> bool {
+    pub(crate) fn has(self, attribute: &str) -> bool {
         self.attribute(attribute).is_some()
     }
 
     /// Empty if it has none.
-    pub(super) fn role(self) -> &'a str {
+    pub(crate) fn role(self) -> &'a str {
         self.attribute("role").unwrap_or_default()
     }
 
-    pub(super) fn classes(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn classes(self) -> impl Iterator<Item = &'a str> {
         self.attribute("class").unwrap_or_default().split_ascii_whitespace()
     }
 
-    pub(super) fn has_class(self, wanted: &[&str]) -> bool {
+    pub(crate) fn has_class(self, wanted: &[&str]) -> bool {
         self.classes().any(|class| wanted.contains(&class))
     }
 
     /// Whether the `style` attribute gives a property, whose name ends as `property` does, a value with this in it.
-    pub(super) fn has_style(self, property: &str, value: &str) -> bool {
+    pub(crate) fn has_style(self, property: &str, value: &str) -> bool {
         self.attribute("style").is_some_and(|style| {
             let mut declarations = style.split(';').filter_map(|declaration| declaration.split_once(':'));
             declarations.any(|(key, set)| key.trim().ends_with(property) && set.to_ascii_lowercase().contains(value))
@@ -142,54 +142,54 @@ impl<'a> Node<'a> {
     }
 
     /// True of itself too.
-    pub(super) fn contains(self, other: Self) -> bool {
+    pub(crate) fn contains(self, other: Self) -> bool {
         (self.index()..self.end()).contains(&other.index())
     }
 
-    pub(super) fn parent(self) -> Option<Self> {
+    pub(crate) fn parent(self) -> Option<Self> {
         (self.index > 0).then(|| self.at(self.slot().parent))
     }
 
-    pub(super) fn children(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
         let first = (self.index() + 1 < self.end()).then(|| self.at(self.index + 1));
         iter::successors(first, |child| child.next_sibling())
     }
 
-    pub(super) fn elements(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn elements(self) -> impl Iterator<Item = Self> {
         self.children().filter(|child| child.is_element())
     }
 
     /// The one child that is not white space.
-    pub(super) fn only_child(self) -> Option<Self> {
+    pub(crate) fn only_child(self) -> Option<Self> {
         let mut children = self.children().filter(|child| child.is_significant());
         children.next().filter(|_| children.next().is_none())
     }
 
-    pub(super) fn following_siblings(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn following_siblings(self) -> impl Iterator<Item = Self> {
         iter::successors(self.next_sibling(), |sibling| sibling.next_sibling())
     }
 
     /// The nearest first.
-    pub(super) fn preceding_siblings(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn preceding_siblings(self) -> impl Iterator<Item = Self> {
         iter::successors(self.previous_sibling(), |sibling| sibling.previous_sibling())
     }
 
-    pub(super) fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
+    pub(crate) fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.index + 1..self.slot().end).map(move |index| self.at(index))
     }
 
     /// Itself, then its descendants.
-    pub(super) fn subtree(self) -> impl DoubleEndedIterator<Item = Self> {
+    pub(crate) fn subtree(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.index..self.slot().end).map(move |index| self.at(index))
     }
 
     /// The nearest first.
-    pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
         iter::successors(self.parent(), |node| node.parent())
     }
 
     /// Visits the descendants in order, and goes into those for which `enter` is true.
-    pub(super) fn walk(self, mut enter: impl FnMut(Self) -> bool) {
+    pub(crate) fn walk(self, mut enter: impl FnMut(Self) -> bool) {
         let mut index = self.index + 1;
         while index < self.slot().end {
             let node = self.at(index);
@@ -202,7 +202,8 @@ impl<'a> Node<'a> {
     }
 
     fn previous_sibling(self) -> Option<Self> {
-        let (parent, before) = (self.parent()?, self.at(self.index.checked_sub(1)?));
+        let parent = self.parent()?;
+        let before = self.at(self.index.checked_sub(1)?);
         let upwards = iter::successors(Some(before), |node| node.parent());
         upwards.take_while(|node| *node != parent).last()
     }

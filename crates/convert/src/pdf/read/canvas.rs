@@ -6,9 +6,9 @@ use hayro_interpret::hayro_syntax::object::Dict;
 use hayro_interpret::kurbo::{Affine, BezPath, Line, PathEl, PathSeg, Point, Rect, Shape, Vec2};
 use hayro_interpret::{BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, Paint, SoftMask};
 
-use super::file;
 use super::fonts::Fonts;
-use super::page::Word;
+use crate::pdf::file;
+use crate::pdf::page::Word;
 
 /// Glyphs are measured in thousandths of an em.
 const EM: f64 = 1000.0;
@@ -30,12 +30,26 @@ pub(super) struct Canvas<'f, 'a> {
     /// Each with whether it is the edge of a shaded area.
     pub lines: Vec<(Line, bool)>,
     pub has_image: bool,
+    /// Whether it has text that is not drawn, as a scan has after OCR.
+    pub has_text_layer: bool,
+    /// How many glyphs stand for nothing that is known.
+    pub unknown_glyphs: usize,
 }
 
 impl<'f, 'a> Canvas<'f, 'a> {
     pub(super) fn new(fonts: &'f mut Fonts<'a>, bounds: Rect) -> Self {
         let (replacements, glyphs, lines) = Default::default();
-        Self { fonts, bounds, replacements, draws_fields: false, glyphs, lines, has_image: false }
+        Self {
+            fonts,
+            bounds,
+            replacements,
+            draws_fields: false,
+            glyphs,
+            lines,
+            has_image: false,
+            has_text_layer: false,
+            unknown_glyphs: 0,
+        }
     }
 }
 
@@ -79,29 +93,39 @@ fn is_stretched(glyphs: &[PositionedGlyph]) -> bool {
 }
 
 impl<'a> Device<'a> for Canvas<'_, 'a> {
-    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
+        self.has_text_layer |= matches!(mode, DrawMode::Invisible);
         self.fonts.look_at(run.glyphs());
         let is_stretched = is_stretched(run.glyphs());
         for glyph in run.glyphs() {
-            let (transform, width) = (props.transform * glyph.transform(), width(glyph));
+            let transform = props.transform * glyph.transform();
+            let width = width(glyph);
             let (scale_along, scale_across) = scales(glyph.transform());
             let stretch = if is_stretched { scale_along / scale_across } else { 1.0 };
             let (start, advance) = match run.writing_mode() {
                 WritingMode::Vertical => (Point::new(0.0, EM), Vec2::new(0.0, -EM)),
                 WritingMode::Horizontal => (Point::ZERO, Vec2::new(width / stretch, 0.0)),
             };
-            let (origin, end) = (transform * start, transform * (start + advance));
+            let origin = transform * start;
+            let end = transform * (start + advance);
             let size = scales(transform).1 * EM;
             if !self.bounds.contains(origin) || !size.is_normal() || !end.is_finite() {
                 continue;
             }
             let angle = (transform * (start + if width > 0.0 { advance } else { Vec2::new(EM, 0.0) }) - origin).angle();
             let quarters = (angle / std::f64::consts::FRAC_PI_2).round().rem_euclid(4.0) as usize % 4;
-            let ((left, baseline), (right, _)) = (upright(origin, quarters), upright(end, quarters));
+            let (left, baseline) = upright(origin, quarters);
+            let (right, _) = upright(end, quarters);
             let replacement = self.replacements.iter_mut().flatten().next().map(std::mem::take);
+            let is_replaced = replacement.is_some();
             let text = replacement.unwrap_or_else(|| self.fonts.text(glyph));
+            let is_unknown =
+                |c: char| matches!(c, '\0'..='\u{8}' | '\u{e}'..='\u{1f}' | '\u{e000}'..='\u{f8ff}' | '\u{fffd}');
+            self.unknown_glyphs += usize::from(!is_replaced && text.chars().all(is_unknown));
             let weight = if text.starts_with(char::is_alphabetic) { self.fonts.weight(glyph) } else { 0.0 };
-            let (size, pitch, is_field) = (size as f32, width.round() as u16, self.draws_fields);
+            let size = size as f32;
+            let pitch = width.round() as u16;
+            let is_field = self.draws_fields;
             self.glyphs[quarters].push(Word { text, left, right, baseline, size, weight, pitch, is_field });
         }
     }

@@ -1,14 +1,23 @@
 //! Conversions and their chunks, made once and kept in the corpus's cache.
 
+mod chunking;
+mod scans;
+
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use pgtrawl_convert::{Chunk, Conversion, Input, Selectors, Text, Unconvertible, converter, extract_text};
-use pgtrawl_model::{Digest, Document, DocumentText, Key, Media, TextState};
+use pgtrawl_convert::{Chunk, Conversion, Input, Selectors, Text, Unconvertible, as_written, converter};
+use pgtrawl_model::{
+    Digest, Document, DocumentText, Key, Media, OcrRules, SourceKind, TextRules, TextState, printable, without_secrets,
+};
 
 use crate::batches::for_each_batch;
 use crate::corpus::{Corpus, bodies_of};
 use crate::error::ExportError;
+pub use chunking::Chunking;
+use scans::Converted;
+pub(crate) use scans::{OCR_PAGES, UNREAD_PAGES};
 
 /// A document's text, and the key under which it is kept.
 pub struct KeyedText {
@@ -106,11 +115,12 @@ pub(crate) fn chunks_of(
     documents: &[&Document],
     texts: &[KeyedText],
 ) -> Result<Vec<Vec<Chunk>>, ExportError> {
-    let (chunking, keys) = (corpus.chunking(), Vec::from_iter(texts.iter().map(|text| text.key)));
+    let chunking = corpus.chunking();
+    let keys = Vec::from_iter(texts.iter().map(|text| text.key));
     let cache = corpus.cache().filter(|_| !keys.is_empty());
     let kept = cache.map_or(Ok(vec![None; keys.len()]), |cache| cache.chunks(&keys, chunking.recipe))?;
     let missing: Vec<usize> = (0..keys.len()).filter(|at| kept[*at].is_none()).collect();
-    let cut = |at: usize| chunking.chunker.chunks(&restore(&texts[at].text), &documents[at].url);
+    let cut = |at: usize| chunking.chunker.chunks(&restore(&texts[at], documents[at]), &documents[at].url);
     let chunks = kept.into_iter().enumerate().map(|(at, kept)| kept.map_or_else(|| cut(at), Ok));
     let chunks: Vec<Vec<Chunk>> = chunks.collect::<Result<_, _>>()?;
     if let Some(cache) = cache.filter(|_| !missing.is_empty()) {
@@ -122,32 +132,69 @@ pub(crate) fn chunks_of(
 /// Names the text that a document has in this corpus.
 pub fn text_key(corpus: &dyn Corpus, document: &Document) -> Key {
     let settled = corpus.cache().and_then(|cache| cache.settled(&document.url));
-    settled.unwrap_or_else(|| conversion_key(document, &selectors_of(corpus, document)))
+    settled.unwrap_or_else(|| Rules::of(corpus, document).key(document))
 }
 
-fn conversion_key(
-    Document { url, content_type, body, .. }: &Document,
-    Selectors { select, remove }: &Selectors,
-) -> Key {
-    Key::of(&serde_json::json!([converter(content_type), body.sha256, content_type, url, select, remove]).to_string())
+/// A text file as the formats with a file for each document write it: in its own syntax, but without what is hidden.
+pub(crate) fn text_file<'a>(document: &'a Document, body: &'a [u8]) -> Cow<'a, str> {
+    static NONE: Selectors = Selectors { select: Vec::new(), remove: Vec::new() };
+    let text = as_written(Input { url: &document.url, content_type: &document.content_type, body, selectors: &NONE });
+    match without_secrets(&text) {
+        Cow::Owned(redacted) => redacted.into(),
+        Cow::Borrowed(_) => text,
+    }
 }
 
-fn selectors_of(corpus: &dyn Corpus, document: &Document) -> Selectors {
-    let seed = corpus.seeds().get(document.seed).filter(|_| Media::of(&document.content_type) == Media::Html);
-    seed.map(|seed| Selectors { select: seed.text.select.clone(), remove: seed.text.remove.clone() })
-        .unwrap_or_default()
+/// What shapes a document's text, beside the document. Each rule is set only for the types that it can change.
+#[derive(Default)]
+struct Rules {
+    selectors: Selectors,
+    ocr: OcrRules,
+    /// The tokens on a web page are public, and mostly examples.
+    keeps_secrets: bool,
+}
+
+impl Rules {
+    fn of(corpus: &dyn Corpus, document: &Document) -> Self {
+        let unset = TextRules::default();
+        let rules = corpus.seeds().get(document.seed).map_or(&unset, |seed| &seed.text);
+        match Media::of(&document.content_type) {
+            Media::Html => Self {
+                selectors: Selectors { select: rules.select.clone(), remove: rules.remove.clone() },
+                keeps_secrets: matches!(document.source, SourceKind::Web | SourceKind::Rendered | SourceKind::Sso),
+                ..Self::default()
+            },
+            Media::Pdf | Media::Mail | Media::Asset => {
+                Self { ocr: OcrRules { images: false, ..rules.ocr.clone() }, ..Self::default() }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    /// The source's title is part of it, since the chunks that are kept under the key repeat that.
+    fn key(&self, Document { url, content_type, body, metadata, .. }: &Document) -> Key {
+        let Self { selectors, ocr, keeps_secrets } = self;
+        let document = (body.sha256, content_type, url, metadata.get("title"));
+        Key::of(&serde_json::json!([converter(content_type), document, selectors, ocr, keeps_secrets]).to_string())
+    }
 }
 
 fn convert(corpus: &dyn Corpus, document: &Document, body: &[u8]) -> Result<KeyedText, ExportError> {
-    let (Document { url, content_type, .. }, selectors) = (document, &selectors_of(corpus, document));
-    let text = storable(extract_text(Input { url, content_type, body, selectors })?);
-    let key = conversion_key(document, selectors);
+    let rules = Rules::of(corpus, document);
+    let input = Input { url: &document.url, content_type: &document.content_type, body, selectors: &rules.selectors };
+    let Converted { mut conversion, pages, is_provisional } = scans::convert(corpus, document, input, &rules.ocr)?;
+    if let Ok(text) = &mut conversion
+        && !rules.keeps_secrets
+    {
+        text.redact();
+    }
+    let mut text = storable(conversion);
+    text.metadata.extend(pages);
+    let mut key = rules.key(document);
     // A run must be able to name this result, and the next lookup must not find it.
-    let key = if text.state == TextState::Interrupted {
-        Key::of(&format!("{} interrupted", hex::encode(key.0)))
-    } else {
-        key
-    };
+    if is_provisional || text.state == TextState::Interrupted {
+        key = Key::of(&serde_json::json!([hex::encode(key.0), text.reason, text.metadata]).to_string());
+    }
     Ok(KeyedText { key, text })
 }
 
@@ -175,7 +222,8 @@ fn storable(conversion: Conversion) -> DocumentText {
 }
 
 /// A text without an outline has no anchors.
-fn restore(kept: &DocumentText) -> Text {
-    let DocumentText { title, markdown, metadata, outline, .. } = kept.clone();
-    Text { title, markdown, metadata, ..serde_json::from_str(&outline).unwrap_or_default() }
+fn restore(kept: &KeyedText, document: &Document) -> Text {
+    let mut title = printable(&without_secrets(kept.title(document)));
+    title.truncate(title.floor_char_boundary(Text::MAX_TITLE_BYTES));
+    Text { title, markdown: kept.text.markdown.clone(), ..serde_json::from_str(&kept.text.outline).unwrap_or_default() }
 }

@@ -1,13 +1,13 @@
-//! Where links and images lead, and which fragment leads to a heading.
+//! Where links and images lead, and which fragment leads to a heading or a term.
 
 use std::iter;
 
 use url::Url;
 
+use super::dom::kind::Kind;
+use super::dom::tag::unscramble;
+use super::dom::tree::Node;
 use super::escape::destination;
-use super::kind::Kind;
-use super::tag::unscramble;
-use super::tree::Node;
 
 /// Where lazy loaders keep an image's address while `src` holds a placeholder.
 const SOURCES: [&str; 6] = ["data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "src"];
@@ -59,7 +59,20 @@ pub(super) fn fragment<'a>(heading: Node<'a>) -> Option<&'a str> {
         .chain(sections.clone().skip(1).take(1).filter(|node| node.name() == "section"))
         .chain(anchors)
         .chain(sections.skip(1).take(5).take_while(is_section));
-    candidates.find_map(|node| {
-        node.attribute("id").or(node.attribute("name").filter(|_| node.name() == "a")).filter(|id| !id.is_empty())
-    })
+    candidates.find_map(id)
+}
+
+/// The id of a term or a named link. Other elements' ids are for scripts and styles, and may change with each request.
+pub(super) fn place(node: Node<'_>) -> Option<&str> {
+    match node.kind() {
+        Kind::Term => node.subtree().find_map(id),
+        Kind::Link => {
+            id(node).filter(|id| node.attribute("href").is_none_or(|href| href.strip_prefix('#') == Some(id)))
+        }
+        _ => None,
+    }
+}
+
+fn id(node: Node<'_>) -> Option<&str> {
+    node.attribute("id").or(node.attribute("name").filter(|_| node.name() == "a")).filter(|id| !id.is_empty())
 }

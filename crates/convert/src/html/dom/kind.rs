@@ -2,7 +2,7 @@
 
 /// The classes of node that parsing and rendering tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Text,
     /// Holds nothing that a reader sees as text.
     Unseen,
@@ -45,7 +45,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn of(name: &str) -> Self {
+    pub(crate) fn of(name: &str) -> Self {
         match name {
             "a" => Self::Link,
             "p" => Self::Paragraph,
@@ -81,11 +81,22 @@ impl Kind {
         }
     }
 
-    pub(super) fn is_heading(self) -> bool {
+    /// The part of a table that an ARIA role makes of a plain element.
+    pub(crate) fn of_role(role: &str) -> Option<Self> {
+        match role {
+            "table" | "grid" | "treegrid" => Some(Self::Table),
+            "rowgroup" => Some(Self::RowGroup),
+            "row" => Some(Self::Row),
+            "cell" | "gridcell" | "columnheader" | "rowheader" => Some(Self::Cell),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_heading(self) -> bool {
         matches!(self, Self::Heading(_))
     }
 
-    pub(super) fn is_block(self) -> bool {
+    pub(crate) fn is_block(self) -> bool {
         use Kind::*;
         matches!(self, Block | Tab | Panel | Paragraph | Heading(_) | Preformatted | Quote | Rule)
             || matches!(self, List | Item | Definitions | Term | Definition | Table | RowGroup | Row | Cell)

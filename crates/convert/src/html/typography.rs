@@ -1,7 +1,7 @@
 //! Text that its style gives another meaning: raised, lowered or struck out.
 
-use super::kind::Kind;
-use super::tree::Node;
+use super::dom::kind::Kind;
+use super::dom::tree::Node;
 
 const SLASHES: [char; 2] = ['/', '⁄'];
 const STRUCK_CLASSES: &[&str] =

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::page::{Word, is_right_to_left};
+use crate::pdf::page::{Word, is_right_to_left};
 
 /// Kerning stays below it, and the tightest space above.
 const MIN_SPACE: f32 = 0.15;
@@ -110,7 +110,8 @@ fn extend((left, right): &mut (f32, f32), glyph: &Word, before: &Word) -> bool {
     let touches = gap < MIN_SPACE * size && (glyph.baseline - before.baseline).abs() < MAX_SHIFT * size;
     let starts_again =
         glyph.left < *left + MAX_OVERPRINT * size && glyph.right > *left + MIN_RISE * size && *right - *left > size;
-    (*left, *right) = (left.min(glyph.left), right.max(glyph.right));
+    *left = left.min(glyph.left);
+    *right = right.max(glyph.right);
     touches && !starts_again
 }
 

@@ -1,12 +1,24 @@
 //! Word, PowerPoint, Excel, OpenDocument, RTF and EPUB, all read by anydoc.
+//!
+//! Where anydoc would change a meaning or show what is hidden, the file's XML is rewritten first.
+
+mod odf;
+mod ooxml;
+mod package;
+mod scripts;
+mod symbols;
 
 use anydoc::{ConvertError, Format};
 
 use crate::markdown::{headings, without_data_urls};
+use crate::table::tidy_sheets;
 use crate::text::{Conversion, Text, Unconvertible, reason};
 
 /// Raise it when the output changes, as it may with a new anydoc.
-pub(crate) const VERSION: &str = "office 1";
+pub(crate) const VERSION: &str = "office 2";
+
+/// The heading of a slide that has no title, and would otherwise read as a part of the one before.
+const UNTITLED: &str = "Untitled slide";
 
 /// Whether the bytes are of one of these formats, whatever the server called them.
 pub(crate) fn is_office_file(body: &[u8]) -> bool {
@@ -16,13 +28,23 @@ pub(crate) fn is_office_file(body: &[u8]) -> bool {
 
 pub(crate) fn convert(body: &[u8], extension: &str) -> Conversion {
     let format = Format::from_bytes(body).or_else(|| Format::from_extension(extension));
-    let markdown = anydoc::to_markdown_bytes(body, format).map_err(|error| match error {
-        ConvertError::Encrypted => Unconvertible::Malformed("it needs a password".into()),
-        ConvertError::ResourceLimit { detail, .. } => Unconvertible::OverLimit(reason(detail)),
-        error => Unconvertible::Malformed(reason(error)),
-    })?;
-    let markdown = without_data_urls(&markdown);
-    let title = headings(&markdown).next().unwrap_or_default();
+    let rewritten = package::rewrite(body);
+    let markdown =
+        anydoc::to_markdown_bytes(rewritten.as_ref().map_or(body, |file| &file.bytes), format).map_err(|error| {
+            match error {
+                ConvertError::Encrypted => Unconvertible::Malformed("it needs a password".into()),
+                ConvertError::ResourceLimit { detail, .. } => Unconvertible::OverLimit(reason(detail)),
+                error => Unconvertible::Malformed(reason(error)),
+            }
+        })?;
+    let mut markdown = without_data_urls(&markdown);
+    if matches!(format, Some(Format::Excel | Format::Ods)) {
+        markdown = tidy_sheets(&markdown);
+    }
+    for (placeholder, part) in rewritten.into_iter().flat_map(|file| file.embedded) {
+        markdown = markdown.replacen(&placeholder, part.trim_end(), 1);
+    }
+    let title = headings(&markdown).find(|heading| heading != UNTITLED).unwrap_or_default();
     Ok(Text { title, markdown, ..Text::default() })
 }
 
@@ -54,6 +76,52 @@ mod tests {
     fn tracked_changes_are_accepted() {
         let changes = "<r><t>Valve-</t></r><del><r><delText>A</delText></r></del><ins><r><t>B</t></r></ins>";
         assert_eq!(convert(&docx(changes), "docx").unwrap().markdown.trim(), "Valve-B");
+    }
+
+    #[test]
+    fn a_word_file_reads_as_it_is_shown() {
+        let raised = |text| format!("<r><rPr><vertAlign val='superscript'/></rPr><t>{text}</t></r>");
+        let checkbox = "<r><fldChar fldCharType='begin'><ffData><checkBox><checked/></checkBox></ffData></fldChar></r>\
+                        <r><fldChar fldCharType='end'/></r>";
+        for (paragraph, wanted) in [
+            (format!("<r><t>10</t></r>{}<r><t> on the 1</t></r>{}", raised("-6"), raised("st")), "10⁻⁶ on the 1st"),
+            ("<r><t>10</t><noBreakHyphen/><t>12</t></r>".into(), "10-12"),
+            ("<r><t>5 </t></r><r><rPr><rFonts ascii='Symbol'/></rPr><t>m</t></r><r><t>g</t></r>".into(), "5 μg"),
+            ("<r><sym font='Symbol' char='F0B3'/><sym font='Wingdings' char='F0FE'/></r>".into(), "≥☑"),
+            ("<r><t>A &amp; B</t></r><r><rPr><vanish/></rPr><t>C &amp; D</t></r>".into(), "A & B"),
+            (format!("{checkbox}<r><t> Done</t></r>"), "☒ Done"),
+        ] {
+            assert_eq!(convert(&docx(&paragraph), "docx").unwrap().markdown.trim(), wanted);
+        }
+    }
+
+    #[test]
+    fn a_hidden_slide_is_left_out_and_an_untitled_one_has_a_heading() {
+        let spaces = [
+            ("office", "office"),
+            ("style", "style"),
+            ("draw", "drawing"),
+            ("text", "text"),
+            ("presentation", "presentation"),
+        ];
+        let spaces =
+            spaces.map(|(prefix, name)| format!("xmlns:{prefix}='urn:oasis:names:tc:opendocument:xmlns:{name}:1.0'"));
+        let page = |style, text| {
+            format!(
+                "<draw:page draw:style-name='{style}'><draw:frame><draw:text-box><text:p>{text}</text:p></draw:text-box></draw:frame></draw:page>"
+            )
+        };
+        let content = format!(
+            "<office:document-content {}><office:automatic-styles><style:style style:name='b'>\
+             <style:drawing-page-properties presentation:visibility='hidden'/></style:style></office:automatic-styles>\
+             <office:body><office:presentation>{}{}</office:presentation></office:body></office:document-content>",
+            spaces.join(" "),
+            page("a", "Shown"),
+            page("b", "Draft"),
+        );
+        let odp =
+            archive(&[("mimetype", "application/vnd.oasis.opendocument.presentation"), ("content.xml", &content)]);
+        assert_eq!(convert(&odp, "odp").unwrap().markdown.trim(), "## Untitled slide\n\nShown");
     }
 
     #[test]

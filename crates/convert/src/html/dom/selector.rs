@@ -27,7 +27,7 @@ pub fn validate_selector(css: &str) -> Result<(), SelectorError> {
 }
 
 /// The outermost elements that any of the selectors matches, in document order.
-pub(super) fn matches<'a>(page: Node<'a>, selectors: &[String]) -> Result<Vec<Node<'a>>, SelectorError> {
+pub(crate) fn matches<'a>(page: Node<'a>, selectors: &[String]) -> Result<Vec<Node<'a>>, SelectorError> {
     let lists = selectors.iter().map(|css| parse(css)).collect::<Result<Vec<_>, _>>()?;
     let mut caches = SelectorCaches::default();
     let mut context = MatchingContext::new(
@@ -63,7 +63,7 @@ fn parse(css: &str) -> Result<SelectorList<Dialect>, SelectorError> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Dialect;
+pub(crate) struct Dialect;
 
 impl SelectorImpl for Dialect {
     type ExtraMatchingData<'a> = ();
@@ -97,7 +97,7 @@ impl selectors::Parser<'_> for Dialect {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Name(String);
+pub(crate) struct Name(String);
 
 impl From<&str> for Name {
     fn from(name: &str) -> Self {
@@ -126,7 +126,7 @@ impl PrecomputedHash for Name {
 
 /// Such as `:hover` and `::before`, which mean nothing without a browser.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Unsupported {}
+pub(crate) enum Unsupported {}
 
 impl ToCss for Unsupported {
     fn to_css<W: fmt::Write>(&self, _: &mut W) -> fmt::Result {
