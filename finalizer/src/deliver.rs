@@ -29,6 +29,10 @@ pub struct Delivery<'a> {
 /// Brings the folder up to date with `run`.
 pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result<Exported, FinalizeError> {
     if delivery.since.is_some() {
+        if delivery.since != run.previous && store.is_read_only().await? {
+            let advice = "a read-only database cannot compare with an older run; leave out --since, or use the primary";
+            return Err(StoreError::Unsuitable(advice.to_owned()).into());
+        }
         changes::between(store, run.no, delivery.since).await?;
     }
     let mut corpus = StoredCorpus::open(store, run.no).await?;

@@ -201,9 +201,12 @@ fn each_of_pgbouncers_refusals_gets_its_own_advice_and_a_run_finishes_within_its
 }
 
 #[test]
-fn a_replica_serves_every_export_and_shows_a_document() {
+fn a_replica_serves_every_export_and_the_commands_that_read() {
     let (sandbox, site) = (Sandbox::on(BINARY, Cluster::start().database()), mesh(5, 1).serve(0));
+    let first = sandbox.ok(&format!("ingest {} --json", site.url("/0"))).json();
     sandbox.ok(&format!("ingest {}", site.url("/0")));
+    sandbox.ok(&format!("ingest {}", site.url("/0")));
+    sandbox.ok(&format!("ingest {} --corpus indexed --search", site.url("/0")));
     let cluster = &sandbox.database().cluster;
     fs::write(cluster.file("standby.signal"), "").unwrap();
     cluster.crash();
@@ -213,4 +216,7 @@ fn a_replica_serves_every_export_and_shows_a_document() {
         assert_eq!(sandbox.ok(&format!("export --format {format} --out {format} --json")).json()["documents"], 5);
     }
     assert_eq!(sandbox.ok(&format!("show {} --json", site.url("/1"))).json()["url"], site.url("/1"));
+    assert_eq!(sandbox.ok("ls --json").stdout.lines().count(), 5);
+    assert!(sandbox.ok("search page --corpus indexed").stdout.contains(&site.origin));
+    sandbox.run(&format!("export --out since --since {}", first["run_id"].as_str().unwrap())).exits(1).tells("primary");
 }
