@@ -220,3 +220,15 @@ fn a_replica_serves_every_export_and_the_commands_that_read() {
     assert!(sandbox.ok("search page --corpus indexed").stdout.contains(&site.origin));
     sandbox.run(&format!("export --out since --since {}", first["run_id"].as_str().unwrap())).exits(1).tells("primary");
 }
+
+#[test]
+fn a_database_that_publishes_all_its_tables_is_migrated_and_takes_runs() {
+    let (sandbox, site) = (sandbox(), mesh(5, 1).serve(0));
+    sandbox.database().sql("create publication everything for all tables");
+    for _ in 0..2 {
+        assert_eq!(
+            sandbox.ok(&format!("ingest {} --search --keep-runs 1 --json", site.url("/0"))).json()["documents"],
+            5
+        );
+    }
+}

@@ -15,6 +15,8 @@ declare
     v_applied int;
     v_before text[];
     v_function regprocedure;
+    v_table oid;
+    v_keyless oid[] := '{}';
     f record;
 begin
     if not exists (select from pg_namespace where nspname = 'pgtrawl') then
@@ -44,8 +46,19 @@ begin
              from jsonb_array_elements(c_files -> 'migrations') with ordinality m (file, version)
              where version > v_applied order by version
     loop
+        -- Early tables had no primary key, and Postgres updates no such table in a database with logical replication.
+        for v_table in select oid from pg_class c
+                       where relnamespace = 'pgtrawl'::regnamespace and relkind = 'r' and relreplident = 'd'
+                         and not exists (select from pg_index where indrelid = c.oid and indisprimary)
+        loop
+            execute format('alter table %s replica identity full', v_table::regclass);
+            v_keyless := v_keyless || v_table;
+        end loop;
         execute f.sql;
         insert into migrations (version) values (f.version);
+    end loop;
+    for v_table in select oid from pg_class where oid = any (v_keyless) loop
+        execute format('alter table %s replica identity default', v_table::regclass);
     end loop;
 
     -- A function is replaced in place, which keeps the grants on it. One whose result or parameter names have changed
