@@ -1,6 +1,8 @@
 """Prints how often the five nearest chunks hold a question's answer, for pgtrawl's chunks and for LangChain's.
 
-    measure.py QUESTIONS_TSV CHUNKS_JSONL SITE_FOLDER TOKENS
+    measure.py QUESTIONS_TSV CHUNKS_JSONL SITE_FOLDER TOKENS PGTRAWL
+
+A third row ranks pgtrawl's chunks with `pgtrawl.search`, in the corpus that is named as the questions' file is.
 
 Each answer is a phrase of the manuals. A chunk holds it if it has the phrase's words in a row, whatever the markup.
 """
@@ -8,6 +10,7 @@ Each answer is a phrase of the manuals. A chunk holds it if it has the phrase's 
 import csv
 import json
 import re
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,13 +44,30 @@ def langchain_chunks(site: Path, tokens: int) -> list[str]:
     return [chunk for page in pages for chunk in splitter.split_text(page)]
 
 
-def searches(chunks: Sequence[str], questions: Sequence[dict[str, str]]) -> list[tuple[float, float]]:
-    """For each question, how many of the nearest chunks must be read until one holds its answer, and their tokens."""
+def by_vectors(chunks: Sequence[str], questions: Sequence[dict[str, str]]) -> list[list[int]]:
+    """For each question, the chunks' numbers, the nearest first."""
     vectors = np.array([embed(chunk) for chunk in chunks])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    texts, sizes, found = [words(chunk) for chunk in chunks], np.array([count(chunk) for chunk in chunks]), []
-    for row in questions:
-        order, answer = np.argsort(-vectors @ embed(row["question"])), words(row["answer"])
+    return [np.argsort(-vectors @ embed(row["question"])).tolist() for row in questions]
+
+
+def by_words(pgtrawl: str, corpus: str, chunks: Sequence[str], questions: Sequence[dict[str, str]]) -> list[list[int]]:
+    asked = json.dumps([row["question"] for row in questions])
+    query = f"""select to_json(array(select embed_text from search('{corpus}', question, max_hits => 100))) as hits
+                from json_array_elements_text($json${asked}$json$) question"""
+    rows = json.loads(subprocess.check_output([pgtrawl, "sql", "--json", query]))
+    return [[chunks.index(hit) for hit in row["hits"]] for row in rows]
+
+
+def searches(
+    chunks: Sequence[str], orders: Sequence[list[int]], questions: Sequence[dict[str, str]]
+) -> list[tuple[float, float]]:
+    """For each question, how many of the best chunks must be read until one holds its answer, and their tokens."""
+    texts = [words(chunk) for chunk in chunks]
+    sizes = np.array([count(chunk) for chunk in chunks])
+    found = []
+    for row, order in zip(questions, orders, strict=True):
+        answer = words(row["answer"])
         place = next((place for place, at in enumerate(order, 1) if answer in texts[at]), None)
         found.append((place, sizes[order[:place]].sum()) if place else (np.inf, np.inf))
     return found
@@ -60,13 +80,18 @@ def main() -> None:
         questions = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     with exported.open(encoding="utf-8") as file:
         own = [json.loads(line)["embed_text"] for line in file]
-    sides = {"pgtrawl": own, "LangChain": langchain_chunks(site, tokens)}
+    theirs = langchain_chunks(site, tokens)
+    sides = {
+        "pgtrawl": (own, by_vectors(own, questions)),
+        "LangChain": (theirs, by_vectors(theirs, questions)),
+        "`pgtrawl search`": (own, by_words(sys.argv[5], asked.stem, own, questions)),
+    }
 
     measures = ["Chunks", "Mean tokens", "Hit at 1", f"Hit at {NEAREST}", f"Hit in {PROMPT_TOKENS} tokens", "Never hit"]
     print(f"| {len(questions)} questions | {' | '.join(measures)} |\n|---|{'---|' * len(measures)}")
     hits = []
-    for name, chunks in sides.items():
-        places, read = np.array(searches(chunks, questions)).T
+    for name, (chunks, orders) in sides.items():
+        places, read = np.array(searches(chunks, orders, questions)).T
         hits.append(places <= NEAREST)
         size = np.mean([count(chunk) for chunk in chunks])
         rates = " | ".join(f"{np.mean(hit):.2f}" for hit in (places == 1, hits[-1], read <= PROMPT_TOKENS))

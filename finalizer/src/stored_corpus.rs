@@ -60,9 +60,12 @@ impl StoredCorpus {
         Ok(Self { settled: store.run_texts(run).await?, is_read_only: store.is_read_only().await?, ..corpus })
     }
 
-    /// For a reader, which leaves the database as it is.
-    pub fn read_only(self) -> Self {
-        Self { is_read_only: true, ..self }
+    /// For reading one document, at a cost that does not grow with their number. It leaves the database as it is.
+    pub async fn for_document(store: &Store, run: RunNo, url: &str) -> Result<Self, StoreError> {
+        let corpus = Self::unsettled(store, run, store.document_seeds(run).await?.into(), Arc::default());
+        let key = Key::of(url);
+        let settled = store.run_text(run, key).await?.map(|text| (key, text)).into_iter().collect();
+        Ok(Self { settled, is_read_only: true, ..corpus })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `pgtrawl ls`.
 
 use pgtrawl_model::printable;
-use pgtrawl_pipeline::humanize::size;
+use pgtrawl_pipeline::humanize::{count, size};
 use pgtrawl_pipeline::reader::{MAX_LISTED, source_named};
 use pgtrawl_store::ListedDocument;
 
@@ -44,7 +44,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
 }
 
 fn line(document: &ListedDocument) -> String {
-    let chunks = document.chunks.map(|chunks| format!("{chunks:>5} chunks  ")).unwrap_or_default();
+    let chunks = document.chunks.map(|chunks| format!("{:>11}  ", count(chunks, "chunk"))).unwrap_or_default();
     let title = document.title.as_deref().unwrap_or_default();
     printable(format!("{:>10}  {chunks}{}  {title}", size(document.bytes), document.url).trim_end()) + "\n"
 }

@@ -16,9 +16,7 @@ pub(crate) fn few_changes(bench: &Bench) {
     for size in [10_000, 100_000] {
         let is_edited = Arc::new(AtomicBool::new(false));
         let (sandbox, site) = (bench.sandbox(), listed_site(size, Arc::clone(&is_edited)));
-        let sitemaps =
-            (0..size / PAGES_PER_SITEMAP).map(|part| format!("sitemap-{}", site.url(&format!("/map/{part}"))));
-        let ingest = format!("ingest {} --chunks --per-host 16 --json", sitemaps.collect::<Vec<_>>().join(" "));
+        let ingest = format!("ingest {} --chunks --per-host 16 --json", sitemap_lines(&site, size));
         let first = bench.pgtrawl(&sandbox, &ingest).output.json();
         sandbox.ok(&format!("feed --consumer index --ack {}", first["run_id"].as_str().unwrap()));
         is_edited.store(true, Ordering::Relaxed);
@@ -35,8 +33,12 @@ pub(crate) fn few_changes(bench: &Bench) {
     }
 }
 
+pub(crate) fn sitemap_lines(site: &Site, size: usize) -> String {
+    (0..size / PAGES_PER_SITEMAP).map(|part| format!("sitemap-{} ", site.url(&format!("/map/{part}")))).collect()
+}
+
 /// Small pages in sitemaps, so that a second night requests only those that were edited.
-fn listed_site(size: usize, is_edited: Arc<AtomicBool>) -> Site {
+pub(crate) fn listed_site(size: usize, is_edited: Arc<AtomicBool>) -> Site {
     Site::new(move |hit| {
         let has_changed = |number: usize| is_edited.load(Ordering::Relaxed) && number.is_multiple_of(size / CHANGES);
         if let Some(part) = hit.target.strip_prefix("/map/") {

@@ -11,6 +11,7 @@ mod github;
 mod nightly;
 mod peers;
 mod scale;
+mod search;
 mod volume;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 16] = [
+const CASES: [Case; 17] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -37,6 +38,7 @@ const CASES: [Case; 16] = [
     ("markdown", nightly::markdown),
     ("feed", feed::few_changes),
     ("chunks", feed::chunking),
+    ("search", search::all),
     ("api", api::scrapes),
     ("github", github::experiment),
 ];

@@ -65,7 +65,7 @@ def ingest(origin, pay_access):
     access = {"help": "staff", "pay": pay_access}
     sections = (f'[sources."{origin}/{path}/"]\nlabels = {{ access = "{group}" }}\n' for path, group in access.items())
     Path("pgtrawl.toml").write_text("".join(sections))
-    output(PGTRAWL, "ingest", f"{origin}/help/", f"{origin}/pay/", "--chunks", "--chunk-tokens", "256")
+    output(PGTRAWL, "ingest", f"{origin}/help/", f"{origin}/pay/", "--search", "--chunk-tokens", "256")
 
 
 def links(access, question):
@@ -89,7 +89,7 @@ def crash_before_acknowledging(db):
 
 def three_nights(db, origin):
     ingest(origin, "managers")
-    assert output(*INDEX) == "5 changes\n"
+    assert output(*INDEX) == "5 changes, 5 embedded\n"
     first = rows(db, "passages")
     assert first == rows(db, "pgtrawl.chunks")
     assert links("staff", "How do I ask for a vacation?")[0] == f"{origin}/help/leave#booking"
@@ -101,11 +101,13 @@ def three_nights(db, origin):
     crash_before_acknowledging(db)
     assert rows(db, "passages") == first != rows(db, "pgtrawl.chunks")
 
+    PAGES["/help/holidays"] = PAGES.pop("/help/leave")
     ingest(origin, "staff")
-    assert output(*INDEX) == "4 changes\n", "one chunk came, two went, and one has new labels"
+    assert output(*INDEX) == "6 changes, 0 embedded\n", "the killed run's vector stayed, and a moved page keeps its own"
+    assert db.execute("select from embeddings").rowcount == 4
     assert rows(db, "passages") == rows(db, "pgtrawl.chunks")
     assert links("staff", "When do I get my bonus?")[0] == f"{origin}/pay/#bonus"
-    assert output(*INDEX) == "0 changes\n"
+    assert output(*INDEX) == "0 changes, 0 embedded\n"
 
 
 def main():

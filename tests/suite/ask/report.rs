@@ -43,5 +43,5 @@ fn the_reports_settings_leave_one_version_in_one_language_without_what_outweighs
     let left = rows(&sandbox, "ls");
     assert_eq!(names(&left), ["", "empty", "faq", "install", "use"]);
     assert_eq!(left[2]["url"], site.url("/en/stable/faq"));
-    assert!(!sandbox.ok("report").stdout.contains("exclude"));
+    assert!(!sandbox.ok("report").stdout.contains("exclude ="));
 }

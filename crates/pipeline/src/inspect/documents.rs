@@ -39,7 +39,11 @@ pub async fn show(store: &Store, run: &Run, url: &str) -> Result<Shown, Pipeline
     let unknown =
         || PipelineError::NoDocument { corpus: run.corpus.clone(), url: pgtrawl_sources::redact(url).to_string() };
     let document = find_document(store, run, &UrlArgument::new(url)).await?.ok_or_else(unknown)?;
-    let corpus = StoredCorpus::open(store, run.no).await?.read_only();
+    with_text(store, run, document).await
+}
+
+pub(crate) async fn with_text(store: &Store, run: &Run, document: Document) -> Result<Shown, PipelineError> {
+    let corpus = StoredCorpus::for_document(store, run.no, &document.url).await?;
     let text = block_in_place(|| texts_of(&corpus, &[&document]))?.remove(0);
     let line = serde_json::json!(DocumentLine::new(&document, &text));
     Ok(Shown { document, markdown: text.text.reason.map_or(Ok(text.text.markdown), Err), line })

@@ -12,7 +12,8 @@ pub use passage::{Span, passage, place};
 
 use crate::corpus::published_run;
 use crate::error::PipelineError;
-use crate::inspect::documents::{Shown, show};
+use crate::inspect::documents::{Shown, find_document, with_text};
+use crate::inspect::url_argument::UrlArgument;
 
 pub const MAX_QUERY_CHARACTERS: usize = 1000;
 /// Of one search.
@@ -86,17 +87,16 @@ impl Reader {
         let run = published_run(&self.store, &self.corpus).await?;
         let url = printable(url);
         for spelling in [url.as_str()].into_iter().chain(url.split_once('#').map(|(page, _)| page)) {
-            match show(&self.store, &run, spelling).await {
-                Ok(shown) if self.may_read(&shown) => return Ok(shown),
-                Ok(_) | Err(PipelineError::NoDocument { .. }) => {}
-                Err(error) => return Err(error),
+            let found = find_document(&self.store, &run, &UrlArgument::new(spelling)).await?;
+            if let Some(document) = found.filter(|document| self.may_read(&document.labels)) {
+                return with_text(&self.store, &run, document).await;
             }
         }
         Err(PipelineError::NoDocument { corpus: self.corpus.clone(), url: redact(&url) })
     }
 
-    fn may_read(&self, shown: &Shown) -> bool {
-        let has = |(name, value): (&String, &String)| shown.line["labels"][name] == **value;
+    fn may_read(&self, own: &Labels) -> bool {
+        let has = |(name, value): (&String, &String)| own.get(name) == Some(value);
         self.labels.as_ref().is_some_and(|labels| labels.iter().all(has))
     }
 }

@@ -58,6 +58,7 @@ fn plain(markdown: &str) -> String {
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
         match event {
             Event::Text(piece) | Event::Code(piece) | Event::Html(piece) | Event::InlineHtml(piece) => text += &piece,
+            Event::End(TagEnd::TableCell) => text += " | ",
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
             Event::End(_) | Event::SoftBreak | Event::HardBreak => text.push(' '),
             Event::Start(tag) if tag.to_end() == TagEnd::Item => text.push(' '),

@@ -94,16 +94,15 @@ impl Report {
     }
 }
 
-/// `documents` are in order of URL.
 fn sources(seeds: &[Seed], documents: &[ListedDocument], left_out: &[LeftOutUrl]) -> Vec<SourceReport> {
     let mut own_documents = HashMap::<&str, Vec<&ListedDocument>>::new();
     for document in documents {
         own_documents.entry(&document.seed).or_default().push(document);
     }
     let mut own_left_out = HashMap::<&str, BTreeMap<String, Sample>>::new();
-    for LeftOutUrl { url, cause } in left_out {
-        if let Some(neighbour) = nearest(documents, url) {
-            own_left_out.entry(&neighbour.seed).or_default().entry(cause.clone()).or_default().add(url);
+    for LeftOutUrl { url, cause, seed } in left_out {
+        if let Some(seed) = seed {
+            own_left_out.entry(seed).or_default().entry(cause.clone()).or_default().add(url);
         }
     }
     let source = |seed: &Seed| {
@@ -113,13 +112,6 @@ fn sources(seeds: &[Seed], documents: &[ListedDocument], left_out: &[LeftOutUrl]
     let mut sources: Vec<SourceReport> = seeds.iter().map(source).collect();
     sources.sort_by_key(|source| Reverse(source.documents));
     sources
-}
-
-/// The document whose URL begins most like `url`. What is left out has no source of its own, and goes with this one's.
-fn nearest<'a>(documents: &'a [ListedDocument], url: &str) -> Option<&'a ListedDocument> {
-    let after = documents.partition_point(|document| document.url.as_str() < url);
-    let shared = |document: &&ListedDocument| document.url.bytes().zip(url.bytes()).take_while(|(a, b)| a == b).count();
-    documents[after.saturating_sub(1)..].iter().take(2).max_by_key(shared)
 }
 
 impl SourceReport {

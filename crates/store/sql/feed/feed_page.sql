@@ -27,7 +27,8 @@ begin
         union all
         (select document, id, (select to_json(r) from (
              select case when text is null then 'delete' else 'upsert' end as op, id, url, position, text, tokens, headings,
-                    link, corpus, v_run_id as run_id, labels) r)
+                    link, corpus, v_run_id as run_id, labels, title, embed_text,
+                    encode(embed_sha256, 'hex') as embed_sha256) r)
          from published_chunks
          where p_chunks and corpus = p_corpus and touched > 0 and touched > v_position
            and (document, id) > (v_document, v_chunk)

@@ -54,6 +54,8 @@ pub struct Hit {
 pub struct LeftOutUrl {
     pub url: String,
     pub cause: String,
+    /// The line of the first source that led to it. Version 0.2 did not note that.
+    pub seed: Option<String>,
 }
 
 impl Store {
@@ -82,8 +84,7 @@ impl Store {
         let sql = "select to_jsonb(hit) || jsonb_build_object('words', case when not $5 then '{}' else
                        pgtrawl.matching_words(text, $2, (
                            select t.metadata ->> 'language' from pgtrawl.published_texts t
-                           where t.corpus = $1
-                             and t.key = left(encode(sha256(convert_to(hit.url, 'UTF8')), 'hex'), 32)::uuid)) end)
+                           where t.corpus = $1 and t.key = pgtrawl.key_of(hit.url))) end)
                    from pgtrawl.search($1, $2, $3::jsonb, $4) hit";
         self.objects(sql, &[&corpus, &query, &json(labels), &i32::from(limit), &with_words]).await
     }
@@ -104,7 +105,7 @@ impl Store {
 
     /// In bytewise order.
     pub async fn left_out_urls(&self, corpus: &str) -> Result<Vec<LeftOutUrl>, StoreError> {
-        let sql = r#"select json_build_object('url', url, 'cause', cause) from pgtrawl.left_out
+        let sql = r#"select json_build_object('url', url, 'cause', cause, 'seed', seed) from pgtrawl.left_out
                      where corpus = $1 order by url collate "C" "#;
         self.objects(sql, &[&corpus]).await
     }

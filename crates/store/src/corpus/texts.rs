@@ -163,6 +163,14 @@ impl Store {
         Ok(pairs_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
     }
 
+    /// The key of one document's conversion, if the run keeps text.
+    pub async fn run_text(&self, run: RunNo, document: Key) -> Result<Option<Key>, StoreError> {
+        let sql =
+            "select (select conversion from pgtrawl.runs r, pgtrawl.document_at(r.corpus, r.no, $2) where r.no = $1)";
+        let conversion: Option<Uuid> = self.value(sql, &[&run.0, &uuid_of(document)]).await?;
+        Ok(conversion.map(|key| Key(key.into_bytes())))
+    }
+
     /// How a run's chunks were cut, if it keeps any.
     pub async fn run_chunking(&self, run: RunNo) -> Result<Option<(TextSettings, Key)>, StoreError> {
         let sql = "select text_settings, chunk_recipe from pgtrawl.runs where no = $1 and chunk_recipe is not null";

@@ -9,3 +9,4 @@ mod lease;
 mod pruning;
 mod publication;
 mod schema;
+mod search;

@@ -59,8 +59,8 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
             code { (outside_link(url)) }
             p.note {
                 (crawled(&shown.document.content_type)) " · " (size(shown.document.body.bytes))
-                @for (name, value) in shown.line["labels"].as_object().into_iter().flatten() {
-                    " " span.badge { (crawled(name)) "=" (crawled(value.as_str().unwrap_or_default())) }
+                @for (name, value) in &shown.document.labels {
+                    " " span.badge { (crawled(name)) "=" (crawled(value)) }
                 }
                 " · " a href="#chunks" { "Chunks" }
             }
