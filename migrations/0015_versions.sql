@@ -91,6 +91,9 @@ create table requested_keys (
     primary key (run, key)
 );
 
+-- Calls of the API that had ended shared a corpus. Each gets its own back, since a corpus has one line of versions.
+update runs set corpus = format('API %s %s', kind, id) from api_calls where run = no;
+
 -- Each corpus's line of runs: those that were published, and the latest in whatever state.
 create temporary table line on commit drop as
 select no, corpus, state, believes_removals is not null or state in ('published', 'held') as is_judged,

@@ -132,12 +132,16 @@ fn a_page_that_kills_every_worker_fails_after_a_few_claims_and_alone() {
 
 /// Kills `finalize` while a trigger holds it in the middle of `write`.
 fn kill_finalize_at(sandbox: &Sandbox, write: &str) {
+    kill_at(sandbox, "finalize --out out", write);
+}
+
+fn kill_at(sandbox: &Sandbox, command: &str, write: &str) {
     let database = sandbox.database();
     database.sql(&format!(
         "create function stall() returns trigger language plpgsql as 'begin perform pg_sleep(600); return null; end';
          create trigger stall after {write} execute function stall()"
     ));
-    let mut finalize = sandbox.start("finalize --out out");
+    let mut finalize = sandbox.start(command);
     let stalled = "from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'";
     wait_until(write, || database.count(&format!("select count(*) {stalled}")) == 1);
     finalize.signal(Signal::KILL);
@@ -226,4 +230,20 @@ fn a_page_is_not_blamed_for_workers_that_fell_silent_and_came_back() {
     }
     assert_eq!(sandbox.finish(vec![worker])["documents"], 1);
     assert_eq!(count("events where kind = 'worker-lost'"), OUTAGES as u64);
+}
+
+#[test]
+fn a_command_that_is_killed_after_publishing_has_stored_its_webhook_for_a_worker() {
+    let sandbox = sandbox();
+    let site = mesh(3, 1).serve(0);
+    let hook = pgtrawl_testkit::Site::new(|_| Response::status(204));
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    sandbox.ok("worker --until-idle");
+    let after_export = "update on pgtrawl.runs for each row when (old.owes_files and not new.owes_files)";
+    kill_at(&sandbox, &format!("finalize --out out --webhook {}", hook.url("/")), after_export);
+    sandbox.database().sql("update pgtrawl.tasks set due_at = now()");
+    let _worker = sandbox.start("worker");
+    hook.wait_for(1);
+    let summary: serde_json::Value = serde_json::from_slice(&hook.hits()[0].body).unwrap();
+    assert_eq!((summary["state"].as_str(), summary["added"].as_u64()), (Some("published"), Some(3)));
 }

@@ -10,16 +10,19 @@ const BINARY: &str = env!("CARGO_BIN_EXE_pgtrawl");
 fn sandbox() -> Sandbox {
     Sandbox::on(BINARY, Database::shared())
 }
+mod access;
 mod api;
 mod archi;
 mod ask;
 mod broken_links;
 mod clear_text;
 mod crawl_rules;
+mod copies;
 mod damage;
 mod dashboard;
 mod database;
 mod deployment;
+mod differences;
 mod documentation;
 mod elog;
 mod experiment;
@@ -33,6 +36,7 @@ mod github;
 mod guardrails;
 mod indico;
 mod intranet;
+mod losses;
 mod mixed_list;
 mod one_document;
 mod outages;
@@ -40,6 +44,7 @@ mod pins;
 mod politeness;
 mod private_postgres;
 mod probe;
+mod random_nights;
 mod real_servers;
 mod redirect_cookies;
 mod refresh;

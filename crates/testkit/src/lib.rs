@@ -28,7 +28,7 @@ pub use github::{GithubApi, Quota, github_error, repositories, repository};
 pub use intranet::{Intranet, LoginForm};
 pub use logbook::Logbook;
 pub use loopback::{RUNTIME, free_port};
-pub use pages::{Pages, mesh, page, urlset};
+pub use pages::{Pages, article, mesh, page, prose, urlset};
 pub use postgres::{Cluster, Database, PgBouncer};
 pub use process::{Output, Process, signal};
 pub use rustix::process::Signal;

@@ -76,3 +76,20 @@ pub fn urlset(entries: impl IntoIterator<Item = (String, &'static str)>) -> Resp
         .collect();
     Response::ok("application/xml", format!("<urlset>{urls}</urlset>"))
 }
+
+/// About 70 characters of words for each sentence. The same topic always gives the same text, and another one another.
+pub fn prose(topic: &str, sentences: usize) -> String {
+    const WORDS: &str = "anchor berth buoy cargo chart crane dock ferry fuel gale harbour hull keel lock mast moor pier pilot quay \
+        reef rope sail tide wharf";
+    let words: Vec<&str> = WORDS.split_whitespace().collect();
+    let mut random = fastrand::Rng::with_seed(topic.bytes().fold(1, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte)));
+    let mut sentence = |_| Vec::from_iter((0..12).map(|_| words[random.usize(..words.len())])).join(" ") + ".";
+    Vec::from_iter((0..sentences).map(&mut sentence)).join(" ")
+}
+
+/// A whole HTML page with text of its own, and these links.
+pub fn article(title: &str, links: &[&str]) -> Response {
+    let anchors: String = links.iter().map(|link| format!("<a href=\"{link}\">link</a>\n")).collect();
+    let main = format!("<main><h1>{title}</h1><p>{}</p>{anchors}</main>", prose(title, 10));
+    Response::html(format!("<!doctype html><html><title>{title}</title><body>{main}</body></html>"))
+}

@@ -17,7 +17,6 @@ const VERIFIED_AT_ONCE: usize = 4;
 const MAX_TRIES: u32 = 4;
 const RETRY_DELAY: Duration = Duration::from_secs(2);
 const CONVERTED_AT_ONCE: usize = 32;
-/// As long as `pgtrawl.note_call_end` gathers calls for.
 const SWEEP_PERIOD: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug)]
@@ -109,7 +108,11 @@ impl TaskHandler for CallExpiry {
     fn run<'a>(&'a self, store: &'a Store, _: Token, _: Task) -> RunningTask<'a> {
         Box::pin(async move {
             match store.expire_calls().await {
-                Ok(calls) => tracing::info!(calls, "expired"),
+                Ok(0) => {}
+                Ok(calls) => {
+                    tracing::info!(calls, "expired");
+                    return TaskOutcome::RetryIn(Duration::ZERO);
+                }
                 Err(error) => tracing::warn!("cannot delete expired API calls, and will try again: {}", error.cause()),
             }
             TaskOutcome::RetryIn(SWEEP_PERIOD)

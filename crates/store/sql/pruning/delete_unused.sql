@@ -1,9 +1,10 @@
 -- Deletes those of these bodies and conversions that nothing names any more.
-create or replace function delete_unused(p_bodies bytea[], p_conversions uuid[]) returns void language plpgsql as $$
+create or replace function delete_unused(p_bodies bytea[], p_conversions uuid[], p_least_sample int)
+returns void language plpgsql as $$
 declare
     -- A body that was stored for an attempt that was then dropped is named by nothing. To find those, each call looks
-    -- through a random range of all bodies, as long as its own work.
-    c_sample constant int := greatest(1000, cardinality(p_bodies));
+    -- through a random range of all bodies, at least as long as its own work.
+    c_sample constant int := greatest(p_least_sample, cardinality(p_bodies));
     c_from constant bytea := uuid_send(gen_random_uuid());
     v_unused bytea[] := unnamed_bodies(p_bodies || array(
         (select sha256 from bodies where sha256 >= c_from order by 1 limit c_sample)

@@ -54,7 +54,7 @@ begin
       and not exists (select from unnest(v_replayed) run where run >= since and run < until);
 
     if v_old <> '{}' or v_bodies <> '{}' then
-        perform delete_unused(v_bodies, v_conversions);
+        perform delete_unused(v_bodies, v_conversions, case when (v_old[1]).is_call then 1 else 1000 end);
         perform delete_retired_chunkings(v_old);
         delete from throttles where name in (
             select name from throttles

@@ -19,7 +19,7 @@ begin
         -- A document without its body is one of the differences.
         perform distrust_pages(p_run, null);
     end if;
-    perform note_call_end(no) from runs where no = p_run and is_call;
+    perform announce_call(no, 'failed', reason) from runs where no = p_run and is_call and state = 'failed';
     if p_reason is not null then
         insert into run_events (run, kind, message) values (p_run, p_state, p_reason);
     end if;

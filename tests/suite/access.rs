@@ -1,0 +1,155 @@
+//! What is restricted or withdrawn does not reach the wrong reader.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use pgtrawl_testkit::{Pages, Process, Response, Sandbox, Site, article, urlset};
+
+use crate::{BINARY, sandbox};
+
+/// `/` links to `/0` to `/19`, and `/0` to `/behind`.
+fn handbook() -> (Sandbox, Pages, Site) {
+    let pages = Pages::default();
+    let paths: Vec<String> = (0..20).map(|number| format!("/{number}")).collect();
+    pages.set("/", article("Home", &Vec::from_iter(paths.iter().map(String::as_str))));
+    paths.iter().for_each(|path| _ = pages.set(path, article(&format!("Topic {path}"), &[])));
+    pages.set("/0", article("Hub", &["/behind"])).set("/behind", article("Behind", &[]));
+    let site = pages.serve(0);
+    (sandbox(), pages, site)
+}
+
+fn label(sandbox: &Sandbox, sources: &[(&str, &str)]) {
+    let section = |(line, access): &(&str, &str)| format!("sources.\"{line}\".labels.access = \"{access}\"\n");
+    sandbox.write("pgtrawl.toml", sources.iter().map(section).collect::<String>());
+}
+
+/// As "path label".
+fn labels(sandbox: &Sandbox, site: &Site) -> String {
+    let sql = "select string_agg(url || ' ' || (labels ->> 'access'), ', ' order by url) from pgtrawl.documents";
+    sandbox.database().sql(sql).replace(&site.origin, "")
+}
+
+fn removals(sandbox: &Sandbox, site: &Site) -> String {
+    let sql = "select string_agg(url || ' ' || cause, ', ' order by url) from pgtrawl.changes where change = 'removed'";
+    sandbox.database().sql(sql).replace(&site.origin, "")
+}
+
+#[test]
+fn the_narrowest_claim_labels_a_page_whoever_found_it_and_copies_keep_apart() {
+    let form = article("Form", &[]);
+    let site = Pages::from([
+        ("/", article("Home", &["/form", "/hr/", "/hr/cases", "/hr/faq", "/hrm"])),
+        ("/hr/", article("HR", &["/hr/form", "/"])),
+        ("/hr/cases", article("Cases", &[])),
+        ("/hr/faq", article("FAQ", &[])),
+        ("/hrm", article("Not HR", &[])),
+        ("/form", form.clone()),
+        ("/hr/form", form),
+    ])
+    .serve(0);
+    let sandbox = sandbox();
+    let [home, hr, faq] = ["/", "/hr/", "/hr/faq"].map(|path| site.url(path));
+    label(&sandbox, &[(&home, "public"), (&hr, "staff"), (&faq, "all")]);
+    sandbox.write("sources.list", format!("{home},4\n{hr},4\n{faq}\n"));
+    sandbox.ok("ingest sources.list --out fleet");
+    let wanted = "/ public, /form public, /hr/ staff, /hr/cases staff, /hr/faq all, /hr/form staff, /hrm public";
+    assert_eq!(labels(&sandbox, &site), wanted);
+    sandbox.ok("sequential sources.list --out loop");
+    assert_eq!(sandbox.rows("loop/manifest.jsonl"), sandbox.rows("fleet/manifest.jsonl"));
+}
+
+#[test]
+fn a_page_that_two_equal_sources_both_reach_is_left_out_and_named() {
+    let pages = Pages::from([("/a", article("A", &[])), ("/b", article("B", &[])), ("/both", article("Both", &[]))]);
+    let site = pages.serve(0);
+    for own in ["/a", "/b"] {
+        pages.set(&format!("{own}.xml"), urlset([own, "/both"].map(|path| (site.url(path), ""))));
+    }
+    let sandbox = sandbox();
+    let [one, other] = ["/a.xml", "/b.xml"].map(|path| format!("sitemap-{}", site.url(path)));
+    label(&sandbox, &[(&one, "public"), (&other, "staff")]);
+    sandbox.ok(&format!("ingest {one} {other}")).tells(&site.url("/both")).tells(&one).tells(&other);
+    assert_eq!(labels(&sandbox, &site), "/a public, /b staff");
+    assert_eq!(sandbox.database().sql("select url, cause from pgtrawl.left_out"), format!("{}|excluded", site.url("/both")));
+}
+
+#[test]
+fn a_page_that_is_refused_twice_goes_that_night_and_no_outage_brings_it_back() {
+    let (sandbox, pages, site) = handbook();
+    let ingest = format!("ingest {} --text --json", site.url("/"));
+    sandbox.ok(&ingest);
+    pages.set("/0", Response::status(403));
+    site.forget();
+    assert_eq!(sandbox.ok(&ingest).json()["documents"], 21, "the page behind it stays");
+    assert_eq!(removals(&sandbox, &site), "/0 denied");
+    assert_eq!(site.page_targets().iter().rposition(|target| target == "/0"), Some(22), "it is asked again last");
+    pages.set("/0", Response::status(400));
+    assert_eq!(sandbox.ok(&ingest).json()["documents"], 21);
+    sandbox.ok(&format!("{ingest} --grace 0"));
+    assert_eq!(removals(&sandbox, &site), "/behind unlinked");
+    assert_eq!(sandbox.ok(&ingest).json()["documents"], 20);
+    pages.set("/0", article("Hub", &["/behind"]));
+    assert_eq!(sandbox.ok(&ingest).json()["added"], 2);
+}
+
+#[test]
+fn a_refusal_that_says_nothing_of_who_may_read_removes_nothing() {
+    let (sandbox, pages, site) = handbook();
+    let ingest = format!("ingest {} --json --grace 0", site.url("/"));
+    sandbox.ok(&ingest);
+    let challenge = Response::html("<title>Just a moment...</title><script src=/c.js></script>");
+    pages.set("/1", Response::status(403).header("retry-after", "1")).set("/2", Response { status: 403, ..challenge });
+    let summary = sandbox.ok(&ingest).json();
+    assert_eq!([&summary["removed"], &summary["stale"]], [0, 2]);
+}
+
+#[test]
+fn many_refusals_and_a_login_wait_for_the_grace_and_a_refresh_believes_one_at_once() {
+    let (sandbox, pages, site) = handbook();
+    let ingest = format!("ingest {} --json", site.url("/"));
+    sandbox.ok(&ingest);
+    (1..6).for_each(|number| _ = pages.set(&format!("/{number}"), Response::status(401)));
+    pages.set("/6", Response::status(301).header("location", "http://127.0.0.1:1/login?next=/6"));
+    assert_eq!(sandbox.ok(&ingest).json()["suspect_pages"], 6);
+    assert_eq!(sandbox.ok(&format!("refresh {} --json", site.url("/1"))).json()["suspect_pages"], 5);
+    assert_eq!(removals(&sandbox, &site), "/1 denied");
+    sandbox.database().sql("update pgtrawl.clocks set suspect_since = suspect_since - interval '4 days'");
+    sandbox.ok(&ingest);
+    assert_eq!(removals(&sandbox, &site), "/2 denied, /3 denied, /4 denied, /5 denied, /6 denied");
+}
+
+#[test]
+fn a_file_whose_permissions_forbid_reading_it_goes_that_night() {
+    let sandbox = sandbox();
+    for name in ["open", "other", "closed"] {
+        sandbox.write(&format!("share/{name}.md"), format!("# {name}"));
+    }
+    // Permissions do not stop root, under which tests may run, unless it gives up that power.
+    let ingest = || {
+        let is_root = fs::read("/proc/self/status").is_ok_and(|status| String::from_utf8_lossy(&status).contains("Uid:\t0\t"));
+        let mut command = Command::new(if is_root { "setpriv" } else { "env" });
+        command.args(is_root.then_some("--bounding-set=-dac_override,-dac_read_search"));
+        command.args([BINARY, "ingest", "dir-share"]).current_dir(sandbox.path("")).envs(&sandbox.env);
+        Process::spawn(&mut command).finish().exits(0)
+    };
+    ingest();
+    fs::set_permissions(sandbox.path("share/closed.md"), fs::Permissions::from_mode(0o000)).unwrap();
+    ingest();
+    assert_eq!(sandbox.database().sql("select url like '%/closed.md', cause from pgtrawl.changes"), "t|denied");
+}
+
+#[test]
+fn two_pages_that_shrink_and_keep_their_titles_are_redacted_and_three_are_an_outage() {
+    let (sandbox, pages, site) = handbook();
+    let ingest = format!("ingest {} --json", site.url("/"));
+    sandbox.ok(&ingest);
+    let redact = |number: u8, words: &str| {
+        pages.set(&format!("/{number}"), Response::html(format!("<title>Topic /{number}</title><main>{words}</main>")));
+    };
+    [(1, "Withdrawn."), (2, "Removed on request.")].into_iter().for_each(|(number, words)| redact(number, words));
+    assert_eq!(sandbox.ok(&ingest).json()["changed"], 2);
+    [(3, "One error."), (4, "Another error."), (5, "A third.")].into_iter().for_each(|(number, words)| redact(number, words));
+    let summary = sandbox.ok(&ingest).json();
+    assert_eq!([&summary["changed"], &summary["suspect_pages"]], [0, 3]);
+}
