@@ -7,9 +7,9 @@ use pgtrawl_pipeline::Caller;
 use pgtrawl_settings::SettingsFile;
 
 use crate::commands::{
-    broken_links, cancel, cap, completions, diff, drop, enqueue, experiment, export, feed, finalize, github, ingest,
-    ls, man, mcp, pause, pin, probe, refresh, report, resume, retry, schedule, search, sequential, serve, show, sql,
-    status, trigger, unpause, unpin, unschedule, why, worker,
+    broken_links, cancel, cap, completions, diff, drop, enqueue, erase, experiment, export, feed, finalize, github,
+    ingest, ls, man, mcp, pause, pin, probe, refresh, report, resume, retry, schedule, search, sequential, serve, show,
+    sql, status, trigger, unpause, unpin, unschedule, why, worker,
 };
 use crate::exit::Error;
 use crate::logging::LogFlags;
@@ -72,6 +72,8 @@ pub(crate) enum Command {
     Unpin(unpin::Args),
     /// Delete a corpus
     Drop(drop::Args),
+    /// Remove documents from every run and corpus for good, and keep them out
+    Erase(erase::Args),
     /// Show runs, hosts and workers, and what each run is waiting for
     Status(status::Args),
     /// Tell how the latest run came to a URL and what became of it, or what kept it out
@@ -132,6 +134,7 @@ impl Command {
             Self::Diff(args) => caller.unless_stopped(diff::run(args)).await,
             Self::Pin(args) => caller.unless_stopped(pin::run(args)).await,
             Self::Unpin(args) => caller.unless_stopped(unpin::run(args)).await,
+            Self::Erase(args) => caller.unless_stopped(erase::run(args)).await,
             Self::Drop(args) => caller.unless_stopped(drop::run(args)).await,
             Self::Status(args) => status::run(args, caller).await,
             Self::Serve(args) => serve::run(args, file, caller).await,

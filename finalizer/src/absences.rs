@@ -50,13 +50,17 @@ impl<'a> Nights<'a> {
             let seen =
                 causes.removal_of(&url, &crawled.selection).filter(|seen| tonight.is_some() || !stops_short(seen));
             let removal = match (seen, moves.get(&url)) {
-                (Some(seen), _) if matches!(seen.cause, Cause::Moved | Cause::Denied | Cause::Duplicate) => seen,
+                (Some(seen), _)
+                    if matches!(seen.cause, Cause::Moved | Cause::Denied | Cause::Erased | Cause::Duplicate) =>
+                {
+                    seen
+                }
                 (_, Some(to)) => Removal { cause: Cause::Moved, evidence: format!("it is now at {to}") },
                 (Some(seen), None) => seen,
                 (None, None) => unseen(earlier, tonight.map(|(at, _)| crawled.outcomes[at].limited)),
             };
             let may_be_outage = removal.cause.may_be_outage() || causes.is_emptied(&url);
-            let standing = if moves.contains_key(&url) || removal.cause == Cause::Denied {
+            let standing = if moves.contains_key(&url) || matches!(removal.cause, Cause::Denied | Cause::Erased) {
                 Standing::Uncounted
             } else if let Some(standing) = decided.get(&url) {
                 *standing

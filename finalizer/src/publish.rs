@@ -71,8 +71,7 @@ pub async fn finalize(
 
 /// The differences from the replay and, if there are none, whether the run must be held.
 pub async fn verify_and_judge(store: &Store, run: &Run, believes: bool) -> Result<(Vec<Difference>, bool), StoreError> {
-    // The release that walked it has verified it, by rules that the code no longer has.
-    if run.is_of_other_release && run.state != RunState::Open {
+    if run.is_settled() {
         return Ok((Vec::new(), !believes));
     }
     let replayed = compare::with_replay(store, run).await?;

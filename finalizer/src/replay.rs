@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Recorded, Request};
 use pgtrawl_reference::Answers;
 use pgtrawl_sources::{Bodies, RunContext};
-use pgtrawl_store::{Recording, Run, RunState, Store, StoreError};
+use pgtrawl_store::{Recording, Run, Store, StoreError};
 
 /// Answers read in one round trip.
 const READ_AHEAD: usize = 512;
@@ -27,7 +27,8 @@ pub struct Replay<'a> {
 
 /// What the walks of `run` start from.
 pub async fn context_of(store: &Store, run: &Run) -> Result<RunContext, StoreError> {
-    Ok(RunContext::new(run.config.rules.clone()).with_history(store.history(run.no).await?))
+    let context = RunContext::new(run.config.rules.clone());
+    Ok(context.with_history(store.history(run.no).await?).with_erasures(store.erasures().await?))
 }
 
 impl<'a> Replay<'a> {
@@ -36,10 +37,9 @@ impl<'a> Replay<'a> {
         Self { store, recording, at_hand, unrecorded: BTreeSet::new(), read: HashSet::new(), stand_ins: HashMap::new() }
     }
 
-    /// What another release published may have been judged by other rules, so its pages are taken as they counted.
+    /// The pages of a run that [`Run::is_settled`] are taken as they counted.
     pub async fn of(store: &'a Store, run: &Run) -> Result<Self, StoreError> {
-        let is_settled = run.is_of_other_release && matches!(run.state, RunState::Published | RunState::Held);
-        Ok(Self::new(store, if is_settled { Recording::published(run.no) } else { store.recording(run).await? }))
+        Ok(Self::new(store, if run.is_settled() { Recording::published(run.no) } else { store.recording(run).await? }))
     }
 
     async fn load(&mut self, first: &Request, upcoming: impl Iterator<Item = Request>) -> Result<(), StoreError> {

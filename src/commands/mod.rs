@@ -7,6 +7,7 @@ pub(crate) mod completions;
 pub(crate) mod diff;
 pub(crate) mod drop;
 pub(crate) mod enqueue;
+pub(crate) mod erase;
 pub(crate) mod experiment;
 pub(crate) mod export;
 pub(crate) mod feed;

@@ -71,7 +71,10 @@ fn a_page_that_two_equal_sources_both_reach_is_left_out_and_named() {
     label(&sandbox, &[(&one, "public"), (&other, "staff")]);
     sandbox.ok(&format!("ingest {one} {other}")).tells(&site.url("/both")).tells(&one).tells(&other);
     assert_eq!(labels(&sandbox, &site), "/a public, /b staff");
-    assert_eq!(sandbox.database().sql("select url, cause from pgtrawl.left_out"), format!("{}|excluded", site.url("/both")));
+    assert_eq!(
+        sandbox.database().sql("select url, cause from pgtrawl.left_out"),
+        format!("{}|excluded", site.url("/both"))
+    );
 }
 
 #[test]
@@ -127,7 +130,8 @@ fn a_file_whose_permissions_forbid_reading_it_goes_that_night() {
     }
     // Permissions do not stop root, under which tests may run, unless it gives up that power.
     let ingest = || {
-        let is_root = fs::read("/proc/self/status").is_ok_and(|status| String::from_utf8_lossy(&status).contains("Uid:\t0\t"));
+        let is_root =
+            fs::read("/proc/self/status").is_ok_and(|status| String::from_utf8_lossy(&status).contains("Uid:\t0\t"));
         let mut command = Command::new(if is_root { "setpriv" } else { "env" });
         command.args(is_root.then_some("--bounding-set=-dac_override,-dac_read_search"));
         command.args([BINARY, "ingest", "dir-share"]).current_dir(sandbox.path("")).envs(&sandbox.env);
@@ -149,7 +153,9 @@ fn two_pages_that_shrink_and_keep_their_titles_are_redacted_and_three_are_an_out
     };
     [(1, "Withdrawn."), (2, "Removed on request.")].into_iter().for_each(|(number, words)| redact(number, words));
     assert_eq!(sandbox.ok(&ingest).json()["changed"], 2);
-    [(3, "One error."), (4, "Another error."), (5, "A third.")].into_iter().for_each(|(number, words)| redact(number, words));
+    [(3, "One error."), (4, "Another error."), (5, "A third.")]
+        .into_iter()
+        .for_each(|(number, words)| redact(number, words));
     let summary = sandbox.ok(&ingest).json();
     assert_eq!([&summary["changed"], &summary["suspect_pages"]], [0, 3]);
 }

@@ -7,8 +7,11 @@ use crate::sandbox;
 #[test]
 fn copies_sources_and_single_posts_become_aliases_and_sorted_lists_are_not_requested() {
     let post = |number: u8| format!("<p>{}</p>", prose(&number.to_string(), 4));
-    let thread = |posts: String| Response::html(format!("<link rel=canonical href=/latest/t><title>Thread</title><main>{posts}</main>"));
-    let with_menu = |menu: &str| Response::html([format!("<nav>{menu}</nav>").as_bytes(), &article("Rules", &[]).body].concat());
+    let thread = |posts: String| {
+        Response::html(format!("<link rel=canonical href=/latest/t><title>Thread</title><main>{posts}</main>"))
+    };
+    let with_menu =
+        |menu: &str| Response::html([format!("<nav>{menu}</nav>").as_bytes(), &article("Rules", &[]).body].concat());
     let links = ["/v2/r", "rules", "t", "t/2", "t/3", "setup.html", "setup.md", "_sources/setup.rst.txt", "?sort=name"];
     let home = [&article("Home", &links).body[..], b"<a rel=nofollow href='?colour=red'>red</a>"].concat();
     let site = Pages::from([
@@ -29,6 +32,7 @@ fn copies_sources_and_single_posts_become_aliases_and_sorted_lists_are_not_reque
     assert_eq!(sandbox.paths("out", &site.origin), wanted);
     assert_eq!([&summary["duplicates"], &summary["left_out"], &summary["failed"]], [4, 6, 0]);
     assert!(sandbox.ok(&format!("show {}", site.url("/v2/r"))).stdout.contains("Rules"));
-    let all = sandbox.ok(&format!("ingest {} --keep-duplicates --ignore-robots-tags --json", site.url("/latest/"))).json();
+    let all =
+        sandbox.ok(&format!("ingest {} --keep-duplicates --ignore-robots-tags --json", site.url("/latest/"))).json();
     assert_eq!([&all["documents"], &all["failed"]], [9, 2]);
 }

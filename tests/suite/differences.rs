@@ -40,7 +40,8 @@ fn an_unchanged_night_writes_no_version_and_an_edit_ends_one_and_begins_one() {
 
 #[test]
 fn a_run_that_is_not_published_leaves_no_trace_in_the_next_one() {
-    let pages = Pages::from([("/", article("Home", &["/a", "/b"])), ("/a", article("A", &[])), ("/b", article("B", &[]))]);
+    let pages =
+        Pages::from([("/", article("Home", &["/a", "/b"])), ("/a", article("A", &[])), ("/b", article("B", &[]))]);
     let site = pages.serve(0);
     let sandbox = sandbox();
     let ingest = format!("ingest {} --text --out out --keep-runs 1 --json", site.url("/"));

@@ -17,25 +17,36 @@ fn small_site() -> Pages {
 }
 
 fn left_out(sandbox: &Sandbox) -> String {
-    sandbox.database().sql(r"select string_agg(regexp_replace(url, '.*/(share|main)/', ''), ' ' order by url) from pgtrawl.left_out")
+    sandbox
+        .database()
+        .sql(r"select string_agg(regexp_replace(url, '.*/(share|main)/', ''), ' ' order by url) from pgtrawl.left_out")
 }
 
 #[test]
 fn a_crawl_without_a_depth_reads_a_manual_to_its_end_and_a_calendar_not() {
-    let site = Site::new(|hit| match hit.target[1..].split_once('/').and_then(|(kind, n)| Some((kind, n.parse::<u32>().ok()?))) {
-        Some(("chapter", number @ ..30)) => article(&format!("Chapter {number}"), &[&format!("/chapter/{}", number + 1)]),
-        Some(("month", number)) => {
-            let name = ["Januar", "Februar", "März"][number as usize % 3];
-            let days: String = (1..29 + number % 3).map(|day| format!("<td>{day}. {name}: keine Termine")).collect();
-            Response::html(format!("<h1>{name} {number}</h1><table>{days}</table><a href=/month/{}>weiter</a>", number + 1))
+    let site = Site::new(|hit| {
+        match hit.target[1..].split_once('/').and_then(|(kind, n)| Some((kind, n.parse::<u32>().ok()?))) {
+            Some(("chapter", number @ ..30)) => {
+                article(&format!("Chapter {number}"), &[&format!("/chapter/{}", number + 1)])
+            }
+            Some(("month", number)) => {
+                let name = ["Januar", "Februar", "März"][number as usize % 3];
+                let days: String =
+                    (1..29 + number % 3).map(|day| format!("<td>{day}. {name}: keine Termine")).collect();
+                Response::html(format!(
+                    "<h1>{name} {number}</h1><table>{days}</table><a href=/month/{}>weiter</a>",
+                    number + 1
+                ))
+            }
+            _ if hit.target == "/" => article("Home", &["/chapter/0", "/month/0"]),
+            _ => Response::status(404),
         }
-        _ if hit.target == "/" => article("Home", &["/chapter/0", "/month/0"]),
-        _ => Response::status(404),
     });
     let sandbox = sandbox();
     let summary = sandbox.ok(&format!("ingest {} --json", site.url("/"))).json();
     assert_eq!([&summary["documents"], &summary["beyond_depth"], &summary["left_out"]], [35, 0, 1]);
-    let stated = sandbox.ok(&format!("ingest {} --depth 3 --corpus stated --json", site.url("/"))).tells("--depth").json();
+    let stated =
+        sandbox.ok(&format!("ingest {} --depth 3 --corpus stated --json", site.url("/"))).tells("--depth").json();
     assert_eq!([&stated["documents"], &stated["beyond_depth"]], [5, 2]);
     sandbox.write("pages.list", site.url("/"));
     assert_eq!(sandbox.ok("ingest pages.list --corpus listed --json").json()["beyond_depth"], 0);
@@ -44,8 +55,18 @@ fn a_crawl_without_a_depth_reads_a_manual_to_its_end_and_a_calendar_not() {
 #[test]
 fn an_error_that_names_each_page_a_permanent_redirect_and_a_small_404_remove_nothing() {
     let sicknesses: [fn(&str) -> Response; 3] = [
-        |path| Response::html(format!("<title>{path}</title><b>Fatal</b>: no database in Pages->find('{path}') at line 3{path}")),
-        |path| if path == "/down" { Response::html("Huoltokatko") } else { Response::status(301).header("location", "/down") },
+        |path| {
+            Response::html(format!(
+                "<title>{path}</title><b>Fatal</b>: no database in Pages->find('{path}') at line 3{path}"
+            ))
+        },
+        |path| {
+            if path == "/down" {
+                Response::html("Huoltokatko")
+            } else {
+                Response::status(301).header("location", "/down")
+            }
+        },
         |_| Response::status(404),
     ];
     let sandbox = sandbox();
@@ -102,9 +123,13 @@ fn a_hold_ends_with_the_grace() {
 
 #[test]
 fn stubs_scripts_and_tags_that_only_look_like_obstacles_lose_no_page() {
-    let wiki = format!("<meta name=generator content=DokuWiki><meta name=robots content=noindex,nofollow><p>{}", prose("wiki", 3));
+    let wiki = format!(
+        "<meta name=generator content=DokuWiki><meta name=robots content=noindex,nofollow><p>{}",
+        prose("wiki", 3)
+    );
     let firewall = "<script src=/_Incapsula_Resource?x=1 async></script>";
-    let xhtml = "<html><head><script src='a.js'/></head><body><p>Index</p><a href='/guides/node.js'>Node</a></body></html>";
+    let xhtml =
+        "<html><head><script src='a.js'/></head><body><p>Index</p><a href='/guides/node.js'>Node</a></body></html>";
     let site = Pages::from([
         ("/", article("Home", &["/stub", "/hours", "/index.xhtml", "/doku.php?id=a", "/app.js"])),
         ("/stub", Response::html("<meta http-equiv=refresh content='0; url=/new'>Moved <a href=/new>here</a>.")),
@@ -127,7 +152,9 @@ fn stubs_scripts_and_tags_that_only_look_like_obstacles_lose_no_page() {
 #[test]
 fn with_render_each_route_after_a_hash_is_a_page() {
     let script = "<script>m.innerText = 'The page of ' + (location.hash || 'home')</script>";
-    let html = format!("<nav><a href='#/install'>a</a><a href='#!usage'>b</a><a href='#top'>c</a></nav><main id=m></main>{script}");
+    let html = format!(
+        "<nav><a href='#/install'>a</a><a href='#!usage'>b</a><a href='#top'>c</a></nav><main id=m></main>{script}"
+    );
     let site = Pages::from([("/", Response::html(html))]).serve(0);
     let sandbox = sandbox();
     sandbox.ok(&format!("ingest {} --render --out out", site.url("/")));
@@ -192,9 +219,19 @@ fn a_real_manual_that_gets_a_new_theme_and_some_edits_raises_no_alarm() {
         };
         if night.load(Ordering::Relaxed) {
             let banner = format!("<div class=banner>{}</div>", prose("banner", 6));
-            html = html.replace("<div", "<section").replace("</div", "</section").replacen("<h1", &format!("{banner}<h1"), 1);
+            html = html.replace("<div", "<section").replace("</div", "</section").replacen(
+                "<h1",
+                &format!("{banner}<h1"),
+                1,
+            );
             if html.len() % 10 == 0 {
-                html = html.split("<p>").enumerate().filter(|(at, _)| at % 3 != 2).map(|(_, part)| part).collect::<Vec<_>>().join("<p>");
+                html = html
+                    .split("<p>")
+                    .enumerate()
+                    .filter(|(at, _)| at % 3 != 2)
+                    .map(|(_, part)| part)
+                    .collect::<Vec<_>>()
+                    .join("<p>");
             }
         }
         Response::html(html)

@@ -51,10 +51,22 @@ impl World {
             Slot { path: link.clone(), link, title: format!("Topic {number}"), status: 200 }
         };
         let slots: Vec<Slot> = (0..SLOTS).map(slot).collect();
-        pages.set("/", article("Home", &Vec::from_iter(slots.iter().map(|slot| slot.link.as_str())))).set("/hr/", article("HR", &[]));
+        pages
+            .set("/", article("Home", &Vec::from_iter(slots.iter().map(|slot| slot.link.as_str()))))
+            .set("/hr/", article("HR", &[]));
         let steady = mesh(2 * SLOTS, 1).serve(0);
         let staff_label = "staff".to_owned();
-        Self { sandbox: sandbox(), pages, outage, site, steady, slots, staff_label, model: Corpus::new(), index: BTreeMap::new() }
+        Self {
+            sandbox: sandbox(),
+            pages,
+            outage,
+            site,
+            steady,
+            slots,
+            staff_label,
+            model: Corpus::new(),
+            index: BTreeMap::new(),
+        }
     }
 
     fn serve(&self) {
@@ -65,13 +77,17 @@ impl World {
     }
 
     fn live(&self) -> Corpus {
-        let slots = self.slots.iter().filter(|slot| slot.status == 200).map(|slot| (slot.path.clone(), slot.title.clone()));
+        let slots =
+            self.slots.iter().filter(|slot| slot.status == 200).map(|slot| (slot.path.clone(), slot.title.clone()));
         slots.chain([("/".into(), "Home".into()), ("/hr/".into(), "HR".into())]).collect()
     }
 
     fn ingest(&self) {
         let [home, hr] = ["/", "/hr/"].map(|path| self.site.url(path));
-        let settings = format!("sources.\"{home}\".labels.access = \"public\"\nsources.\"{hr}\".labels.access = \"{}\"", self.staff_label);
+        let settings = format!(
+            "sources.\"{home}\".labels.access = \"public\"\nsources.\"{hr}\".labels.access = \"{}\"",
+            self.staff_label
+        );
         self.sandbox.write("pgtrawl.toml", settings);
         self.serve();
         self.sandbox.ok(&format!("ingest {home} {hr} {} --text --keep-runs 2", self.steady.url("/0")));
@@ -138,9 +154,15 @@ impl World {
     }
 
     fn rows(&self, from: &str) -> BTreeMap<String, String> {
-        let sql = format!("select url, title, labels ->> 'access' from {from} where starts_with(url, '{}')", self.site.url("/"));
+        let sql = format!(
+            "select url, title, labels ->> 'access' from {from} where starts_with(url, '{}')",
+            self.site.url("/")
+        );
         let rows = self.sandbox.database().sql(&sql);
-        rows.lines().filter_map(|row| row.split_once('|')).map(|(url, rest)| (url.to_owned(), rest.to_owned())).collect()
+        rows.lines()
+            .filter_map(|row| row.split_once('|'))
+            .map(|(url, rest)| (url.to_owned(), rest.to_owned()))
+            .collect()
     }
 
     fn check(&self, night: u32, what: &str) {
@@ -151,7 +173,8 @@ impl World {
         self.index.extend(self.rows("pgtrawl.pending('default', 'index')"));
         // A delete has no title.
         self.index.retain(|_, row| !row.starts_with('|'));
-        let acknowledge = "select pgtrawl.acknowledge('default', 'index', (select run_id from pgtrawl.documents limit 1))";
+        let acknowledge =
+            "select pgtrawl.acknowledge('default', 'index', (select run_id from pgtrawl.documents limit 1))";
         self.sandbox.database().sql(acknowledge);
         assert_eq!(self.index, self.expected(), "the feed after night {night}");
     }

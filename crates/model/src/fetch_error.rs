@@ -65,6 +65,8 @@ pub enum FailureKind {
     Permission,
     /// A 401 or 403 that asks us to come back later, and so says nothing of who may read the page.
     Throttled,
+    /// It is erased. No failure is reported for that.
+    Erased,
     /// No request was made: the host was given up, say, or its robots.txt is unreachable.
     Skipped,
     /// pgtrawl's own trouble, or its machine's.

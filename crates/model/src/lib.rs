@@ -10,6 +10,7 @@ mod charset;
 mod clock;
 mod credential;
 mod document;
+mod erasures;
 mod fetch_error;
 mod media;
 mod plain_text;
@@ -35,6 +36,7 @@ pub use charset::{decode, encoding_of};
 pub use clock::{Clock, History, Subject};
 pub use credential::host_variable;
 pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Failure, ManifestRow, SourceKind};
+pub use erasures::Erasures;
 pub use fetch_error::{FailureKind, FetchError};
 pub use media::{
     Media, extension_of, is_mime_message, is_picture, names_a_convertible, names_an_asset, sniff_content_type,

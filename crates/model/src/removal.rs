@@ -23,6 +23,8 @@ pub enum Cause {
     Expired,
     /// Whoever fetches it is no longer allowed to read it.
     Denied,
+    /// `erase` removed it, or another document with its content.
+    Erased,
 }
 
 impl Cause {

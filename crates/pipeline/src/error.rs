@@ -36,6 +36,10 @@ pub enum PipelineError {
         "'{0}' is no document of the corpus, no file in its folders, and no address such as https://example.org/page"
     )]
     NoPage(String),
+    #[error("no kept run of any corpus has {0}, so nothing was erased; `pgtrawl ls` lists the URLs of the documents")]
+    NothingToErase(String),
+    #[error("{0} is not erased; give the URL as `erase` printed it")]
+    NotErased(String),
     #[error(
         "no one source claims {0}, though those on its host have labels, so nobody can say who may read it; add it to the \
          sources with labels of its own, and ingest"

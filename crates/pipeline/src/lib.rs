@@ -6,6 +6,7 @@ pub mod allocator;
 mod cadence;
 mod calls;
 mod corpus;
+mod erasure;
 mod error;
 mod feed;
 pub mod humanize;
@@ -20,6 +21,7 @@ mod tasks;
 
 pub use calls::{CallPage, batch_results, blocked_by_robots, call_pages};
 pub use corpus::{latest_run, published_run};
+pub use erasure::{ErasurePlan, plan_erasure, undo_erasure};
 pub use error::PipelineError;
 pub use feed::{forget_consumer, read_feed};
 pub use inspect::broken_links::{BrokenLink, broken_links};

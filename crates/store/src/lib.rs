@@ -22,6 +22,7 @@ pub use archi::ArchiCatalog;
 pub use connection::Store;
 pub use corpus::changes::ChangeCounts;
 pub use corpus::documents::{StoredDocument, document_digest};
+pub use corpus::erasure::{ErasedVersion, NewErasure};
 pub use corpus::feed::{Consumer, FeedCursor};
 pub use corpus::judging::{Judgement, Missing, OmissionCount, StaleGroup, Staleness};
 pub use corpus::publications::Publication;

@@ -82,7 +82,8 @@ pub fn prose(topic: &str, sentences: usize) -> String {
     const WORDS: &str = "anchor berth buoy cargo chart crane dock ferry fuel gale harbour hull keel lock mast moor pier pilot quay \
         reef rope sail tide wharf";
     let words: Vec<&str> = WORDS.split_whitespace().collect();
-    let mut random = fastrand::Rng::with_seed(topic.bytes().fold(1, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte)));
+    let mut random =
+        fastrand::Rng::with_seed(topic.bytes().fold(1, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte)));
     let mut sentence = |_| Vec::from_iter((0..12).map(|_| words[random.usize(..words.len())])).join(" ") + ".";
     Vec::from_iter((0..sentences).map(&mut sentence)).join(" ")
 }

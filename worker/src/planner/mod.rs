@@ -103,7 +103,11 @@ impl Planner {
         let planned = store.run(run).await?;
         let hosts = store.seed_hosts(run).await?;
         Ok(Self {
-            context: Arc::new(RunContext::new(planned.config.rules.clone()).with_history(store.history(run).await?)),
+            context: Arc::new(
+                RunContext::new(planned.config.rules.clone())
+                    .with_history(store.history(run).await?)
+                    .with_erasures(store.erasures().await?),
+            ),
             findings: Findings::new(store.document_digests(run).await?, hosts.len()),
             scheduler: SeedScheduler::new(hosts),
             recording: store.recording(&planned).await?,

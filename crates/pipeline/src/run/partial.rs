@@ -122,7 +122,7 @@ fn without_flags(run: &Run) -> RunConfig {
     }
 }
 
-async fn replay(
+pub(crate) async fn replay(
     store: &Store,
     base: &Run,
     rules: &Rules,
@@ -130,10 +130,15 @@ async fn replay(
 ) -> Result<Selection, StoreError> {
     let seeds = store.seeds(base.no).await?;
     let mut answers = Replay::new(store, Recording::published(base.no));
-    Ok(walk(&seeds, RunContext::new(rules.clone()), &mut answers, |visited| onlooker(&visited)).await?.selection)
+    Ok(walk(&seeds, RunContext::new(rules.clone()).with_erasures(store.erasures().await?), &mut answers, |visited| {
+        onlooker(&visited)
+    })
+    .await?
+    .selection)
 }
 
-fn pages<'a>(visited: &Visited<'a>) -> impl Iterator<Item = &'a Exchange> + use<'a> {
+/// What a visit asked for, beside robots.txt.
+pub(crate) fn pages<'a>(visited: &Visited<'a>) -> impl Iterator<Item = &'a Exchange> + use<'a> {
     visited.asked.iter().filter(|(request, _)| !request.is_robots_txt && request.recall.is_none())
 }
 

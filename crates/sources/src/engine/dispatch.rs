@@ -37,6 +37,7 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
         (role, url) => by_its_kind(visit, Entry { url, role }).await,
     }
+    visit.drop_erased();
     expiry::apply(visit);
     let mut step = *visitor.step;
     step.shortfall = step.shortfalls.first().map(|failure| format!("{}: {}", failure.url, failure.reason));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Seed, WebUrl};
+use pgtrawl_model::{Erasures, FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Seed, WebUrl};
 
 use crate::engine::overlap::Overlaps;
 use crate::files::unescape;
@@ -17,6 +17,7 @@ use crate::scope::filter::{Filter, Filters};
 pub struct RunContext {
     pub(crate) rules: Rules,
     pub(crate) history: Arc<History>,
+    pub(crate) erasures: Arc<Erasures>,
     pub(crate) robots: Arc<RobotsMemo>,
     pub(crate) filters: Arc<Filters>,
     pub(crate) overlaps: Arc<Overlaps>,
@@ -41,6 +42,10 @@ impl RunContext {
 
     pub fn with_history(self, history: History) -> Self {
         Self { history: Arc::new(history), ..self }
+    }
+
+    pub fn with_erasures(self, erasures: Erasures) -> Self {
+        Self { erasures: Arc::new(erasures), ..self }
     }
 
     /// Steps will hold notes on what becomes of these URLs.

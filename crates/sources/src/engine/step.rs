@@ -229,6 +229,7 @@ pub enum Exclusion {
     Expired(String),
     /// We may no longer read it, by this evidence.
     Denied(String),
+    Erased,
 }
 
 impl Exclusion {
@@ -241,13 +242,23 @@ impl Exclusion {
             Self::Repeats | Self::Rewritten(_) => Cause::Duplicate,
             Self::Expired(_) => Cause::Expired,
             Self::Denied(_) => Cause::Denied,
+            Self::Erased => Cause::Erased,
             _ => Cause::Excluded,
         }
     }
 
     /// Whether it only keeps one link from being followed, so that another may still lead to the page.
     pub(crate) fn is_of_a_link(&self) -> bool {
-        !matches!(self, Self::Robots | Self::Type(_) | Self::File(_) | Self::Draft | Self::Expired(_) | Self::Denied(_))
+        !matches!(
+            self,
+            Self::Robots
+                | Self::Type(_)
+                | Self::File(_)
+                | Self::Draft
+                | Self::Expired(_)
+                | Self::Denied(_)
+                | Self::Erased
+        )
     }
 }
 
@@ -261,6 +272,7 @@ impl fmt::Display for Exclusion {
             ),
             Self::Facet => f.write_str("it only sorts or filters a list; --ignore-robots-tags follows such links"),
             Self::Denied(evidence) => write!(f, "it may no longer be read: {evidence}"),
+            Self::Erased => f.write_str("it is erased, or has the content of a document that is; see `erase --undo`"),
             Self::Scope => f.write_str("it is out of the seed's scope (another host, port or folder); see --scope"),
             Self::Glob => f.write_str("--include or --exclude leaves it out"),
             Self::Asset => f.write_str("its file type is no document (an image, media, a font or an archive)"),

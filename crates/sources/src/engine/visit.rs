@@ -8,7 +8,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use pgtrawl_model::{Answer, BodyRef, Document, Failure, FetchError, Reply, Request, SourceKind, WebUrl};
+use pgtrawl_model::{Answer, BodyRef, Document, Failure, FailureKind, FetchError, Reply, Request, SourceKind, WebUrl};
 
 use crate::engine::admitted::Admitted;
 use crate::engine::source::Source;
@@ -130,7 +130,17 @@ impl Visitor {
         if self.has_panicked && request.recall.is_none() && !request.is_robots_txt {
             request.fallback_reason = Some(PANICKED.to_owned());
         }
+        let erasures = Some(&self.source.context.erasures).filter(|_| !request.is_robots_txt);
+        let erased = || Arc::new(Answer::failed(FetchError::new(FailureKind::Erased, "it is erased")));
+        if erasures.is_some_and(|erasures| erasures.has_url(&request.url)) {
+            return erased();
+        }
         match self.meet(Need::Answer(request)).await {
+            Supply::Answer(answer)
+                if erasures.zip(answer.reply.as_ref()).is_some_and(|(all, reply)| all.has_content(reply)) =>
+            {
+                erased()
+            }
             Supply::Answer(answer) => answer,
             Supply::Body(_) => unreachable!("the driver supplied a body for a request"),
         }
@@ -166,7 +176,21 @@ impl Visitor {
     }
 
     pub(crate) fn fail(&mut self, url: &str, error: &FetchError, stale: bool) {
-        self.step.failures.push(Failure::of(url, error, stale));
+        if error.kind == FailureKind::Erased {
+            self.leave_out(url, &Exclusion::Erased);
+        } else {
+            self.step.failures.push(Failure::of(url, error, stale));
+        }
+    }
+
+    /// Drops the erased ones among documents that were made from an answer, such as the files of a commit.
+    pub(crate) fn drop_erased(&mut self) {
+        let erasures = Arc::clone(&self.source.context.erasures);
+        let is_erased = |document: &mut Document| erasures.has_url(&document.url) || erasures.has_body(document.body);
+        for document in Vec::from_iter(self.step.documents.extract_if(.., is_erased)) {
+            self.step.derived.retain(|body| body.id != document.body);
+            self.leave_out(&document.url, &Exclusion::Erased);
+        }
     }
 
     /// Makes the first failure so far the seed's own.
@@ -201,7 +225,8 @@ impl Visitor {
         if self.source.context.traces(url) {
             self.step.notes.push((url.to_owned(), Note::Excluded(rule.clone())));
         }
-        if self.source.context.notes_omissions {
+        // The database must not hold an erased URL.
+        if self.source.context.notes_omissions && !self.source.context.erasures.has_url(url) {
             self.step.omitted.push((url.to_owned(), rule.clone()));
         }
     }

@@ -84,6 +84,6 @@ fn weight(cause: Cause) -> u8 {
         Cause::Excluded | Cause::Duplicate | Cause::Noindex => 2,
         Cause::Robots => 3,
         Cause::Moved | Cause::Gone => 4,
-        Cause::Expired | Cause::Denied => 5,
+        Cause::Expired | Cause::Denied | Cause::Erased => 5,
     }
 }

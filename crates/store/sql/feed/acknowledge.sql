@@ -13,5 +13,6 @@ begin
     end if;
     insert into positions (corpus, consumer, run, acknowledged_at) values (p_corpus, p_consumer, v_run, now())
     on conflict (corpus, consumer) do update set run = excluded.run, acknowledged_at = excluded.acknowledged_at;
+    perform forget_erased_deletes(p_corpus);
 end $$;
 revoke execute on function acknowledge(text, text, uuid) from public;

@@ -28,6 +28,7 @@ begin
     delete from answers where run = any (array(select no from unnest(v_old)));
     delete from run_changes where run = any (array(select no from unnest(v_old)));
 
+    perform purge_erased(max(no)) from runs where corpus = p_corpus having count(*) > 0;
     v_replayed := array(select unnest(array[no, previous]) from runs
                         where no in (published_run(p_corpus), (select max(no) from runs where corpus = p_corpus)));
     v_published := v_replayed || array(select no from runs where corpus = p_corpus and state = 'published');

@@ -44,6 +44,7 @@ begin
     insert into seeds (run, position, name, host, seed)
     select r.no, * from json_to_recordset(p_seeds) as (position int, name text, host text, seed json);
     perform add_jobs(r, p_requests);
+    delete from jobs where run = r.no and exists (select from erasures) and is_erased('url', uuid_send(key_of(url)));
     perform reopen_run(r.no, p_limits);
     outcome := 'started';
     run_no := r.no;

@@ -78,6 +78,8 @@ impl Store {
     /// Why `run`, or else the latest published run of its corpus to remove this URL, did so; as far as the kept runs tell.
     pub async fn removal_of(&self, run: RunNo, url: &str) -> Result<Option<Removal>, StoreError> {
         let sql = "select coalesce((
+                       select json_build_object('cause', 'erased', 'evidence', '`erase` removed it')
+                       where pgtrawl.is_erased('url', uuid_send($2))), (
                        select json_build_object('cause', c.cause, 'evidence', c.evidence)
                        from pgtrawl.runs r,
                             lateral (select * from pgtrawl.run_changes where run = r.no and base = r.previous and key = $2

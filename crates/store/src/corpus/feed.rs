@@ -96,7 +96,8 @@ impl Store {
     /// False if there is no such consumer.
     pub async fn forget_consumer(&self, corpus: &str, consumer: &str) -> Result<bool, StoreError> {
         let sql = "delete from pgtrawl.positions where corpus = $1 and consumer = $2 returning run";
-        Ok(!self.rows(sql, &[&corpus, &consumer]).await?.is_empty())
+        let is_known = !self.rows(sql, &[&corpus, &consumer]).await?.is_empty();
+        self.rows("select pgtrawl.forget_erased_deletes($1)", &[&corpus]).await.map(|_| is_known)
     }
 
     pub async fn consumers(&self) -> Result<Vec<Consumer>, StoreError> {

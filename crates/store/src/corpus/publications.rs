@@ -20,7 +20,7 @@ impl Store {
         let sql = r#"select coalesce((select json_build_object(
                          'corpus', corpus,
                          'published_at', to_char(published_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'),
-                         'previous', (select id from pgtrawl.publications where corpus = p.corpus and run < p.run
+                         'previous', (select id from pgtrawl.publications where corpus = p.corpus and run < p.run and not is_erasure
                                       order by run desc limit 1))
                      from pgtrawl.publications p where id = $1), 'null')"#;
         self.parsed(sql, &[&run]).await

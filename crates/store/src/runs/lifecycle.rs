@@ -76,8 +76,17 @@ pub struct Run {
     pub is_partial: bool,
     /// Another release walked it, so today's rules might make other documents of its answers.
     pub is_of_other_release: bool,
+    /// An erasure has changed what its answers give.
+    pub is_amended: bool,
     /// Seconds from its start to its end, or to now.
     pub elapsed_s: f64,
+}
+
+impl Run {
+    /// Whether it was verified by rules, or with content, that a replay no longer has.
+    pub fn is_settled(&self) -> bool {
+        (self.is_of_other_release || self.is_amended) && matches!(self.state, RunState::Published | RunState::Held)
+    }
 }
 
 /// What the enqueuer asks for.

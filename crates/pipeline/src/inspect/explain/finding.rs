@@ -16,6 +16,8 @@ pub enum UrlStatus {
     Duplicate {
         document: String,
     },
+    /// `erase` removed it, or another document with its content.
+    Erased,
     Failed {
         reason: String,
     },

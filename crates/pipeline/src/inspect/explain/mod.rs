@@ -88,6 +88,7 @@ impl Explanation {
         let unlinked =
             if attempts.is_empty() || !url.ends_with("/robots.txt") { UrlStatus::Unlinked } else { UrlStatus::Read };
         let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
+        let status = if store.erasures().await?.has_url(&url) { UrlStatus::Erased } else { status };
         Ok(Self {
             corpus: run.corpus.clone(),
             run_id: run.id,

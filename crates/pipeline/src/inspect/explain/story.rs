@@ -57,6 +57,9 @@ fn status(explanation: &Explanation) -> String {
             format!("It redirects to {to}, and ends at {document}")
         }
         UrlStatus::Redirects { to, document: None } => format!("It redirects to {to}; ask `pgtrawl why` about that."),
+        UrlStatus::Erased => {
+            "It is erased, or has the content of a page that is; `pgtrawl erase --undo` lifts that.".to_owned()
+        }
         UrlStatus::Read => "It was read for what it lists or allows, and is no document itself.".to_owned(),
         UrlStatus::Pending if goes_on => "It is queued, and has no final answer yet.".to_owned(),
         UrlStatus::Pending => "It was still queued when the run ended.".to_owned(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pgtrawl_model::{Seed, WebUrl};
 use pgtrawl_reference::Visited;
-use pgtrawl_sources::{Entry, EntryId, Lead, Note, Step, profile_of};
+use pgtrawl_sources::{Entry, EntryId, Exclusion, Lead, Note, Step, profile_of};
 
 use super::finding::{Hop, UrlStatus, Via};
 
@@ -120,6 +120,7 @@ impl Tracer {
                 let document = step.documents.first().map(|document| document.url.clone());
                 Some(UrlStatus::Redirects { to: to.to_string(), document })
             }
+            Note::Excluded(Exclusion::Erased) => Some(UrlStatus::Erased),
             Note::Excluded(rule) => Some(UrlStatus::Excluded { rule: rule.to_string() }),
             Note::Requested => None,
         });

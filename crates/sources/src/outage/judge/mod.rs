@@ -7,7 +7,7 @@ mod compare;
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Earlier, FetchKind, Flaw, Links, Reply, Subject, WebUrl, Wiki};
+use pgtrawl_model::{Earlier, FailureKind, FetchKind, Flaw, Links, Reply, Subject, WebUrl, Wiki};
 
 use crate::engine::visit::Visitor;
 use crate::http::sign_in::leads_to_login;
@@ -56,7 +56,7 @@ fn on_the_way(trail: &Trail, is_page: bool, sent_credential: bool) -> Option<(We
     let mut diverted = None;
     for (url, answer) in &trail.hops {
         match &answer.error {
-            Some(error) if diverted.is_some() && !error.is_gone() => {
+            Some(error) if diverted.is_some() && !error.is_gone() && error.kind != FailureKind::Erased => {
                 return Some((url.clone(), Evidence::NewRedirectFails(url.to_string(), error.clone())));
             }
             _ if matches!(answer.earlier, Earlier::Other(_)) => diverted = diverted.or(Some(url)),
