@@ -13,20 +13,16 @@ table answers (
     worker bigint,
     started_at timestamp with time zone not null,
     elapsed_ms real not null,
-    downloaded_at timestamp with time zone,
     host text not null,
     url text not null,
-    lastmod text,
-    trouble text,
-    reply jsonb,
-    links bytea storage e,
+    error text,
     failure text,
-    earlier jsonb,
-    checked_at timestamp with time zone
-) with (toast_tuple_target=8160);
-CREATE INDEX answers_log ON answers USING btree (run, ordinal) WHERE ordinal > 0;
-CREATE INDEX answers_robots ON answers USING btree (key, started_at) WHERE is_final AND url ~~ '%/robots.txt'::text;
-CREATE UNIQUE INDEX answers_final ON answers USING btree (run, key) WHERE is_final;
+    is_robots_txt boolean not null default false,
+    other_key uuid,
+    PRIMARY KEY (run, ordinal)
+);
+CREATE INDEX answers_robots ON answers USING btree (key, started_at) WHERE is_final AND is_robots_txt;
+CREATE UNIQUE INDEX answers_final ON answers USING btree ((run::bigint), key) WHERE is_final;
 
 table api_calls (
     run integer not null,
@@ -38,13 +34,6 @@ table api_calls (
     expires_at timestamp with time zone not null,
     UNIQUE (idempotency_key),
     CHECK (kind = ANY (ARRAY['scrape'::text, 'map'::text, 'crawl'::text, 'batch'::text])),
-    PRIMARY KEY (run),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table backlogs (
-    run integer not null,
-    entries bigint not null,
     PRIMARY KEY (run),
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
@@ -83,8 +72,10 @@ table clocks (
     until timestamp with time zone,
     is_believed boolean not null,
     documents bigint not null,
+    id bigint not null generated as identity,
+    PRIMARY KEY (id),
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE,
-    CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text]))
+    CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text, 'denied'::text, 'hold'::text]))
 );
 CREATE INDEX clocks_by_run ON clocks USING btree (run, is_inherited);
 
@@ -103,10 +94,38 @@ table conversions (
 );
 CREATE INDEX conversions_by_body ON conversions USING btree (body);
 
-table corpus_bodies (
-    sha256 bytea not null,
+table document_versions (
+    key uuid not null,
+    since integer not null,
+    until integer,
+    bytes bigint not null,
+    conversion uuid,
+    is_left_out boolean not null default false,
+    is_text_stale boolean not null default false,
     corpus text not null,
-    PRIMARY KEY (sha256, corpus)
+    url text collate "C" not null,
+    sha256 bytea not null,
+    content_type text not null,
+    source text not null,
+    seed text not null,
+    metadata json,
+    aliases text[],
+    labels jsonb not null default '{}'::jsonb,
+    text_error text,
+    PRIMARY KEY (key, since)
+);
+CREATE INDEX document_versions_by_body ON document_versions USING btree (sha256);
+CREATE INDEX document_versions_by_conversion ON document_versions USING btree (conversion) WHERE conversion IS NOT NULL;
+CREATE INDEX document_versions_by_run ON document_versions USING btree (corpus, since);
+CREATE INDEX document_versions_by_url ON document_versions USING btree (corpus, "left"(url, 600));
+CREATE INDEX document_versions_ended ON document_versions USING btree (corpus, until) WHERE until IS NOT NULL;
+
+table erasures (
+    hash text not null,
+    kind text not null,
+    request uuid not null,
+    CHECK (kind = ANY (ARRAY['url'::text, 'bytes'::text, 'text'::text])),
+    PRIMARY KEY (hash, kind, request)
 );
 
 table function_sets (
@@ -129,7 +148,7 @@ table jobs (
     lost_by bigint[] not null default '{}'::bigint[],
     holder bigint,
     due_at timestamp with time zone,
-    other_keys uuid[],
+    other_key uuid,
     UNIQUE (key, run),
     PRIMARY KEY (queue, id)
 ) with (fillfactor=50);
@@ -149,6 +168,44 @@ table migrations (
     applied_at timestamp with time zone not null default now(),
     PRIMARY KEY (version)
 );
+
+table omissions (
+    key uuid not null,
+    since integer not null,
+    until integer,
+    corpus text not null,
+    url text not null,
+    cause text not null,
+    detail text not null,
+    seed text,
+    PRIMARY KEY (key, since)
+);
+CREATE INDEX omissions_by_run ON omissions USING btree (corpus, since);
+
+table page_versions (
+    key uuid not null,
+    since integer not null,
+    until integer,
+    downloaded_at timestamp with time zone,
+    checked_at timestamp with time zone,
+    status smallint,
+    is_stand_in boolean not null,
+    has_parts boolean not null,
+    corpus text not null,
+    host text not null,
+    url text not null,
+    error text,
+    failure text,
+    lastmod text,
+    body bytea,
+    reply text,
+    links bytea storage e,
+    PRIMARY KEY (key, since, is_stand_in)
+) with (toast_tuple_target=8160);
+CREATE INDEX page_versions_by_body ON page_versions USING btree (body) WHERE body IS NOT NULL;
+CREATE INDEX page_versions_by_run ON page_versions USING btree (corpus, since);
+CREATE INDEX page_versions_ended ON page_versions USING btree (corpus, until) WHERE until IS NOT NULL;
+CREATE INDEX page_versions_with_parts ON page_versions USING btree (has_parts) WHERE has_parts;
 
 table past_limits (
     run integer not null,
@@ -181,6 +238,7 @@ table publications (
     published_at timestamp with time zone not null,
     has_texts boolean not null default false,
     has_chunks boolean not null default false,
+    is_erasure boolean not null default false,
     UNIQUE (id),
     PRIMARY KEY (run)
 );
@@ -233,10 +291,10 @@ table queues (
     crawl_delay_ms bigint not null default 0,
     cursor bigint not null default 0,
     ready_at timestamp with time zone,
-    is_saturated boolean not null default false
+    is_saturated boolean not null default false,
+    PRIMARY KEY (id)
 ) with (fillfactor=70);
 CREATE INDEX queues_by_host ON queues USING btree (host, run, fetch_kind, lane, shard);
-CREATE INDEX queues_by_id ON queues USING btree (id);
 CREATE INDEX queues_lane ON queues USING btree (lane) WHERE lane <> ''::text;
 CREATE INDEX queues_ready ON queues USING btree (run, ready_at) WHERE ready_at IS NOT NULL;
 
@@ -250,6 +308,13 @@ table recognitions (
 );
 CREATE INDEX recognitions_by_body ON recognitions USING btree (body);
 
+table requested_keys (
+    run integer not null,
+    key uuid not null,
+    PRIMARY KEY (run, key),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
 table run_changes (
     run integer not null,
     base integer not null,
@@ -259,24 +324,10 @@ table run_changes (
     text_changed boolean,
     cause text,
     evidence text,
-    CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text]))
+    CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text])),
+    PRIMARY KEY (run, base, key)
 );
-CREATE UNIQUE INDEX run_changes_by_url ON run_changes USING btree (run, base, "left"(url, 600), key);
-
-table run_documents (
-    run integer not null,
-    key uuid not null,
-    rank bigint not null,
-    bytes bigint not null,
-    sha256 bytea not null,
-    url text collate "C" not null,
-    content_type text not null,
-    source text not null,
-    metadata json,
-    is_kept boolean not null default false,
-    aliases text[]
-);
-CREATE UNIQUE INDEX run_documents_by_url ON run_documents USING btree (run, "left"(url, 600), key);
+CREATE INDEX run_changes_by_url ON run_changes USING btree ((run::bigint), base, "left"(url, 600));
 
 table run_events (
     id bigint not null generated as identity,
@@ -304,26 +355,6 @@ table run_failures (
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
-table run_left_out (
-    run integer not null,
-    key uuid not null,
-    url text not null,
-    cause text not null,
-    detail text,
-    CHECK (cause = ANY (ARRAY['duplicate'::text, 'noindex'::text, 'index'::text])),
-    PRIMARY KEY (run, key),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table run_texts (
-    run integer not null,
-    key uuid not null,
-    conversion uuid not null,
-    is_stale boolean not null,
-    PRIMARY KEY (run, key)
-);
-CREATE INDEX run_texts_by_conversion ON run_texts USING btree (conversion);
-
 table runs (
     no integer not null generated as identity,
     id uuid not null,
@@ -345,10 +376,15 @@ table runs (
     failure text,
     believes_removals boolean,
     stretch integer not null default 1,
-    are_bodies_listed boolean not null default false,
     text_settings jsonb,
     chunk_recipe uuid,
     is_call boolean not null default false,
+    release integer[],
+    is_partial boolean not null default false,
+    judged_as_of timestamp with time zone,
+    trusted_since timestamp with time zone,
+    keep_runs integer,
+    is_amended boolean not null default false,
     CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
     UNIQUE (id),
     PRIMARY KEY (no),
@@ -405,6 +441,16 @@ table seeds (
     outcome jsonb,
     is_kept boolean not null default false,
     PRIMARY KEY (run, "position"),
+    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX seeds_by_name ON seeds USING btree ((run::bigint), "left"(name, 600));
+
+table tallies (
+    run integer not null,
+    backlog bigint not null default 0,
+    reused bigint not null default 0,
+    documents bigint not null default 0,
+    PRIMARY KEY (run),
     FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
 );
 
@@ -474,10 +520,8 @@ table workers (
     concurrency integer not null,
     joined_at timestamp with time zone not null default now(),
     expires_at timestamp with time zone not null,
-    manners text[],
     PRIMARY KEY (token)
 );
-CREATE TRIGGER old_worker_joins BEFORE INSERT ON workers FOR EACH ROW WHEN (new.manners IS NOT NULL) EXECUTE FUNCTION refuse_old_join();
 
 view attempts (
     url text,
@@ -556,7 +600,8 @@ view documents (
     source text,
     corpus text,
     run_id uuid,
-    aliases text[]
+    aliases text[],
+    labels jsonb
 );
 
 view events (
@@ -585,6 +630,15 @@ view host_activity (
     paused_until timestamp with time zone,
     pause_reason text,
     rate double precision
+);
+
+view left_out (
+    url text,
+    cause text,
+    detail text,
+    corpus text,
+    run_id uuid,
+    seed text
 );
 
 view live_leases (
@@ -640,47 +694,58 @@ view stale (
 function acknowledge(p_corpus text, p_consumer text, p_run_id uuid) returns void;
 function activity(p_hosts integer) returns json;
 function add_jobs(r runs, p_requests jsonb) returns uuid[];
+function add_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_is_partial boolean) returns runs;
 function add_segment(p_corpus text, p_labels jsonb, p_stemmer text, p_documents uuid[], p_ids text[], p_stamps uuid[]) returns void;
 function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
-function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents jsonb, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
+function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents json, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
 function amend_task(p_token bigint, p_id bigint, p_notes jsonb) returns void;
 function announce_call(p_run integer, p_event text, p_error text DEFAULT NULL::text) returns void;
-function answer_from_previous(r runs, p_host text, p_requests jsonb) returns void;
-function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns SETOF answers;
-function answers_to(p_run integer, p_keys uuid[]) returns SETOF answers;
-function apply_judgement(p_run integer, p_believes_removals boolean, p_left_out jsonb, p_kept uuid[], p_removals jsonb, p_clocks jsonb) returns void;
+function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns TABLE(own_key uuid, own_url text, own_status smallint, own_error text, own_failure text, own_reply text, own_links bytea, base_key uuid, base_url text, base_status smallint, base_error text, base_failure text, base_reply text, base_links bytea, ordinal bigint, key uuid, url text, attempt smallint, is_final boolean, is_refusal boolean, error text);
+function apply_erasures() returns void;
+function apply_judgement(p_run integer, p_believes_removals boolean, p_documents bigint, p_revised json, p_kept uuid[], p_removals json, p_omissions json, p_clocks json, p_stand_ins json, p_unread uuid[]) returns void;
 function arm_schedule(p_corpus text) returns void;
 function begin_planning(p_token bigint, p_run integer) returns bigint;
 function begin_round(p_token bigint, p_run integer) returns void;
 function begin_tick(p_corpus text, p_tick uuid) returns json;
-function bodies_named_by(p_runs integer[]) returns SETOF bytea;
 function call_status(p_id uuid) returns json;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
-function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns SETOF run_changes;
+function change_counts(p_run integer, p_base integer) returns json;
+function changed_keys(p_corpus text, p_one integer, p_other integer) returns SETOF uuid;
+function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns TABLE(url text, change text, text_changed boolean, cause text);
 function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean;
 function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
 function claim_tasks(p_token bigint, p_kind text, p_count integer) returns json;
-function close_gate(integer, text, text) returns void;
 function complete_call(p_run integer) returns void;
 function corpus_activity() returns json;
-function distrust_answers(p_run integer, p_url text) returns void;
-function documents_after(p_run integer, p_after text, p_limit integer) returns SETOF run_documents;
-function documents_at(p_run integer, p_urls text[]) returns SETOF run_documents;
+function current_release() returns integer[];
+function delete_retired_chunkings(p_pruned runs[]) returns void;
+function delete_unused(p_bodies bytea[], p_conversions uuid[], p_least_sample integer) returns void;
+function distrust_pages(p_run integer, p_url text) returns void;
+function document_at(p_corpus text, p_run integer, p_key uuid) returns SETOF document_versions;
+function document_digests(p_run integer) returns bytea;
+function documents_after(p_run integer, p_after text, p_limit integer, p_with_left_out boolean) returns TABLE(url text, sha256 bytea, bytes bigint, content_type text, source text, metadata json, aliases text[], labels jsonb, seed integer, is_left_out boolean, conversion uuid, is_own boolean);
+function documents_at(p_run integer, p_urls text[]) returns TABLE(url text, sha256 bytea, bytes bigint, content_type text, source text, metadata json, aliases text[], labels jsonb, seed integer, is_left_out boolean, conversion uuid, is_own boolean);
+function documents_of(p_run integer) returns SETOF document_versions;
 function documents_without_body(p_run integer) returns text[];
 function drop_corpus(p_corpus text) returns void;
 function drop_search_index(p_corpus text) returns void;
 function end_run(p_run integer, p_state text, p_reason text, p_failure text DEFAULT NULL::text) returns boolean;
 function enforce_guardrails(p_run integer) returns void;
+function erase(p_request uuid, p_corpora text[], p_urls text[], p_bodies bytea[], p_texts text[]) returns void;
+function erased_ranges() returns TABLE(first bytea, last bytea);
+function erasure_scope(p_url text) returns json;
 function expire_calls() returns integer;
 function expire_deletes(p_corpus text) returns void;
 function expire_robots(p_run integer) returns void;
-function fallback_key(key uuid) returns uuid;
 function feed_head(p_corpus text, p_needs_chunks boolean) returns publications;
 function feed_page(p_corpus text, p_consumer text, p_chunks boolean, p_cursor jsonb, p_limit integer) returns TABLE(change json, cursor json);
 function fence(p_token bigint) returns void;
+function final_answer(p_run integer, p_key uuid) returns SETOF answers;
 function findings(p_run integer, p_limit integer) returns json;
 function finish_task(p_token bigint, p_id bigint, p_retry_ms bigint) returns void;
-function finish_walk(p_token bigint, p_run integer) returns void;
+function finish_walk(p_token bigint, p_run integer, p_unfound uuid[], p_reused bigint, p_documents bigint) returns void;
+function forget_erased_deletes(p_corpus text) returns void;
+function forget_judgement(r runs) returns void;
 function forget_walks(p_run integer) returns void;
 function give_back(p_token bigint, p_slots jsonb) returns void;
 function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
@@ -689,29 +754,32 @@ function hold_bodies(p_hashes bytea[]) returns boolean;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
 function is_call_waiting(q queues) returns boolean;
+function is_erased(p_kind text, p_hash bytea) returns boolean;
 function is_unrelated(p_run integer, p_seeds json) returns boolean;
 function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
-function last_good(p_run integer, p_key uuid, p_other_keys uuid[]) returns SETOF answers;
-function list_bodies(p_corpus text) returns void;
+function key_of(p_url text) returns uuid;
 function list_documents(p_corpus text, p_seed text, p_labels jsonb, p_after text, p_limit integer) returns TABLE(url text, title text, seed text, labels jsonb, bytes bigint, chunks bigint, text_bytes integer, language text);
 function lock_class(kind text) returns integer;
 function lock_corpus(p_corpus text) returns void;
 function lock_log(p_run integer) returns void;
-function maintain(p_token bigint, p_run integer, p_backlog bigint) returns void;
+function log_attempts(r runs, p_attempts json, p_replies text[], p_links bytea[], p_keys uuid[]) returns void;
+function maintain(p_token bigint, p_run integer, p_backlog bigint, p_reused bigint, p_documents bigint) returns void;
 function matching_words(p_text text, p_query text, p_language text) returns text[];
 function max_stretch() returns integer;
 function milliseconds(count double precision) returns interval;
 function missing_documents(p_run integer, p_left_out uuid[]) returns json;
-function note_call_end(p_run integer) returns void;
 function note_changes(p_run integer, p_base integer) returns json;
 function note_problem(p_corpus text, p_problem text) returns void;
 function note_publication(p_run integer) returns void;
-function note_rewritten(p_run integer, p_base integer) returns boolean;
 function open_call(p_id uuid, p_kind text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_formats jsonb, p_idempotency_key uuid, p_kept_ms bigint, p_max_open integer, p_subscription jsonb) returns json;
+function open_partial_run(p_id uuid, p_base integer, p_keys uuid[], p_seeds json, p_rules jsonb, p_limits jsonb, p_kind text, p_message text) returns integer;
 function open_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb, p_restart boolean, p_allow_removals boolean, p_writes_files boolean, OUT outcome text, OUT run_no integer) returns record;
+function own_page(p_run integer, p_key uuid) returns SETOF page_versions;
 function pace(p_run integer, OUT pages_per_s double precision, OUT room bigint) returns record;
-function pause_gate(bigint, integer, text, bigint, boolean, text) returns void;
+function page_at(p_corpus text, p_run integer, p_key uuid, p_other_key uuid DEFAULT NULL::uuid) returns SETOF page_versions;
+function page_of(a answers) returns SETOF page_versions;
+function parts_of(p_reply text) returns bytea[];
 function pause_throttle(p_token bigint, p_run integer, p_throttle text, p_wait_ms bigint, p_halves_cap boolean, p_reason text, p_failure text DEFAULT NULL::text) returns void;
 function pending(p_corpus text, p_consumer text) returns TABLE(op text, url text, title text, markdown text, text_sha256 text, metadata jsonb, seed text, corpus text, run_id uuid, labels jsonb);
 function pending_chunks(p_corpus text, p_consumer text) returns TABLE(op text, id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb, title text, embed_text text, embed_sha256 text);
@@ -720,46 +788,47 @@ function planned_run(p_token bigint, p_run integer) returns runs;
 function poll(p_token bigint) returns json;
 function prune(p_corpus text, p_keep integer) returns integer;
 function publish_chunks(r runs, p_documents uuid[]) returns void;
+function publish_erasure(p_corpus text, p_documents uuid[]) returns void;
+function publish_run(p_run integer, p_call_name text, p_call jsonb, p_delay_ms bigint) returns boolean;
 function publish_texts(r runs) returns uuid[];
 function published_run(p_corpus text) returns integer;
+function purge_erased(p_run integer) returns void;
+function put_documents(r runs, p_rows document_versions[]) returns void;
 function put_schedule(p_corpus text, p_cadence jsonb, p_description text, p_first_tick_at timestamp with time zone, p_seeds json, p_config json, p_restarts boolean, p_handover jsonb, p_runs_now boolean) returns void;
 function query_terms(p_query text, p_stemmer text) returns SETOF text;
-function queue_conversions(r runs, p_urls text[], p_sizes bigint[]) returns void;
+function queue_conversions(r runs, p_documents json) returns void;
 function rank_chunks(p_corpus text, p_query text, p_labels jsonb, p_limit integer) returns TABLE(place bigint, document uuid, id text, score real);
-function record(p_token bigint, p_run integer, p_attempts jsonb, p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
-function refresh_run(p_id uuid, p_run integer, p_urls text[], p_seeds json, p_rules jsonb, p_limits jsonb) returns integer;
-function refuse_old_join() returns trigger;
-function refuse_old_worker() returns void;
+function record(p_token bigint, p_run integer, p_final uuid[], p_attempts json, p_replies text[], p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
+function recorded(p_run integer, p_base integer, p_keys uuid[], p_other_keys uuid[]) returns TABLE(own_key uuid, own_url text, own_status smallint, own_error text, own_failure text, own_reply text, own_links bytea, base_key uuid, base_url text, base_status smallint, base_error text, base_failure text, base_reply text, base_links bytea, place bigint, is_answered boolean, lastmod text, current_at_us bigint);
+function remove_documents(r runs, p_keys uuid[]) returns void;
 function remove_from_segment(p_segment bigint, p_slots smallint[]) returns void;
 function reopen_run(p_run integer, p_limits jsonb) returns void;
 function report_damage(p_token bigint, p_run integer, p_body bytea, p_url text, p_reason text) returns void;
 function retire(p_token bigint, p_died boolean) returns void;
-function retry_run(p_id uuid, p_run integer, p_limits jsonb) returns integer;
+function retry_run(p_id uuid, p_run integer, p_rules jsonb, p_limits jsonb) returns integer;
 function rivals_of(q queues) returns integer;
 function saturated_recheck() returns interval;
-function search(corpus text, query text, labels jsonb DEFAULT '{}'::jsonb, max_hits integer DEFAULT 10) returns TABLE(id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb, title text, score real);
+function search(corpus text, query text, labels jsonb DEFAULT '{}'::jsonb, max_hits integer DEFAULT 10) returns TABLE(id text, url text, "position" integer, text text, tokens integer, headings text[], link text, corpus text, run_id uuid, labels jsonb, title text, embed_text text, embed_sha256 text, score real);
 function searchable_chunks(p_corpus text, p_document uuid) returns TABLE(id text, "position" integer, labels jsonb, language text, stamp uuid);
-function seed_labels(p_run integer) returns TABLE(place integer, name text, labels jsonb);
-function seed_of(p_rank bigint) returns integer;
+function seed_position(p_run integer, p_name text) returns TABLE(place integer);
 function set_cap(p_host text, p_cap integer) returns json;
 function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing boolean) returns void;
-function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) returns TABLE(document uuid, stand_in uuid);
+function settle_pages(r runs, p_stand_ins json, p_unread uuid[], p_kept uuid[]) returns void;
+function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) returns TABLE(document uuid, text_key uuid);
 function share_robots(r runs, p_requests jsonb) returns void;
 function stage_bodies(p_token bigint, p_hashes bytea[], p_bodies bytea[]) returns void;
 function staleness(p_run integer, p_limit integer) returns json;
 function stemmer_of(p_language text) returns text;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
-function stop_run(integer, text) returns void;
 function storable_json(p_value json) returns jsonb;
 function store_bodies(p_hashes bytea[], p_bodies bytea[]) returns void;
+function store_documents(r runs, p_documents json, p_is_judged boolean) returns void;
+function store_omissions(r runs, p_omissions json) returns void;
 function stranded_fetch_kinds(p_run integer) returns text[];
-function stranded_manners(integer) returns void;
 function stretch_for(p_run integer) returns integer;
-function survey(bigint) returns void;
 function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_probe_only boolean, INOUT cursor bigint, INOUT takes_poison boolean, OUT taken json[], OUT is_starved boolean) returns record;
 function take_tick(p_token bigint, p_corpus text, p_tick uuid, p_next_tick_at timestamp with time zone, p_id uuid, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb) returns text;
 function task_backlog(p_only_run integer) returns json;
-function tend(bigint, integer, bigint) returns void;
 function terms_of(p_word text, p_stemmer regdictionary, p_is_query boolean) returns TABLE(term text, piece text);
 function throttles_of(q queues) returns text[];
 function tick_must_wait(p_corpus text) returns boolean;
@@ -767,11 +836,14 @@ function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer
 function traffic(p_run integer, p_hosts integer, p_steps integer, p_requests integer) returns json;
 function trigger_schedule(p_corpus text) returns boolean;
 function trip_breaker(p_token bigint, p_run integer, p_throttle text, p_reason text) returns void;
-function trusted_since(r runs) returns timestamp with time zone;
+function trust_begins(p_limits jsonb) returns timestamp with time zone;
 function turn_timeout() returns interval;
+function undo_erasure(p_url text) returns boolean;
+function undo_runs_after(p_corpus text, p_run integer) returns void;
+function unnamed_bodies(p_hashes bytea[]) returns bytea[];
 function unpause(p_throttle text) returns boolean;
 function unschedule(p_corpus text) returns boolean;
-function unused_bodies(p_corpus text, p_named bytea[]) returns bytea[];
 function update_search_index(p_corpus text, p_documents uuid[]) returns void;
 function wake(p_queues bigint[]) returns void;
+function walk_again(p_run integer) returns void;
 function words_of(p_text text) returns text[];

@@ -27,7 +27,7 @@ fn every_text_file_and_document_is_kept_and_why_explains_the_rest() {
         ("big.pdf", b"version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 9\n", "LFS"),
         ("node_modules/x/i.js", b"1", "dependencies"),
         ("run.dat", b"\0\x01", "neither text"),
-        ("log.txt", &[b'a'; 1_000_001], "1,000,000"),
+        ("run.log", &[b'a'; 1_000_001], "1,000,000"),
     ];
     forge.commit("r", &skipped.map(|(name, contents, _)| (name, contents)));
     std::os::unix::fs::symlink(".env", forge.path("r/link.md")).unwrap();

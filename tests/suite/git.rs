@@ -37,16 +37,16 @@ fn documents_hold_the_committed_bytes_and_mkdocs_pages_have_their_published_urls
     );
     forge.commit(
         "lab/sub/tool",
-        &[(".gitattributes", b"*.rs ident"), ("dist/a.js", b"1"), ("nul.txt", b"\0"), ("blank.py", b"\n")],
+        &[(".gitattributes", b"*.rs ident"), ("node_modules/a.js", b"1"), ("nul.txt", b"\0"), ("blank.py", b"\n")],
     );
     let site = forge.serve();
     sandbox.ok(&format!("ingest git-{} --out out", site.url("/lab/sub/tool")));
     let (blob, documents) = (site.url("/lab/sub/tool/blob/main/"), sandbox.documents("out"));
     assert_eq!(
         sandbox.paths("out", &blob),
-        [".gitattributes", "README.md", "mkdocs.yml", "src/a%20b.rs", "https://docs.example.org/tool/a/index"]
+        [".gitattributes", "README.md", "mkdocs.yml", "src/a%20b.rs", "https://docs.example.org/tool/a/"]
     );
-    assert_eq!(documents["https://docs.example.org/tool/a/index"], b"caf\xe9\r\n");
+    assert_eq!(documents["https://docs.example.org/tool/a/"], b"caf\xe9\r\n");
     assert_eq!(documents[&format!("{blob}src/a%20b.rs")], b"$Id$");
     assert!(site.hits().iter().all(|hit| hit.target != "/robots.txt"));
     sandbox.ok("export --format archi --out archi");

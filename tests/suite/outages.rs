@@ -170,7 +170,7 @@ fn one_night_of_disallow_removes_nothing() {
 #[test]
 fn a_page_that_shrinks_is_suspect_and_allow_removals_believes_it() {
     let estate = Estate::after_a_good_night();
-    estate.pages.set("/4", page("Guide 4", &[]));
+    estate.pages.set("/4", page("Back soon", &[]));
     let summary = estate.night("--fail-on source");
     assert_eq!((&summary["suspect_pages"], &summary["changed"]), (&1.into(), &0.into()));
     assert_eq!(estate.night("--allow-removals")["changed"], 1);

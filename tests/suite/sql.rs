@@ -17,7 +17,7 @@ fn each_of_the_ten_documented_queries_runs_and_finds_rows() {
     let (sandbox, site) = (sandbox(), pages.serve(0));
     pages.set("/17", page("twin", &[])).set("/18", page("twin", &[]));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
-    pages.set("/15", Response::status(403)).set("/16", page("rewritten", &[]));
+    pages.set("/15", Response::status(400)).set("/16", page("rewritten", &[]));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
     let busy = Site::new(|_| Response::status(429).header("retry-after", "600"));
     sandbox.ok(&format!("enqueue {} --corpus other", busy.url("/")));

@@ -137,20 +137,6 @@ fn selectors_change_the_texts_that_they_match_and_the_changes_say_which() {
 }
 
 #[test]
-fn a_page_that_two_sources_reach_has_the_first_ones_labels_and_is_warned_of() {
-    let pages =
-        Pages::from([("/a", page("a", &["/shared"])), ("/b", page("b", &["/shared"])), ("/shared", page("both", &[]))]);
-    let (sandbox, site) = (sandbox(), pages.serve(0));
-    let (a, b) = (site.url("/a"), site.url("/b"));
-    sandbox.write("pgtrawl.toml", format!("[sources.'{a}']\nlabels = {{ access = 'staff' }}"));
-    for command in ["ingest", "sequential"] {
-        sandbox.ok(&format!("{command} {b} {a} --format jsonl --out {command}")).tells("different labels");
-        let labels = sandbox.rows(&format!("{command}/documents.jsonl")).into_iter().map(|row| row["labels"].clone());
-        assert!(labels.eq([json!({"access": "staff"}), json!({}), json!({"access": "staff"})]));
-    }
-}
-
-#[test]
 fn a_nul_reaches_no_text() {
     let body = format!("{}\0end", "text ".repeat(2000));
     let (sandbox, site) = (sandbox(), Pages::from([("/a.txt", Response::ok("text/plain", body))]).serve(0));

@@ -113,9 +113,9 @@ fn a_second_run_tells_of_stale_and_removed_pages() {
     let pages = mesh(8, 1);
     let (sandbox, site) = (sandbox(), pages.serve(0));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
-    pages.set("/1", Response::status(403)).set("/2", Response::status(404));
+    pages.set("/1", Response::status(400)).set("/2", Response::status(404));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
-    assert!(story(&sandbox, &site.url("/1"))["stale_because"].as_str().unwrap().contains("403"));
+    assert!(story(&sandbox, &site.url("/1"))["stale_because"].as_str().unwrap().contains("400"));
     assert_eq!(story(&sandbox, &site.url("/2"))["change"], "removed");
     assert_eq!(story(&sandbox, &site.url("/3"))["attempts"][0]["status"], 304);
 }

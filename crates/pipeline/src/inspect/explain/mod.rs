@@ -62,6 +62,10 @@ impl Explanation {
         let (url, mut traces) = tracer.finish();
         let selection = &crawled.selection;
         let is_kept = selection.found(&url).is_some();
+        let awaits_answer = |url: &String| {
+            let robots_txt = WebUrl::parse(url).map(|url| url.robots_txt().to_string());
+            replay.unrecorded.contains(url) || robots_txt.is_ok_and(|url| replay.unrecorded.contains(&url))
+        };
         for trace in &mut traces {
             match trace.status {
                 UrlStatus::Document { .. } if !is_kept => {
@@ -73,7 +77,7 @@ impl Explanation {
                         None => UrlStatus::Excluded { rule: omission.detail.clone() },
                     };
                 }
-                UrlStatus::Failed { .. } if trace.requested.iter().any(|url| replay.unrecorded.contains(url)) => {
+                UrlStatus::Failed { .. } if trace.requested.iter().any(awaits_answer) => {
                     trace.status = UrlStatus::Pending;
                 }
                 _ => {}
