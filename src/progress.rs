@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::{Event, Observer};
 use pgtrawl_store::Progress;
 
@@ -25,13 +26,16 @@ impl Observer for Display {
             Event::Notice(notice) => tell(notice),
             Event::Warning(warning) => tell(format_args!("warning: {warning}")),
             Event::ProgressEnded => *bar = None,
-            Event::Progress(Progress { queued, running, done, failed }) => {
-                let text = format!("{done} done, {running} running, {queued} queued, {failed} failed");
+            Event::Progress(Progress { queued, running, done, failed }, scans) => {
+                let mut text = format!("{done} done, {running} running, {queued} queued, {failed} failed");
+                if scans > 0 {
+                    text += &format!(", {} to read", count(scans, "scanned page"));
+                }
                 if !io::stderr().is_terminal() {
                     return tell(text);
                 }
                 let bar = bar.get_or_insert_with(new_bar);
-                bar.set_length(queued + running + done + failed);
+                bar.set_length(queued + running + done + failed + scans);
                 bar.set_position(done + failed);
                 bar.set_message(text);
             }

@@ -132,3 +132,26 @@ fn a_file_is_shown_corrected_added_and_removed_by_its_path() {
     sandbox.run("refresh /elsewhere/c").tells("no file in its folders");
     assert_eq!(counts(&sandbox, ""), [0, 1, 0, 0]);
 }
+
+#[test]
+fn the_members_of_a_zip_file_are_documents_that_outlast_pruning_and_damage() {
+    let (sandbox, url) = with_share();
+    sandbox.write("kit/guide.md", "# Guide");
+    sandbox.write("kit/.env", "TOKEN=hunter2");
+    let mut zip = std::process::Command::new("python3");
+    assert!(
+        zip.args(["-m", "zipfile", "-c", "share/kit.zip", "kit"])
+            .current_dir(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let member = format!("{url}kit.zip!/kit/guide.md");
+    assert_eq!(counts(&sandbox, "--keep-runs 1 --exclude *.zip!/*.md"), [4, 0, 0, 0]);
+    assert_eq!(counts(&sandbox, "--keep-runs 1"), [1, 0, 0, 0]);
+    assert_eq!(sandbox.documents("out")[&member], b"# Guide");
+
+    sandbox.write("share/kit.zip", "PK half copied");
+    assert_eq!(counts(&sandbox, "--keep-runs 1"), [0, 0, 0, 1]);
+    assert_eq!(sandbox.ok(&format!("show {member}")).stdout, "# Guide");
+}

@@ -10,6 +10,7 @@ const SEPARATORS: [u8; 4] = *b",|;\t";
 /// The rows that show a table's separator and width.
 const SAMPLE_ROWS: usize = 50;
 const MAX_TITLE_ROWS: usize = 20;
+const MAX_PADDED_WIDTH: usize = 64;
 
 /// Rows of cells, in Markdown.
 type Rows = Vec<Vec<String>>;
@@ -59,7 +60,7 @@ fn commonest(values: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
 
 fn cell(value: &str) -> String {
     let lines = value.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-    let lines = lines.filter(|line| !line.is_empty()).map(|line| line.replace('|', "\\|"));
+    let lines = lines.filter(|line| !line.is_empty()).map(|line| line.replace('|', "\\|").replace('<', "\\<"));
     lines.collect::<Vec<_>>().join("<br>")
 }
 
@@ -77,12 +78,11 @@ fn write(mut rows: Rows) -> String {
     if !has_header {
         rows.insert(0, Vec::new());
     }
-    rows[0].resize(width, String::new());
     rows.insert(1, vec!["---".to_owned(); width]);
-    for row in &rows {
-        // A short row needs no padding, and one very wide row must not make them all long.
-        let cells = &row[..extent(row).max(if markdown.ends_with("|\n") { 1 } else { width })];
-        markdown.extend(["| ", &cells.join(" | "), " |\n"]);
+    for (at, mut row) in rows.into_iter().enumerate() {
+        // Only the header must be full, and one very wide row must not make all the others long.
+        row.resize(if at == 0 { width } else { extent(&row).max(width.min(MAX_PADDED_WIDTH)) }, String::new());
+        markdown.extend(["| ", &row.join(" | "), " |\n"]);
     }
     markdown
 }

@@ -67,18 +67,25 @@ async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fet
             (blocking(context, move || read(&file, bytes)).await?, reservation)
         }
     };
-    Ok(Fetched::deferred(content.len(), reservation, move || match files::content_type(&name, &content) {
+    // An archive is never light work, however small it is.
+    let work = if files::names_archive(&name) { usize::MAX } else { content.len() };
+    Ok(Fetched::deferred(work, reservation, move || {
+        files::unpack(&name, &content, max_bytes).unwrap_or_else(|| whole_file(&name, &content))
+    }))
+}
+
+fn whole_file(name: &str, content: &[u8]) -> Attempt {
+    match files::drive_content_type(name, content) {
         Ok(content_type) => {
             // Only a reply of today's reader is spared by its `lastmod`.
-            let flaw = is_cut_short(&content_type, &content).then_some(Flaw::CutShort);
+            let flaw = is_cut_short(&content_type, content).then_some(Flaw::CutShort);
             let reading = Some(Reading { version: Reading::VERSION, flaw, ..Reading::default() });
-            let headers = Vec::from_iter(
-                files::is_minified(&name, &content).then(|| (MINIFIED_HEADER.to_owned(), String::new())),
-            );
-            with_body(Reply { content_type, reading, headers, ..Reply::default() }, &content)
+            let headers =
+                Vec::from_iter(files::is_minified(name, content).then(|| (MINIFIED_HEADER.to_owned(), String::new())));
+            with_body(Reply { content_type, reading, headers, ..Reply::default() }, content)
         }
         Err(skip) => Attempt::new(skipped_reply(skip).into(), Vec::new()),
-    }))
+    }
 }
 
 /// A network drive may hang.
@@ -131,7 +138,7 @@ fn listed(entry: &DirEntry) -> io::Result<Listed> {
     let name = entry.file_name();
     let metadata = entry.metadata()?;
     let item = if metadata.is_file() {
-        files::check_name(&name.to_string_lossy(), metadata.len()).map(|()| Item::File(changed(&metadata)))
+        files::check_drive_name(&name.to_string_lossy(), metadata.len()).map(|()| Item::File(changed(&metadata)))
     } else if !metadata.is_dir() {
         Err(if metadata.is_symlink() { Skip::Symlink } else { Skip::Special })
     } else if EXPORT_FILES.iter().all(|name| entry.path().join(name).exists()) {

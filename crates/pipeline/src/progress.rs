@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pgtrawl_store::{Progress, Run, Store};
+use pgtrawl_store::{OCR_TASK, Progress, Run, Store};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -15,7 +15,8 @@ const REST_FACTOR: u32 = 30;
 pub enum Event {
     Notice(String),
     Warning(String),
-    Progress(Progress),
+    /// With the number of scanned pages that wait for OCR.
+    Progress(Progress, u64),
     /// The fetching that [`Event::Progress`] told of is over.
     ProgressEnded,
 }
@@ -53,14 +54,18 @@ impl Caller<'_> {
     /// Reports how far `run` is for as long as `work` lasts.
     pub async fn watching<T>(self, store: &Store, run: &Run, work: impl Future<Output = T>) -> T {
         let count = || async {
-            store.progress(run.id).await.inspect_err(|error| tracing::debug!(%error, "cannot count progress")).ok()
+            let counts = tokio::try_join!(store.progress(run.id), store.tasks_left(run.no, &[OCR_TASK]));
+            counts
+                .map(|(progress, (scans, _))| (progress, scans))
+                .inspect_err(|error| tracing::debug!(%error, "cannot count progress"))
+                .ok()
         };
         self.reporting(count, work).await
     }
 
     pub(crate) async fn reporting<T, C>(self, count: impl Fn() -> C, work: impl Future<Output = T>) -> T
     where
-        C: Future<Output = Option<Progress>>,
+        C: Future<Output = Option<(Progress, u64)>>,
     {
         let Some(period) = self.observer.progress_period() else { return work.await };
         let report = async {
@@ -68,9 +73,9 @@ impl Caller<'_> {
             loop {
                 sleep(rest).await;
                 let began = Instant::now();
-                let Some(progress) = count().await else { continue };
+                let Some((progress, scans)) = count().await else { continue };
                 rest = period.max(began.elapsed() * REST_FACTOR);
-                self.observer.observe(Event::Progress(progress));
+                self.observer.observe(Event::Progress(progress, scans));
             }
         };
         let result = tokio::select! {

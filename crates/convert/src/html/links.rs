@@ -4,8 +4,8 @@ use std::iter;
 
 use url::Url;
 
+use super::dom::flatten::unscramble;
 use super::dom::kind::Kind;
-use super::dom::tag::unscramble;
 use super::dom::tree::Node;
 use super::escape::destination;
 

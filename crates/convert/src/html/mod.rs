@@ -1,7 +1,5 @@
-//! HTML to Markdown: [`parse`] builds a [`tree`] and [`arrange`] puts it in reading order; [`visibility`] and
-//! [`content`] narrow a [`view`] of it; [`render`] drives a [`writer`].
-//!
-//! The tree is not a browser's. That algorithm takes quadratic time on deep nesting, and text needs little of it.
+//! HTML to Markdown: [`dom`] builds a tree in reading order; [`visibility`] and [`content`] narrow a [`view`] of it;
+//! [`render`] drives a [`writer`].
 
 mod code;
 mod content;
@@ -24,9 +22,10 @@ mod writer;
 use crate::text::{Conversion, Selectors, Text, Unconvertible};
 use content::Genre;
 use dom::kind::Kind;
+use dom::selector::{Marks, REMOVED, SELECTED, marked};
 pub use dom::selector::{SelectorError, validate_selector};
-use dom::tree::Node;
-use dom::{arrange, parse, selector};
+use dom::tree::{Node, Tree};
+use dom::{arrange, flatten, parse};
 use links::Base;
 use metadata::Statements;
 use render::Renderer;
@@ -38,24 +37,25 @@ pub(super) const VERSION: &str = "html 3";
 /// Deep indentation and long base URLs multiply a page's size. No real page comes near this factor.
 const MAX_GROWTH: usize = 8;
 const MIN_LIMIT_BYTES: usize = 1 << 20;
+/// Keeps every offset of the tree within a `u32`.
+const MAX_PAGE_BYTES: usize = 1 << 28;
 
 pub(super) fn convert(html: &str, url: &str, selectors: &Selectors) -> Conversion {
-    let tree = arrange::arrange(parse::parse(html).ok_or(Unconvertible::Oversized)?);
+    let tree = arrange::arrange(tree(html, selectors)?);
     let page = tree.root();
     let statements = Statements::of(page);
-    let matches = |css| selector::matches(page, css).map_err(|error| Unconvertible::BadSelector(error.to_string()));
 
     let mut everything = View::new(page);
     visibility::omit_wordless(&mut everything, page);
     let title = title(page, &everything, &statements);
     let base = Base::of(page, url);
-    matches(&selectors.remove)?.into_iter().for_each(|node| everything.omit(node));
+    marked(page, REMOVED).into_iter().for_each(|node| everything.omit(node));
     let limit = MIN_LIMIT_BYTES + MAX_GROWTH * html.len();
     let render = |roots: &[Node], view: &View| {
         Renderer::render(roots, view, &title, &base, limit).ok_or(Unconvertible::Oversized)
     };
 
-    let selected = matches(&selectors.select)?;
+    let selected = marked(page, SELECTED);
     let mut view = everything.clone();
     let text = if selected.is_empty() {
         visibility::omit_hidden(&mut view, page, &[page]);
@@ -73,6 +73,15 @@ pub(super) fn convert(html: &str, url: &str, selectors: &Selectors) -> Conversio
 /// For HTML that is a part of another document, and so has no furniture.
 pub(crate) fn convert_whole(html: &str, url: &str) -> Conversion {
     convert(html, url, &Selectors { select: vec!["body".to_owned()], remove: Vec::new() })
+}
+
+fn tree(html: &str, selectors: &Selectors) -> Result<Tree, Unconvertible> {
+    if html.len() > MAX_PAGE_BYTES {
+        return Err(Unconvertible::Oversized);
+    }
+    let page = parse::parse(html);
+    let marks = Marks::new(&page, selectors).map_err(|error| Unconvertible::BadSelector(error.to_string()))?;
+    Ok(flatten::flatten(&page, &marks))
 }
 
 fn title(page: Node, view: &View, statements: &Statements) -> String {

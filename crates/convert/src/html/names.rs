@@ -2,7 +2,6 @@
 
 use std::iter;
 
-use super::dom::kind::Kind;
 use super::dom::tree::Node;
 
 /// A class that starts so tells of a state or a topic, as `has-sidebar` and `tag-cookies` do.
@@ -11,10 +10,8 @@ const QUALIFIERS: &[&str] = &["category", "has", "is", "no", "not", "tag", "with
 /// The classes and the id that may say what an element is.
 pub(super) fn names(node: Node<'_>) -> impl Iterator<Item = &str> {
     let id = node.attribute("id").filter(|_| !is_named_after_its_topic(node));
-    let is_descriptive = move |name: &&str| {
-        node.kind() != Kind::Misnested
-            && !name.contains([':', '['])
-            && !name.split_once('-').is_some_and(|(first, _)| QUALIFIERS.contains(&first))
+    let is_descriptive = |name: &&str| {
+        !name.contains([':', '[']) && !name.split_once('-').is_some_and(|(first, _)| QUALIFIERS.contains(&first))
     };
     node.classes().chain(id).chain(node.attribute("data-testid")).filter(is_descriptive)
 }

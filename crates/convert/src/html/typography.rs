@@ -9,7 +9,7 @@ const STRUCK_CLASSES: &[&str] =
 
 pub(super) fn is_struck(node: Node) -> bool {
     let by_style = || ["text-decoration", "text-decoration-line"].iter().any(|key| node.has_style(key, "line-through"));
-    node.kind() == Kind::Struck || node.kind() != Kind::Misnested && (node.has_class(STRUCK_CLASSES) || by_style())
+    node.kind() == Kind::Struck || node.has_class(STRUCK_CLASSES) || by_style()
 }
 
 /// [`Kind::Superscript`] or [`Kind::Subscript`], if a style makes the element one.

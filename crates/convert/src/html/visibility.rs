@@ -68,7 +68,7 @@ pub(super) fn omit_hidden(view: &mut View, page: Node, roots: &[Node]) {
     let controlled: HashSet<_> = page.descendants().filter(|node| is_toggle(*node)).filter_map(controlled_id).collect();
     for root in roots {
         view.omit_where(*root, |node| match node.kind() {
-            Kind::Tab | Kind::Panel | Kind::Misnested => false,
+            Kind::Tab | Kind::Panel => false,
             _ if matches!(node.name(), "body" | "html") => false,
             _ if node.name() == "button" => !is_label(node),
             _ => is_hidden(node) && !can_be_opened(node, &controlled) && !is_only_form_of_a_formula(node),

@@ -68,6 +68,9 @@ pub(super) fn convert(
     if conversion.as_ref().is_ok_and(|text| text.markdown.trim().is_empty()) {
         let reason = reason.or_else(|| rules.is_off.then(|| "--no-ocr is set".to_owned()));
         conversion = Err(reason.map_or(Unconvertible::Blank, Unconvertible::Scanned));
+    } else if let Some(reason) = reason.filter(|_| corpus.cache().is_none()) {
+        // With a database, the run's summary says it.
+        tracing::warn!("{} lacks the text of some scanned pages: {reason}", document.url);
     }
     Ok(Converted { conversion, pages: pages.collect(), is_provisional })
 }

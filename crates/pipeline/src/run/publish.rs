@@ -86,6 +86,7 @@ pub(crate) async fn publish_run(
         summary.warnings.extend(store.label_conflicts(run.no).await?);
         let exports_text = options.output.as_ref().is_some_and(|output| output.format.needs_text());
         summary.note_text_faults(&store.text_faults(run.no).await?, exports_text);
+        summary.note_unread_pages(&store.partly_read(run.no).await?);
         let call = webhook.as_ref().map(|webhook| {
             let run = &Run { state: RunState::Published, ..run.clone() };
             Announcement { run, summary: &summary, problem: problem_of(run, &summary, options.alarm).as_deref() }

@@ -36,7 +36,7 @@ pub async fn sequential(
         causes.see(visited.round, visited.seed, visited.entry, visited.step);
         progress.set(counted(progress.get(), &visited));
     });
-    let crawled = caller.reporting(|| std::future::ready(Some(progress.get())), walking).await?;
+    let crawled = caller.reporting(|| std::future::ready(Some((progress.get(), 0))), walking).await?;
     let selection = &crawled.selection;
 
     let totals = RunTotals {

@@ -173,6 +173,16 @@ impl Summary {
         }
     }
 
+    pub(crate) fn note_unread_pages(&mut self, documents: &[(String, String, String)]) {
+        let named = documents.iter().take(NAMED_TEXT_FAULTS);
+        self.warnings.extend(
+            named.map(|(url, pages, reason)| format!("{url} lacks the text of its scanned pages {pages}: {reason}")),
+        );
+        if let more @ 1.. = documents.len().saturating_sub(NAMED_TEXT_FAULTS) {
+            self.warnings.push(format!("{more} more documents lack scanned pages; their metadata has unread_pages"));
+        }
+    }
+
     /// For a corpus's first night under a new release.
     pub(crate) fn note_new_rules(&mut self) {
         self.warnings.push(

@@ -207,7 +207,7 @@ impl Observer for Log {
         match event {
             Event::Notice(notice) => tracing::info!("{notice}"),
             Event::Warning(warning) => tracing::warn!("{warning}"),
-            Event::Progress(_) | Event::ProgressEnded => {}
+            Event::Progress(..) | Event::ProgressEnded => {}
         }
     }
 

@@ -22,6 +22,8 @@ pub enum Skip {
     Empty,
     #[error("it is neither text nor a document that can be converted")]
     Binary,
+    #[error("it is a picture; OCR reads TIFF unless --no-ocr is set, and PNG and JPEG with --ocr-images")]
+    Picture,
     #[error("it is larger than the 1,000,000 bytes that a file of code or data may have")]
     TooLarge,
     #[error("it is a Git LFS pointer, whose content is not in the repository")]

@@ -32,6 +32,7 @@ returns json language sql stable set search_path = pgtrawl set jit = off as $$
                                  when failure = 'verification' then false end,
                 'started_at', started_at, 'ended_at', ended_at,
                 'elapsed_s', round(extract(epoch from coalesce(ended_at, now()) - started_at), 3),
+                'waiting_scans', (select count(*) from tasks where kind = 'ocr' and run = r.no),
                 'work', case when state = 'open' and not is_walked then (
                     select json_build_object(
                         'pages_per_s', pages_per_s, 'room', room, 'stranded', stranded_fetch_kinds(r.no),

@@ -42,6 +42,18 @@ impl Store {
         self.rows(sql, &[&OCR_TASK, &run.0, &json(&tasks)]).await.map(drop)
     }
 
+    /// The documents that have text, but not of all their scans: each URL with the unread pages, and why.
+    pub async fn partly_read(&self, run: RunNo) -> Result<Vec<(String, String, String)>, StoreError> {
+        let sql = "select to_json(array(
+                       select json_build_array(url, stated ->> 'unread_pages', stated ->> 'unread_reason')
+                       from pgtrawl.documents_of($1) d,
+                            lateral (select metadata as stated from pgtrawl.conversions where key = d.conversion limit 1) c
+                       where content_type not like 'text/%' and text_error is null and not is_left_out
+                         and stated ? 'unread_pages'
+                       order by url))";
+        self.parsed(sql, &[&run.0]).await
+    }
+
     /// Drops those that no worker has taken.
     pub async fn drop_queued_scans(&self, run: RunNo) -> Result<(), StoreError> {
         let sql = "delete from pgtrawl.tasks where kind = $1 and run = $2 and holder is null";

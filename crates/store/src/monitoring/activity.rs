@@ -36,6 +36,8 @@ pub struct RunActivity {
     pub ended_at: Option<Timestamp>,
     /// Seconds from its start to its end, or to now.
     pub elapsed_s: f64,
+    /// Scanned pages that wait for OCR.
+    pub waiting_scans: u64,
     /// Present while it is open and has work left.
     #[serde(skip_serializing)]
     pub work: Option<Work>,

@@ -61,7 +61,7 @@ pub(super) fn omit_surroundings(scope: &mut Scope, genre: Genre) {
 fn dominant_child<'a>(scope: &Scope<'a>, parent: Node<'a>, genre: Genre) -> Option<Node<'a>> {
     let child = parent.elements().max_by_key(|child| scope.volume(*child).prose)?;
     let is_container = match child.kind() {
-        Kind::Block | Kind::Inline | Kind::Misnested => true,
+        Kind::Block | Kind::Inline => true,
         Kind::Table | Kind::RowGroup | Kind::Row | Kind::Cell => scope.holds_headline(child),
         _ => false,
     };

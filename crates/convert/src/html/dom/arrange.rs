@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::flatten::{MAX_DEPTH, PLACEHOLDER};
 use super::kind::Kind;
-use super::parse::{MAX_DEPTH, PLACEHOLDER};
 use super::tabs;
 use super::tree::{Node, Tree};
 

@@ -1,6 +1,6 @@
 //! What each element means for the text.
 
-/// The classes of node that parsing and rendering tell apart.
+/// The classes of node that rendering tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Text,
@@ -31,8 +31,6 @@ pub(crate) enum Kind {
     Cell,
 
     Inline,
-    /// An inline element that ended inside a block. Neither its name nor its attributes say anything about its content.
-    Misnested,
     Strong,
     Emphasis,
     Struck,

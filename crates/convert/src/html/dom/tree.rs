@@ -29,11 +29,11 @@ impl Tree {
     }
 
     /// Adds a last node, made of its text, or of its name and then keys and values in turn.
-    pub(crate) fn append<'s>(&mut self, parent: u32, kind: Kind, strings: impl IntoIterator<Item = &'s str>) -> u32 {
+    pub(crate) fn append(&mut self, parent: u32, kind: Kind, strings: impl IntoIterator<Item: AsRef<str>>) -> u32 {
         let index = self.slots.len() as u32;
         self.slots.push(Slot { kind, string: self.bounds.len() as u32 - 1, parent, end: index + 1 });
         for string in strings {
-            self.strings.push_str(string);
+            self.strings.push_str(string.as_ref());
             self.bounds.push(self.strings.len() as u32);
         }
         index
@@ -42,10 +42,6 @@ impl Tree {
     /// Ends an element after the last node.
     pub(crate) fn close(&mut self, index: u32) {
         self.slots[index as usize].end = self.slots.len() as u32;
-    }
-
-    pub(crate) fn set_kind(&mut self, index: u32, kind: Kind) {
-        self.slots[index as usize].kind = kind;
     }
 
     pub(crate) fn root(&self) -> Node<'_> {
@@ -76,11 +72,6 @@ impl<'a> Node<'a> {
     /// The position after the last descendant.
     pub(crate) fn end(self) -> usize {
         self.slot().end as usize
-    }
-
-    /// An address that no other node has.
-    pub(crate) fn identity(self) -> &'a u32 {
-        &self.slot().end
     }
 
     pub(crate) fn kind(self) -> Kind {

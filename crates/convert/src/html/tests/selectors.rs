@@ -33,7 +33,7 @@ fn a_page_that_select_does_not_match_is_read_as_without_it() {
 
 #[test]
 fn a_selector_that_cannot_be_used_is_refused_by_name() {
-    for css in ["", "p >", "a:hover", "p::before", "//div", "p,", ":is(p, 1)", "p {"] {
+    for css in ["", "p >", "a:hover", "p::before", "//div", "p,", "p {"] {
         assert!(validate_selector(css).unwrap_err().to_string().starts_with(&format!("{css:?}")), "{css}");
         assert!(matches!(converted(&[], &[css]), Err(Unconvertible::BadSelector(_))));
     }

@@ -9,6 +9,12 @@ use crate::humanize;
 const MAX_NAMED_HOSTS: usize = 3;
 
 pub(super) fn of(run: &RunActivity, hosts: &[HostActivity], workers: &[WorkerActivity]) -> Vec<String> {
+    let scans = humanize::count(run.waiting_scans, "scanned page");
+    let for_ocr = (run.waiting_scans > 0).then(|| format!("OCR of {scans}, by workers that have tesseract"));
+    for_ocr.into_iter().chain(of_run(run, hosts, workers)).collect()
+}
+
+fn of_run(run: &RunActivity, hosts: &[HostActivity], workers: &[WorkerActivity]) -> Vec<String> {
     let only = |wait: &str| vec![wait.to_owned()];
     match (run.state, &run.work) {
         (RunState::Open, Some(work)) => {

@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use pgtrawl_model::{
-    Answer, Document, Earlier, Failure, FailureKind, FetchError, FetchKind, Flaw, Reply, Request, Seed, SourceKind,
+    Answer, BodyRef, Document, Earlier, Failure, FailureKind, FetchError, FetchKind, Flaw, Reply, Request, Seed,
+    SourceKind,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::engine::visit::Visitor;
-use crate::files::{Skip, file_url, path_of, tool_folders, unescape};
+use crate::files::{Skip, archive, check_picture, file_url, names_archive, path_of, tool_folders, unescape};
 use crate::kinds::kind::Kind;
 use crate::outage::denial::{self, Access};
 use crate::outage::evidence::{Evidence, Refusal, is_refusal};
@@ -94,6 +95,8 @@ pub fn folder_of(seed: &Seed) -> Option<PathBuf> {
 
 /// `url` and the folders that lead to it, if it lies in one of `seeds`. Their listings say whether it is there.
 pub fn way_to(url: &str, seeds: &[Seed]) -> Vec<String> {
+    let mut files = url.match_indices(archive::SEPARATOR).map(|(at, _)| &url[..at]);
+    let url = files.find(|file| names_archive(file)).unwrap_or(url);
     let roots = seeds.iter().filter_map(|seed| seed.name.strip_prefix(Folder::PREFIX?));
     let Some(root) = roots.filter(|root| url.starts_with(root)).min() else { return Vec::new() };
     let folders = url.match_indices('/').map(|(at, _)| &url[..=at]).filter(|folder| folder.starts_with(root));
@@ -130,7 +133,14 @@ impl Folder {
             let found = |changed| Found { changed, stale_because: stale_because.clone(), is_refused };
             match item {
                 Item::Skipped(skip) => visit.exclude_file(&url, Exclusion::File(skip)),
+                Item::File(_) if let Err(skip) = check_picture(&name, &visit.source.seed.text.ocr) => {
+                    visit.exclude_file(&url, Exclusion::File(skip));
+                }
                 Item::Folder if visit.excludes_file(&url) => visit.exclude_file(&url, Exclusion::Glob),
+                // Like a folder, an archive may hold what an `--include` names.
+                Item::File(changed) if names_archive(&name) && !visit.excludes_file(&url) => {
+                    visit.step.next.push(Entry::named(url, found(Some(changed))));
+                }
                 Item::Folder => visit.step.next.push(Entry::named(url, found(None))),
                 Item::File(changed) => {
                     if visit.admits_file(&url) && !visit.leaves_out_generated(&url, &unescape(&name), false) {
@@ -146,15 +156,25 @@ impl Folder {
         let name = unescape(url.rsplit('/').next().unwrap_or(url));
         if let Some(skip) = listing::skip_in(&reply) {
             visit.exclude_file(url, Exclusion::File(skip));
+        } else if archive::is_archive(&reply) {
+            let members = visit.members(url, &reply).await.into_iter();
+            visit
+                .step
+                .documents
+                .extend(members.map(|member| self.document(&member.url, member.body, member.content_type)));
         } else if let Some(body) = reply.body
             && !visit.leaves_out_generated(url, &name, reply.header(MINIFIED_HEADER).is_some())
         {
-            let parent = Path::new(&self.url).file_name().unwrap_or_default().to_string_lossy();
-            let fields = [("parent", &*parent), ("path", &url[self.url.len()..])];
-            visit.step.documents.push(Document {
-                metadata: fields.map(|(key, value)| (key.to_owned(), unescape(value).into_owned())).into(),
-                ..Document::new(url.to_owned(), body, reply.content_type, SourceKind::Dir)
-            });
+            visit.step.documents.push(self.document(url, body, reply.content_type));
+        }
+    }
+
+    fn document(&self, url: &str, body: BodyRef, content_type: String) -> Document {
+        let parent = Path::new(&self.url).file_name().unwrap_or_default().to_string_lossy();
+        let fields = [("parent", &*parent), ("path", &url[self.url.len()..])];
+        Document {
+            metadata: fields.map(|(key, value)| (key.to_owned(), unescape(value).into_owned())).into(),
+            ..Document::new(url.to_owned(), body, content_type, SourceKind::Dir)
         }
     }
 
