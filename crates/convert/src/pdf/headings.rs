@@ -8,6 +8,11 @@ use super::paragraphs::{Body, Style, ends_sentence, section_depth};
 
 const MIN_LARGE: f32 = 1.12;
 const MIN_BOLD_SIZE: f32 = 0.78;
+const MIN_SIZE_WITH_STOP: f32 = 1.2;
+const MIN_CHAPTER_SIZE: f32 = 0.97;
+/// In ems, between a chapter's number and its title. A sentence that starts with a number has only a space.
+const MIN_NUMBER_GAP: f32 = 0.8;
+const MAX_CHAPTER_WORDS: usize = 8;
 const MAX_CHARS: usize = 120;
 /// Only a document's title is this much larger than its body, and may be this long.
 const MIN_TITLE_SIZE: f32 = 1.4;
@@ -62,12 +67,20 @@ impl<'a> Headings<'a> {
         let number = section_depth(text);
         let bookmark = self.bookmarks.get(&key).copied();
         let is_code = scale <= MIN_LARGE && lines.iter().all(|line| self.body.is_code(line));
-        let is_phrase = !text.ends_with('.') && !text.starts_with(char::is_lowercase) && !is_code;
+        let may_have_stop = scale > MIN_SIZE_WITH_STOP && lines.len() == 1 && has_text;
+        let is_phrase = (may_have_stop || !text.ends_with('.')) && !text.starts_with(char::is_lowercase) && !is_code;
         let is_wordy = 2 * key.chars().count() > length && !text.ends_with([',', ';']);
         let is_prominent = scale > MIN_LARGE || (is_bold && scale > MIN_BOLD_SIZE);
+        // A list's numbers have a stop, and a footnote is smaller.
+        let is_chapter = number.is_some()
+            && scale > MIN_CHAPTER_SIZE
+            && matches!(&lines[0].words[..], [number, first, rest @ ..] if !number.text.ends_with('.')
+                && first.left - number.right > MIN_NUMBER_GAP * first.size
+                && first.text.starts_with(char::is_uppercase)
+                && rest.len() < MAX_CHAPTER_WORDS);
         let stands_out = scale > MIN_TITLE_SIZE
             || (is_prominent && (has_text || number.is_some()))
-            || (has_text && number > Some(1) && lines.len() == 1 && !ends_sentence(text));
+            || (has_text && (number > Some(1) || is_chapter) && lines.len() == 1 && !ends_sentence(text));
         let is_bookmarked = bookmark.is_some() && (is_bold || scale > 1.05 || (has_text && is_phrase));
         let is_labelled = is_caption(text) || lines[0].starts_with_bullet();
         let is_heading = is_wordy && !is_labelled && (is_bookmarked || (stands_out && is_phrase));

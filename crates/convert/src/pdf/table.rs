@@ -50,8 +50,10 @@ pub(super) fn table(lines: &[Line], rulings: &[Ruling]) -> Option<Table> {
                 .filter(|ruling| ruling.is_horizontal && ruling.at < y && reaches(ruling, (start + end) / 2.0));
             let top = above.map(|ruling| ruling.at).fold(f32::MIN, f32::max);
             let mut column = borders.partition_point(|border| *border < words[0].middle());
-            // A cell that spans columns stands in the first.
-            while column > 0 && xs.contains(&borders[column - 1]) && !is_ruled_at(rulings, borders[column - 1], y) {
+            // A cell that spans columns stands in the first. Where every other row is shaded, a missing edge is no span.
+            let is_drawn =
+                |x: f32| rulings.iter().any(|ruling| !ruling.is_horizontal && !ruling.is_shade && ruling.at == x);
+            while column > 0 && is_drawn(borders[column - 1]) && !is_ruled_at(rulings, borders[column - 1], y) {
                 if pieces.last().is_some_and(|before: &Piece| before.line == line && before.column + 1 >= column) {
                     break;
                 }
@@ -66,7 +68,17 @@ pub(super) fn table(lines: &[Line], rulings: &[Ruling]) -> Option<Table> {
     let full_rows = table.iter().filter(|row| filled(row) > 1).count();
     let is_dense = 4 * table.iter().map(filled).sum::<usize>() > width * table.len();
     let has_enough_rows = full_rows >= if xs.is_empty() { 3 } else { 2 };
-    (is_dense && has_enough_rows && table.iter().flatten().all(|cell| cell.len() <= MAX_CELL_LINES)).then_some(table)
+    let is_prose = xs.is_empty() && has_stray_gaps(&table);
+    (is_dense && has_enough_rows && !is_prose && table.iter().flatten().all(|cell| cell.len() <= MAX_CELL_LINES))
+        .then_some(table)
+}
+
+/// Whether a narrow table has no two columns that half of its rows fill, as with justified lines or numbered headings.
+fn has_stray_gaps(table: &Table) -> bool {
+    let width = table[0].len();
+    let shared = |(a, b): (usize, usize)| table.iter().filter(|row| !row[a].is_empty() && !row[b].is_empty()).count();
+    let mut pairs = (0..width).flat_map(|a| (0..a).map(move |b| (a, b)));
+    width <= 3 && pairs.all(|pair| 2 * shared(pair) < table.len())
 }
 
 fn is_ruled_at(rulings: &[Ruling], x: f32, y: f32) -> bool {

@@ -61,6 +61,7 @@ fn words_are_read_as_they_look() {
         ("(10) Tj /F 7 Tf 4 Ts (6) Tj", "10⁶"),
         ("(Bold) Tj 0.3 0 Td (Bold) Tj", "Bold"),
         ("(5 ) Tj /Span << /ActualText <FEFF00B5> >> BDC (u) Tj EMC (m) Tj", "5 µm"),
+        ("(to ) Tj /Span << /ActualText <FEFF00AD> >> BDC ( ) Tj EMC (form) Tj", "to form"),
         ("/M 10 Tf [(cba) -300 (ab)] TJ", "בא אבג"),
         ("/C 10 Tf <59074efd> Tj", "备份"),
         ("0 1 -1 0 300 100 Tm (Turned a quarter) Tj 0 -12 Td (and on) Tj", "Turned a quarter and on"),
@@ -192,6 +193,14 @@ fn the_words_of_a_turned_scan_are_read_in_order() {
         super::convert(&pdf, &recognitions).unwrap().markdown,
         "The pump is checked every week by the night crew.\n"
     );
+}
+
+#[test]
+fn a_number_and_a_title_in_plain_type_are_a_heading_and_no_table() {
+    let content = lines("F", 72, 700, &["7"])
+        + &lines("F", 100, 700, &["Care of the pump"])
+        + &lines("F", 72, 676, &[PROSE, PROSE]);
+    assert!(markdown(&content).starts_with("# 7 Care of the pump\n"), "{}", markdown(&content));
 }
 
 #[test]

@@ -16,6 +16,7 @@ const MAX_KERN: f64 = 0.2 * EM;
 /// A page with more is a map or a plot.
 const MAX_LINES: usize = 20_000;
 const MAX_LINE_WIDTH: f64 = 3.5;
+const SOFT_HYPHEN: char = '\u{ad}';
 const WHITE: [u8; 3] = [255; 3];
 
 pub(super) struct Canvas<'f, 'a> {
@@ -118,7 +119,15 @@ impl<'a> Device<'a> for Canvas<'_, 'a> {
             let (right, _) = upright(end, quarters);
             let replacement = self.replacements.iter_mut().flatten().next().map(std::mem::take);
             let is_replaced = replacement.is_some();
-            let text = replacement.unwrap_or_else(|| self.fonts.text(glyph));
+            let text = match replacement {
+                // A soft hyphen that stands for anything but a printed hyphen only marks where a word may break.
+                Some(text) if text.contains(SOFT_HYPHEN) => match self.fonts.text(glyph) {
+                    own if own.starts_with(['-', '‐']) => own,
+                    _ => text.replace(SOFT_HYPHEN, ""),
+                },
+                Some(text) => text,
+                None => self.fonts.text(glyph),
+            };
             let is_unknown =
                 |c: char| matches!(c, '\0'..='\u{8}' | '\u{e}'..='\u{1f}' | '\u{e000}'..='\u{f8ff}' | '\u{fffd}');
             self.unknown_glyphs += usize::from(!is_replaced && text.chars().all(is_unknown));
