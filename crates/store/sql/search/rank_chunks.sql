@@ -14,7 +14,7 @@ declare
     -- BM25's customary k1 and b.
     c_saturation constant float8 := 1.2;
     c_length_weight constant float8 := 0.75;
-    c_max_postings constant float8 := 60000;
+    c_max_postings constant float8 := 40000;
     c_candidates constant int := 200;
     v_chunks float8;
     v_base float8 := c_saturation * (1 - c_length_weight);
