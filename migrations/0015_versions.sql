@@ -216,7 +216,7 @@ alter table run_changes add primary key (run, base, key);
 create index run_changes_by_url on run_changes ((run::bigint), base, left(url, 600));
 
 drop index queues_by_id;
-alter table queues add primary key (id);
+alter table queues add primary key (id), replica identity default;
 alter table clocks
     add column id bigint generated always as identity primary key,
     drop constraint clocks_subject_check,

@@ -1,4 +1,4 @@
-//! `soak BINARY SEED FAULTS`: random faults strike a fleet throughout one run, which must still end whole and polite.
+//! `soak BINARY SEED FAULTS`: random faults strike a fleet throughout two nights, which must still end whole and polite.
 //!
 //! The seed fixes the sites and the order, victims and lengths of the faults. Their timing is the machine's.
 
@@ -10,7 +10,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use pgtrawl_testkit::{Cluster, FaultProxy, Pages, Process, Sandbox, Signal, Site, mesh, wait_until};
+use pgtrawl_testkit::{Cluster, FaultProxy, Pages, Process, Response, Sandbox, Signal, Site, mesh, wait_until};
 
 const HOSTS: usize = 20;
 const PAGES_PER_FAULT: usize = 100;
@@ -159,7 +159,7 @@ impl Worker {
 }
 
 fn progress(sandbox: &Sandbox) -> String {
-    sandbox.database().sql("select to_json(progress) from pgtrawl.progress")
+    sandbox.database().sql("select json_agg(progress) from pgtrawl.progress")
 }
 
 fn main() -> ExitCode {
@@ -170,57 +170,113 @@ fn main() -> ExitCode {
         eprintln!("usage: soak BINARY SEED FAULTS, with the path of pgtrawl and two numbers");
         return ExitCode::from(2);
     };
-    let (mut random, pages_per_host) = (Rng::with_seed(seed as u64), faults * PAGES_PER_FAULT / HOSTS);
+    let mut random = Rng::with_seed(seed as u64);
+    let pages_per_host = faults * PAGES_PER_FAULT / HOSTS;
     let contents: Vec<Pages> = (0..HOSTS).map(|_| mesh(pages_per_host, random.u64(..))).collect();
-    let sites: Vec<Site> = contents.iter().map(|pages| pages.serve(LATENCY_MS)).collect();
-    let requests = || sites.iter().map(Site::requests).sum::<usize>();
+    let sites = contents.iter().map(|pages| pages.serve(LATENCY_MS)).collect();
     let sandbox = Sandbox::on(binary, Cluster::start().database());
-    let seeds: Vec<String> = sites.iter().map(|site| site.url("/0")).collect();
-    sandbox.ok(&format!("enqueue {} --per-host {CAP} --depth 9 --chunks", seeds.join(" ")));
+    let soak = Soak { sandbox, contents, sites, pages_per_host, faults };
 
-    let (began, mut fleet, mut tally) = (Instant::now(), Fleet::start(&sandbox), BTreeMap::<Fault, usize>::new());
-    let mut with_tasks = 0;
-    for number in 1..=faults {
-        fleet.tend_until(|_| requests() >= number * REQUESTS_PER_FAULT);
-        let (fault, victim) = (Fault::random(&mut random), random.usize(..WORKERS));
-        with_tasks += sandbox.database().count("select count(*) from (select from pgtrawl.tasks limit 1) one");
-        // Half of the outages outlast the lease.
-        fleet.strike(fault, victim, LEASE.mul_f64(2.0 * random.f64()));
-        *tally.entry(fault).or_default() += 1;
+    println!("seed {seed}, the first night");
+    let first = soak.night(&mut random);
+    soak.edit_a_tenth(&mut random);
+    println!("the second night, after edits to a tenth of the pages");
+    if soak.night(&mut random) && first { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+struct Soak {
+    sandbox: Sandbox,
+    contents: Vec<Pages>,
+    sites: Vec<Site>,
+    pages_per_host: usize,
+    /// In each night.
+    faults: usize,
+}
+
+impl Soak {
+    fn edit_a_tenth(&self, random: &mut Rng) {
+        for pages in &self.contents {
+            for target in self.targets().filter(|_| random.u8(..10) == 0) {
+                pages.set(&target, Response::html([&pages.get(&target).body[..], b"<p>Edited."].concat()));
+            }
+        }
     }
-    let left = sandbox.database().count("select queued + running from pgtrawl.progress");
-    assert!(left > 0, "the run ended before its faults did");
-    let mut finalizer = sandbox.start("finalize --wait --out out --json");
-    fleet.tend_until(|fleet| !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none()));
-    let summary = finalizer.finish().exits(0).json();
 
-    let stored = sandbox.documents("out");
-    let served = sites.iter().zip(&contents).flat_map(|(site, pages)| {
-        (0..pages_per_host).map(|page| format!("/{page}")).map(|target| (site.url(&target), pages.get(&target).body))
-    });
-    let lost = served.filter(|(url, body)| stored.get(url).is_none_or(|bytes| bytes != body)).count();
-    let doubled = sandbox.database().count("select count(*) - count(distinct url) from pgtrawl.answers where is_final");
-    let above_cap: Vec<bool> = sites
-        .iter()
-        .flat_map(|site| site.hits().into_iter().map(move |hit| (site, hit)))
-        .filter(|(_, hit)| hit.beside >= CAP)
-        .map(|(site, hit)| hit.beside < fleet.most_in_flight(&site.host, hit.started))
-        .collect();
-    let unexcused = above_cap.iter().filter(|is_excused| !**is_excused).count();
-    let lingering = fleet.leaving.iter_mut().filter_map(|worker| worker.process.is_running().then_some(())).count();
+    fn targets(&self) -> impl Iterator<Item = String> {
+        (0..self.pages_per_host).map(|page| format!("/{page}"))
+    }
 
-    println!("seed {seed}: {faults} faults in {:.0} s: {tally:?}", began.elapsed().as_secs_f64());
-    println!("documents: {} on {HOSTS} hosts, {lost} lost, {doubled} doubled", stored.len());
-    println!("requests: {}, of which {} repeated", requests(), sites.iter().map(Site::repeats).sum::<usize>());
-    println!("above the cap of {CAP}: {} requests, {unexcused} beyond a frozen worker's slots", above_cap.len());
-    println!("workers that outlived SIGTERM: {lingering}; verified: {}", summary["verified"]);
-    let count = |rows: &str| sandbox.database().count(&format!("select count(*) from pgtrawl.{rows}")) as usize;
-    let (texts, first_chunks) = (count("document_texts"), count("chunks where position = 0"));
-    println!("texts: {texts}, first chunks: {first_chunks}; tasks were queued or held at {with_tasks} faults");
-    let is_whole = [stored.len(), texts, first_chunks] == [HOSTS * pages_per_host; 3] && summary["verified"] == true;
-    if is_whole && (lost, doubled, unexcused, lingering) == (0, 0, 0, 0) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+    fn requests(&self) -> usize {
+        self.sites.iter().map(Site::requests).sum()
+    }
+
+    fn count(&self, rows: &str) -> usize {
+        self.sandbox.database().count(&format!("select count(*) from {rows}")) as usize
+    }
+
+    /// Whether the night ended whole and polite.
+    fn night(&self, random: &mut Rng) -> bool {
+        let Self { sandbox, sites, faults, .. } = self;
+        sites.iter().for_each(Site::forget);
+        let seeds: Vec<String> = sites.iter().map(|site| site.url("/0")).collect();
+        sandbox.ok(&format!("enqueue {} --per-host {CAP} --depth 9 --chunks", seeds.join(" ")));
+
+        let began = Instant::now();
+        let mut fleet = Fleet::start(sandbox);
+        let mut tally = BTreeMap::<Fault, usize>::new();
+        let mut with_tasks = 0;
+        for number in 1..=*faults {
+            fleet.tend_until(|_| self.requests() >= number * REQUESTS_PER_FAULT);
+            let fault = Fault::random(random);
+            with_tasks += self.count("(select from pgtrawl.tasks limit 1) one");
+            // Half of the outages outlast the lease.
+            fleet.strike(fault, random.usize(..WORKERS), LEASE.mul_f64(2.0 * random.f64()));
+            *tally.entry(fault).or_default() += 1;
+        }
+        assert!(self.count("pgtrawl.progress where queued + running > 0") > 0, "the run ended before its faults did");
+        let mut finalizer = sandbox.start("finalize --wait --out out --json");
+        fleet.tend_until(|fleet| !finalizer.is_running() && fleet.workers.iter().all(|worker| worker.outage.is_none()));
+        let is_verified = finalizer.finish().exits(0).json()["verified"] == true;
+        let lingering = fleet.leaving.iter_mut().filter_map(|worker| worker.process.is_running().then_some(())).count();
+
+        println!("{faults} faults in {:.0} s: {tally:?}", began.elapsed().as_secs_f64());
+        println!("tasks were queued or held at {with_tasks} of them; workers that outlived SIGTERM: {lingering}");
+        [self.is_whole(), self.was_polite(&fleet), is_verified, lingering == 0] == [true; 4]
+    }
+
+    fn is_whole(&self) -> bool {
+        let stored = self.sandbox.documents("out");
+        let served = self
+            .sites
+            .iter()
+            .zip(&self.contents)
+            .flat_map(|(site, pages)| self.targets().map(|target| (site.url(&target), pages.get(&target).body)));
+        let lost = served.filter(|(url, body)| stored.get(url).is_none_or(|bytes| bytes != body)).count();
+        let doubled = ["page_versions", "document_versions"].map(|versions| {
+            self.count(&format!(
+                "(select from pgtrawl.{versions} where until is null group by url having count(*) > 1) twice"
+            ))
+        });
+        let texts = self.count("pgtrawl.document_texts");
+        let first_chunks = self.count("pgtrawl.chunks where position = 0");
+        println!("documents: {}, {lost} lost; pages and documents doubled: {doubled:?}", stored.len());
+        println!("texts: {texts}, first chunks: {first_chunks}");
+        [stored.len(), texts, first_chunks] == [HOSTS * self.pages_per_host; 3] && lost == 0 && doubled == [0; 2]
+    }
+
+    fn was_polite(&self, fleet: &Fleet<'_>) -> bool {
+        let hits = self.sites.iter().flat_map(|site| site.hits().into_iter().map(move |hit| (site, hit)));
+        let above_cap: Vec<bool> = hits
+            .filter(|(_, hit)| hit.beside >= CAP)
+            .map(|(site, hit)| hit.beside < fleet.most_in_flight(&site.host, hit.started))
+            .collect();
+        let unexcused = above_cap.iter().filter(|is_excused| !**is_excused).count();
+        println!(
+            "requests: {}, of which {} repeated",
+            self.requests(),
+            self.sites.iter().map(Site::repeats).sum::<usize>()
+        );
+        println!("above the cap of {CAP}: {} requests, {unexcused} beyond a frozen worker's slots", above_cap.len());
+        unexcused == 0
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use pgtrawl_model::{Cause, Clock, History, Removal, Subject};
 
-/// A smaller source is suspect only if it would lose every document, and has more than one.
+/// A smaller source is suspect only if it would lose every document, and its host more than one in that way.
 const MIN_DOCUMENTS: u64 = 10;
 
 /// A document of the last night that tonight's set lacks.
@@ -103,13 +103,23 @@ impl Night<'_> {
         };
         let carried = self.history.all(Subject::Source).filter(|clock| self.is_refresh || keeps(&clock.name));
         let carried = carried.map(|clock| Clock { documents: 0, ..clock.clone() });
+        let lost_of = |source: &str| -> Vec<&Absent> {
+            let absent = by_source.get(source).into_iter().flatten().copied();
+            absent.filter(|absent| absent.standing == Standing::Doubtful).collect()
+        };
+        let mut wiped_out = BTreeMap::<&str, u64>::new();
+        for (name, size) in &self.sources {
+            if let Some(host) = size.host.as_ref().filter(|_| lost_of(name).len() as u64 == size.earlier) {
+                *wiped_out.entry(host).or_default() += size.earlier;
+            }
+        }
         let sources = by_source.iter().filter_map(|(name, absent)| {
-            let lost: Vec<&Absent> =
-                absent.iter().copied().filter(|absent| absent.standing == Standing::Doubtful).collect();
+            let lost = lost_of(name);
             let lost_count = lost.len() as u64;
             let others = absent.len() as u64 - lost_count;
             let size = self.sources.get(*name)?;
-            if size.earlier < MIN_DOCUMENTS && (lost_count < size.earlier || lost_count < 2) {
+            let lost_on_host = size.host.as_deref().and_then(|host| wiped_out.get(host)).unwrap_or(&lost_count);
+            if size.earlier < MIN_DOCUMENTS && (lost_count < size.earlier || *lost_on_host < 2) {
                 return None;
             }
             // New documents make up for lost ones, as when a site changes all its addresses.

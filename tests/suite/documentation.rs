@@ -14,30 +14,10 @@ fn page(name: &str) -> String {
     format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// Each command's help. A section of flags that an earlier command has too is named instead of repeated.
 fn reference() -> String {
     let sandbox = Sandbox::bare(BINARY);
-    let overview = sandbox.ok("--help").stdout;
-    let listing = overview.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let commands =
-        listing.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let (mut text, mut first_seen) = (format!("\n```text\n{overview}```\n"), BTreeMap::new());
-    for command in commands.filter(|command| *command != "help") {
-        let (help, mut own, mut shared) = (sandbox.ok(&format!("{command} -h")).stdout, Vec::new(), Vec::new());
-        for section in help.trim_end().split("\n\n").filter(|section| !section.starts_with("Everywhere:")) {
-            let words = section.split_whitespace().collect::<Vec<_>>().join(" ");
-            match (*first_seen.entry(words).or_insert(command), section.split_once(":\n")) {
-                (_, Some(("Options", flags))) if flags.lines().count() == 1 => {}
-                (earlier, Some((heading, _))) if earlier != command => {
-                    shared.push(format!("{heading}: as for `{earlier}`."))
-                }
-                _ => own.push(section.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")),
-            }
-        }
-        text += &format!("\n### {command}\n\n```text\n{}\n```\n", own.join("\n\n"));
-        text.extend((!shared.is_empty()).then(|| format!("\n{}\n", shared.join(" "))));
-    }
-    text
+    let help = |command: &str| sandbox.ok(command).stdout.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    format!("\n```text\n{}\n```\n\n```text\n{}\n```\n", help("--help"), help("ingest -h"))
 }
 
 #[test]

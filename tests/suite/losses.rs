@@ -85,13 +85,14 @@ fn an_error_that_names_each_page_a_permanent_redirect_and_a_small_404_remove_not
 #[test]
 fn a_page_that_breaks_off_keeps_its_text_and_what_it_led_to() {
     let pages = small_site();
+    pages.set("/0", article("Hub", &["/behind"])).set("/behind", article("Behind", &[]));
     let site = pages.serve(0);
     let sandbox = sandbox();
     let ingest = format!("ingest {} --json", site.url("/"));
     sandbox.ok(&ingest);
-    pages.set("/", Response::html(&pages.get("/").body[..400]));
+    pages.set("/0", Response::html(&pages.get("/0").body[..400]));
     let summary = sandbox.ok(&ingest).tells("middle of its markup").json();
-    assert_eq!([&summary["unchanged"], &summary["suspect_pages"]], [7, 1]);
+    assert_eq!([&summary["unchanged"], &summary["suspect_pages"]], [8, 1]);
 }
 
 #[test]
@@ -237,7 +238,7 @@ fn a_real_manual_that_gets_a_new_theme_and_some_edits_raises_no_alarm() {
         Response::html(html)
     });
     let sandbox = sandbox();
-    let ingest = format!("ingest {} --json", site.url("/index.html"));
+    let ingest = format!("ingest {} --json", site.url("/documentation.html"));
     let documents = sandbox.ok(&ingest).json()["documents"].as_u64().unwrap();
     is_new.store(true, Ordering::Relaxed);
     let summary = sandbox.ok(&ingest).json();

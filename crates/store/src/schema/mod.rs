@@ -2,12 +2,15 @@
 
 mod files;
 
+use std::time::{Duration, Instant};
+
 use serde::Deserialize;
 use serde_json::json as object;
 
 use crate::{Store, StoreError};
 use files::{FUNCTIONS, HASH, MIGRATIONS, VERSION, VIEWS};
 
+const PROGRESS_PERIOD: Duration = Duration::from_secs(15);
 const MIN_SERVER_VERSION: i32 = 140_000;
 const RELEASE: &str = concat!(
     env!("CARGO_PKG_VERSION_MAJOR"),
@@ -54,7 +57,10 @@ impl Store {
             "select from set_config('pgtrawl.upgrade', $files${files}$files$, true);\n{}",
             include_str!("upgrade.sql")
         );
-        self.script(&script).await?;
+        tokio::select! {
+            upgraded = self.script(&script) => upgraded?,
+            () = tell_of_a_long_upgrade() => {}
+        }
         self.check_schema().await
     }
 
@@ -98,5 +104,17 @@ impl Store {
             return Ok(has_schema);
         };
         Err(StoreError::Unsuitable(fault))
+    }
+}
+
+/// Never ends. A migration rewrites every kept run, which takes minutes in a large database.
+async fn tell_of_a_long_upgrade() {
+    let began = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_PERIOD).await;
+        let seconds = began.elapsed().as_secs();
+        tracing::warn!(
+            "upgrading the database to schema {VERSION}, for {seconds} s so far; it is one transaction, so stopping loses nothing"
+        );
     }
 }
