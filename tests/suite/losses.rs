@@ -226,13 +226,9 @@ fn a_real_manual_that_gets_a_new_theme_and_some_edits_raises_no_alarm() {
                 1,
             );
             if html.len() % 10 == 0 {
-                html = html
-                    .split("<p>")
-                    .enumerate()
-                    .filter(|(at, _)| at % 3 != 2)
-                    .map(|(_, part)| part)
-                    .collect::<Vec<_>>()
-                    .join("<p>");
+                let parts: Vec<&str> = html.split("<p>").collect();
+                let kept = parts.iter().enumerate().filter(|(at, _)| at % 3 != 2 || at + 1 == parts.len());
+                html = kept.map(|(_, part)| *part).collect::<Vec<_>>().join("<p>");
             }
         }
         Response::html(html)
