@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, Request, Seed};
+use pgtrawl_model::{FailureKind, FetchError, Request, Seed, without_secrets};
 
 use crate::engine::step::Role;
 use crate::engine::visit::Visitor;
@@ -40,6 +40,12 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     visit.drop_erased();
     expiry::apply(visit);
     let mut step = *visitor.step;
+    // A ticket's subject or an entry's attribute is published without passing through a converter.
+    for (_, stated) in
+        step.documents.iter_mut().flat_map(|document| &mut document.metadata).filter(|(key, _)| !key.ends_with("path"))
+    {
+        *stated = without_secrets(stated).into_owned();
+    }
     step.shortfall = step.shortfalls.first().map(|failure| format!("{}: {}", failure.url, failure.reason));
     step.failures.append(&mut step.shortfalls);
     step
