@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pgtrawl_model::{DepthRule, PageRules, Reach, Seed, SitemapBounds, TextRules};
+use pgtrawl_model::{DepthRule, PageRules, Reach, Seed, TextRules};
 use pgtrawl_sources::{KindOptions, Line};
 
 use crate::{Origin, SourceLine};
@@ -24,10 +24,7 @@ pub struct SeedRules {
     pub render: bool,
     pub pages: PageRules,
     pub max_stale_ms: Option<u64>,
-    /// For sitemaps.
-    pub bounds: SitemapBounds,
-    /// For repositories.
-    pub file_url: Option<String>,
+    pub of_kind: KindOptions,
     pub text: TextRules,
 }
 
@@ -54,7 +51,7 @@ impl SeedDefaults {
         };
         Seed {
             name: line.name.clone(),
-            target: line.target_with(&KindOptions { bounds: rules.bounds, file_url: rules.file_url }),
+            target: line.target_with(&rules.of_kind),
             depth,
             depth_rule,
             max_pages: rules.max_pages,
@@ -86,7 +83,6 @@ mod tests {
     use super::*;
 
     fn depths(flag: Option<u32>, lines: &[(Origin, &str)]) -> Vec<u32> {
-        let bounds = SitemapBounds::default();
         let all = SeedRules {
             depth: flag,
             max_pages: 9,
@@ -95,8 +91,7 @@ mod tests {
             render: false,
             pages: PageRules::default(),
             max_stale_ms: None,
-            bounds,
-            file_url: None,
+            of_kind: KindOptions::default(),
             text: TextRules::default(),
         };
         let line = |(origin, text): &(Origin, &str)| SourceLine {

@@ -10,6 +10,7 @@ use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources
 use pgtrawl_model::{InputFile, Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
+use pgtrawl_sources::KindOptions;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -21,7 +22,7 @@ use crate::{console, input_files};
 #[derive(Debug, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Sources")]
 pub(crate) struct SourceFlags {
-    /// A URL (also as sitemap-URL, git-URL, elog-URL, indico-URL or sso-URL), a folder as dir-PATH, a list file of such lines, or - for standard input
+    /// A URL (also after sitemap-, git-, sso-, elog-, indico-, redmine-, jira-, confluence-, issues- or json-), dir-PATH, s3://BUCKET/PREFIX, a list file of such lines, or - for standard input
     #[arg(value_name = "SOURCE", required = true)]
     #[serde(skip)]
     sources: Vec<OsString>,
@@ -210,7 +211,6 @@ impl SourceFlags {
             include: self.include.as_slice().into(),
             exclude: self.exclude.as_slice().into(),
             render: self.render,
-            file_url: None,
             pages: self.pages.rules(None),
             max_stale_ms: self.max_stale.map(millis),
             text: TextRules {
@@ -219,10 +219,13 @@ impl SourceFlags {
                 labels: Labels::new(),
                 ocr: self.ocr.rules(None),
             },
-            bounds: SitemapBounds {
-                allowed_hosts: self.allowed_host.clone(),
-                min_pages: self.sitemap_min_pages,
-                max_pages: self.sitemap_max_pages,
+            of_kind: KindOptions {
+                bounds: SitemapBounds {
+                    allowed_hosts: self.allowed_host.clone(),
+                    min_pages: self.sitemap_min_pages,
+                    max_pages: self.sitemap_max_pages,
+                },
+                ..KindOptions::default()
             },
         };
         let by_name = file.sources.iter().map(|(name, own)| {
@@ -232,7 +235,6 @@ impl SourceFlags {
                 include: own.include.as_deref().unwrap_or(&all.include).into(),
                 exclude: own.exclude.as_deref().unwrap_or(&all.exclude).into(),
                 render: own.render.unwrap_or(all.render),
-                file_url: own.file_url.clone(),
                 pages: self.pages.rules(Some(own)),
                 max_stale_ms: own.max_stale.map(millis).or(all.max_stale_ms),
                 text: TextRules {
@@ -241,10 +243,14 @@ impl SourceFlags {
                     labels: own.labels.clone(),
                     ocr: self.ocr.rules(Some(own)),
                 },
-                bounds: SitemapBounds {
-                    allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
-                    min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),
-                    max_pages: own.sitemap_max_pages.or(self.sitemap_max_pages),
+                of_kind: KindOptions {
+                    file_url: own.file_url.clone(),
+                    settings: own.of_kind.clone(),
+                    bounds: SitemapBounds {
+                        allowed_hosts: own.allowed_host.as_ref().unwrap_or(&self.allowed_host).clone(),
+                        min_pages: own.sitemap_min_pages.unwrap_or(self.sitemap_min_pages),
+                        max_pages: own.sitemap_max_pages.or(self.sitemap_max_pages),
+                    },
                 },
             };
             (name.clone(), rules)

@@ -11,6 +11,7 @@ use crate::sandbox;
 const TOKEN: &str = "indp_s3cret";
 const MEETING: u64 = 1;
 const PROTECTED: u64 = 2;
+const ABROAD: u64 = 9000;
 const SLIDES: &str = "/event/1/contributions/71/attachments/5/6/slides.pdf";
 
 /// Category 0 has the events from 1 to `events`, of which those in `protected` need the token.
@@ -67,7 +68,12 @@ fn event(id: u64) -> Value {
          "folders": [{"attachments": [file("slides.pptx"), file("slides.pdf"), file("plot.png")]}]},
     ]);
     let talks = if id == MEETING { talks } else { json!([]) };
-    json!({"id": id.to_string(), "title": "Meeting", "description": "<p>Plans</p>", "startDate": start, "contributions": talks})
+    let mut event = json!({"id": id.to_string(), "title": "Meeting", "description": "<p>Plans</p>", "startDate": start, "contributions": talks});
+    if id == ABROAD {
+        event["timezone"] = json!("America/Los_Angeles");
+        event["sessions"] = json!([{"title": "Opening: I", "session": {"title": "Opening", "folders": [{"attachments": [file("plan.pdf")]}]}}]);
+    }
+    event
 }
 
 fn token_variable(site: &Site) -> String {
@@ -98,6 +104,16 @@ fn an_event_gives_its_text_its_talks_and_the_best_format_of_their_slides() {
     site.forget();
     sandbox.ok(&command);
     assert!(!site.page_targets().contains(&SLIDES.to_owned()), "an unchanged file was requested");
+}
+
+#[test]
+fn dates_are_in_the_events_time_zone_and_a_sessions_files_are_read() {
+    let sandbox = sandbox();
+    let (site, _) = Indico::default().serve();
+    sandbox.ok(&format!("ingest indico-{} --format jsonl --out out --strict", site.url(&format!("/event/{ABROAD}"))));
+    let [file, event] = &sandbox.rows("out/documents.jsonl")[..] else { panic!("not two documents") };
+    assert!(event["markdown"].as_str().unwrap().contains("Start: 2020-03-03 00:00 America/Los_Angeles"), "{event}");
+    assert_eq!(["original_filename", "session"].map(|key| &file["metadata"][key]), ["plan.pdf", "Opening"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should say so and stop")]
 
 mod api;
+mod bucket;
 mod chart;
 mod claim;
 mod feed;
@@ -23,7 +24,7 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 17] = [
+const CASES: [Case; 18] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
     ("wget", peers::against_wget),
@@ -35,6 +36,7 @@ const CASES: [Case; 17] = [
     ("start", scale::one_page),
     ("reingest", nightly::unchanged),
     ("files", files::two_nights),
+    ("bucket", bucket::two_nights),
     ("markdown", nightly::markdown),
     ("feed", feed::few_changes),
     ("chunks", feed::chunking),

@@ -100,7 +100,8 @@ impl Filed {
             source_type: match self.document.source {
                 SourceKind::Git => "git",
                 SourceKind::Sso => "sso",
-                SourceKind::Dir => "local_files",
+                SourceKind::Dir | SourceKind::S3 => "local_files",
+                _ if self.document.metadata.contains_key("ticket_provider") => "ticket",
                 _ => "web",
             },
             url,

@@ -67,11 +67,16 @@ async fn answer(budget: &MemoryBudget, context: FetchContext<'_>) -> Outcome<Fet
             (blocking(context, move || read(&file, bytes)).await?, reservation)
         }
     };
+    Ok(judge_file(name, content, reservation, max_bytes))
+}
+
+/// The answer for a file with these bytes, under the rules for files.
+pub(crate) fn judge_file(name: String, content: Vec<u8>, reservation: Reservation, max_bytes: u64) -> Fetched {
     // An archive is never light work, however small it is.
     let work = if files::names_archive(&name) { usize::MAX } else { content.len() };
-    Ok(Fetched::deferred(work, reservation, move || {
+    Fetched::deferred(work, reservation, move || {
         files::unpack(&name, &content, max_bytes).unwrap_or_else(|| whole_file(&name, &content))
-    }))
+    })
 }
 
 fn whole_file(name: &str, content: &[u8]) -> Attempt {

@@ -80,7 +80,7 @@ impl Fetcher {
         let Self { http, git, github, browser, sso, .. } = self;
         // Boxed, so that the many plain fetches are not as large as the few others.
         match context.request.fetch_kind {
-            FetchKind::Anonymous if context.request.token.is_some() || !context.request.headers.is_empty() => {
+            FetchKind::Anonymous if context.request.api.is_some() || context.request.token.is_some() => {
                 Box::pin(api::fetch(http, context)).await
             }
             FetchKind::Anonymous if context.request.cookie_hops.is_empty() => web::fetch(http, context).await,

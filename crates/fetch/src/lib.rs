@@ -20,6 +20,7 @@ mod memory_budget;
 mod meter;
 mod post;
 mod process_group;
+mod quota;
 mod secret;
 mod setup_error;
 mod sso;

@@ -19,6 +19,18 @@ pub enum SourceKind {
     Indico,
     /// An ELOG entry or attachment.
     Elog,
+    /// A Redmine issue, wiki page or attachment.
+    Redmine,
+    /// A Jira issue or attachment.
+    Jira,
+    /// A Confluence page, blog post or attachment.
+    Confluence,
+    /// A forge's issue or pull request, or an attachment of one.
+    Issues,
+    /// An object of a bucket.
+    S3,
+    /// A record of a JSON API.
+    Json,
     /// A page behind single sign-on.
     Sso,
     /// A page after its scripts have run.
@@ -33,8 +45,8 @@ impl SourceKind {
     /// When seeds give one URL different content, the lowest rank wins, and then the earliest seed.
     pub fn rank(self) -> u32 {
         match self {
-            Self::Git | Self::Dir => 0,
-            Self::Elog | Self::Indico => 1,
+            Self::Git | Self::Dir | Self::S3 => 0,
+            Self::Elog | Self::Indico | Self::Redmine | Self::Jira | Self::Confluence | Self::Issues | Self::Json => 1,
             Self::Sso => 2,
             Self::Rendered => 3,
             Self::Web => 4,

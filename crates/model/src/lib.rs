@@ -4,6 +4,7 @@
 
 mod address;
 mod answer;
+mod api_call;
 mod attempt;
 mod body;
 mod charset;
@@ -30,6 +31,7 @@ mod webhook;
 
 pub use address::{is_loopback_host, is_private_host, is_private_ip};
 pub use answer::{Answer, CorruptLinks, Earlier, LastGood, Links, Reply};
+pub use api_call::{ApiCall, Keep};
 pub use attempt::{Attempt, Backoff, Retry};
 pub use body::{BodyRef, CorruptBody, Digest, PackedBody};
 pub use charset::{decode, encoding_of};

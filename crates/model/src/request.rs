@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, WebUrl};
+use crate::{ApiCall, Digest, WebUrl};
 
 /// How often a request is tried unless its source says otherwise.
 const DEFAULT_ATTEMPTS: u8 = 3;
@@ -109,6 +109,8 @@ pub struct Request {
     /// The folders of tools, such as `node_modules`, that are read in a repository though they usually are not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tool_folders: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api: Option<Box<ApiCall>>,
     /// It is enough to know that it could be fetched, so a repository is not downloaded.
     #[serde(skip)]
     pub look_only: bool,
@@ -158,6 +160,7 @@ impl Request {
             is_robots_txt: false,
             is_repeat: false,
             tool_folders: Vec::new(),
+            api: None,
             look_only: false,
             public_only: false,
             lastmod: None,

@@ -92,6 +92,14 @@ pub struct HostRules {
     pub client_certificate: Option<ClientCertificate>,
 }
 
+impl HostRules {
+    /// Whether its requests name an account of the server itself. Other secret headers may be meant for a gateway.
+    pub fn names_an_account(&self) -> bool {
+        let is_login = |name: &String| ["authorization", "x-redmine-api-key"].contains(&&*name.to_ascii_lowercase());
+        self.basic_auth.is_some() || self.headers.keys().any(is_login)
+    }
+}
+
 /// An account for HTTP's Basic scheme. The password is always a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

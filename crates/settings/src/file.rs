@@ -69,6 +69,9 @@ pub struct SourceSettings {
     pub sitemap_max_pages: Option<u32>,
     /// It has no flag, since a pattern fits one forge only.
     pub file_url: Option<String>,
+    /// Those that only its kind of source has.
+    #[serde(skip)]
+    pub of_kind: pgtrawl_sources::KindSettings,
 }
 
 impl SettingsFile {
@@ -155,9 +158,9 @@ impl SettingsFile {
     }
 
     fn add_source(&mut self, path: [&str; 2], table: Table) -> Result<(), Mistake> {
-        let mut settings: SourceSettings = section(table)?;
         let line = pgtrawl_sources::parse_line(path[1]).map_err(|error| error.to_string())?;
         let line = line.ok_or_else(|| "it names no source".to_owned())?;
+        let mut settings = source_section(&line, table)?;
         self.source_paths.insert(line.name.clone(), path.map(str::to_owned));
         for (key, globs) in [("include", &settings.include), ("exclude", &settings.exclude)] {
             globs
@@ -190,6 +193,24 @@ impl SettingsFile {
         self.sources.insert(line.name, settings);
         Ok(())
     }
+}
+
+fn source_section(line: &pgtrawl_sources::Line, table: Table) -> Result<SourceSettings, Mistake> {
+    let names = line.setting_names();
+    let (own, common): (Table, Table) = table.into_iter().partition(|(key, _)| names.contains(&normal(key).as_str()));
+    let mut settings: SourceSettings = section(common).map_err(|mut mistake| {
+        if mistake.cause.starts_with("unknown field") {
+            mistake.cause.extend(names.iter().map(|name| format!(", `{name}`")));
+        }
+        mistake
+    })?;
+    for (key, value) in own {
+        let key = normal(&key);
+        let value = value.try_into().map_err(|error: toml::de::Error| Mistake::at(&key, error.message()))?;
+        let value = line.setting(&key, value).map_err(|error| Mistake::at(&key, error.to_string()))?;
+        settings.of_kind.insert(key, value);
+    }
+    Ok(settings)
 }
 
 fn each_section(

@@ -4,6 +4,7 @@
 //! supplies that, and it ends in a [`Step`]: documents, failures and further entries. The same answers always give the
 //! same step, so the fleet, the sequential loop and a replay can all drive it.
 
+mod collection;
 mod engine;
 pub mod files;
 mod http;
@@ -17,11 +18,12 @@ pub use engine::admitted::{Admitted, EntryId};
 pub use engine::source::{RunContext, Source};
 pub use engine::step::{Entry, Exclusion, Note, Step, Traits};
 pub use engine::visit::{Need, Supply, Turn, Visit};
+pub use http::chain::MAX_HOPS;
 pub use http::refusals::{Observation, Reaction, RefusalWatch, is_probe};
 pub use http::sign_in::{SignedIn, leads_to_login};
 pub use kinds::address::BadLine;
 pub use kinds::git::sole_git_host;
-pub use kinds::kind::KindOptions;
+pub use kinds::kind::{KindOptions, KindSettings};
 pub use kinds::line::{Line, has_prefix, parse_line, redact};
 pub use kinds::profile::source_name;
 pub use kinds::profile::{Lead, Profile};

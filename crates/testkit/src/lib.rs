@@ -18,6 +18,7 @@ mod process;
 mod sandbox;
 mod scratch;
 mod site;
+mod tracker;
 mod wait;
 
 pub use api_server::ApiServer;
@@ -35,4 +36,8 @@ pub use rustix::process::Signal;
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;
 pub use site::{Hit, Response, Site};
+pub use tracker::{
+    Call, Gitea, Interception, Minio, StandIn, Ticket, Tracker, TrackerState, confluence_cloud, confluence_data_center,
+    github_issues, gitlab_issues, jira_cloud, jira_data_center, redmine,
+};
 pub use wait::wait_until;

@@ -9,7 +9,7 @@ use pgtrawl_model::{Document, Key, SourceKind, extension_of};
 use super::portable::is_portable;
 use super::{Place, readable};
 
-pub(super) const DIRECTORIES: [&str; 3] = ["websites", "sso", "git"];
+pub(super) const DIRECTORIES: [&str; 5] = ["websites", "sso", "git", "jira", "redmine"];
 
 /// Takes the files of repositories that cannot have their own path.
 const DISPLACED: &str = "_displaced";
@@ -36,6 +36,9 @@ enum Holder {
 impl Registry {
     /// The `resource_hash` and the place of the next document.
     pub(crate) fn assign(&mut self, document: &Document) -> (String, Place) {
+        if let Some(ticket) = self.claim_ticket(document) {
+            return ticket;
+        }
         let id = self.claim_id(&document.url);
         let place = match document.source {
             SourceKind::Git => match self.git_path(document) {
@@ -46,6 +49,18 @@ impl Registry {
             _ => Place::Stem(format!("websites/{id}")),
         };
         (id, place)
+    }
+
+    /// archi knows a ticket by its key. Two servers may have the same one, and the second then goes by its URL.
+    fn claim_ticket(&mut self, document: &Document) -> Option<(String, Place)> {
+        let directory = match document.source {
+            SourceKind::Jira => "jira",
+            SourceKind::Redmine => "redmine",
+            _ => return None,
+        };
+        let id = format!("ticket_{}", document.metadata.get("ticket_id")?);
+        let is_free = is_portable(&id) && self.ids.insert(Key::of(&id.to_lowercase()));
+        is_free.then(|| (id.clone(), Place::Stem(format!("{directory}/{id}"))))
     }
 
     fn claim_id(&mut self, url: &str) -> String {

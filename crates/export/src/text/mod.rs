@@ -159,6 +159,11 @@ impl Rules {
         let unset = TextRules::default();
         let rules = corpus.seeds().get(document.seed).map_or(&unset, |seed| &seed.text);
         match Media::of(&document.content_type) {
+            // A page that a source puts together has no furniture to look for.
+            Media::Html if matches!(document.source, SourceKind::Jira | SourceKind::Confluence | SourceKind::Json) => {
+                let select = vec!["body.pgtrawl-article".to_owned()];
+                Self { selectors: Selectors { select, remove: rules.remove.clone() }, ..Self::default() }
+            }
             Media::Html => Self {
                 selectors: Selectors { select: rules.select.clone(), remove: rules.remove.clone() },
                 keeps_secrets: matches!(document.source, SourceKind::Web | SourceKind::Rendered | SourceKind::Sso),

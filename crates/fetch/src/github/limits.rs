@@ -1,27 +1,15 @@
 //! GitHub's rate limits: which one an answer reports, and who must wait how long.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use pgtrawl_model::{Backoff, FailureKind, Request, Retry};
+use pgtrawl_model::{Backoff, FailureKind, Retry};
 
 use crate::FetchContext;
 use crate::http::Exchange;
-use crate::verdict::{LONGEST_WAIT, retry_after};
+use crate::quota::{BLIND_PAUSE, SECONDARY_LIMIT, SHORTEST_PAUSE, until_reset};
+use crate::verdict::retry_after;
 
-/// GitHub's name for the limit that no header announces.
-pub(super) const SECONDARY_LIMIT: &str = "secondary rate limit";
-const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
-/// What GitHub asks for when a limit names no time. It doubles with each try.
-const BLIND_PAUSE: Duration = Duration::from_secs(60);
-
-/// The pause of the request's lane, if nothing is left of its quota.
-pub(super) fn spent_quota(request: &Request, exchange: &Exchange) -> Option<Backoff> {
-    let wait = until_reset(exchange)?.max(retry_after(exchange).unwrap_or(SHORTEST_PAUSE));
-    let throttle = request.lane.as_ref().map_or(&request.host, |lane| &lane.name).clone();
-    Some(Backoff::Pause { throttle, wait, halves_cap: false, reason: "X-RateLimit-Remaining: 0".to_owned() })
-}
-
-/// What follows from an error status. `quota` is the pause that [`spent_quota`] found.
+/// What follows from an error status. `quota` is the pause that [`crate::quota::spent`] found.
 pub(super) fn on_error(
     context: FetchContext<'_>,
     exchange: &Exchange,
@@ -58,13 +46,4 @@ pub(super) fn on_error(
         (408 | 500.., ..) => (Retry::Counted, quota),
         _ => (Retry::Never, quota),
     }
-}
-
-/// None while some quota is left. It counts from the server's clock where that is given, so that skew does no harm.
-fn until_reset(exchange: &Exchange) -> Option<Duration> {
-    exchange.header("x-ratelimit-remaining").filter(|remaining| *remaining == "0")?;
-    let reset = Duration::from_secs(exchange.header("x-ratelimit-reset")?.parse().ok()?);
-    let now = exchange.header("date").and_then(|date| httpdate::parse_http_date(date).ok());
-    let now = now.unwrap_or_else(SystemTime::now).duration_since(UNIX_EPOCH).ok()?;
-    Some(reset.saturating_sub(now).min(LONGEST_WAIT))
 }

@@ -8,7 +8,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use serde::Deserialize;
 
 use crate::http::{Exchange, Http};
-use crate::{FetchContext, Fetched, Secret, SecretError, web};
+use crate::{FetchContext, Fetched, Secret, SecretError, quota, web};
 
 const API_VERSION: &str = "2022-11-28";
 const KEPT_HEADERS: [&str; 5] =
@@ -58,7 +58,7 @@ impl Github {
 
     fn interpret(&self, context: FetchContext<'_>, url: &WebUrl, mut exchange: Exchange) -> Fetched {
         // The answer that takes the last of a quota starts the pause, so that no call has to be refused first.
-        let backoff = limits::spent_quota(context.request, &exchange);
+        let backoff = quota::spent(context.request, &exchange);
         match (exchange.status.as_u16(), context.prior()) {
             (200..=299, _) => {
                 let is_routine = backoff.is_none();
@@ -120,7 +120,7 @@ impl Github {
 /// GitHub gives all of these a 403, and tells some apart only by its words.
 fn kind_of(exchange: &Exchange, body: &serde_json::Value) -> FailureKind {
     let text = String::from_utf8_lossy(&exchange.body);
-    if text.to_lowercase().contains(limits::SECONDARY_LIMIT) {
+    if text.to_lowercase().contains(quota::SECONDARY_LIMIT) {
         FailureKind::SecondaryRateLimit
     } else if (exchange.status == 403 && exchange.header("x-github-sso").is_some()) || text.contains(SAML_REFUSAL) {
         FailureKind::SamlProtected

@@ -23,6 +23,8 @@ pub struct Probe {
 
 /// After a failure a source may try another address, as a logbook does.
 const MAX_PAGES: u8 = 3;
+/// An API is asked who we are and what it is, before it can tell whether it has the project.
+const MAX_CALLS: u8 = 5;
 
 type Verdict = Result<String, String>;
 
@@ -113,8 +115,12 @@ impl Answers for FirstPage<'_, '_> {
         request: &Request,
         upcoming: impl Iterator<Item = Request> + Send,
     ) -> Result<Arc<Answer>, Stop> {
-        let is_sent = request.fallback_reason.is_none();
-        if self.verdict.get().is_some() || (is_sent && (matches!(self.first, Some(Ok(_))) || self.pages == MAX_PAGES)) {
+        let is_sent = request.is_sent();
+        let has_enough = match request.api {
+            Some(_) if request.crawl_delay_ms.is_none() => self.pages >= MAX_CALLS && matches!(self.first, Some(Ok(_))),
+            _ => matches!(self.first, Some(Ok(_))) || self.pages >= MAX_PAGES,
+        };
+        if self.verdict.get().is_some() || (is_sent && has_enough) {
             return Err(Stop::Enough);
         }
         let request = Request { attempts: 1, look_only: true, ..request.clone() };

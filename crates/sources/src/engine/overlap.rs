@@ -50,7 +50,7 @@ struct SharedVisit {
 }
 
 impl Overlaps {
-    /// The number of the seed's overlap. None for a seed that follows no link, or whose requests are its own.
+    /// The number of the seed's overlap. None for a seed that follows no link.
     pub(crate) fn join(&self, seed: &Seed, profile: &Profile, bounds: &Bounds, obeys_tags: bool) -> Option<usize> {
         // Taken apart in full, so that a new field does not compile until it is placed.
         let Seed {
@@ -67,8 +67,8 @@ impl Overlaps {
             max_stale_ms,
             text: _,
         } = seed;
-        let Profile { host, is_signed_in, api, shard, .. } = profile;
-        if *depth <= 1 || api.is_some() {
+        let Profile { host, is_signed_in, shard, .. } = profile;
+        if *depth <= 1 {
             return None;
         }
         let rules = (depth, depth_rule, include, exclude, render, reach, pages, max_stale_ms);

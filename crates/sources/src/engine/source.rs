@@ -117,25 +117,20 @@ impl Source {
         let has_credential = |rules: &HostRules| {
             rules.basic_auth.is_some() || rules.client_certificate.is_some() || rules.headers.iter().any(is_credential)
         };
-        self.profile.is_signed_in
-            || self.profile.api.is_some()
-            || self.context.rules.hosts.get(host).is_some_and(has_credential)
+        self.profile.is_signed_in || self.context.rules.hosts.get(host).is_some_and(has_credential)
+    }
+
+    /// Whether a host other than the seed's own may only be on a public address.
+    pub(crate) fn guards_other_hosts(&self) -> bool {
+        !self.context.rules.allow_private && self.seed.reach != Reach::Private
     }
 
     /// A request that may go only where this seed may lead.
     pub(crate) fn request(&self, url: &WebUrl, fetch_kind: FetchKind) -> Box<Request> {
-        let public_only = !self.context.rules.allow_private
-            && match self.seed.reach {
-                Reach::Public => true,
-                Reach::Private => false,
-                Reach::Unresolved => self.profile.host.as_deref() != Some(url.host()),
-            };
+        let is_own_and_unresolved =
+            self.seed.reach == Reach::Unresolved && self.profile.host.as_deref() == Some(url.host());
+        let public_only = self.guards_other_hosts() && !is_own_and_unresolved;
         let shard = self.profile.shard.map(str::to_owned);
-        let mut request =
-            Box::new(Request { public_only, shard, lane: self.profile.lane.clone(), ..Request::get(url, fetch_kind) });
-        if let Some(api) = self.profile.api_at(url) {
-            api.mark(&mut request);
-        }
-        request
+        Box::new(Request { public_only, shard, lane: self.profile.lane.clone(), ..Request::get(url, fetch_kind) })
     }
 }

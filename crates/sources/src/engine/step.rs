@@ -225,6 +225,14 @@ pub enum Exclusion {
     WikiTool,
     /// Links to it are followed under this address.
     Rewritten(WebUrl),
+    /// Its server says, in these words, that it is there no more.
+    Gone(String),
+    /// Its server shows it only to some of its users.
+    Restricted,
+    /// It is an object in cold storage.
+    Archived,
+    /// It is a ticket that is still open.
+    Unsolved,
     /// Its copy has stood in for too long, for this reason.
     Expired(String),
     /// We may no longer read it, by this evidence.
@@ -241,7 +249,8 @@ impl Exclusion {
             Self::Nofollow => Cause::Unlinked,
             Self::Repeats | Self::Rewritten(_) => Cause::Duplicate,
             Self::Expired(_) => Cause::Expired,
-            Self::Denied(_) => Cause::Denied,
+            Self::Denied(_) | Self::Restricted => Cause::Denied,
+            Self::Gone(_) => Cause::Gone,
             Self::Erased => Cause::Erased,
             _ => Cause::Excluded,
         }
@@ -258,6 +267,10 @@ impl Exclusion {
                 | Self::Expired(_)
                 | Self::Denied(_)
                 | Self::Erased
+                | Self::Gone(_)
+                | Self::Restricted
+                | Self::Archived
+                | Self::Unsolved
         )
     }
 }
@@ -278,6 +291,10 @@ impl fmt::Display for Exclusion {
             Self::Asset => f.write_str("its file type is no document (an image, media, a font or an archive)"),
             Self::Type(content_type) => write!(f, "its type, {content_type}, is no document"),
             Self::File(skip) => skip.fmt(f),
+            Self::Gone(evidence) => f.write_str(evidence),
+            Self::Restricted => f.write_str("only some may read it; restricted-labels keeps what the account can read"),
+            Self::Archived => f.write_str("it is in cold storage, from which it must be restored first"),
+            Self::Unsolved => f.write_str("it is open, and its source is closed-only"),
             Self::Draft => f.write_str("it is a draft, which has not been submitted"),
             Self::Nofollow => f.write_str("the page that links to it says nofollow; --ignore-robots-tags follows it"),
             Self::Repeats => f.write_str("only a third copy in a row of one page links to it; see --keep-duplicates"),

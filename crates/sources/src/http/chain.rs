@@ -2,7 +2,8 @@
 
 use pgtrawl_model::{FetchKind, Rules, WebUrl};
 
-const MAX_HOPS: usize = 10;
+/// The most redirects that one request follows.
+pub const MAX_HOPS: usize = 10;
 
 /// One request of a chain. A URL that is asked again with new cookies is another hop, and no loop.
 #[derive(Clone, Debug, PartialEq, Eq)]

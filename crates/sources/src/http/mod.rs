@@ -4,6 +4,7 @@ pub(crate) mod chain;
 pub(crate) mod follow;
 pub(crate) mod lastmod;
 pub(crate) mod page;
+pub(crate) mod redirects;
 pub(crate) mod refusals;
 pub(crate) mod robots;
 pub(crate) mod sign_in;

@@ -5,12 +5,14 @@ use std::pin::Pin;
 use pgtrawl_model::{Seed, SitemapBounds, Target, WebUrl};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::engine::step::Entry;
 use crate::engine::visit::Visitor;
 use crate::kinds::address::BadLine;
 use crate::kinds::profile::Profile;
+
+pub type KindSettings = Map<String, Value>;
 
 /// The settings that concern only some kinds.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,8 @@ pub struct KindOptions {
     pub bounds: SitemapBounds,
     /// The pattern of the URLs of a repository's files.
     pub file_url: Option<String>,
+    /// Those that the kind declares, as [`crate::Line::setting`] gave them.
+    pub settings: KindSettings,
 }
 
 /// A kind of source. The implementing struct is what one line says; it is stored, so a new field needs a default.
@@ -28,6 +32,8 @@ pub(crate) trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     const PREFIX: Option<&str>;
     /// Holds in place of `--depth`.
     const DEPTH: Option<u32> = None;
+    /// The fields that a source's section may set, by their stored names.
+    const SETTINGS: &[&str] = &[];
 
     /// Whether a line with the prefix, and then this text, is of this kind.
     fn owns(_text: &str) -> bool {
@@ -75,10 +81,11 @@ pub(crate) struct Registration {
     pub(crate) name: &'static str,
     pub(crate) prefix: Option<&'static str>,
     pub(crate) depth: Option<u32>,
+    pub(crate) settings: &'static [&'static str],
     pub(crate) owns: fn(&str) -> bool,
     pub(crate) recognises: fn(&WebUrl) -> bool,
     pub(crate) parse: fn(&str) -> Result<NamedTarget, BadLine>,
-    pub(crate) configure: fn(&Target, &KindOptions) -> Option<Target>,
+    pub(crate) configure: fn(&Target, &KindOptions) -> serde_json::Result<Target>,
     pub(crate) profile: fn(&Seed) -> Option<Profile>,
     pub(crate) visit: fn(&mut Visitor, Entry) -> Option<Work<'_>>,
 }
@@ -89,13 +96,16 @@ impl Registration {
             name: K::NAME,
             prefix: K::PREFIX,
             depth: K::DEPTH,
+            settings: K::SETTINGS,
             owns: K::owns,
             recognises: K::recognises,
             parse: |text| K::parse(text).map(|kind| (kind.name(), kind.target())),
             configure: |target, options| {
-                let mut kind = K::load(target)?;
+                let mut fields = target.fields();
+                fields.extend(options.settings.clone());
+                let mut kind: K = serde_json::from_value(Value::Object(fields))?;
                 kind.configure(options);
-                Some(kind.target())
+                Ok(kind.target())
             },
             profile: |seed| Some(K::load(&seed.target)?.profile(seed)),
             visit: |visit, entry| {

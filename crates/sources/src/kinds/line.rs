@@ -1,6 +1,7 @@
 //! The grammar of one line of a source list.
 
 use pgtrawl_model::{Target, printable};
+use serde_json::Value;
 
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::kind::{KindOptions, Registration};
@@ -18,7 +19,26 @@ pub struct Line {
 impl Line {
     /// Its target, with those of the options that concern its kind.
     pub fn target_with(&self, options: &KindOptions) -> Target {
-        kinds::of(&self.target).and_then(|kind| (kind.configure)(&self.target, options)).unwrap_or(self.target.clone())
+        kinds::of(&self.target)
+            .and_then(|kind| (kind.configure)(&self.target, options).ok())
+            .unwrap_or(self.target.clone())
+    }
+
+    /// The settings that its kind has, beside those of every source.
+    pub fn setting_names(&self) -> &'static [&'static str] {
+        kinds::of(&self.target).map(|kind| kind.settings).unwrap_or_default()
+    }
+
+    /// Checks the value of one of those. As for a flag, `true` may be in quotes.
+    pub fn setting(&self, name: &str, value: Value) -> serde_json::Result<Value> {
+        let fit = |value: Value| {
+            let settings = [(name.to_owned(), value.clone())].into_iter().collect();
+            let options = KindOptions { settings, ..KindOptions::default() };
+            kinds::of(&self.target).map(|kind| (kind.configure)(&self.target, &options)).transpose().map(|_| value)
+        };
+        let lower_case = value.as_str().map(|text| text.trim().to_ascii_lowercase());
+        let respelled = lower_case.map(|text| text.parse().map_or(Value::String(text), Value::Bool));
+        fit(value).or_else(|error| respelled.and_then(|value| fit(value).ok()).ok_or(error))
     }
 
     /// The depth that holds in place of `--depth`, if its kind has one.

@@ -1,12 +1,12 @@
 //! The kinds of source, and the list in which a new one is entered.
 
 pub(crate) mod address;
+mod api;
 pub(crate) mod crawl;
 pub mod dir;
 pub(crate) mod elog;
 pub mod git;
 pub mod github;
-pub(crate) mod indico;
 pub(crate) mod kind;
 pub(crate) mod line;
 pub(crate) mod profile;
@@ -23,11 +23,17 @@ use crate::kinds::profile::Profile;
 
 /// A line without a prefix is of the first kind that recognises it, so the crawl comes last.
 pub(crate) static KINDS: &[Registration] = &[
+    Registration::of::<api::confluence::Space>(),
+    Registration::of::<api::indico::Indico>(),
+    Registration::of::<api::issues::ForgeIssues>(),
+    Registration::of::<api::jira::Jira>(),
+    Registration::of::<api::json::JsonApi>(),
+    Registration::of::<api::redmine::Redmine>(),
+    Registration::of::<api::s3::Bucket>(),
     Registration::of::<crate::kinds::dir::Folder>(),
     Registration::of::<crate::kinds::elog::Logbook>(),
     Registration::of::<crate::kinds::git::Repository>(),
     Registration::of::<crate::kinds::github::GithubSearch>(),
-    Registration::of::<crate::kinds::indico::Indico>(),
     Registration::of::<crate::kinds::site::Site>(),
     Registration::of::<crate::kinds::sitemap::Sitemap>(),
     Registration::of::<crate::kinds::sitemap::SignedInSitemap>(),

@@ -1,6 +1,6 @@
 //! What the rest of pgtrawl may know of a seed without knowing its kind.
 
-use pgtrawl_model::{Lane, Request, Seed, WebUrl};
+use pgtrawl_model::{Lane, Seed, WebUrl};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -19,26 +19,10 @@ pub struct Profile {
     pub is_single_page: bool,
     /// Its documents are web pages, which other sources can reach too. So its labels go by address.
     pub gives_web_pages: bool,
-    pub(crate) api: Option<Api>,
     /// The label of all its requests.
     pub(crate) shard: Option<&'static str>,
     /// A cap on all its requests, beside those of their hosts.
     pub(crate) lane: Option<Lane>,
-}
-
-/// What the requests to a seed's own site carry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Api {
-    /// The name of the token's variable, without the host.
-    pub(crate) token: &'static str,
-    pub(crate) headers: &'static [(&'static str, &'static str)],
-}
-
-impl Api {
-    pub(crate) fn mark(self, request: &mut Request) {
-        request.token = Some(self.token.to_owned());
-        request.headers = self.headers.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
-    }
 }
 
 /// How a seed leads to its documents.
@@ -61,12 +45,6 @@ impl Profile {
     pub(crate) fn group(&self, seed: &Seed) -> String {
         let host = self.host.as_ref().filter(|_| self.is_single_page);
         host.map_or_else(|| seed.name.clone(), |host| format!("the listed pages of {host}"))
-    }
-
-    /// None off the seed's own site, and for its robots.txt, which all seeds share.
-    pub(crate) fn api_at(&self, url: &WebUrl) -> Option<Api> {
-        let is_own = || WebUrl::parse(&self.address).is_ok_and(|own| own.site() == url.site());
-        self.api.filter(|_| url.path() != "/robots.txt" && is_own())
     }
 
     /// Its host, if its line names that with `http://`.

@@ -8,7 +8,7 @@ use memchr::{memchr, memmem};
 /// Elements whose content is text. `noscript` and `noframes` are not among them: their content is meant for us.
 const TEXT_ELEMENTS: [&[u8]; 6] = [b"script", b"style", b"title", b"textarea", b"iframe", b"xmp"];
 
-pub(super) enum Token<'a> {
+pub(crate) enum Token<'a> {
     Start(StartTag<'a>),
     End(Name),
     /// Trimmed, not empty, and with its character references still in it.
@@ -17,13 +17,13 @@ pub(super) enum Token<'a> {
 
 /// An element's name in lower case. One too long for any element that matters here is empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Name {
+pub(crate) struct Name {
     bytes: [u8; 8],
     length: u8,
 }
 
 impl Name {
-    pub(super) fn new(written: &[u8]) -> Self {
+    pub(crate) fn new(written: &[u8]) -> Self {
         let mut name = Self { bytes: [0; 8], length: 0 };
         if written.len() <= name.bytes.len() {
             name.bytes.iter_mut().zip(written).for_each(|(own, byte)| *own = byte.to_ascii_lowercase());
@@ -32,35 +32,44 @@ impl Name {
         name
     }
 
-    pub(super) fn as_bytes(&self) -> &[u8] {
+    pub(crate) fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.length.into()]
     }
 }
 
-pub(super) struct StartTag<'a> {
-    pub(super) name: Name,
+pub(crate) struct StartTag<'a> {
+    pub(crate) name: Name,
     /// All from the end of the name on.
     rest: &'a str,
-    pub(super) closes_itself: bool,
+    pub(crate) closes_itself: bool,
     /// What a script, a title or the like holds.
-    pub(super) content: &'a str,
+    pub(crate) content: &'a str,
 }
 
 impl<'a> StartTag<'a> {
     /// The first value of that name, with its character references still in it.
-    pub(super) fn attribute(&self, name: &str) -> Option<&'a str> {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&'a str> {
         let mut attributes = Cursor { html: self.rest, at: 0 };
         std::iter::from_fn(|| attributes.attribute())
             .find_map(|(own, value)| own.eq_ignore_ascii_case(name).then_some(value))
     }
 }
 
-pub(super) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
     tokens_of(html, html.trim_ascii_start().starts_with("<?xml"))
 }
 
 /// In XHTML, `<script/>` is a whole element. In HTML it swallows the page up to the next `</script>`.
-pub(super) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
+    scan::<false>(html, is_xml)
+}
+
+/// The tokens with all of the text, untrimmed, for a source that makes a document of it.
+pub(crate) fn spaced_tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
+    scan::<true>(html, false)
+}
+
+fn scan<const KEEPS_SPACE: bool>(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
     let mut cursor = Cursor { html, at: 0 };
     let mut open_drawings = 0_usize;
     std::iter::from_fn(move || {
@@ -69,6 +78,7 @@ pub(super) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<
                 let start = cursor.at;
                 cursor.at += memchr(b'<', cursor.rest()).unwrap_or(cursor.rest().len());
                 match html[start..cursor.at].trim_ascii() {
+                    _ if KEEPS_SPACE => return Some(Token::Text(&html[start..cursor.at])),
                     "" => continue,
                     text => return Some(Token::Text(text)),
                 }
@@ -96,6 +106,7 @@ pub(super) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<
                 }
                 [b'!', b'-', b'-', comment @ ..] => cursor.at += 3 + comment_length(comment)?,
                 [b'!' | b'/' | b'?', ..] => cursor.pass(b'>')?,
+                _ if KEEPS_SPACE => return Some(Token::Text("<")),
                 _ => {}
             }
         }

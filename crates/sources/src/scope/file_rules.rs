@@ -41,7 +41,7 @@ impl Visitor {
 
     /// Counts `url` as left out, and notes the rule for each traced URL that is it or lies under it.
     pub(crate) fn exclude_file(&mut self, url: &str, rule: Exclusion) {
-        if self.source.context.notes_omissions {
+        if self.source.context.notes_omissions && !matches!(rule, Exclusion::Gone(_)) {
             self.step.omitted.push((url.to_owned(), rule.clone()));
         }
         if self.is_tracing() {

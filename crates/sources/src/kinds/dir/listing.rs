@@ -35,6 +35,6 @@ pub fn skipped_reply(skip: Skip) -> Reply {
     }
 }
 
-pub(super) fn skip_in(reply: &Reply) -> Option<Skip> {
+pub(crate) fn skip_in(reply: &Reply) -> Option<Skip> {
     serde_json::from_str(reply.header(SKIP_HEADER)?).ok()
 }

@@ -20,6 +20,7 @@ use crate::kinds::kind::Kind;
 use crate::outage::denial::{self, Access};
 use crate::outage::evidence::{Evidence, Refusal, is_refusal};
 use crate::{BadLine, Entry, Exclusion, Lead, Profile};
+pub(crate) use listing::skip_in;
 pub use listing::{Item, Listed, MINIFIED_HEADER, skipped_reply};
 
 /// Gives the reads of all folders their slots.
@@ -154,7 +155,7 @@ impl Folder {
     async fn read(&self, visit: &mut Visitor, url: &str, found: &Found) {
         let Some(reply) = self.reply_that_counts(visit, url, found).await else { return };
         let name = unescape(url.rsplit('/').next().unwrap_or(url));
-        if let Some(skip) = listing::skip_in(&reply) {
+        if let Some(skip) = skip_in(&reply) {
             visit.exclude_file(url, Exclusion::File(skip));
         } else if archive::is_archive(&reply) {
             let members = visit.members(url, &reply).await.into_iter();

@@ -1,28 +1,12 @@
 //! Reads the cells of the page that shows one entry.
 
-use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use pgtrawl_model::printable;
 
-const BLOCKS: [&str; 18] = [
-    "blockquote",
-    "dd",
-    "div",
-    "dt",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "hr",
-    "li",
-    "ol",
-    "p",
-    "pre",
-    "table",
-    "tr",
-    "ul",
-];
+use crate::reading::markup::{StartTag, Token, spaced_tokens};
+
+/// The empty name stands for the long ones, such as `blockquote`.
+const BLOCKS: [&str; 18] =
+    ["", "dd", "div", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "table", "tr", "ul"];
 
 /// What an entry's page says.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -56,7 +40,6 @@ struct Cell {
     /// Tables opened within it, whose cells do not end it.
     tables: u32,
     is_preformatted: bool,
-    is_in_script: bool,
 }
 
 #[derive(Default)]
@@ -72,17 +55,12 @@ struct Reader {
 
 impl EntryPage {
     pub(super) fn parse(html: &str, version: u32) -> Self {
-        let mut emitter = DefaultEmitter::default();
-        emitter.naively_switch_states(true);
         let mut reader = Reader { version, ..Reader::default() };
-        for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+        for token in spaced_tokens(&html.replace("\r\n", "\n").replace('\r', "\n")) {
             match token {
-                Token::StartTag(tag) => reader.open(&tag),
-                Token::EndTag(tag) => reader.close(&String::from_utf8_lossy(&tag.name)),
-                Token::String(text) => {
-                    reader.cell.iter_mut().for_each(|cell| cell.write(&String::from_utf8_lossy(&text)))
-                }
-                _ => {}
+                Token::Start(tag) => reader.open(&tag),
+                Token::End(name) => reader.close(&String::from_utf8_lossy(name.as_bytes())),
+                Token::Text(text) => reader.cell.iter_mut().for_each(|cell| cell.write(&htmlize::unescape(text))),
             }
         }
         reader.end_cell();
@@ -103,9 +81,9 @@ impl EntryPage {
 }
 
 impl Reader {
-    fn open(&mut self, tag: &StartTag<()>) {
-        let name = String::from_utf8_lossy(&tag.name);
-        let attribute = |name: &str| tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value));
+    fn open(&mut self, tag: &StartTag<'_>) {
+        let name = String::from_utf8_lossy(tag.name.as_bytes());
+        let attribute = |name: &str| tag.attribute(name).map(htmlize::unescape_attribute);
         match (&mut self.cell, &*name) {
             (None | Some(Cell { tables: 0, .. }), "td") => {
                 self.end_cell();
@@ -178,14 +156,13 @@ impl Reader {
 
 impl Cell {
     fn new(purpose: Purpose) -> Self {
-        Self { purpose, text: String::new(), tables: 0, is_preformatted: false, is_in_script: false }
+        Self { purpose, text: String::new(), tables: 0, is_preformatted: false }
     }
 
     fn mark(&mut self, tag: &str, opens: bool) {
         match tag {
             "table" => self.tables = if opens { self.tables + 1 } else { self.tables - 1 },
             "pre" => self.is_preformatted = opens,
-            "script" | "style" => self.is_in_script = opens,
             "td" | "th" => self.write(" "),
             "br" => self.text.push('\n'),
             _ => {}
@@ -196,9 +173,6 @@ impl Cell {
     }
 
     fn write(&mut self, text: &str) {
-        if self.is_in_script {
-            return;
-        }
         for c in text.chars() {
             if self.is_preformatted || !c.is_whitespace() {
                 self.text.push(c);

@@ -10,6 +10,7 @@ use pgtrawl_model::{FailureKind, FetchError, FetchKind, Reply, Request, Seed, We
 
 use crate::engine::visit::Visitor;
 use crate::files::{Skip, check_folder, escape, tool_folders};
+use crate::http::redirects::chase;
 use crate::kinds::kind::{Kind, KindOptions};
 use crate::{BadLine, Entry, Exclusion, Lead, Profile};
 pub(crate) use address::Repository;
@@ -23,7 +24,6 @@ pub use snapshot::{CommittedFile, Snapshot};
 pub const DEFAULT_BRANCH: &str = "HEAD";
 /// Gives repositories on disk their slots. As a loopback name, it has no default rate.
 const DISK: &str = "git.localhost";
-const MAX_HOPS: usize = 10;
 
 /// The host of the seeds' http(s) repositories, if there is exactly one.
 pub fn sole_git_host<'a>(seeds: impl IntoIterator<Item = &'a Seed>) -> Option<String> {
@@ -110,32 +110,23 @@ async fn read_snapshot(visit: &mut Visitor, repository: &Repository) -> Option<S
 
 /// Follows a repository that has moved, each hop under its own host's limits. Its files keep the listed address.
 async fn last_hop(visit: &mut Visitor, repository: &Repository) -> Option<Reply> {
-    let mut request = match WebUrl::parse(&repository.remote) {
+    let first = match WebUrl::parse(&repository.remote) {
         Ok(url) => visit.source.request(&url, FetchKind::Git),
         Err(_) => {
             let host = repository.host.as_deref().unwrap_or(DISK);
             Box::new(Request::new(repository.remote.clone(), host.to_owned(), FetchKind::Git))
         }
     };
-    for _ in 0..=MAX_HOPS {
+    let at_ref = |mut request: Box<Request>| {
         request.variant = Some(repository.reference.as_deref().unwrap_or(DEFAULT_BRANCH).to_owned());
         request.tool_folders = tool_folders().filter(|name| visit.asks_for(name)).map(str::to_owned).collect();
-        let url = request.url.clone();
-        let answer = visit.answer(request).await;
-        if let Some(error) = &answer.error {
-            visit.fail(&url, error, answer.reply.is_some());
-        }
-        match &answer.reply.as_ref()?.location {
-            Some(next) => request = visit.source.request(next, FetchKind::Git),
-            None => return answer.reply.clone(),
-        }
+        request
+    };
+    let answer = chase(visit, at_ref(first), |next| Ok(at_ref(visit.source.request(next, FetchKind::Git)))).await;
+    if let Some(error) = &answer.error {
+        visit.fail(&repository.remote, error, answer.reply.is_some());
     }
-    visit.fail(
-        &repository.remote,
-        &FetchError::new(FailureKind::Redirect, "its redirects form a loop or take more than ten hops"),
-        false,
-    );
-    None
+    answer.reply
 }
 
 #[cfg(test)]

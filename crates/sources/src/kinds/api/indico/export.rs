@@ -64,6 +64,52 @@ pub(super) struct Item {
     pub(super) contributions: Option<Vec<Item>>,
     #[serde(deserialize_with = "or_default")]
     pub(super) sub_contributions: Vec<Item>,
+    /// An event's. The API gives dates in the server's.
+    timezone: Text,
+    /// Of an event: a lecture, a meeting or a conference.
+    r#type: Text,
+    /// The blocks of an event's timetable.
+    #[serde(deserialize_with = "or_default")]
+    pub(super) sessions: Vec<Block>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Block {
+    pub(super) title: Text,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) folders: Vec<Folder>,
+    /// What Indico shows as a block's files belongs to this.
+    pub(super) session: Option<Item>,
+}
+
+impl Item {
+    pub(super) fn has_timetable(&self) -> bool {
+        !matches!(self.r#type.0.as_str(), "simple_event" | "lecture")
+    }
+
+    /// A date stays as it is if either zone is unknown.
+    pub(super) fn use_own_time_zone(&mut self) {
+        let zone = self.timezone.0.clone();
+        self.move_to(&zone);
+    }
+
+    fn move_to(&mut self, zone: &str) {
+        for moment in [&mut self.start_date, &mut self.end_date].into_iter().flatten() {
+            if let Ok(moved) = moment.in_zone(zone) {
+                *moment = moved;
+            }
+        }
+        self.contributions.iter_mut().flatten().chain(&mut self.sub_contributions).for_each(|item| item.move_to(zone));
+    }
+}
+
+impl Moment {
+    fn in_zone(&self, zone: &str) -> Result<Self, jiff::Error> {
+        let written: jiff::civil::DateTime = format!("{}T{}", self.date, self.time).parse()?;
+        let moved = written.in_tz(&self.tz)?.in_tz(zone)?;
+        Ok(Self { date: moved.date().to_string(), time: moved.time().to_string(), tz: zone.to_owned() })
+    }
 }
 
 /// A string, for which null is the empty one.

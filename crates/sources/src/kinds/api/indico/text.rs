@@ -1,23 +1,12 @@
 //! The Markdown and the metadata of events and talks.
 
-use std::collections::BTreeMap;
-
-use html5gum::{DefaultEmitter, Token, Tokenizer};
-use pgtrawl_model::printable;
-
 use super::export::{Item, Moment, Person};
+use crate::collection::content::{Metadata, one_line, with};
+use crate::reading::markup::{Token, spaced_tokens};
 
-pub(super) type Metadata = BTreeMap<String, String>;
-
+/// The empty name stands for the long ones, such as `blockquote`.
 const BLOCKS: [&[u8]; 14] =
-    [b"blockquote", b"br", b"div", b"h1", b"h2", b"h3", b"h4", b"h5", b"h6", b"ol", b"p", b"pre", b"tr", b"ul"];
-
-/// `base` with those of the fields that have a value.
-pub(super) fn with<const N: usize>(base: &Metadata, fields: [(&str, &str); N]) -> Metadata {
-    let filled =
-        fields.into_iter().map(|(key, value)| (key.to_owned(), one_line(value))).filter(|(_, value)| !value.is_empty());
-    base.clone().into_iter().chain(filled).collect()
-}
+    [b"", b"br", b"div", b"h1", b"h2", b"h3", b"h4", b"h5", b"h6", b"ol", b"p", b"pre", b"tr", b"ul"];
 
 /// What every document of the event has.
 pub(super) fn of_event(id: u64, event: &Item) -> Metadata {
@@ -137,31 +126,25 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.join("\n\n")
 }
 
-fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
 /// The words of a piece of HTML, with its paragraphs, list items and links. The converter is not used, since its
 /// upgrades must not change a document's bytes.
 fn flatten(html: &str) -> String {
-    let mut emitter = DefaultEmitter::default();
-    emitter.naively_switch_states(true);
-    let (mut blocks, mut text, mut link, mut is_code) = (Vec::new(), String::new(), None, false);
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+    let mut blocks = Vec::new();
+    let mut text = String::new();
+    let mut link = None;
+    for token in spaced_tokens(html) {
         let (name, opens) = match &token {
-            Token::StartTag(tag) => (tag.name.as_slice(), true),
-            Token::EndTag(tag) => (tag.name.as_slice(), false),
-            Token::String(words) if !is_code => {
-                text += &String::from_utf8_lossy(words);
+            Token::Start(tag) => (tag.name.as_bytes(), true),
+            Token::End(name) => (name.as_bytes(), false),
+            Token::Text(words) => {
+                text += &htmlize::unescape(*words);
                 continue;
             }
-            _ => continue,
         };
         match (name, &token) {
-            (b"script" | b"style", _) => is_code = opens,
             (b"td" | b"th", _) => text.push(' '),
-            (b"a", Token::StartTag(tag)) => {
-                link = tag.attributes.get(&b"href"[..]).map(|to| String::from_utf8_lossy(to).into_owned())
+            (b"a", Token::Start(tag)) => {
+                link = tag.attribute("href").map(|to| htmlize::unescape_attribute(to).into_owned())
             }
             (b"a", _) if let Some(to) = link.take().filter(|to| to.starts_with("http") && !text.ends_with(to)) => {
                 text += &format!(" <{to}>");

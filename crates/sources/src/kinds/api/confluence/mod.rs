@@ -1,0 +1,200 @@
+//! Confluence, in the Cloud and on Data Center: a space's pages and blog posts, with their comments and files.
+
+mod line;
+mod page;
+mod restrictions;
+mod storage;
+
+use std::collections::HashMap;
+
+use pgtrawl_model::{Labels, Seed, SourceKind, WebUrl};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::collection::api::Identity;
+use crate::collection::paging::{Page, param, with_param};
+use crate::collection::record::{encode, version_of};
+use crate::collection::settings::{RestrictedLabels, Root, has_scheme};
+use crate::collection::{
+    self, Api, Collection, Confirmation, Content, Endpoint, Listed, Listing, Outcome, Paging, Record,
+};
+use crate::engine::visit::Visitor;
+use crate::kinds::address::BadLine;
+use crate::kinds::kind::Kind;
+use crate::{Entry, Lead, Profile};
+use line::Place;
+use restrictions::{EXPANSION, Tree};
+
+const PAGE_VIEW: &str = "pages/viewpage.action?pageId=";
+const NEXT: Paging<'static> = Paging::Own(next_page);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct Space {
+    root: Root,
+    place: Place,
+    /// Where calls go in place of the root. Atlassian's scoped tokens need that.
+    endpoint: Option<Root>,
+    restricted_labels: Option<RestrictedLabels>,
+}
+
+#[derive(Default)]
+pub(crate) struct Server {
+    key: String,
+    /// The space's id in the second version of the API, which only the Cloud has.
+    cloud_id: Option<String>,
+    tree: Tree,
+}
+
+pub(crate) struct Item {
+    id: String,
+    /// None where the listing lacks it.
+    is_blog_post: Option<bool>,
+}
+
+impl Kind for Space {
+    const NAME: &str = "confluence";
+    const PREFIX: Option<&str> = Some("confluence-");
+    const SETTINGS: &[&str] = &["restricted-labels", "endpoint"];
+
+    fn owns(text: &str) -> bool {
+        has_scheme(text)
+    }
+
+    fn parse(text: &str) -> Result<Self, BadLine> {
+        let (root, place) = line::parse(text)?;
+        Ok(Self { root, place, endpoint: None, restricted_labels: None })
+    }
+
+    fn normal_form(&self) -> String {
+        match &self.place {
+            Place::Space(key) => format!("{}spaces/{key}", self.root.0),
+            Place::SpaceOf(page) => self.page_of(&page.to_string()),
+        }
+    }
+
+    fn profile(&self, _: &Seed) -> Profile {
+        let profile = Profile::at(&self.endpoint().root, "Confluence space");
+        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
+    }
+
+    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
+        collection::visit(self, visit, entry).await;
+    }
+}
+
+impl Collection for Space {
+    type Server = Server;
+    type Item = Item;
+    const SOURCE: SourceKind = SourceKind::Confluence;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
+
+    fn endpoint(&self) -> Endpoint {
+        let identity = Identity { call: "rest/api/user/current", pointer: "/type" };
+        Endpoint { identity: Some(identity), ..Endpoint::at(&self.endpoint.as_ref().unwrap_or(&self.root).0) }
+    }
+
+    fn restricted_labels(&self) -> Option<&Labels> {
+        self.restricted_labels.as_ref().map(|labels| &labels.0)
+    }
+
+    async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
+        let Listing { server, items, .. } = listing;
+        *server = self.find(api).await?;
+        let Server { key, cloud_id, tree } = server;
+        let search = |types: &str| {
+            format!("rest/api/content/search?cql={}", encode(&format!("space=\"{key}\" and type in ({types})")))
+        };
+        for (name, is_blog_post) in [("page", false), ("blogpost", true)] {
+            let call = match cloud_id {
+                Some(id) => format!("api/v2/spaces/{id}/{name}s?status=current&sort=id&limit=250"),
+                None => format!(
+                    "rest/api/content?spaceKey={}&type={name}&status=current&limit=200&expand=version,{EXPANSION}",
+                    encode(key)
+                ),
+            };
+            api.each_record(&call, "/results", NEXT, |row| {
+                let id = row.id("/id")?;
+                tree.learn(&id, row);
+                let listed = Listed::new(self.page_of(&id), Item { id, is_blog_post: Some(is_blog_post) });
+                items.push(Listed { version: Some(row.version(&["/version/number", "/title"])), ..listed });
+                Ok(())
+            })
+            .await?;
+        }
+        if cloud_id.is_some() {
+            let call = format!("{}&limit=200&expand={EXPANSION}", search("page,blogpost,folder"));
+            api.each_record(&call, "/results", NEXT, |row| row.id("/id").map(|id| tree.learn(&id, row))).await?;
+        }
+        // Comments and files have versions of their own, which move no page's.
+        let mut children = HashMap::<String, Vec<String>>::new();
+        let call = format!("{}&limit=200&expand=version,container", search("comment,attachment"));
+        api.each_record(&call, "/results", NEXT, |row| {
+            let version = row.version(&["/id", "/version/number", "/title"]);
+            children.entry(row.text("/container/id")).or_default().push(version);
+            Ok(())
+        })
+        .await?;
+        for listed in items {
+            listed.is_restricted = tree.is_restricted(api, &listed.item.id, &Value::Null).await?;
+            let mut parts = children.remove(&listed.item.id).unwrap_or_default();
+            parts.sort();
+            parts.extend([listed.version.take().unwrap_or_default(), listed.is_restricted.to_string()]);
+            listed.version = Some(version_of(parts));
+        }
+        Ok(())
+    }
+
+    async fn read(&self, api: &mut Api<'_>, server: &Server, listed: &Listed<Item>, content: &mut Content) -> Outcome {
+        page::read(api, &self.root.0, server, listed, content).await
+    }
+
+    fn item_at(&self, url: &str) -> Option<Item> {
+        let id: u64 = url.strip_prefix(&self.page_of(""))?.parse().ok()?;
+        Some(Item { id: id.to_string(), is_blog_post: None })
+    }
+}
+
+impl Space {
+    /// The page's usual address holds its title, and so would change with that.
+    fn page_of(&self, id: &str) -> String {
+        format!("{}{PAGE_VIEW}{id}", self.root.0)
+    }
+
+    async fn find(&self, api: &Api<'_>) -> Outcome<Server> {
+        let key = match &self.place {
+            Place::Space(key) => crate::files::unescape(key).into_owned(),
+            Place::SpaceOf(page) => {
+                let missing = format!("there is no page {page} that the account may read; name its space instead");
+                let page = api.json(&format!("rest/api/content/{page}?expand=space")).await;
+                page.map_err(|fault| fault.meaning(&missing))?.text("/space/key")
+            }
+        };
+        let cloud = api.json(&format!("api/v2/spaces?keys={}", encode(&key))).await;
+        let cloud_id = match cloud {
+            Ok(spaces) => spaces.id("/results/0/id").ok(),
+            // Data Center has no such call, and may answer it with a login page. A server's error tells nothing.
+            Err(collection::Fault::Outage(error)) if error.status.is_some_and(|status| status >= 429) => {
+                return Err(collection::Fault::Outage(error));
+            }
+            Err(_) => None,
+        };
+        if cloud_id.is_none() {
+            let missing = format!("there is no space {key} that the account may read; check its key and the address");
+            api.json(&format!("rest/api/space/{}", encode(&key))).await.map_err(|fault| fault.meaning(&missing))?;
+        }
+        Ok(Server { key, cloud_id, tree: Tree::default() })
+    }
+}
+
+/// The next link's path is relative to a base that differs between calls, so only its query is taken.
+fn next_page(page: &Page<'_>) -> Option<WebUrl> {
+    let link = page.answer.text("/_links/next");
+    let next = page.url.join(&link[link.find('?')?..]).ok()?;
+    if page.records.is_empty() || param(&next, "start").is_none() || param(&next, "cursor").is_some() {
+        return Some(next);
+    }
+    // A server that caps `limit` may still advance `start` by what was asked for.
+    let start = page.param("start").and_then(|start| start.parse().ok()).unwrap_or(0_usize);
+    with_param(&next, "start", &start.saturating_add(page.records.len()).to_string()).ok()
+}
