@@ -6,11 +6,13 @@ use clap::{CommandFactory, Parser, Subcommand};
 use pgtrawl_pipeline::Caller;
 use pgtrawl_settings::SettingsFile;
 
-use crate::commands::{
-    broken_links, cancel, cap, completions, diff, drop, enqueue, erase, experiment, export, feed, finalize, github,
-    ingest, ls, man, mcp, pause, pin, probe, refresh, report, resume, retry, schedule, search, sequential, serve, show,
-    sql, status, trigger, unpause, unpin, unschedule, why, worker,
+use crate::commands::corpus::{diff, drop, erase, export, feed, ls, mcp, pin, search, show, unpin};
+use crate::commands::fetching::{
+    enqueue, experiment, finalize, github, ingest, probe, refresh, retry, sequential, worker,
 };
+use crate::commands::inspecting::{broken_links, report, serve, sql, status, why};
+use crate::commands::steering::{cancel, cap, pause, resume, schedule, trigger, unpause, unschedule};
+use crate::commands::{completions, man};
 use crate::exit::Error;
 use crate::logging::LogFlags;
 

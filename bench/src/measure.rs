@@ -26,16 +26,21 @@ pub struct Cost {
 
 /// Runs `command` to its end. Nothing else may start or end a process meanwhile.
 pub fn measure(command: &mut Command, postgres: &Cluster) -> Cost {
-    let (children_before, postgres_before) = (cpu_of("self")[1], postgres_cpu(postgres));
-    let (began, mut process, mut peak_kib) = (Instant::now(), Process::spawn(command), 0.0);
+    let children_before = cpu_of("self")[1];
+    let postgres_before = postgres_cpu(postgres);
+    let began = Instant::now();
+    let mut process = Process::spawn(command);
+    let mut peak_kib = 0.0;
     while process.is_running() {
         let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap_or_default();
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
         peak_kib = peak.unwrap_or(peak_kib);
         std::thread::sleep((began.elapsed() / 200).clamp(Duration::from_millis(2), Duration::from_millis(20)));
     }
-    let (wall, output) = (began.elapsed().as_secs_f64(), process.finish());
-    let (own_cpu, postgres_cpu) = (cpu_of("self")[1] - children_before, postgres_cpu(postgres) - postgres_before);
+    let wall = began.elapsed().as_secs_f64();
+    let output = process.finish();
+    let own_cpu = cpu_of("self")[1] - children_before;
+    let postgres_cpu = postgres_cpu(postgres) - postgres_before;
     Cost { wall, own_cpu, postgres_cpu, peak_mib: peak_kib / 1024.0, output }
 }
 

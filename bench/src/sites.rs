@@ -39,7 +39,8 @@ impl RealSite {
 
 fn load(pages: &Pages, folder: &Path, prefix: &str) {
     for entry in fs::read_dir(folder).unwrap().flatten() {
-        let (path, target) = (entry.path(), format!("{prefix}/{}", entry.file_name().to_string_lossy()));
+        let path = entry.path();
+        let target = format!("{prefix}/{}", entry.file_name().to_string_lossy());
         let content_type = match path.extension().and_then(|extension| extension.to_str()) {
             Some("html") => "text/html; charset=utf-8",
             Some("txt" | "py") => "text/plain",
@@ -107,8 +108,8 @@ pub struct Traffic {
 impl Traffic {
     /// Takes the sites' records, which they then forget.
     pub fn take(sites: &[Site]) -> Self {
-        let (mut times, mut traffic) =
-            (Vec::new(), Self { requests: 0, peak: 0, span: 0.0, floor: 0.0, pages: BTreeSet::new() });
+        let mut times = Vec::new();
+        let mut traffic = Self { requests: 0, peak: 0, span: 0.0, floor: 0.0, pages: BTreeSet::new() };
         for site in sites {
             let mut busy = 0.0;
             for hit in site.hits() {

@@ -48,7 +48,8 @@ pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result
     }
     let exported = exported?;
     if let Some(catalog) = delivery.archi {
-        let (runtime, mut present) = (Handle::current(), Vec::new());
+        let runtime = Handle::current();
+        let mut present = Vec::new();
         block_in_place(|| {
             archi_rows(&corpus, delivery.out, |rows| {
                 present.extend(runtime.block_on(catalog.upsert(&rows))?);

@@ -25,13 +25,15 @@ impl StoredHistory {
             previous_run_id: publication.previous.map(|id| id.to_string()),
             published_at: publication.published_at,
         };
-        let (store, runtime) = (store.clone(), Handle::current());
+        let store = store.clone();
+        let runtime = Handle::current();
         Ok(Self { store, published, run: run.no, previous: run.previous, since, runtime })
     }
 
     /// None if the run has been pruned.
     async fn digest(&self, run: RunNo) -> Result<Option<Digest>, StoreError> {
-        let (mut digest, mut after) = (SetDigest::default(), String::new());
+        let mut digest = SetDigest::default();
+        let mut after = String::new();
         loop {
             let mut page = match self.store.documents(run, &after, PAGE).await {
                 Err(StoreError::Pruned) => return Ok(None),

@@ -35,7 +35,8 @@ pub struct StoredCorpus {
 impl StoredCorpus {
     /// For a run whose texts are still to be made.
     pub fn unsettled(store: &Store, run: RunNo, seeds: Arc<[Seed]>, chunking: Arc<Chunking>) -> Self {
-        let (store, runtime) = (store.clone(), Handle::current());
+        let store = store.clone();
+        let runtime = Handle::current();
         Self {
             store,
             run,

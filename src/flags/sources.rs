@@ -171,7 +171,8 @@ impl SourceFlags {
 
     /// Does what `--dry-run` says.
     pub(crate) fn explain(&self, file: &SettingsFile) -> Result<(), Error> {
-        let (lines, defaults) = (self.lines(file)?, self.defaults(file));
+        let lines = self.lines(file)?;
+        let defaults = self.defaults(file);
         for SourceLine { origin, text, meaning, .. } in &lines {
             match meaning {
                 Ok(line) => console::say(format_args!("{origin}: {}", describe(&defaults.seed(origin, line))))?,

@@ -40,7 +40,8 @@ pub(crate) fn lines(overview: &Overview) -> Vec<String> {
 fn run(status: &RunStatus) -> Vec<String> {
     let RunStatus { run, tally, .. } = status;
     let Progress { queued, running, done, failed } = tally.pages;
-    let (elapsed, documents) = (humanize::span(run.elapsed_s), count(tally.documents, "document"));
+    let elapsed = humanize::span(run.elapsed_s);
+    let documents = count(tally.documents, "document");
     let standing = match run.ended_at {
         Some(ended) => format!("{} at {}, after {elapsed}", run.state, humanize::moment(ended)),
         None => format!("{}, begun {elapsed} ago", run.state),

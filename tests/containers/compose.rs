@@ -46,7 +46,8 @@ impl Drop for Project {
 #[test]
 fn one_command_ingests_a_list_night_after_night_into_files_of_the_lists_owner() {
     let project = Project { name: unique_name(), sandbox: Sandbox::bare(BINARY), dashboard_port: free_port() };
-    let (sandbox, pages) = (&project.sandbox, mesh(100, 1));
+    let sandbox = &project.sandbox;
+    let pages = mesh(100, 1);
     project.compose("up --detach postgres").exits(0);
     let site = Site::at(gateway(&format!("{}_default", project.name)), pages.handler(50));
     sandbox.write("pgtrawl.toml", "per-host = 3\nrate = 0\n");

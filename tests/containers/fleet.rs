@@ -28,7 +28,8 @@ struct Fleet {
 
 impl Fleet {
     fn start() -> Self {
-        let (network, mut sandbox) = (unique_name(), Sandbox::bare(BINARY));
+        let network = unique_name();
+        let mut sandbox = Sandbox::bare(BINARY);
         let postgres = image("POSTGRES_IMAGE")
             .with_wait_for(WaitFor::message_on_stderr("listening on IPv4"))
             .with_env_var("POSTGRES_USER", "pgtrawl")
@@ -78,10 +79,13 @@ fn exit_code(container: &Container) -> String {
 fn the_cap_and_the_manifest_hold_while_workers_come_go_die_and_lose_the_network() {
     // A container removes itself through the runtime when it is dropped.
     let _runtime = RUNTIME.enter();
-    let (fleet, pages) = (Fleet::start(), mesh(PAGES, 1));
+    let fleet = Fleet::start();
+    let pages = mesh(PAGES, 1);
     // The site is slow until the last fault is over, so that the run outlasts them on any machine.
     let is_slow = Arc::new(AtomicBool::new(true));
-    let (slow, quick, is_still_slow) = (pages.handler(1500), pages.handler(10), Arc::clone(&is_slow));
+    let slow = pages.handler(1500);
+    let quick = pages.handler(10);
+    let is_still_slow = Arc::clone(&is_slow);
     let site =
         Site::at(
             gateway(&fleet.network),

@@ -32,7 +32,8 @@ impl Lease {
     ///
     /// A renewal that hangs is left to hang. The other connections are most likely silent too, and expiry drops them all.
     pub(crate) async fn renew(&self, store: &Store, token: Token) -> StoreError {
-        let (mut own, mut pause) = (store.reconnected(), self.length / 4);
+        let mut own = store.reconnected();
+        let mut pause = self.length / 4;
         loop {
             sleep(pause).await;
             let asked = Instant::now();

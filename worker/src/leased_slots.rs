@@ -84,7 +84,8 @@ impl QueueSlots {
     }
 
     fn shortfall(&self) -> usize {
-        let (target, ahead) = (self.target(), self.ahead.len());
+        let target = self.target();
+        let ahead = self.ahead.len();
         if ahead * 2 <= target { target - ahead } else { 0 }
     }
 

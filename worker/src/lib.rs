@@ -83,8 +83,9 @@ async fn live(
         only_run: options.only_run,
         concurrency: options.concurrency,
     };
-    let (mut store, mut earlier, mut wait) =
-        (store.giving_up_after(options.lease.saturating_mul(SILENT_LEASES)), None, FIRST_RECONNECT);
+    let mut store = store.giving_up_after(options.lease.saturating_mul(SILENT_LEASES));
+    let mut earlier = None;
+    let mut wait = FIRST_RECONNECT;
     loop {
         let joining = Session::join(store.clone(), Arc::clone(&fetcher), &profile, options.lease, earlier);
         let error = match stop.run_until_cancelled(joining).await {

@@ -52,7 +52,8 @@ pub(crate) async fn record(
     mut records: mpsc::UnboundedReceiver<Record>,
 ) -> Result<(), StoreError> {
     let _ends_session = session.draining.clone().drop_guard();
-    let (mut batch, mut is_supplied) = (Vec::new(), session.is_supplied.subscribe());
+    let mut batch = Vec::new();
+    let mut is_supplied = session.is_supplied.subscribe();
     while records.recv_many(&mut batch, BATCH).await > 0 {
         if batch.len() < BATCH && batch.iter().all(|record| !record.outcome.attempt.refused) {
             tokio::select! {

@@ -70,7 +70,8 @@ async fn poll(
     options: &WorkerOptions,
 ) -> Result<Ending, StoreError> {
     let (mut planners, mut planned) = (JoinSet::new(), HashMap::<_, RunNo>::new());
-    let (mut stranded_since, mut period) = (None, POLL_PERIOD);
+    let mut stranded_since = None;
+    let mut period = POLL_PERIOD;
     loop {
         let (runs, tasks) = session.store.poll(session.identity.token).await?;
         tasks.due.iter().filter_map(|kind| task_kinds.get(kind.as_str())).for_each(|due| due.notify_one());

@@ -70,7 +70,8 @@ pub(crate) async fn run_tasks(
 }
 
 async fn run_one(session: Arc<Session>, handler: Arc<dyn TaskHandler>, task: Task) -> Result<(), StoreError> {
-    let (id, token) = (task.id, session.identity.token);
+    let id = task.id;
+    let token = session.identity.token;
     let run = std::panic::AssertUnwindSafe(handler.run(&session.store, token, task));
     let retry_in = match futures_util::FutureExt::catch_unwind(run).await {
         Ok(TaskOutcome::Finished) => None,

@@ -32,7 +32,8 @@ pub(crate) fn scrapes(bench: &Bench) {
         ("A large run on four other hosts", 4, false),
         ("A large run on the same host", 0, true),
     ] {
-        let (sandbox, site) = (bench.sandbox(), synthetic_site(PAGES, 0, LATENCY_MS));
+        let sandbox = bench.sandbox();
+        let site = synthetic_site(PAGES, 0, LATENCY_MS);
         let others: Vec<Site> = (1..=other_hosts).map(|seed| synthetic_site(PAGES, seed, LATENCY_MS)).collect();
         let crawled: Vec<&Site> = others.iter().chain(shares_host.then_some(&site)).collect();
         let seeds: Vec<String> = crawled.iter().map(|site| site.url("/0")).collect();
@@ -55,7 +56,8 @@ pub(crate) fn scrapes(bench: &Bench) {
         });
         let rate = (CALLERS * SCRAPES_PER_CALLER) as f64 / began.elapsed().as_secs_f64();
         assert!(nightly.as_mut().is_none_or(|run| run.is_running()), "the large run ended too soon");
-        let (slow, peak) = (added[SCRAPES * 95 / 100], site.peak());
+        let slow = added[SCRAPES * 95 / 100];
+        let peak = site.peak();
         println!("| {name} | {:.0} | {slow:.0} | {errors} | {rate:.0} | {peak} |", median(added));
     }
 }

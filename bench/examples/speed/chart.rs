@@ -11,15 +11,18 @@ const LONGEST_BAR: f64 = 400.0;
 pub(crate) fn draw(path: &Path, title: &str, bars: &[(&str, f64)]) {
     let mut bars = bars.to_vec();
     bars.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let (height, longest) = (ROW * (bars.len() + 2), bars.last().unwrap().1);
+    let height = ROW * (bars.len() + 2);
+    let longest = bars.last().unwrap().1;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='640' height='{height}' font-family='sans-serif' font-size='13'>\n\
          <rect width='640' height='{height}' fill='white'/>\n\
          <text x='10' y='22' font-weight='bold'>{title}: wall time</text>\n"
     );
     for (row, (name, seconds)) in bars.iter().enumerate() {
-        let (top, width) = (ROW * (row + 1) + 12, seconds / longest * LONGEST_BAR);
-        let (baseline, colour) = (top + 14, if name.contains("ingest") { "#2f6fb0" } else { "#a8b0b8" });
+        let top = ROW * (row + 1) + 12;
+        let width = seconds / longest * LONGEST_BAR;
+        let baseline = top + 14;
+        let colour = if name.contains("ingest") { "#2f6fb0" } else { "#a8b0b8" };
         let _ = writeln!(
             svg,
             "<text x='{}' y='{baseline}' text-anchor='end'>{name}</text>\

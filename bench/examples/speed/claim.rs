@@ -23,7 +23,8 @@ pub(crate) fn buffers(bench: &Bench) {
         ("A million jobs", 1_000_000, 10),
         ("A million jobs on 10,000 hosts", 1_000_000, 10_000),
     ] {
-        let (sandbox, site) = (bench.sandbox(), synthetic_site(1, 0, 0));
+        let sandbox = bench.sandbox();
+        let site = synthetic_site(1, 0, 0);
         sandbox.ok(&format!("enqueue {}", site.url("/0")));
         sandbox.database().sql(&format!(
             "set search_path = pgtrawl;
@@ -37,7 +38,8 @@ pub(crate) fn buffers(bench: &Bench) {
         report(name, &sandbox);
     }
 
-    let (sandbox, sites) = (bench.sandbox(), Vec::<Site>::from_iter((0..10).map(|seed| synthetic_site(5000, seed, 0))));
+    let sandbox = bench.sandbox();
+    let sites = Vec::<Site>::from_iter((0..10).map(|seed| synthetic_site(5000, seed, 0)));
     let _snapshot = hold_snapshot(&sandbox);
     sandbox.ok(&format!("enqueue {}", seeds_of(&sites)));
     let mut worker = sandbox.start("worker");

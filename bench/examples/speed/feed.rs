@@ -15,7 +15,8 @@ pub(crate) fn few_changes(bench: &Bench) {
     table("The feed after 100 changes, median of 9", &["Documents", "`feed`, s", "`feed --chunks`, s"]);
     for size in [10_000, 100_000] {
         let is_edited = Arc::new(AtomicBool::new(false));
-        let (sandbox, site) = (bench.sandbox(), listed_site(size, Arc::clone(&is_edited)));
+        let sandbox = bench.sandbox();
+        let site = listed_site(size, Arc::clone(&is_edited));
         let ingest = format!("ingest {} --chunks --per-host 16 --json", sitemap_lines(&site, size));
         let first = bench.pgtrawl(&sandbox, &ingest).output.json();
         sandbox.ok(&format!("feed --consumer index --ack {}", first["run_id"].as_str().unwrap()));

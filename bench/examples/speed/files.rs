@@ -10,7 +10,8 @@ const PDF_SHARE: usize = 100;
 const PDF_BYTES: usize = 80_000;
 
 pub(crate) fn two_nights(bench: &Bench) {
-    let (forge, files) = (Forge::default(), files());
+    let forge = Forge::default();
+    let files = files();
     forge.commit("lab", &files.iter().map(|(name, contents)| (name.as_str(), contents.as_slice())).collect::<Vec<_>>());
     forge.git("lab", "repack -a -d");
     let megabytes = files.iter().map(|(_, contents)| contents.len()).sum::<usize>() / 1_000_000;

@@ -8,8 +8,8 @@ pub(crate) fn experiment(bench: &Bench) {
     let columns = ["Latency ms", "`--rate`", "Calls", "Baseline s", "Three shards s", "Time saved", "Verdict"];
     table("The GitHub crawl of 250 repositories, against a stand-in", &columns);
     for (latency_ms, rate) in [(40, 0), (40, 10), (250, 10)] {
-        let (mut sandbox, api) =
-            (bench.sandbox(), GithubApi { latency_ms, ..GithubApi::new(repositories(250)) }.serve());
+        let mut sandbox = bench.sandbox();
+        let api = GithubApi { latency_ms, ..GithubApi::new(repositories(250)) }.serve();
         sandbox.set("GITHUB_TOKEN", GithubApi::TOKEN);
         let flags = format!("--since 2026-06-06 --as-of 2026-06-13 --api-url {} --rate {rate}", api.origin);
         let line = sandbox.run(&format!("experiment {flags}")).json();

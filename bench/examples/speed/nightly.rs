@@ -9,7 +9,8 @@ use crate::{Bench, own_file, table};
 
 pub(crate) fn unchanged(bench: &Bench) {
     table("A second night", &["Source", "Page requests", "Pages downloaded", "Body bytes", "Wall s"]);
-    let (python, articles) = (REAL_SITES[0].pages(), mesh(212, 1));
+    let python = REAL_SITES[0].pages();
+    let articles = mesh(212, 1);
     let report = |name: &str, site: &Site, pages: &pgtrawl_testkit::Pages, wall: f64| {
         let hits: Vec<_> =
             site.hits().into_iter().filter(|hit| !["/robots.txt", "/map.xml"].contains(&&*hit.target)).collect();
@@ -21,13 +22,15 @@ pub(crate) fn unchanged(bench: &Bench) {
         println!("| {name} | {} | {} | {} | {wall:.2} |", hits.len(), sizes.len(), sizes.iter().sum::<usize>());
     };
 
-    let (sandbox, site) = (bench.sandbox(), python.serve(0));
+    let sandbox = bench.sandbox();
+    let site = python.serve(0);
     let command = format!("ingest {} --out out", site.url(REAL_SITES[0].start));
     sandbox.ok(&command);
     site.forget();
     report("python3.11-doc, unchanged", &site, &python, bench.pgtrawl(&sandbox, &command).wall);
 
-    let (sandbox, site) = (bench.sandbox(), articles.serve(0));
+    let sandbox = bench.sandbox();
+    let site = articles.serve(0);
     let sitemap =
         |edited| urlset((0..212).map(|n| (site.url(&format!("/{n}")), if n == 100 { edited } else { "2026-01-01" })));
     let command = format!("ingest sitemap-{} --out out", site.url("/map.xml"));
@@ -40,7 +43,8 @@ pub(crate) fn unchanged(bench: &Bench) {
 
 pub(crate) fn markdown(bench: &Bench) {
     table("python3.11-doc as Markdown", &["Converter", "CPU s"]);
-    let (sandbox, site) = (bench.sandbox(), REAL_SITES[0].pages().serve(0));
+    let sandbox = bench.sandbox();
+    let site = REAL_SITES[0].pages().serve(0);
     sandbox.ok(&format!("ingest {} --out raw", site.url(REAL_SITES[0].start)));
     for (name, out) in [("`pgtrawl export`, with Postgres", "first"), ("The same, to another folder", "second")] {
         let cost = bench.pgtrawl(&sandbox, &format!("export --format markdown --out {out}"));

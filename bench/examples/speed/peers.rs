@@ -124,7 +124,8 @@ pub(crate) fn without_latency(bench: &Bench) {
 
 /// Prints the table and draws the chart. The first tool's pages are what the others are held to.
 fn compare(bench: &Bench, latency_ms: u64, tools: &[(Tool, usize)]) -> Vec<Laps> {
-    let (course, title) = (Course::new(&REAL_SITES, latency_ms), format!("Four sites at {latency_ms} ms"));
+    let course = Course::new(&REAL_SITES, latency_ms);
+    let title = format!("Four sites at {latency_ms} ms");
     table(
         &title,
         &[
@@ -142,7 +143,8 @@ fn compare(bench: &Bench, latency_ms: u64, tools: &[(Tool, usize)]) -> Vec<Laps>
     let mut results: Vec<Laps> = Vec::new();
     for &(tool, laps) in tools {
         results.push(course.run(bench, tool, laps));
-        let (result, wanted) = (results.last().unwrap(), &results[0].0[0].1.pages);
+        let result = results.last().unwrap();
+        let wanted = &results[0].0[0].1.pages;
         let differing: BTreeSet<&str> =
             result.0.iter().flat_map(|(_, got)| got.pages.symmetric_difference(wanted)).map(String::as_str).collect();
         differing.iter().for_each(|url| eprintln!("only one of pgtrawl and {} got {url}", tool.name()));
@@ -173,8 +175,8 @@ pub(crate) fn against_wget(bench: &Bench) {
     table("Against wget at 0 ms, both writing files", &["Sites", "HTML pages", "pgtrawl s", "wget s", "Ratio"]);
     let [python, postgres, slurm, _] = REAL_SITES;
     for real in [&[python][..], &[postgres], &[python, slurm]] {
-        let (course, names) =
-            (Course::new(real, 0), real.iter().map(|site| site.name).collect::<Vec<_>>().join(" with "));
+        let course = Course::new(real, 0);
+        let names = real.iter().map(|site| site.name).collect::<Vec<_>>().join(" with ");
         let [ours, theirs] = [Tool::IngestToFiles, Tool::Wget].map(|tool| course.run(bench, tool, 5));
         let pages = &ours.0[0].1.pages;
         assert_eq!(*pages, theirs.0[0].1.pages);

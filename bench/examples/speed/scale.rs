@@ -22,7 +22,8 @@ pub(crate) fn many_workers(bench: &Bench) {
         let documents = sandbox.finish(others)["documents"].as_f64().unwrap();
         let traffic = Traffic::take(&sites);
         assert!(traffic.peak <= 4);
-        let (rate, cores) = (documents / traffic.span, cost.postgres_cpu / cost.wall);
+        let rate = documents / traffic.span;
+        let cores = cost.postgres_cpu / cost.wall;
         println!("| {hosts} | {workers} | {rate:.0} | {:.2} | {cores:.2} |", rate / *alone.get_or_insert(rate));
     }
 }
@@ -30,7 +31,8 @@ pub(crate) fn many_workers(bench: &Bench) {
 pub(crate) fn one_slow_page(bench: &Bench) {
     const SLOW_S: u64 = 30;
     table("postgresql-doc-15 at 50 ms, with one early page that takes 30 s", &["Wall s", "Floor s", "Over the longer"]);
-    let (sandbox, pages) = (bench.sandbox(), REAL_SITES[1].pages());
+    let sandbox = bench.sandbox();
+    let pages = REAL_SITES[1].pages();
     let sites = [pages.set("/preface.html", pages.get("/preface.html").after(SLOW_S * 1000)).serve(50)];
     let wall = bench.pgtrawl(&sandbox, &format!("ingest {} --timeout 60s --out out", sites[0].url("/index.html"))).wall;
     let floor = Traffic::take(&sites).floor;
@@ -39,7 +41,8 @@ pub(crate) fn one_slow_page(bench: &Bench) {
 
 pub(crate) fn one_page(bench: &Bench) {
     table("One page, with the private database", &["First ingest s", "Each later one s"]);
-    let (sandbox, site) = (Sandbox::bare(&bench.binary), synthetic_site(1, 0, 0));
+    let sandbox = Sandbox::bare(&bench.binary);
+    let site = synthetic_site(1, 0, 0);
     let ingest = |_| bench.pgtrawl(&sandbox, &format!("ingest {} --out out", site.url("/0"))).wall;
     println!("| {:.2} | {:.2} |", ingest(0), median((0..9).map(ingest)));
 }

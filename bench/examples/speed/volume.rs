@@ -41,7 +41,8 @@ impl Track {
     fn lap(&self, command: &str) -> Lap {
         self.bench.settle(&self.sandbox);
         let written = || self.sandbox.database().count("select pg_current_wal_lsn() - '0/0'") as f64 / 1e6;
-        let (before, cost) = (written(), self.bench.pgtrawl(&self.sandbox, &format!("{command} --json")));
+        let before = written();
+        let cost = self.bench.pgtrawl(&self.sandbox, &format!("{command} --json"));
         Lap { cost, wal_mb: written() - before }
     }
 
@@ -71,7 +72,9 @@ fn report(name: &str, pages: usize, laps: &[Lap]) {
     assert!(laps.iter().all(|lap| lap.cost.output.json()["documents"] == pages));
     let middle = |figure: fn(&Lap) -> f64| median(laps.iter().map(figure));
     let walls = || laps.iter().map(|lap| lap.cost.wall);
-    let (least, wall, most) = (walls().fold(f64::MAX, f64::min), median(walls()), walls().fold(0.0, f64::max));
+    let least = walls().fold(f64::MAX, f64::min);
+    let wall = median(walls());
+    let most = walls().fold(0.0, f64::max);
     let spread = if laps.len() > 1 { format!(" ({least:.1} to {most:.1})") } else { String::new() };
     println!(
         "| {name} | {pages} | {} | {wall:.1}{spread} | {:.0} | {:.1} | {:.1} | {:.0} | {:.0} |",
@@ -87,7 +90,9 @@ fn report(name: &str, pages: usize, laps: &[Lap]) {
 /// The cases take turns, so that a slow spell of the machine falls on all.
 pub(crate) fn many_pages(bench: &Bench) {
     heading();
-    let (few, many, baseline) = (sites(10_000), sites(100_000), std::env::var_os("BASELINE"));
+    let few = sites(10_000);
+    let many = sites(100_000);
+    let baseline = std::env::var_os("BASELINE");
     let [mut small, mut first, mut second, mut held, mut other] = std::array::from_fn(|_| Vec::new());
     for _ in 0..RUNS {
         small.push(Track::new(&bench.binary).ingest(&few));

@@ -22,7 +22,8 @@ pub fn current_archi_files(
     out: &Path,
     paths: &HashMap<String, String>,
 ) -> Result<Vec<(String, Digest)>, ExportError> {
-    let (mut registry, mut current) = (Registry::default(), Vec::new());
+    let mut registry = Registry::default();
+    let mut current = Vec::new();
     let mut identify = |document: Document| {
         let (own_id, _) = registry.assign(&document);
         (local_id(&document).filter(|id| paths.contains_key(id)).unwrap_or(own_id), document)
@@ -65,7 +66,8 @@ fn is_current(corpus: &dyn Corpus, document: &Document, body: &[u8], file: &[u8]
 
 /// The file has every word of the page's content, and no word that the page has lost.
 fn says_the_same(html: &str, text: &DocumentText, file: &str) -> bool {
-    let (file, decoded) = (prose(file), htmlize::unescape(html));
+    let file = prose(file);
+    let decoded = htmlize::unescape(html);
     // Our text may have the title as a heading.
     covers(&format!("{file} {}", text.title), &prose(&text.markdown)) && covers(&decoded, &file)
 }

@@ -54,7 +54,8 @@ pub fn archi_rows(
     let mut files = read_manifest(&out.join(MANIFEST))?;
     let mut registry = Registry::default();
     let filed = all_documents(corpus).map(|document| {
-        let (document, file) = (document?, files.next().ok_or_else(outdated)??);
+        let document = document?;
+        let file = files.next().ok_or_else(outdated)??;
         let (id, place) = registry.assign(&document);
         let current = file.url == document.url
             && file.served_sha256() == document.body.sha256

@@ -61,7 +61,8 @@ fn next_batch<T>(
     items: &mut impl Iterator<Item = Result<T, ExportError>>,
     bytes_of: impl Fn(&T) -> u64,
 ) -> Result<Option<(Vec<T>, u64)>, ExportError> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    let mut bytes = 0;
     while batch.len() < BATCH_ITEMS && bytes < BATCH_BYTES {
         let Some(item) = items.next().transpose()? else { break };
         bytes += bytes_of(&item);

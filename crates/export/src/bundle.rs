@@ -75,7 +75,8 @@ pub(crate) fn write_bundle(
     let (file, notes) = write_anew(corpus, bundle, folder)?;
     let mut notes = notes.into_iter();
     all_documents(corpus).try_for_each(|document| {
-        let (document, note) = (document?, notes.next());
+        let document = document?;
+        let note = notes.next();
         let recipe =
             recipe(corpus, bundle.format, &document).filter(|_| note.as_ref().is_none_or(|note| note.is_lasting));
         let text_digest = note.as_ref().map(|note| note.digest);
@@ -95,7 +96,9 @@ pub(crate) fn write_bundle(
 
 fn write_anew(corpus: &dyn Corpus, bundle: &Bundle, folder: &Folder) -> Result<(BodyRef, Vec<Note>), ExportError> {
     let mut draft = folder.draft()?;
-    let (mut hasher, mut bytes, mut notes) = (Sha256::new(), 0, Vec::new());
+    let mut hasher = Sha256::new();
+    let mut bytes = 0;
+    let mut notes = Vec::new();
     let mut append = |records: Records| {
         hasher.update(&records.bytes);
         bytes += records.bytes.len() as u64;

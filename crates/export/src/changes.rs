@@ -47,7 +47,9 @@ impl<'a> ChangeLog<'a> {
     pub(crate) fn new(corpus: &'a dyn Corpus, folder: &'a Folder, basis: Basis) -> Result<Self, ExportError> {
         let noted: Box<dyn Iterator<Item = _>> = Box::new(corpus.history().into_iter().flat_map(all_changes));
         let held = if basis == Basis::History { Box::new(iter::empty()) } else { folder.entries()? };
-        let (noted, held, tally) = (noted.peekable(), held.peekable(), ChangeTally::default());
+        let noted = noted.peekable();
+        let held = held.peekable();
+        let tally = ChangeTally::default();
         Ok(Self { corpus, folder, basis, noted, held, old_texts: None, draft: folder.draft()?, tally })
     }
 

@@ -42,7 +42,8 @@ pub fn export(corpus: &dyn Corpus, format: Format, out: &Path) -> Result<Exporte
     let mut exported =
         Exported { replaced: folder.held().filter(|_| basis == Basis::Folder).cloned(), ..Exported::default() };
 
-    let (mut changes, mut manifest) = (ChangeLog::new(corpus, &folder, basis)?, folder.draft()?);
+    let mut changes = ChangeLog::new(corpus, &folder, basis)?;
+    let mut manifest = folder.draft()?;
     let mut digest = SetDigest::default();
     let list = |entry: Entry| {
         manifest.write_line(&entry)?;

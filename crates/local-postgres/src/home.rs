@@ -36,7 +36,8 @@ impl Home {
             fs::DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
             // The folder often sits in a checkout.
             fs::write(state_dir.join(".gitignore"), "*\n")?;
-            let (handle, is_root) = (File::open(&path)?, rustix::process::geteuid().is_root());
+            let handle = File::open(&path)?;
+            let is_root = rustix::process::geteuid().is_root();
             if is_root && handle.metadata()?.uid() == 0 {
                 hand_over(&path)?;
             }

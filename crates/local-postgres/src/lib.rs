@@ -44,7 +44,8 @@ impl LocalPostgres {
             let path = state_dir.join(name);
             File::options().create(true).append(true).open(&path).map_err(at(&path))
         };
-        let (start_lock, users_lock) = (lock("start.lock")?, lock("users.lock")?);
+        let start_lock = lock("start.lock")?;
+        let users_lock = lock("users.lock")?;
         start_lock.lock().and_then(|()| users_lock.lock_shared()).map_err(at(state_dir))?;
         let home = Home::open(state_dir)?;
         server::ensure_running(&home, binaries)?;

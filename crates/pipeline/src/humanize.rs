@@ -22,7 +22,9 @@ pub fn size(bytes: u64) -> String {
 /// What is stale or suspect, with its evidence and its times.
 pub fn outage(group: &StaleGroup) -> String {
     let StaleGroup { name, example, evidence, .. } = group;
-    let (pages, kept, since) = (count(group.count, "page"), count(group.documents, "document"), moment(group.since));
+    let pages = count(group.count, "page");
+    let kept = count(group.documents, "document");
+    let since = moment(group.since);
     let what = match group.subject {
         Subject::Page if group.is_suspect => format!("{name}: {pages} suspect since {since}, such as {example}"),
         Subject::Page => format!("{name}: {pages} failing since {since}, such as {example}"),

@@ -66,7 +66,8 @@ impl<'a> Network<'a> {
     /// Tries until the answer is final.
     async fn settle(&mut self, request: &Request) -> Result<Answer, NetworkError> {
         self.unmet_hosts.remove(&request.host);
-        let (mut spent, mut due) = (0, Instant::now());
+        let mut spent = 0;
+        let mut due = Instant::now();
         loop {
             if let Some(reason) = self.wait_for_turn(request, due).await? {
                 return Ok(Answer::failed(FetchError::new(FailureKind::Skipped, reason)));

@@ -80,9 +80,11 @@ async fn round<A: Answers>(
     let mut crawled = CrawlResult::default();
     let mut found = Found::default();
     for (position, seed) in seeds.iter().enumerate() {
-        let (source, mut outcome) = (Source::new(seed.clone(), context), SeedOutcome::default());
-        let (mut queue, mut admitted, mut kept) =
-            (VecDeque::from([Entry::SEED]), Admitted::default(), HashSet::default());
+        let source = Source::new(seed.clone(), context);
+        let mut outcome = SeedOutcome::default();
+        let mut queue = VecDeque::from([Entry::SEED]);
+        let mut admitted = Admitted::default();
+        let mut kept = HashSet::default();
         while outcome.documents < seed.max_pages
             && let Some(entry) = queue.pop_front()
         {

@@ -38,8 +38,10 @@ impl Site {
             let links: String = (0..3).map(|_| format!("<a href={}></a>", url(rng.usize(..PAGES + 2)))).collect();
             let html = format!("<meta name=robots content={tags}><p>Text {}</p>{links}", rng.u8(..3));
             let read = read_page(&address, "text/html", html.as_bytes(), &PageHeaders::default());
-            let (body, reading) = (Some(PackedBody::new(html.as_bytes()).id), Some(read.reading));
-            let (links, content_type) = (Links::pack(&read.links), "text/html".to_owned());
+            let body = Some(PackedBody::new(html.as_bytes()).id);
+            let reading = Some(read.reading);
+            let links = Links::pack(&read.links);
+            let content_type = "text/html".to_owned();
             (url(page), Reply { status: 200, content_type, body, links, reading, ..Reply::default() })
         };
         Self { replies: (0..PAGES).map(reply).collect(), asked: 0 }
@@ -49,7 +51,8 @@ impl Site {
     async fn walk(&mut self, seeds: &[Seed]) -> Vec<(Vec<String>, SeedOutcome)> {
         let mut visits = HashMap::<String, Vec<String>>::new();
         let walking = walk(seeds, RunContext::new(Rules::default()), self, |visited| {
-            let (url, step) = (visited.entry.url(), visited.step);
+            let url = visited.entry.url();
+            let step = visited.step;
             let visit = format!("{url}: {:?} {:?} {:?}", step.documents, step.failures, step.traits);
             visits.entry(visited.seed.name.clone()).or_default().push(visit);
         });
@@ -103,10 +106,12 @@ fn random_seed(page: usize, rng: &mut Rng) -> Seed {
 
 #[tokio::test]
 async fn seeds_that_overlap_each_find_what_they_would_alone_and_ask_less() {
-    let (mut asked_together, mut asked_alone) = (0, 0);
+    let mut asked_together = 0;
+    let mut asked_alone = 0;
     for number in 0..60 {
         let rng = &mut Rng::with_seed(number);
-        let (mut site, seeds) = (Site::random(rng), Vec::from_iter((0..20).map(|page| random_seed(page, rng))));
+        let mut site = Site::random(rng);
+        let seeds = Vec::from_iter((0..20).map(|page| random_seed(page, rng)));
         let together = site.walk(&seeds).await;
         asked_together += std::mem::take(&mut site.asked);
         for (seed, together) in seeds.chunks(1).zip(together) {

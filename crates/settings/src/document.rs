@@ -68,7 +68,8 @@ impl Document {
     /// `FILE:LINE` of the last of these keys that is there.
     pub(crate) fn place(&self, path: &[impl AsRef<str>]) -> String {
         let root = DeTable::parse(&self.text).ok();
-        let (mut table, mut offset) = (root.as_ref().map(toml::Spanned::get_ref), 0);
+        let mut table = root.as_ref().map(toml::Spanned::get_ref);
+        let mut offset = 0;
         for key in path {
             let is_key = |name: &str| normal(name) == normal(key.as_ref());
             let Some((name, value)) = table.and_then(|table| table.iter().find(|(name, _)| is_key(name.get_ref())))

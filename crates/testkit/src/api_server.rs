@@ -33,7 +33,8 @@ impl ApiServer {
         let request = format!(
             "{line} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n{body}"
         );
-        let (mut socket, mut response) = (TcpStream::connect(address).unwrap(), Vec::new());
+        let mut socket = TcpStream::connect(address).unwrap();
+        let mut response = Vec::new();
         // A server that refuses early may close with some of the request unread, after it has answered.
         let sent = socket.write_all(request.as_bytes()).and(socket.read_to_end(&mut response));
         let response = String::from_utf8(response).unwrap();

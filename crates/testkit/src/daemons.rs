@@ -37,7 +37,8 @@ impl Daemon {
 
     /// A proxy for this account, which will not go to `forbidden`, an address.
     pub fn squid(user: &str, password: &str, forbidden: &str) -> Self {
-        let (port, folder) = (free_port(), TempDir::with_prefix("pgtrawl-squid-").unwrap());
+        let port = free_port();
+        let folder = TempDir::with_prefix("pgtrawl-squid-").unwrap();
         // Under root it becomes another user.
         fs::set_permissions(folder.path(), PermissionsExt::from_mode(0o755)).unwrap();
         shell(folder.path(), &format!("echo \"{user}:$(openssl passwd -apr1 '{password}')\" >users; chmod 644 users"));

@@ -18,7 +18,8 @@ pub struct FaultProxy {
 impl FaultProxy {
     /// Lays one to `database`.
     pub fn to(database: &Database) -> Self {
-        let (listener, port) = (RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).unwrap(), database.cluster.port);
+        let listener = RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let port = database.cluster.port;
         let url = format!("postgres://postgres@{}/{}", listener.local_addr().unwrap(), database.name);
         let (is_cut, watcher) = watch::channel(false);
         let listener = RUNTIME.spawn(async move {

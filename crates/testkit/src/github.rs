@@ -67,7 +67,8 @@ impl GithubApi {
 
     /// With the quotas of a user's token.
     pub fn new(repositories: Vec<Value>) -> Self {
-        let (search, core) = (Quota { limit: 30, seconds: 60 }, Quota { limit: 5000, seconds: 3600 });
+        let search = Quota { limit: 30, seconds: 60 };
+        let core = Quota { limit: 5000, seconds: 3600 };
         Self { repositories, root: "", search, core, latency_ms: 0 }
     }
 
@@ -78,7 +79,8 @@ impl GithubApi {
 
     /// `fault` gets each request, how often its target was asked for before, and the proper answer, which it may change.
     pub fn serve_with(self, fault: impl Fn(&Hit, usize, Response) -> Response + Send + Sync + 'static) -> Site {
-        let (windows, tries) = (Mutex::new(HashMap::new()), Mutex::new(HashMap::<String, usize>::new()));
+        let windows = Mutex::new(HashMap::new());
+        let tries = Mutex::new(HashMap::<String, usize>::new());
         Site::new(move |hit| {
             let earlier = *tries.lock().unwrap().entry(hit.target.clone()).and_modify(|count| *count += 1).or_default();
             let answer = refusal(hit).unwrap_or_else(|| self.metered(hit, &mut windows.lock().unwrap()));
@@ -91,8 +93,8 @@ impl GithubApi {
         let path = url.path().strip_prefix(self.root).unwrap_or_default();
         let is_search = path == "/search/repositories";
         let (resource, quota) = if is_search { ("search", self.search) } else { ("core", self.core) };
-        let (window, now) =
-            (windows.entry(resource).or_default(), SystemTime::now().duration_since(UNIX_EPOCH).unwrap());
+        let window = windows.entry(resource).or_default();
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
         if now.as_secs() >= window.reset {
             *window = Window { used: 0, reset: now.as_secs() + quota.seconds };
         }
@@ -118,7 +120,8 @@ impl GithubApi {
     fn search(&self, url: &Url) -> Response {
         let parameters: HashMap<_, _> = url.query_pairs().collect();
         let number = |name: &str, default| parameters.get(name).map_or(default, |text| text.parse::<usize>().unwrap());
-        let (size, page) = (number("per_page", 30).min(100), number("page", 1));
+        let size = number("per_page", 30).min(100);
+        let page = number("page", 1);
         if (page - 1) * size >= MAX_RESULTS {
             return github_error(422, "Only the first 1000 search results are available");
         }

@@ -44,7 +44,9 @@ impl Intranet {
         let tickets = Tickets::default();
         let issuer = tickets.clone();
         let authenticator = Site::new(move |hit| authenticate(hit, form, || issuer.issue(lifetime)).after(40));
-        let (pages, checker, login) = (pages.clone(), tickets.clone(), authenticator.url("/realms/lab"));
+        let pages = pages.clone();
+        let checker = tickets.clone();
+        let login = authenticator.url("/realms/lab");
         let site = Site::new(move |hit| protect(hit, &pages, &checker, &login).after(10));
         Self { site, authenticator, tickets }
     }

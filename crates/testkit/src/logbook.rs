@@ -41,7 +41,8 @@ impl Logbook {
 
     fn answer(&self, target: &str) -> Response {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let (replaced, folded) = (self.overrides.get(path), path.to_lowercase().replace("%20", "+"));
+        let replaced = self.overrides.get(path);
+        let folded = path.to_lowercase().replace("%20", "+");
         let book = ["/elog/ops/", "/elog/shift+log/"].into_iter().find(|book| folded.starts_with(book));
         let Some(book) = book.filter(|_| replaced.status == 404) else { return replaced };
         let name = &folded[book.len()..];

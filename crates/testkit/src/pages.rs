@@ -55,7 +55,8 @@ pub fn page(title: &str, links: &[&str]) -> Response {
 
 /// `/0` to `/size-1`: a tree in which each page has ten children, and two more links at random.
 pub fn mesh(size: usize, seed: u64) -> Pages {
-    let (pages, mut random) = (Pages::default(), fastrand::Rng::with_seed(seed));
+    let pages = Pages::default();
+    let mut random = fastrand::Rng::with_seed(seed);
     for number in 0..size {
         let children = (10 * number + 1..=10 * number + 10).filter(|child| *child < size);
         let links: Vec<String> =

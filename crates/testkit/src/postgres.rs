@@ -171,7 +171,9 @@ impl PgBouncer {
 
     /// Starts one with these settings too. Its `auth_file` gives the user `postgres` the password `right`.
     pub fn with(database: &Database, more_settings: &str) -> Self {
-        let (folder, port, name) = (server_folder(), free_port(), &database.name);
+        let folder = server_folder();
+        let port = free_port();
+        let name = &database.name;
         let settings = format!(
             "[databases]\n{name} = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
              listen_port = {port}\nunix_socket_dir =\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 3\n\

@@ -60,7 +60,8 @@ impl Crawl {
         let started = Timestamp::now();
         let until = options.as_of.map_or(started, midnight);
         let since = options.since.map_or(until - WEEK, midnight);
-        let (first, last) = (day_of(since).to_string(), day_of(until).to_string());
+        let first = day_of(since).to_string();
+        let last = day_of(until).to_string();
         if since > until {
             return Err(TrendError::Window { first, last });
         }

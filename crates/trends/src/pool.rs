@@ -119,7 +119,8 @@ impl Phase<'_> {
         shards: impl Iterator<Item = WorkerOptions>,
         done: impl Future<Output = ()>,
     ) -> Result<Vec<Overrun>, PipelineError> {
-        let (stop, mut expired) = (self.caller.stop.child_token(), None);
+        let stop = self.caller.stop.child_token();
+        let mut expired = None;
         let working = try_join_all(shards.map(|options| {
             let stop = &stop;
             async move {

@@ -26,7 +26,8 @@ impl Crawl {
             (GENERAL_RAW.into(), ".json"),
         ];
         places.dedup();
-        let (last_week, mut latest) = (week_of(self.until - WEEK), None::<EarlierWeek>);
+        let last_week = week_of(self.until - WEEK);
+        let mut latest = None::<EarlierWeek>;
         for found in places.iter().flat_map(|(folder, suffix)| files_in(folder, suffix)).filter_map(read) {
             if found.week == last_week {
                 return Some(found);

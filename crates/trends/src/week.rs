@@ -55,8 +55,8 @@ impl Crawl {
         if options.policy == RefreshPolicy::ForceRefresh {
             return Ok(None);
         }
-        let (artifact, now) =
-            (options.reuse_artifact.as_ref().unwrap_or(&path), options.run_started_at.unwrap_or(self.started));
+        let artifact = options.reuse_artifact.as_ref().unwrap_or(&path);
+        let now = options.run_started_at.unwrap_or(self.started);
         let Some(json) = reusable(self, artifact, now, &options.code_sha) else { return Ok(None) };
         files::write(&path, &pretty_json(&json))?;
         Ok(Some(Payload { path, json, run_id: None }))
@@ -93,7 +93,8 @@ impl Crawl {
         caller: Caller<'_>,
     ) -> Result<Payload, TrendError> {
         verify(store, &store.run(run.no).await?).await?;
-        let (path, snapshot_path) = (self.output(options), self.snapshot_path());
+        let path = self.output(options);
+        let snapshot_path = self.snapshot_path();
         let earlier = self.earlier_week(files::folder_of(&path), caller);
         let trends = self.trends(store, run.no, earlier.as_ref().map(|week| &week.stars)).await?;
         let provenance = Provenance {

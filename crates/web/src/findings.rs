@@ -63,7 +63,8 @@ fn failures(failed: u64, causes: &[Cause]) -> Markup {
 }
 
 fn broken_links(report: &Report) -> Markup {
-    let (links, listed) = (report.as_deref().unwrap_or_default(), usize::from(LISTED_FINDINGS));
+    let links = report.as_deref().unwrap_or_default();
+    let listed = usize::from(LISTED_FINDINGS);
     let is_cut = links.len() > listed || links.iter().any(|link| link.referrers.len() > listed);
     html! {
         @if report.is_none() || !links.is_empty() {

@@ -94,7 +94,8 @@ impl SnapshotCache {
             {
                 return Ok(Some(Arc::clone(&recent.value)));
             }
-            let (store, began) = (self.store(), Instant::now());
+            let store = self.store();
+            let began = Instant::now();
             let Some(run) = store.run_by_id(of.run_id).await? else { return Ok(None) };
             let traffic = store.traffic(run.no, CHARTED_HOSTS, CHART_STEPS, CHARTED_REQUESTS).await?;
             let mut findings = store.findings(run.no, LISTED_FINDINGS).await?;
@@ -146,7 +147,8 @@ async fn title(store: &Store, change: &ChangedDocument) -> Result<Option<String>
     if Media::of(&content_type) != Media::Html || bytes > MAX_TITLED_BYTES {
         return Ok(None);
     }
-    let (url, body) = (change.url.clone(), store.body(BodyRef { sha256, bytes }).await?);
+    let url = change.url.clone();
+    let body = store.body(BodyRef { sha256, bytes }).await?;
     let convert = move || {
         extract_text(Input { url: &url, content_type: &content_type, body: &body, selectors: &Selectors::default() })
     };

@@ -22,7 +22,8 @@ pub(crate) fn client(script: &str) -> Command {
 fn run(script: &str) {
     let sandbox = sandbox();
     let pages = mesh(120, 1);
-    let (api, site) = (server(&sandbox), pages.serve(0));
+    let api = server(&sandbox);
+    let site = pages.serve(0);
     pages.set("/sitemap.xml", urlset((0..120).map(|number| (site.url(&format!("/{number}")), ""))));
     pages.set("/slow", page("slow", &[]).after(60_000));
     sandbox.ok(&format!("schedule {} --depth 1 --corpus kb --search --every 100d", site.url("/0")));

@@ -20,7 +20,8 @@ fn a_crawl_takes_the_pages_that_its_options_describe() {
         ("/docs/orphan", page("orphan", &[])),
         ("/docs-old", page("old", &[])),
     ]);
-    let (site, sandbox) = (pages.serve(0), sandbox());
+    let site = pages.serve(0);
+    let sandbox = sandbox();
     pages.set("/sitemap.xml", urlset(["/docs/orphan", "/docs-old"].map(|path| (site.url(path), ""))));
     let api = server(&sandbox);
     for (mut options, wanted) in [
@@ -43,7 +44,8 @@ fn a_crawl_takes_the_pages_that_its_options_describe() {
 
 #[test]
 fn the_pages_of_a_status_hold_every_document_once_and_outlive_the_server_that_began_the_crawl() {
-    let (site, sandbox) = (mesh(130, 1).serve(10), sandbox());
+    let site = mesh(130, 1).serve(10);
+    let sandbox = sandbox();
     let mut first = ApiServer::start(&sandbox, "--allow-private --lease 2s");
     let id = first.ok("POST /v2/crawl", &json!({"url": site.url("/0"), "crawlEntireDomain": true}))["id"].take();
     site.wait_for(20);
@@ -64,7 +66,8 @@ fn what_failed_and_what_robots_txt_disallows_is_listed_and_a_crawl_without_a_pag
         ("/robots.txt", Response::ok("text/plain", "User-agent: *\nDisallow: /secret")),
         ("/", page("home", &["/gone", "/secret"])),
     ]);
-    let (site, sandbox) = (pages.serve(0), sandbox());
+    let site = pages.serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     let started = api.ok("POST /v2/crawl", &json!({"url": site.origin}));
     assert!(api.outcome(&started)["warning"].as_str().unwrap().starts_with("1 page failed"));
@@ -79,7 +82,8 @@ fn what_failed_and_what_robots_txt_disallows_is_listed_and_a_crawl_without_a_pag
 
 #[test]
 fn a_crawl_whose_stored_set_is_not_the_sequential_one_fails_and_shows_no_page() {
-    let (site, sandbox) = (mesh(5, 1).serve(0), sandbox());
+    let site = mesh(5, 1).serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     sandbox.database().sql(
         "create function public.lose() returns trigger language plpgsql as 'begin return null; end';
@@ -105,9 +109,11 @@ fn a_batch_names_its_pages_as_the_caller_did_and_lists_the_urls_that_it_left_out
 
 #[test]
 fn open_crawls_are_limited_a_cancelled_one_makes_room_and_a_repeated_one_takes_none() {
-    let (site, sandbox) = (Site::new(|_| Response::status(404).after(60_000)), sandbox());
+    let site = Site::new(|_| Response::status(404).after(60_000));
+    let sandbox = sandbox();
     let api = ApiServer::start(&sandbox, "--allow-private --max-crawls 1");
-    let (crawl, key) = (json!({"url": site.origin}), format!("Authorization: Bearer {}", ApiServer::KEY));
+    let crawl = json!({"url": site.origin});
+    let key = format!("Authorization: Bearer {}", ApiServer::KEY);
     let keyed = |body: &Value| api.send("POST /v2/crawl", &[&key, "Idempotency-Key: once"], &body.to_string());
     let (status, first) = keyed(&crawl);
     assert_eq!((status, keyed(&crawl)), (200, (200, first.clone())));
@@ -122,8 +128,10 @@ fn open_crawls_are_limited_a_cancelled_one_makes_room_and_a_repeated_one_takes_n
 
 #[test]
 fn a_call_is_in_none_of_the_operators_views_and_a_plain_worker_deletes_all_of_it_when_it_expires() {
-    let (site, sandbox) = (mesh(5, 1).serve(0), sandbox());
-    let (api, database) = (server(&sandbox), sandbox.database());
+    let site = mesh(5, 1).serve(0);
+    let sandbox = sandbox();
+    let api = server(&sandbox);
+    let database = sandbox.database();
     api.ok("POST /v2/scrape", &json!({"url": site.url("/1")}));
     let started = api.ok("POST /v2/crawl", &json!({"url": site.url("/gone")}));
     api.outcome(&started);
@@ -152,7 +160,8 @@ fn a_call_is_in_none_of_the_operators_views_and_a_plain_worker_deletes_all_of_it
 fn a_batch_has_a_result_for_each_url_although_two_lead_to_one_page() {
     let pages =
         Pages::from([("/a", Response::redirect("/c")), ("/b", Response::redirect("/c")), ("/c", page("c", &[]))]);
-    let (site, sandbox) = (pages.serve(0), sandbox());
+    let site = pages.serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     let urls = ["/a", "/b", "/c", "/gone"].map(|path| site.url(path));
     let status = api.outcome(&api.ok("POST /v2/batch/scrape", &json!({"urls": urls})));
@@ -162,8 +171,10 @@ fn a_batch_has_a_result_for_each_url_although_two_lead_to_one_page() {
 
 #[test]
 fn a_sitemaps_url_gives_its_pages_and_results_are_paged_by_skip_and_limit() {
-    let (pages, sandbox) = (mesh(9, 1), sandbox());
-    let (site, api) = (pages.serve(0), server(&sandbox));
+    let pages = mesh(9, 1);
+    let sandbox = sandbox();
+    let site = pages.serve(0);
+    let api = server(&sandbox);
     let listed = ["/1", "/2", "/3", "/4", "/5"];
     pages.set("/maps/posts.xml", urlset(listed.map(|path| (site.url(path), ""))));
     let url = site.url("/maps/posts.xml");
@@ -181,7 +192,8 @@ fn a_sitemaps_url_gives_its_pages_and_results_are_paged_by_skip_and_limit() {
 
 #[test]
 fn max_concurrency_bounds_a_calls_requests_in_flight_and_is_never_refused() {
-    let (site, sandbox) = (mesh(12, 1).serve(30), sandbox());
+    let site = mesh(12, 1).serve(30);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     for (bound, subdomains) in [(1, false), (100, true)] {
         let crawl = json!({"url": site.url("/0"), "crawlEntireDomain": true, "maxConcurrency": bound, "allowSubdomains": subdomains});

@@ -6,7 +6,8 @@ use crate::sandbox;
 
 #[test]
 fn a_post_starts_a_run_of_a_scheduled_corpus_which_the_servers_own_worker_publishes() {
-    let (site, sandbox) = (mesh(3, 1).serve(0), sandbox());
+    let site = mesh(3, 1).serve(0);
+    let sandbox = sandbox();
     sandbox.ok(&format!("schedule {} --corpus kb --every 100d", site.url("/0")));
     let api = ApiServer::start(&sandbox, "");
     assert_eq!(refusal(&api, "POST /api/corpora/other/runs", &Value::Null, "no schedule"), "404 NOT_FOUND");
@@ -20,7 +21,8 @@ fn a_post_starts_a_run_of_a_scheduled_corpus_which_the_servers_own_worker_publis
 
 #[test]
 fn a_webhook_gets_the_events_that_it_names_signed_and_again_after_a_failure() {
-    let (site, mut sandbox) = (mesh(3, 1).serve(0), sandbox());
+    let site = mesh(3, 1).serve(0);
+    let mut sandbox = sandbox();
     let hook = Site::new(|hit| Response::status(if hit.number == 0 { 500 } else { 204 }));
     sandbox.set("PGTRAWL_API_WEBHOOK_SECRET", "spring-tide");
     let api = server(&sandbox);

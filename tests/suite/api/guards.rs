@@ -26,7 +26,8 @@ fn the_key_is_needed_and_guards_all_but_the_health_check() {
 
 #[test]
 fn a_caller_reaches_no_private_address_even_where_the_settings_file_lets_the_operators_runs() {
-    let (site, sandbox) = (mesh(1, 1).serve(0), sandbox());
+    let site = mesh(1, 1).serve(0);
+    let sandbox = sandbox();
     sandbox.write("pgtrawl.toml", "allow-private = true");
     let api = ApiServer::start(&sandbox, "");
     for route in ["scrape", "crawl", "map", "batch/scrape"] {
@@ -61,7 +62,8 @@ fn a_caller_gets_neither_the_operators_credentials_nor_what_they_fetched_nor_the
 
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name_before_any_request() {
-    let (site, sandbox) = (mesh(1, 1).serve(0), sandbox());
+    let site = mesh(1, 1).serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     for line in ["POST /v2/search", "POST /v1/extract", "GET /v2/scrape"] {
         assert_eq!(refusal(&api, line, &json!({}), line), "400 NOT_OFFERED");

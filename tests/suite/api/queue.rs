@@ -6,13 +6,15 @@ use crate::sandbox;
 
 #[test]
 fn fifty_callers_are_served_within_the_cap_of_a_nightly_run_and_long_before_it_ends() {
-    let (site, sandbox) = (mesh(20_000, 1).serve(20), sandbox());
+    let site = mesh(20_000, 1).serve(20);
+    let sandbox = sandbox();
     let mut nightly = sandbox.start(&format!("ingest {} --depth 9 --per-host 3 --out out", site.url("/0")));
     site.wait_for(30);
     let api = server(&sandbox);
     std::thread::scope(|scope| {
         for number in 19_000..19_050 {
-            let (api, url) = (&api, site.url(&format!("/{number}")));
+            let api = &api;
+            let url = site.url(&format!("/{number}"));
             scope.spawn(move || {
                 let data = api.ok("POST /v2/scrape", &json!({"url": url}))["data"].take();
                 assert_eq!(data["markdown"], format!("# page {number}\n\nAbout page {number}.\n"));
@@ -26,7 +28,9 @@ fn fifty_callers_are_served_within_the_cap_of_a_nightly_run_and_long_before_it_e
 
 #[test]
 fn a_scrape_is_served_while_a_run_fills_the_servers_own_worker_with_slow_pages() {
-    let (slow, quick, sandbox) = (mesh(1, 1).serve(600_000), mesh(1, 1).serve(0), sandbox());
+    let slow = mesh(1, 1).serve(600_000);
+    let quick = mesh(1, 1).serve(0);
+    let sandbox = sandbox();
     sandbox.ok(&format!("enqueue {} --timeout 10m", slow.url("/0")));
     let api = ApiServer::start(&sandbox, "--allow-private --concurrency 1");
     slow.wait_for(1);
@@ -35,7 +39,8 @@ fn a_scrape_is_served_while_a_run_fills_the_servers_own_worker_with_slow_pages()
 
 #[test]
 fn robots_txt_is_asked_for_again_once_the_last_copy_is_an_hour_old() {
-    let (site, sandbox) = (mesh(1, 1).serve(0), sandbox());
+    let site = mesh(1, 1).serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     let scrape = || drop(api.ok("POST /v2/scrape", &json!({"url": site.url("/0")})));
     (0..2).for_each(|_| scrape());

@@ -42,7 +42,8 @@ fn a_page_that_gives_no_document_is_refused_with_its_cause_and_leaves_no_run_ope
         ("/app", Response::html("<!doctype html><title>App</title><div id=root></div><script src=a.js></script>")),
         ("/slow", page("slow", &[]).after(60_000)),
     ]);
-    let (site, sandbox) = (pages.serve(0), sandbox());
+    let site = pages.serve(0);
+    let sandbox = sandbox();
     let api = server(&sandbox);
     let refused = |path, words| refusal(&api, "POST /v2/scrape", &json!({"url": site.url(path)}), words);
     assert_eq!(refused("/gone", "404"), "422 PAGE_FAILED");
@@ -60,8 +61,10 @@ fn a_page_that_gives_no_document_is_refused_with_its_cause_and_leaves_no_run_ope
 
 #[test]
 fn a_map_lists_what_the_start_page_and_the_sitemaps_name_and_fetches_none_of_it() {
-    let (pages, sandbox) = (Pages::default(), sandbox());
-    let (site, api) = (pages.serve(0), server(&sandbox));
+    let pages = Pages::default();
+    let sandbox = sandbox();
+    let site = pages.serve(0);
+    let api = server(&sandbox);
     pages.set("/", page("home", &["/nets?page=2", "/nets?page=3", "http://elsewhere.test/"]));
     pages.set("/robots.txt", Response::ok("text/plain", "Sitemap: /index.xml"));
     pages.set(

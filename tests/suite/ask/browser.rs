@@ -3,7 +3,7 @@
 use pgtrawl_testkit::{Pages, Response};
 
 use super::Desk;
-use crate::dashboard::{Server, in_chromium};
+use crate::operating::dashboard::{Server, in_chromium};
 use crate::sandbox;
 
 #[test]

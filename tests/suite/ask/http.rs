@@ -4,7 +4,7 @@ use pgtrawl_testkit::ApiServer;
 use serde_json::{Value, json};
 
 use super::{Desk, article, names, rows};
-use crate::dashboard::Server;
+use crate::operating::dashboard::Server;
 use crate::sandbox;
 
 fn get(api: &ApiServer, target: &str) -> Value {

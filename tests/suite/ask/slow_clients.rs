@@ -6,7 +6,7 @@ use std::process::Command;
 
 use pgtrawl_testkit::{Process, wait_until};
 
-use crate::dashboard::Server;
+use crate::operating::dashboard::Server;
 use crate::{BINARY, sandbox};
 
 #[test]

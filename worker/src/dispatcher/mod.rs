@@ -32,8 +32,11 @@ type ConfigCache = HashMap<(RunNo, i32), Arc<RunConfig>>;
 pub(crate) async fn dispatch(session: Arc<Session>, concurrency: usize, inbox: Inbox) -> Result<(), StoreError> {
     let (freed, mut freed_slots) = mpsc::unbounded_channel();
     let runner = Arc::new(Runner::new(Arc::clone(&session), inbox, freed));
-    let (mut jobs, mut claims, cache) = (JoinSet::new(), JoinSet::new(), Arc::new(Mutex::default()));
-    let (mut state, mut has_work) = (State::new(concurrency), session.has_work.subscribe());
+    let mut jobs = JoinSet::new();
+    let mut claims = JoinSet::new();
+    let cache = Arc::new(Mutex::default());
+    let mut state = State::new(concurrency);
+    let mut has_work = session.has_work.subscribe();
     loop {
         session.is_supplied.send_if_modified(|was| std::mem::replace(was, state.is_supplied()) != *was);
         let alarm = match state.next(Instant::now()) {

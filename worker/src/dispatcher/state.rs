@@ -203,7 +203,8 @@ mod tests {
 
     #[test]
     fn one_claim_is_under_way_at_a_time_and_asks_for_the_free_slots() {
-        let (mut state, now) = (State::new(4), Instant::now());
+        let mut state = State::new(4);
+        let now = Instant::now();
         assert_eq!(claim(&mut state, now).free_slots, 4);
         assert!(matches!(state.next(now + POLL), Action::Wait(None)));
         assert_eq!(state.on(claimed(3, now), now).len(), 3);
@@ -213,7 +214,8 @@ mod tests {
 
     #[test]
     fn jobs_that_are_added_during_a_claim_do_not_wait_for_the_next_poll() {
-        let (mut state, now) = (State::new(4), Instant::now());
+        let mut state = State::new(4);
+        let now = Instant::now();
         claim(&mut state, now);
         state.on(Event::JobsAdded, now);
         state.on(claimed(0, now), now);
@@ -222,7 +224,8 @@ mod tests {
 
     #[test]
     fn nothing_is_polled_while_no_run_has_work() {
-        let (mut state, now) = (State::new(4), Instant::now());
+        let mut state = State::new(4);
+        let now = Instant::now();
         state.on(Event::HasWork(false), now);
         assert!(matches!(state.next(now), Action::Wait(None)));
         state.on(Event::HasWork(true), now);

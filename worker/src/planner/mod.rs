@@ -338,7 +338,8 @@ impl Planner {
     }
 
     async fn react(&mut self, host: &str, reaction: Reaction) -> Result<(), StoreError> {
-        let (store, token) = (&self.session.store, self.session.identity.token);
+        let store = &self.session.store;
+        let token = self.session.identity.token;
         match reaction {
             Reaction::Probe(probe) => {
                 store.set_probing(token, self.run, host, true).await?;

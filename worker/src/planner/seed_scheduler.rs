@@ -24,7 +24,8 @@ struct Host {
 impl SeedScheduler {
     /// `names` are those of the seeds' hosts.
     pub(super) fn new(names: Vec<Option<String>>) -> Self {
-        let (mut scheduler, mut numbers) = (Self::default(), HashMap::new());
+        let mut scheduler = Self::default();
+        let mut numbers = HashMap::new();
         for (position, name) in names.into_iter().enumerate() {
             let host = *numbers.entry(name).or_insert_with(|| {
                 scheduler.hosts.push(Host::default());
@@ -77,7 +78,8 @@ mod tests {
     fn a_host_whose_walks_never_end_holds_up_no_other_and_every_seed_begins_once() {
         let names = (0..20_000).map(|position| Some(if position < 10_000 { "slow" } else { "quick" }.to_owned()));
         let mut scheduler = SeedScheduler::new(names.collect());
-        let (mut begun, mut ended) = (Vec::from_iter(std::iter::from_fn(|| scheduler.next())), 0);
+        let mut begun = Vec::from_iter(std::iter::from_fn(|| scheduler.next()));
+        let mut ended = 0;
         assert_eq!((begun.len(), scheduler.backlog()), (MAX_WALKS, 20_000 - MAX_WALKS));
         for is_due in [|position| position >= 10_000, |position| position < 10_000] {
             while let Some(at) = begun.iter().rposition(|position| is_due(*position)) {

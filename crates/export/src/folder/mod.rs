@@ -157,7 +157,8 @@ impl Folder {
             draft.finish()
         };
         let run = run.map(write_run).transpose()?;
-        let (changes, manifest) = (changes.finish()?, manifest.finish()?);
+        let changes = changes.finish()?;
+        let manifest = manifest.finish()?;
 
         // Deleting comes first, as an old file may stand where a new directory belongs, or the other way round.
         let mut removed = 0;

@@ -54,7 +54,9 @@ impl Previous {
     pub(super) fn read(root: &Path) -> Result<Self, ExportError> {
         let mut paths = HashMap::<Box<str>, Known>::new();
         let mut reasons = HashMap::new();
-        let (mut digest, mut last_url, mut is_sorted) = (SetDigest::default(), String::new(), true);
+        let mut digest = SetDigest::default();
+        let mut last_url = String::new();
+        let mut is_sorted = true;
         for entry in previous_entries(root)? {
             let Entry { row, recipe, unconverted, .. } = entry?;
             digest.add(&row.url, row.served_sha256());

@@ -37,7 +37,9 @@ impl<'a> Tree<'a> {
 
     /// The hash of a file that [`Tree::file`] found.
     pub(super) fn digest(&self, path: &str) -> io::Result<Digest> {
-        let (mut file, mut hasher, mut buffer) = (File::open(self.root.join(path))?, Sha256::new(), [0; 1 << 16]);
+        let mut file = File::open(self.root.join(path))?;
+        let mut hasher = Sha256::new();
+        let mut buffer = [0; 1 << 16];
         loop {
             match file.read(&mut buffer)? {
                 0 => return Ok(Digest(hasher.finalize().into())),

@@ -33,7 +33,8 @@ impl Memory {
 
     pub(crate) fn add(&mut self, url: &str, content_type: &str, body: &[u8]) -> &mut Document {
         let packed = PackedBody::new(body);
-        let (url, content_type) = (url.to_owned(), content_type.to_owned());
+        let url = url.to_owned();
+        let content_type = content_type.to_owned();
         let document = Document {
             url,
             body: packed.id,
@@ -157,7 +158,8 @@ impl Out {
     ///
     /// `changes.jsonl` is left out, since it depends on what the folder held.
     pub(crate) fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-        let (mut found, mut pending) = (BTreeMap::new(), vec![self.path().to_owned()]);
+        let mut found = BTreeMap::new();
+        let mut pending = vec![self.path().to_owned()];
         while let Some(directory) = pending.pop() {
             for path in fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()) {
                 found.insert(path.strip_prefix(self.path()).expect("it is below").to_owned(), fs::read(&path).ok());

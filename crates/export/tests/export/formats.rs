@@ -12,7 +12,8 @@ use crate::fixture::{Memory, Out};
 
 #[test]
 fn markdown_is_utf8_and_what_does_not_convert_is_reported_and_kept() {
-    let (mut corpus, out) = (Memory::default(), Out::new());
+    let mut corpus = Memory::default();
+    let out = Out::new();
     corpus.add("https://a.org/a", "text/html; charset=iso-8859-1", b"<h1>Caf\xe9</h1>");
     corpus.add("https://a.org/b", "text/xml", b"<?xml version='1.0' encoding='latin1'?><a>\xe9</a>");
     corpus.add("https://a.org/c", "application/msword", b"\xd0\xcf");
@@ -61,7 +62,8 @@ fn text_digests_ignore_furniture_and_fall_back_to_the_bytes() {
 
 #[test]
 fn jsonl_has_a_line_for_each_document() {
-    let (html, out) = ("<title>T</title>text", Out::new());
+    let html = "<title>T</title>text";
+    let out = Out::new();
     out.export(&Memory::of(&[("/a", html), ("/b", "")]), Format::Jsonl);
     let text = fs::read_to_string(out.path().join("documents.jsonl")).unwrap();
     let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -75,7 +77,8 @@ fn jsonl_has_a_line_for_each_document() {
 
 #[test]
 fn a_warc_holds_each_body_as_a_resource_record() {
-    let (mut corpus, out) = (Memory::default(), Out::new());
+    let mut corpus = Memory::default();
+    let out = Out::new();
     corpus.add("file:///a b\r\n", "text/plain\r\nX: y", b"body");
     out.export(&corpus, Format::Warc);
     let file = File::open(out.path().join("documents.warc.gz")).unwrap();

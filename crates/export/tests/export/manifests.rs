@@ -40,7 +40,8 @@ fn a_new_text_of_the_same_bytes_is_a_change_and_a_new_recipe_alone_is_none() {
     for format in [Format::Markdown, Format::Jsonl, Format::Chunks] {
         let out = Out::new();
         for charset in ["iso-8859-1", "koi8-r"] {
-            let (mut corpus, content_type) = (Memory::default(), format!("text/html; charset={charset}"));
+            let mut corpus = Memory::default();
+            let content_type = format!("text/html; charset={charset}");
             corpus.add("https://a.org/accent", &content_type, b"\xe9");
             corpus.add("https://a.org/plain", &content_type, b"e");
             out.export(&corpus, format);
@@ -52,7 +53,8 @@ fn a_new_text_of_the_same_bytes_is_a_change_and_a_new_recipe_alone_is_none() {
 
 #[test]
 fn texts_are_compared_with_the_lines_of_a_bundle_whose_manifest_has_no_digests() {
-    let (corpus, out) = (Memory::of(&[("/a", "Apples"), ("/b", "Beans")]), Out::new());
+    let corpus = Memory::of(&[("/a", "Apples"), ("/b", "Beans")]);
+    let out = Out::new();
     out.export(&corpus, Format::Jsonl);
     let edit = |name: &str, from: &str, to: &str| {
         let path = out.path().join(name);

@@ -8,7 +8,8 @@ use pgtrawl_model::Key;
 use crate::fixture::{Memory, Out};
 
 fn paths_of(urls: &[&str]) -> Vec<String> {
-    let (mut corpus, out) = (Memory::default(), Out::new());
+    let mut corpus = Memory::default();
+    let out = Out::new();
     for url in urls {
         corpus.add(url, "text/html", url.as_bytes());
     }
@@ -36,7 +37,8 @@ fn a_path_reads_like_its_url() {
 #[test]
 fn awkward_urls_get_short_paths_of_their_own() {
     let like_a_file = format!("https://{}/x", paths_of(&["https://a.org/a"])[0]);
-    let (long, deep) = (format!("https://a.org/{}", "é".repeat(4000)), format!("https://a.org{}", "/dir".repeat(900)));
+    let long = format!("https://a.org/{}", "é".repeat(4000));
+    let deep = format!("https://a.org{}", "/dir".repeat(900));
     let similar = ["https://a.org/a", "https://a.org/A", "http://a.org/a", "https://a.org/a/", "https://a.org/a?"];
     let paths = paths_of(&[&similar[..], &[&like_a_file, &long, &deep, "https://a.org/%00\\..\\\n", "?"]].concat());
     assert_eq!(paths.iter().map(|path| path.to_lowercase()).collect::<HashSet<_>>().len(), 10);

@@ -32,7 +32,8 @@ fn a_failed_export_leaves_the_last_one_whole_and_the_next_clears_up() {
 
 #[test]
 fn a_second_try_writes_new_files_in_place_as_the_first_did() {
-    let (mut corpus, out) = (damaged_corpus(), Out::new());
+    let mut corpus = damaged_corpus();
+    let out = Out::new();
     let new_files =
         || out.snapshot().into_values().flatten().filter(|bytes| bytes.starts_with(b"ne")).collect::<Vec<_>>();
     export(&corpus, Format::Raw, out.path()).unwrap_err();
@@ -64,7 +65,8 @@ fn a_commit_that_broke_off_is_undone_when_the_corpus_has_changed_back() {
 #[test]
 fn a_tampered_manifest_deletes_nothing_of_the_users() {
     let parent = Out::new();
-    let (out, elsewhere) = (parent.path().join("out"), parent.path().join("elsewhere"));
+    let out = parent.path().join("out");
+    let elsewhere = parent.path().join("elsewhere");
     let outside = elsewhere.join("a-0123456789abcdef.html");
     export(&Memory::of(&[("/a", "A")]), Format::Raw, &out).unwrap();
     fs::create_dir(&elsewhere).and_then(|()| symlink(&elsewhere, out.join("link"))).unwrap();
@@ -87,7 +89,9 @@ fn a_tampered_manifest_deletes_nothing_of_the_users() {
 
 #[test]
 fn nothing_is_written_through_a_symbolic_link() {
-    let (corpus, out, elsewhere) = (Memory::of(&[("/a", "A")]), Out::new(), Out::new());
+    let corpus = Memory::of(&[("/a", "A")]);
+    let out = Out::new();
+    let elsewhere = Out::new();
     symlink(elsewhere.path(), out.path().join("a.org")).unwrap();
     assert!(matches!(export(&corpus, Format::Raw, out.path()), Err(ExportError::Symlink(_))));
 

@@ -42,7 +42,8 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
     // Every group could be redirected to the same host.
     let at_once = config.limits.hosts.values().filter_map(|host| host.cap).fold(config.limits.per_host, u32::min);
     let groups = stream::iter(groups.into_values()).map(|seeds| async move {
-        let (mut network, mut probes) = (Network::new(fetcher, config)?, Vec::new());
+        let mut network = Network::new(fetcher, config)?;
+        let mut probes = Vec::new();
         for seed in seeds {
             let source = seed.name.clone();
             let verdict = first_page(seed, context.clone(), &mut network).await?;
@@ -60,7 +61,8 @@ pub async fn probe(seeds: Vec<Seed>, config: &RunConfig, fetcher: &Fetcher) -> R
 }
 
 async fn first_page(seed: Seed, context: RunContext, network: &mut Network<'_>) -> Result<Verdict, NetworkError> {
-    let (address, verdict) = (profile_of(&seed).address, OnceLock::new());
+    let address = profile_of(&seed).address;
+    let verdict = OnceLock::new();
     let mut answers = FirstPage { network, verdict: &verdict, first: None, pages: 0 };
     let walked = walk(std::slice::from_ref(&seed), context, &mut answers, |visited| {
         verdict.get_or_init(|| judge(visited.step, &address));

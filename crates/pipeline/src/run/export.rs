@@ -68,7 +68,8 @@ pub async fn export(
         && let Some(stranger) = stranger(store, run, held).await?
         && exported.changes.removed > 0
     {
-        let (folder, removed) = (folder.display(), count(exported.changes.removed, "document"));
+        let folder = folder.display();
+        let removed = count(exported.changes.removed, "document");
         caller.warn(format_args!(
             "{folder} held {stranger}, and has lost {removed}, which changes.jsonl lists; give each corpus its own --out"
         ));

@@ -31,7 +31,8 @@ pub async fn sequential(
     let context = RunContext::new(config.rules.clone()).tracing(earlier.clone());
     let mut causes = Causes::new(earlier.clone());
     let names: Vec<String> = seeds.iter().map(|seed| seed.name.clone()).collect();
-    let (mut network, progress) = (Network::new(fetcher, config)?, Cell::new(Progress::default()));
+    let mut network = Network::new(fetcher, config)?;
+    let progress = Cell::new(Progress::default());
     let walking = walk(&seeds, context, &mut network, |visited| {
         causes.see(visited.round, visited.seed, visited.entry, visited.step);
         progress.set(counted(progress.get(), &visited));

@@ -85,7 +85,8 @@ impl Summary {
 
     /// What makes the run an alarm, even if it is published.
     pub fn alarm(&self, alarm: Alarm) -> Option<String> {
-        let (sources, suspect) = (self.failed_seeds + self.suspect_sources, self.suspect_sources);
+        let sources = self.failed_seeds + self.suspect_sources;
+        let suspect = self.suspect_sources;
         match alarm {
             Alarm::Any if self.failed + sources > 0 => {
                 let failed = count(self.failed, "URL");

@@ -164,7 +164,8 @@ async fn conclude(store: &Store, run: &Run, handover: &Handover) -> Result<Halt,
 
 /// On a thread and connections of its own: a large run would keep the worker from polling, and outlast its timeouts.
 async fn publish_apart(store: &Store, run: Run, options: PublishOptions) -> Result<Summary, PipelineError> {
-    let (store, stop) = (store.reconnected().giving_up_after(Duration::MAX), CancellationToken::new());
+    let store = store.reconnected().giving_up_after(Duration::MAX);
+    let stop = CancellationToken::new();
     let _stops_when_dropped = stop.clone().drop_guard();
     let publishing = spawn_blocking(move || {
         let caller = Caller { observer: &Log, stop: &stop };

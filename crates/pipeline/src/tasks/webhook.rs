@@ -22,7 +22,8 @@ pub(crate) const HEAD_START: Duration = Duration::from_secs(15);
 
 /// The operator's own, which gets summaries. With `must_be_signed`, a worker without the secret sends nothing.
 pub fn summary_webhook(address: WebhookAddress, must_be_signed: bool) -> Webhook {
-    let (header, env) = ("X-Pgtrawl-Signature".to_owned(), WEBHOOK_SECRET.to_owned());
+    let header = "X-Pgtrawl-Signature".to_owned();
+    let env = WEBHOOK_SECRET.to_owned();
     let signing = Some(Signing { header, env, is_required: must_be_signed });
     Webhook { address, headers: Default::default(), signing, public_only: false, max_attempts: MAX_ATTEMPTS }
 }

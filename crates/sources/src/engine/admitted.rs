@@ -39,7 +39,8 @@ impl Admitted {
         if std::mem::replace(&mut self.overlap, overlap) != overlap {
             self.marks.clear();
         }
-        let (word, bit) = (place / 64, 1 << (place % 64));
+        let word = place / 64;
+        let bit = 1 << (place % 64);
         if self.marks.get(word).is_some_and(|marks| marks & bit != 0) {
             return true;
         }

@@ -73,7 +73,8 @@ impl Overlaps {
         }
         let rules = (depth, depth_rule, include, exclude, render, reach, pages, max_stale_ms);
         let view = Key::of(&format!("{:?}", (bounds.area()?, obeys_tags, rules, host, is_signed_in, shard)));
-        let (seed, mut round) = (Key::of(name), self.round());
+        let seed = Key::of(name);
+        let mut round = self.round();
         let next = round.by_view.len();
         let (number, first_seed) = *round.by_view.entry(view).or_insert((next, seed));
         if first_seed != seed {

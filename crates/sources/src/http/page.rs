@@ -186,7 +186,8 @@ async fn sample_links(visit: &mut Visitor, start: &WebUrl, lineage: &Lineage) {
     let may_hop = |to: &WebUrl| admit(&source, to, lineage.bounds.contains(to));
     let route = Route { may_hop: &may_hop, ..Route::open(fetch_kind(&source)) };
     let Some((url, earlier)) = recall(visit, start, route.fetch_kind).await else { return };
-    let (rules, wiki) = (&source.seed.pages, earlier.reading.as_ref().and_then(|reading| reading.wiki));
+    let rules = &source.seed.pages;
+    let wiki = earlier.reading.as_ref().and_then(|reading| reading.wiki);
     let links =
         earlier.links.unpack().into_iter().map(|link| without_tracking(link, !rules.keep_params, &rules.drop_params));
     let is_lost = |link: &WebUrl| *link != url && visit.step.next.iter().all(|next| next.url() != link.as_str());

@@ -18,7 +18,8 @@ fn pick(rng: &mut Rng, words: &[&'static str]) -> &'static str {
 
 fn url(rng: &mut Rng) -> String {
     let path: String = (0..rng.usize(..4)).map(|_| format!("/{}", pick(rng, &SEGMENTS))).collect();
-    let (scheme, tail) = (pick(rng, &["http", "HTTPS"]), pick(rng, &["", "/", "?q=/a?b", "#top"]));
+    let scheme = pick(rng, &["http", "HTTPS"]);
+    let tail = pick(rng, &["", "/", "?q=/a?b", "#top"]);
     format!("{scheme}://{}{path}{tail}", pick(rng, &HOSTS))
 }
 
@@ -53,7 +54,8 @@ fn any_text_is_read_or_refused_and_shown_without_control_characters() {
 fn a_urls_parts_are_those_that_a_full_parser_finds() {
     for seed in 0..2000 {
         let text = url(&mut Rng::with_seed(seed));
-        let (ours, theirs) = (WebUrl::parse(&text).unwrap(), url::Url::parse(&text).unwrap());
+        let ours = WebUrl::parse(&text).unwrap();
+        let theirs = url::Url::parse(&text).unwrap();
         assert_eq!(ours.origin(), theirs.origin().ascii_serialization(), "{text}");
         assert_eq!(ours.host(), theirs.host_str().unwrap().trim_end_matches('.'), "{text}");
         assert_eq!((ours.path(), ours.query()), (theirs.path(), theirs.query()), "{text}");

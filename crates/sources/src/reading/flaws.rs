@@ -96,7 +96,8 @@ impl Signs {
         } else if text.prose > WALL || self.has_code_sample {
             return None;
         }
-        let (headings, content) = ([plain(&text.title), plain(&text.heading)], plain(&text.content));
+        let headings = [plain(&text.title), plain(&text.heading)];
+        let content = plain(&text.content);
         let headings: Vec<&str> = headings.iter().flat_map(|heading| parts(heading)).collect();
         if self.is_bot_check(text, &headings, &content) {
             Some(Flaw::BotCheck)

@@ -137,7 +137,8 @@ impl<'a> Cursor<'a> {
     fn tag(&mut self) -> Option<StartTag<'a>> {
         let start = self.at;
         self.skip(|byte| !ends_name(byte));
-        let (name, rest) = (Name::new(&self.html.as_bytes()[start..self.at]), &self.html[self.at..]);
+        let name = Name::new(&self.html.as_bytes()[start..self.at]);
+        let rest = &self.html[self.at..];
         let mut attributes_end = self.at;
         while self.attribute().is_some() {
             attributes_end = self.at;
@@ -198,7 +199,9 @@ fn text_length(text: &[u8], name: &[u8]) -> usize {
             own.eq_ignore_ascii_case(name) && rest.first().is_some_and(|byte| ends_name(*byte))
         })
     };
-    let (is_script, mut comment_end, mut is_nested) = (name.eq_ignore_ascii_case(b"script"), 0, false);
+    let is_script = name.eq_ignore_ascii_case(b"script");
+    let mut comment_end = 0;
+    let mut is_nested = false;
     for at in memchr::memchr_iter(b'<', text) {
         let is_in_comment = at < comment_end;
         is_nested &= is_in_comment;
@@ -233,7 +236,8 @@ mod tests {
     }
 
     fn by_a_full_tokenizer(html: &str) -> Vec<(String, Option<String>)> {
-        let (mut tokenizer, mut tags) = (Tokenizer::new(html), Vec::new());
+        let mut tokenizer = Tokenizer::new(html);
+        let mut tags = Vec::new();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         while let Some(Ok(token)) = tokenizer.next() {
             let Token::StartTag(tag) = token else { continue };

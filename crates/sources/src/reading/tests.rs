@@ -59,7 +59,8 @@ fn articles_about_them_short_pages_and_pages_with_a_login_box_are_not() {
 #[test]
 fn a_forum_that_has_its_posts_in_noscript_beside_a_hidden_login_form_is_read_by_them() {
     let thread = |post: &str| read(&format!("<title>Forum</title><noscript><p>{}</noscript>{FORM}", post.repeat(30)));
-    let (one, other) = (thread("The pump hums at night. "), thread("The valve drips by day. "));
+    let one = thread("The pump hums at night. ");
+    let other = thread("The valve drips by day. ");
     assert_eq!(one.flaw, None);
     assert!(one.text != other.text && one.content_hash != other.content_hash);
     assert_eq!(thread("").flaw, Some(LoginForm));
@@ -70,7 +71,8 @@ fn a_notice_has_one_content_hash_whatever_its_menu_address_and_time() {
     let notice = |menu, path, id| {
         read(&format!("<nav>{menu}</nav><p>We will soon be back with {path} and all the rest. Ref {id}"))
     };
-    let (one, other) = (notice("A", "/a", "7f3a91c2"), notice("B", "/b/c", "09:41:07"));
+    let one = notice("A", "/a", "7f3a91c2");
+    let other = notice("B", "/b/c", "09:41:07");
     assert!(one.content_hash == other.content_hash && one.text != other.text);
     assert_ne!(read("<p>It costs 12").content_hash, read("<p>It costs 13").content_hash);
 }

@@ -118,7 +118,8 @@ impl PageText {
     }
 
     fn add(&mut self, text: &str) {
-        let (chars, position) = (length(text), &self.position);
+        let chars = length(text);
+        let position = &self.position;
         self.all.push_str(text);
         self.chars = self.chars.saturating_add(chars);
         if !position.is_content() {

@@ -26,7 +26,8 @@ fn names_an_action(name: &str) -> bool {
         VERBS.iter().any(|verb| word.strip_prefix(verb).is_some_and(|object| OBJECTS.contains(&object)))
     };
     let is_logout = |run: &[String]| LOGOUTS.iter().any(|logout| run.concat() == *logout);
-    let (stem, all) = (words(name.split('.').next().unwrap_or_default()), words(&name));
+    let stem = words(name.split('.').next().unwrap_or_default());
+    let all = words(&name);
     (stem.len() <= 2 && stem.iter().any(is_verb)) || all.windows(1).chain(all.windows(2)).any(is_logout)
 }
 

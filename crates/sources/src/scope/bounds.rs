@@ -53,7 +53,8 @@ impl Bounds {
     }
 
     fn is_in_scope(&self, url: &WebUrl) -> bool {
-        let (site, own) = (url.site(), self.root.site());
+        let site = url.site();
+        let own = self.root.site();
         match self.scope {
             // Only API calls are narrowed, and their callers take `www.HOST` and `HOST` for one site.
             Scope::Host if self.narrowing.is_some() => without_www(site) == without_www(own),

@@ -19,11 +19,13 @@ impl Store {
         if bodies.iter().map(|body| body.len()).sum::<usize>() < MIN_STAGED_BYTES {
             return Ok(false);
         }
-        let (mut start, mut bytes) = (0, 0);
+        let mut start = 0;
+        let mut bytes = 0;
         for (at, body) in bodies.iter().enumerate() {
             bytes += body.len();
             if bytes >= STATEMENT_BYTES || at + 1 == bodies.len() {
-                let (hashes, bodies) = (hashes[start..=at].to_vec(), bodies[start..=at].to_vec());
+                let hashes = hashes[start..=at].to_vec();
+                let bodies = bodies[start..=at].to_vec();
                 let sql = "select pgtrawl.stage_bodies($1, $2, $3)";
                 self.rows_for(PoolKind::Recording, sql, &[&token.0, &hashes, &bodies]).await?;
                 (start, bytes) = (at + 1, 0);

@@ -67,7 +67,8 @@ impl Store {
 
     /// For each conversion, whether it is kept, and with its chunks if there is a `recipe`.
     pub async fn has_texts(&self, keys: &[Key], recipe: Option<Key>) -> Result<Vec<bool>, StoreError> {
-        let (keys, recipe) = (uuids(keys.iter().copied()), uuids(recipe));
+        let keys = uuids(keys.iter().copied());
+        let recipe = uuids(recipe);
         let sql = "select array(select case
                        when $2[1] is null then (select true from pgtrawl.conversions where key = wanted)
                        else (select true from pgtrawl.chunkings where conversion = wanted and recipe = $2[1])
@@ -126,8 +127,8 @@ impl Store {
 
     pub async fn keep_chunks<T: Serialize>(&self, chunks: &[(Key, &[T])], recipe: Key) -> Result<(), StoreError> {
         let lists: Vec<String> = chunks.iter().map(|(_, chunks)| json(chunks)).collect();
-        let (keys, lists) =
-            (uuids(chunks.iter().map(|(key, _)| *key)), Vec::from_iter(lists.iter().map(String::as_str)));
+        let keys = uuids(chunks.iter().map(|(key, _)| *key));
+        let lists = Vec::from_iter(lists.iter().map(String::as_str));
         let sql = "insert into pgtrawl.chunkings select key, $2, chunks from unnest($1, $3) t (key, chunks)
                    order by key on conflict do nothing";
         self.rows(sql, &[&keys, &uuid_of(recipe), &lists]).await.map(drop)

@@ -111,7 +111,8 @@ impl Store {
         let fetch_kinds: Vec<&str> = profile.fetch_kinds.iter().map(|fetch_kind| fetch_kind.name()).collect();
         let sql = "insert into pgtrawl.workers (name, fetch_kinds, shards, only_run, concurrency, expires_at)
                    values ($1, $2, $3, $4, $5, clock_timestamp() + pgtrawl.milliseconds($6)) returning token";
-        let (run, concurrency) = (profile.only_run.map(|run| run.0), profile.concurrency as i32);
+        let run = profile.only_run.map(|run| run.0);
+        let concurrency = profile.concurrency as i32;
         self.value(sql, &[&profile.name, &fetch_kinds, &profile.shards, &run, &concurrency, &millis(lease)])
             .await
             .map(Token)
@@ -151,7 +152,8 @@ impl Store {
         takes_poison: bool,
     ) -> Result<(Claim, Instant), StoreError> {
         let connection = self.connection(PoolKind::Urgent).await?;
-        let (sql, sent) = ("select pgtrawl.claim($1, $2::jsonb, $3, $4)", Instant::now());
+        let sql = "select pgtrawl.claim($1, $2::jsonb, $3, $4)";
+        let sent = Instant::now();
         let rows =
             self.send(&connection, sql, &[&token.0, &json(&leased_slots), &(free_slots as i32), &takes_poison]).await?;
         let Json(claim) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;

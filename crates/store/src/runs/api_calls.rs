@@ -102,7 +102,9 @@ pub struct CallStatus {
 
 impl Store {
     pub async fn open_call(&self, new: &NewCall<'_>) -> Result<CallOpening, StoreError> {
-        let (kind, seeds, formats) = (json(&new.kind), json(&new.seeds), json(&new.formats));
+        let kind = json(&new.kind);
+        let seeds = json(&new.seeds);
+        let formats = json(&new.formats);
         let subscription = json(&new.subscription);
         let fingerprint = Digest::of([&*kind, &seeds, &formats, &subscription].concat().as_bytes()).to_string();
         let key = new.idempotency_key.map(|key| uuid_of(Key::of(key)).to_string());

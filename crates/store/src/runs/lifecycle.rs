@@ -181,8 +181,10 @@ pub struct RunTotals {
 impl Store {
     /// Opens a run with its seeds and first jobs, unless the corpus has an unfinished one.
     pub async fn open_run(&self, new: &NewRun<'_>) -> Result<(Opening, Run), StoreError> {
-        let (rules, limits, seeds, asks) =
-            (json(&new.config.rules), json(&new.config.limits), new.seed_rows(), by_queue(&new.asks));
+        let rules = json(&new.config.rules);
+        let limits = json(&new.config.limits);
+        let seeds = new.seed_rows();
+        let asks = by_queue(&new.asks);
         let sql = "select json_build_array(outcome, run_no)
                    from pgtrawl.open_run($1, $2, $3, $4::jsonb, $5::jsonb, $6::json, $7::jsonb, $8, $9, $10)";
         let id = Uuid::new_v4();

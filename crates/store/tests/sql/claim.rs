@@ -18,7 +18,9 @@ fn report(queue: i64, run: i32, released: &[i32], wants: u32) -> Value {
 #[test]
 fn jobs_come_in_order_up_to_the_cap_and_a_slot_that_is_given_back_goes_to_the_next_worker() {
     let db = Fixture::new();
-    let (run, first, second) = (db.run("c", &json!({"per_host": 3})), db.worker(), db.worker());
+    let run = db.run("c", &json!({"per_host": 3}));
+    let first = db.worker();
+    let second = db.worker();
     let queue = db.queue(run, "a", 10);
     assert_eq!(db.claim(first, 8), [1, 2, 3]);
     assert_eq!(db.claim(second, 8), NONE);
@@ -33,7 +35,8 @@ fn workers_that_claim_at_once_never_pass_the_cap_or_share_a_job() {
     let runs = ["one", "two"].map(|corpus| db.run(corpus, &json!({"per_host": 5})));
     let tokens: Vec<i64> = (0..8).map(|_| db.worker()).collect();
     for round in 0..10 {
-        let (host, start) = (format!("host{round}"), Barrier::new(tokens.len()));
+        let host = format!("host{round}");
+        let start = Barrier::new(tokens.len());
         for run in runs {
             db.queue(run, &host, 20);
         }
@@ -62,7 +65,8 @@ fn the_strictest_cap_of_the_open_runs_holds_for_all() {
 #[test]
 fn a_saturated_host_does_not_hold_up_another() {
     let db = Fixture::new();
-    let (run, token) = (db.run("c", &json!({"per_host": 1})), db.worker());
+    let run = db.run("c", &json!({"per_host": 1}));
+    let token = db.worker();
     db.queue(run, "a", 1000);
     assert_eq!(db.claim(token, 4), [1]);
     db.queue(run, "b", 2);
@@ -73,7 +77,8 @@ fn a_saturated_host_does_not_hold_up_another() {
 #[test]
 fn a_kept_slot_is_topped_up_until_its_host_is_paused() {
     let db = Fixture::new();
-    let (run, token) = (db.run("c", &json!({"per_host": 1})), db.worker());
+    let run = db.run("c", &json!({"per_host": 1}));
+    let token = db.worker();
     let queue = db.queue(run, "a", 10);
     db.claim(token, 1);
     assert_eq!(jobs_of(&db.claim_with(token, &report(queue, run, &[], 2), 0)), [2, 3]);
@@ -87,7 +92,8 @@ fn a_kept_slot_is_topped_up_until_its_host_is_paused() {
 #[test]
 fn a_paced_host_gives_one_start_for_each_interval() {
     let db = Fixture::new();
-    let (run, token) = (db.run("c", &json!({"per_host": 4, "rate": 0.01})), db.worker());
+    let run = db.run("c", &json!({"per_host": 4, "rate": 0.01}));
+    let token = db.worker();
     db.queue(run, "a", 10);
     assert_eq!(db.claim(token, 4), [1]);
     assert_eq!(db.claim(token, 3), NONE);
@@ -98,7 +104,8 @@ fn a_paced_host_gives_one_start_for_each_interval() {
 #[test]
 fn the_budget_bounds_the_jobs_that_are_handed_out() {
     let db = Fixture::new();
-    let (run, token) = (db.run("c", &json!({"per_host": 4, "budget": 3})), db.worker());
+    let run = db.run("c", &json!({"per_host": 4, "budget": 3}));
+    let token = db.worker();
     db.queue(run, "a", 10);
     assert_eq!(db.claim(token, 4), [1, 2, 3]);
     assert_eq!(db.claim(token, 1), NONE);

@@ -33,7 +33,9 @@ fn every_function_that_takes_a_token_refuses_a_stale_one() {
 #[test]
 fn a_dead_workers_slots_jobs_and_run_go_to_the_worker_that_reaps_it() {
     let db = Fixture::new();
-    let (run, dead, live) = (db.run("c", &json!({"per_host": 2})), db.worker(), db.worker());
+    let run = db.run("c", &json!({"per_host": 2}));
+    let dead = db.worker();
+    let live = db.worker();
     let poll = |token: i64| db.get::<String>(query_scalar("select poll($1)::text").bind(token));
     db.queue(run, "a", 5);
     poll(dead);

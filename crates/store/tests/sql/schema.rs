@@ -57,7 +57,8 @@ fn the_committed_dump_is_the_schema() {
 fn each_file_defines_what_it_is_named_for_and_passes_postgress_checks() {
     let db = Fixture::new();
     for file in files_in(&path("sql")).iter().flat_map(|topic| files_in(topic)) {
-        let (name, sql) = (file.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&file).unwrap());
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        let sql = fs::read_to_string(&file).unwrap();
         let headings = [format!("create or replace function {name}("), format!("create or replace view {name} ")];
         assert!(headings.iter().any(|heading| sql.contains(heading)), "{}", file.display());
         // An upgrade applies them with check_function_bodies off.

@@ -44,8 +44,8 @@ pub(super) fn events_of(run: &Run, calls: &Calls, overruns: &[Overrun]) -> Vec<E
         } else {
             Kind::RateLimitBackoff
         };
-        let (shard, at) =
-            (worker.as_deref().unwrap_or(ALL_SHARDS), Timestamp::from_millisecond(*at_ms).unwrap_or_default());
+        let shard = worker.as_deref().unwrap_or(ALL_SHARDS);
+        let at = Timestamp::from_millisecond(*at_ms).unwrap_or_default();
         note(kind, shard, at, message.clone(), json!({"delay_seconds": *wait_ms as f64 / 1000.0}));
     }
     for Overrun { shard, at, time_limit, jobs_left } in overruns {

@@ -106,7 +106,8 @@ impl Round {
     }
 
     fn findings(&self, subject: &Subject) -> Findings {
-        let (baseline, breakdown) = (self.baseline.figures, self.breakdown());
+        let baseline = self.baseline.figures;
+        let breakdown = self.breakdown();
         let whole = self.shard.as_ref().filter(|_| breakdown.is_none());
         let calls = baseline.api_calls as f64;
         let comparison = Comparison {
@@ -131,7 +132,8 @@ impl Round {
 
 impl Drift {
     fn between(earlier: &Trial, later: &Trial) -> Self {
-        let (earlier, later) = (&earlier.output.items, &later.output.items);
+        let earlier = &earlier.output.items;
+        let later = &later.output.items;
         let added = later.keys().filter(|name| !earlier.contains_key(*name)).count();
         let changed = later.iter().filter(|(name, now)| earlier.get(*name).is_some_and(|then| then != *now)).count();
         Self { added, removed: earlier.len() + added - later.len(), changed }
@@ -140,7 +142,8 @@ impl Drift {
 
 impl Comparison {
     fn verdict(&self) -> Verdict {
-        let (speedup, growth) = (self.speedup_pct.unwrap_or(0.0), self.api_growth_pct.unwrap_or(0.0));
+        let speedup = self.speedup_pct.unwrap_or(0.0);
+        let growth = self.api_growth_pct.unwrap_or(0.0);
         let criteria = [
             (speedup >= MIN_SPEEDUP_PCT, format!("it saved {speedup}% of the time, and {MIN_SPEEDUP_PCT}% are needed")),
             (growth <= MAX_GROWTH_PCT, format!("it made {growth}% more calls, and {MAX_GROWTH_PCT}% are allowed")),
@@ -170,7 +173,8 @@ impl Report {
         let mut order: Vec<usize> = (0..runs.len()).collect();
         let speedup = |at: &usize| runs[*at].comparison.speedup_pct.unwrap_or(0.0);
         order.sort_by(|a, b| speedup(a).total_cmp(&speedup(b)));
-        let (last, breakdown) = (runs.len() - 1, rounds.iter().find_map(Round::breakdown));
+        let last = runs.len() - 1;
+        let breakdown = rounds.iter().find_map(Round::breakdown);
         let middle = if breakdown.is_some() { last } else { order[last / 2] };
         let overall = Findings {
             comparison,
@@ -208,7 +212,8 @@ mod tests {
     #[test]
     fn a_pass_needs_every_criterion_and_the_bounds_themselves_are_enough() {
         let passes = |speedup, growth, output_stable, secondary_rate_limit_regression| {
-            let (speedup_pct, api_growth_pct) = (Some(speedup), Some(growth));
+            let speedup_pct = Some(speedup);
+            let api_growth_pct = Some(growth);
             Comparison { speedup_pct, api_growth_pct, output_stable, secondary_rate_limit_regression }.verdict()
                 == Verdict::Pass
         };

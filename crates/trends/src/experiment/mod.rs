@@ -87,7 +87,8 @@ impl Experiment {
     /// Runs the rounds and writes the report.
     pub async fn run(&self, store: &Store, caller: Caller<'_>) -> Result<(Comparison, Verdict), TrendError> {
         let Self { id, options, subject, config, crawler } = self;
-        let (folder, total) = (options.output_dir.join(id), options.rounds);
+        let folder = options.output_dir.join(id);
+        let total = options.rounds;
         files::check(&self.report_path())?;
         remove_results(&folder)?;
         let bench = Bench { store, subject, config, crawler, caller };

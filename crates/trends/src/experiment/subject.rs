@@ -74,7 +74,8 @@ impl Subject {
     ) -> Result<Output, StoreError> {
         let Self::Github(crawl, earlier) = self else { return manifest(store, run, side).await };
         let trends = crawl.trends(store, run, earlier.as_ref().map(|week| &week.stars)).await?;
-        let (raw, stars) = (format!("{side}-raw.json"), format!("{side}-stars.json"));
+        let raw = format!("{side}-raw.json");
+        let stars = format!("{side}-stars.json");
         let provenance = Provenance {
             calls,
             earlier: earlier.as_ref(),
@@ -84,7 +85,8 @@ impl Subject {
             code_sha: "",
             experiment: Some((side, &folder.join(&raw))),
         };
-        let (payload, snapshot) = (crawl.payload(&trends, &provenance), crawl.snapshot(&trends));
+        let payload = crawl.payload(&trends, &provenance);
+        let snapshot = crawl.snapshot(&trends);
         let mut items = BTreeMap::new();
         for (bucket, ranking) in [("new", &trends.new), ("trending", &trends.trending)] {
             for record in &ranking.records {
@@ -110,7 +112,8 @@ async fn manifest(store: &Store, run: RunNo, side: &str) -> Result<Output, Store
             return Ok(Output { size: Size::Sources { documents: items.len() }, items, files, gap: None });
         }
         for found in page {
-            let (sha256, bytes) = (found.body.sha256, found.body.bytes);
+            let sha256 = found.body.sha256;
+            let bytes = found.body.bytes;
             let row = json!({"url": found.url, "sha256": sha256, "bytes": bytes, "content_type": found.content_type});
             lines.extend(format!("{row}\n").into_bytes());
             items.insert(found.url, sha256);

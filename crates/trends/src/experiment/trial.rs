@@ -84,7 +84,8 @@ impl Bench<'_> {
         config: &RunConfig,
         folder: &Path,
     ) -> Result<Trial, TrendError> {
-        let (corpus, began) = (format!("experiment-{}", Uuid::new_v4()), Instant::now());
+        let corpus = format!("experiment-{}", Uuid::new_v4());
+        let began = Instant::now();
         let enqueue_options =
             EnqueueOptions { corpus: &corpus, restart: false, allow_removals: false, writes_files: false };
         let (_, run) = enqueue(self.store, &self.subject.seeds(), config, enqueue_options).await?;
@@ -111,13 +112,15 @@ impl Bench<'_> {
             let run = store.run(run.no).await?;
             // Workers of other processes must not go on with it while it is read.
             store.stop_run(run.no, "its experiment is over").await?;
-            let (calls, totals) = (store.calls(run.no).await?, store.totals(run.no).await?);
+            let calls = store.calls(run.no).await?;
+            let totals = store.totals(run.no).await?;
             if totals.workers > pool.size() as u64 {
                 self.caller.warn(format_args!("other workers joined the {side} run; stop them for a fair time"));
             }
             let output = subject.output(store, run.no, &calls, side, folder).await?;
             let events = events_of(&run, &calls, &overruns);
-            let (api_calls, rate_limit_events) = (calls.sent, calls.pauses.len());
+            let api_calls = calls.sent;
+            let rate_limit_events = calls.pauses.len();
             Ok(Trial {
                 figures: Figures { wall_clock_s, api_calls, rate_limit_events, shards_used: None, size: output.size },
                 flaw: unfinished(&run).or_else(|| output.gap.clone()).or_else(|| lost_source(&totals)),

@@ -47,7 +47,8 @@ pub struct Explanation {
 impl Explanation {
     /// `asked` is as the user typed it, since the URL of a file in a repository need not be a web address.
     pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
-        let (mut tracer, mut round) = (Tracer::new(asked, address.as_ref()), 0);
+        let mut tracer = Tracer::new(asked, address.as_ref());
+        let mut round = 0;
         let mut replay = Replay::of(store, run).await?;
         let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
         let context = context_of(store, run).await?.tracing(traced);

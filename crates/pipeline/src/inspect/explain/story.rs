@@ -78,7 +78,8 @@ fn status(explanation: &Explanation) -> String {
 }
 
 fn stale(clock: &Clock) -> String {
-    let (since, until) = (humanize::moment(clock.since), clock.until.map(humanize::moment));
+    let since = humanize::moment(clock.since);
+    let until = clock.until.map(humanize::moment);
     let kept = if clock.subject == Subject::Kept {
         format!("It is still a document: {}. ", clock.evidence)
     } else {

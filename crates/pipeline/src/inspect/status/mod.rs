@@ -59,7 +59,8 @@ impl Monitor {
     ) -> Result<Overview, StoreError> {
         let Activity { runs, workers, hosts, host_count } = store.activity(LISTED_HOSTS).await?;
         self.ended.retain(|id, _| runs.iter().any(|run| run.run_id == *id));
-        let (mut statuses, mut corpora) = (Vec::new(), HashSet::new());
+        let mut statuses = Vec::new();
+        let mut corpora = HashSet::new();
         for run in runs {
             let is_latest = corpora.insert(run.corpus.clone());
             if is_wanted(&run, is_latest)

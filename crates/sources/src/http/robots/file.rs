@@ -37,8 +37,11 @@ impl RobotsFile {
     pub(crate) fn parse(bytes: &[u8], user_agent: &str) -> Self {
         let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
         let ours = product_token(user_agent.as_bytes());
-        let (mut own, mut wildcard) = (Group::default(), Group::default());
-        let (mut sitemaps, mut after_rule, mut after_delay) = (Vec::new(), false, false);
+        let mut own = Group::default();
+        let mut wildcard = Group::default();
+        let mut sitemaps = Vec::new();
+        let mut after_rule = false;
+        let mut after_delay = false;
         // Only a rule ends a run of user-agent lines, but a delay binds just the agents named since the last one.
         let mut delay_binds = [false; 2];
         for (name, value) in bytes[..bytes.len().min(MAX_BYTES)].split(|b| matches!(b, b'\n' | b'\r')).filter_map(field)

@@ -41,7 +41,8 @@ async fn read(visit: &Visitor, url: WebUrl, key: Key) -> Arc<Robots> {
 
 /// The answer that holds the file, if there is one, and why it could not be reached, if so.
 async fn last_hop(visit: &Visitor, url: WebUrl) -> (Option<Arc<Answer>>, Option<String>) {
-    let (mut chain, mut unreachable) = (Chain::new(&url, FetchKind::Anonymous), None);
+    let mut chain = Chain::new(&url, FetchKind::Anonymous);
+    let mut unreachable = None;
     loop {
         let mut request = visit.source.request(&chain.hop.url, FetchKind::Anonymous);
         request.is_robots_txt = true;

@@ -24,7 +24,8 @@ impl Index {
         let new = || Self { page: logbook.clone(), ids: BTreeSet::new() };
         // The bare pages serve where robots.txt or a proxy allows no query, and are all that reader 0 recorded.
         let queries: &[&str] = &[ALL_DAYS, ""];
-        let (mut index, mut miss) = (new(), None);
+        let mut index = new();
+        let mut miss = None;
         for query in queries {
             visit.step.failures.clear();
             miss = index.read(visit, logbook, query, None).await.err();

@@ -88,7 +88,7 @@ async fn keep_entry(visit: &mut Visitor, url: &WebUrl) -> Result<(), Miss> {
     let source = Arc::clone(&visit.source);
     let may_hop = |to: &WebUrl| admit(&source, url, to);
     let parse = |landing: &Landing, body: Vec<u8>| {
-        let page = EntryPage::parse(&decode(&body, &landing.reply.content_type), 1);
+        let page = EntryPage::parse(&decode(&body, &landing.reply.content_type));
         let id =
             address::entry_id(&landing.url, &landing.url).filter(|_| page.shows_an_entry() || page.notice.is_some());
         Ok((id.ok_or("it shows no logbook entry")?, page, landing.reply.links.unpack()))

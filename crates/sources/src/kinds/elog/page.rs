@@ -49,13 +49,11 @@ struct Reader {
     /// An attribute that awaits its value.
     name: Option<String>,
     is_past_head: bool,
-    /// Reader 0 knew neither drafts nor `Format` classes.
-    version: u32,
 }
 
 impl EntryPage {
-    pub(super) fn parse(html: &str, version: u32) -> Self {
-        let mut reader = Reader { version, ..Reader::default() };
+    pub(super) fn parse(html: &str) -> Self {
+        let mut reader = Reader::default();
         for token in spaced_tokens(&html.replace("\r\n", "\n").replace('\r', "\n")) {
             match token {
                 Token::Start(tag) => reader.open(&tag),
@@ -73,7 +71,8 @@ impl EntryPage {
 
     fn add_field(&mut self, name: &str, value: &str) {
         let one_line = |text: &str| printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
-        let (name, value) = (one_line(name.trim_end_matches(':')), one_line(value));
+        let name = one_line(name.trim_end_matches(':'));
+        let value = one_line(value);
         if !name.is_empty() && !value.is_empty() {
             self.fields.push((name, value));
         }
@@ -91,7 +90,7 @@ impl Reader {
             }
             (Some(Cell { purpose: Purpose::Label, .. }), "table") => self.cell = None,
             // In any language, the notice above a draft is the one with a button.
-            (Some(Cell { purpose: Purpose::Notice, .. }), "input") => self.page.is_draft = self.version > 0,
+            (Some(Cell { purpose: Purpose::Notice, .. }), "input") => self.page.is_draft = true,
             (Some(Cell { purpose: Purpose::Head, .. }), "a") => {
                 self.page.thread.extend(attribute("href").map(Into::into))
             }
@@ -128,16 +127,16 @@ impl Reader {
             "errormsg" => Some(Purpose::Notice),
             _ => None,
         });
-        let is_formatted = self.is_past_head && self.version > 0;
         match self.name {
-            Some(_) if is_formatted || by_class.is_none() => Some(Purpose::Value),
-            _ => by_class.or(is_formatted.then_some(Purpose::Label)),
+            Some(_) if self.is_past_head || by_class.is_none() => Some(Purpose::Value),
+            _ => by_class.or(self.is_past_head.then_some(Purpose::Label)),
         }
     }
 
     fn end_cell(&mut self) {
         let Some(Cell { purpose, text, .. }) = self.cell.take() else { return };
-        let (name, text) = (self.name.take(), text.trim_end().trim_start_matches('\n'));
+        let name = self.name.take();
+        let text = text.trim_end().trim_start_matches('\n');
         match purpose {
             Purpose::Head => {
                 self.is_past_head = true;
@@ -195,9 +194,7 @@ mod tests {
     use super::*;
 
     fn message(html: &str) -> String {
-        EntryPage::parse(&format!("<table><tr><td class=messageframe>{html}</td></tr></table>footer"), 1)
-            .message
-            .unwrap()
+        EntryPage::parse(&format!("<table><tr><td class=messageframe>{html}</td></tr></table>footer")).message.unwrap()
     }
 
     #[test]
@@ -208,7 +205,6 @@ mod tests {
              <td class=attribname>Author:<td class=attribvalue>\nA &amp; B&nbsp;<td class=attribname>Fixed:</td>\
              <td class=attribvalue><input type=checkbox checked></td><tr><td class=attribname>Type:<td>&nbsp;</table>\
              <tr><td class=messageframe>Text<tr><td class=attribname>Attachment 1:<td>a.txt<td class=messageframe>More",
-            1,
         );
         let fields: Vec<String> = page.fields.iter().map(|(name, value)| format!("{name}={value}")).collect();
         assert_eq!(fields, ["Entry time=1 May 09:30", "Reply to this=8 9", "Author=A & B", "Fixed=yes"]);
@@ -227,7 +223,7 @@ mod tests {
 
     #[test]
     fn a_deleted_entry_has_a_notice_and_nothing_else() {
-        let page = EntryPage::parse("<table><tr><td class=errormsg>This entry has been deleted</table>", 1);
+        let page = EntryPage::parse("<table><tr><td class=errormsg>This entry has been deleted</table>");
         assert!(!page.shows_an_entry() && page.notice.is_some());
     }
 }

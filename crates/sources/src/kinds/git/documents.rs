@@ -75,7 +75,8 @@ mod tests {
         let files: Vec<_> = paths.iter().map(|path| json!({"path": path, "body": PackedBody::new(b"x").id})).collect();
         let stored =
             json!({"reader": reader, "reference": "main", "layout": Layout::new(mkdocs.as_bytes()), "files": files});
-        let (repository, snapshot) = (parse_address(remote).unwrap(), serde_json::from_value(stored).unwrap());
+        let repository = parse_address(remote).unwrap();
+        let snapshot = serde_json::from_value(stored).unwrap();
         let documents = Documents::new(&repository, &snapshot);
         snapshot.files.iter().map(|file| documents.of(file)).collect()
     }

@@ -58,7 +58,8 @@ pub struct TopicCount {
 
 /// `documents` are the bodies of a run's documents, by URL. One that is absent counts as a failure.
 pub fn fan_in(search: &GithubSearch, documents: &HashMap<String, Vec<u8>>, prior: Option<Prior<'_>>) -> Trends {
-    let (mut trends, mut failed_names) = (Trends::default(), HashSet::new());
+    let mut trends = Trends::default();
+    let mut failed_names = HashSet::new();
     for bucket in Bucket::all_of(search) {
         let unfinished =
             || Findings { failures: vec![format!("{} did not finish", bucket.shard())], ..Findings::default() };

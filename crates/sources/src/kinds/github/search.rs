@@ -73,7 +73,9 @@ pub(super) async fn search(visit: &mut Visitor, search: &GithubSearch, url: &Web
 
 /// One query's items. A page that fails ends the query, and the earlier pages are kept.
 async fn results(visit: &mut Visitor, search: &GithubSearch, bucket: Bucket, query: &str) -> Vec<Value> {
-    let (most, mut items, mut next) = (search.max_results as usize, Vec::new(), None);
+    let most = search.max_results as usize;
+    let mut items = Vec::new();
+    let mut next = None;
     let encoded: String = byte_serialize(query.as_bytes()).collect();
     for number in 1..=most.div_ceil(PAGE_SIZE) {
         let built =

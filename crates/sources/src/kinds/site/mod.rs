@@ -101,7 +101,8 @@ impl Site {
 
     /// Puts a list of the step's URLs in the place of its document and entries.
     fn make_list(&self, visit: &mut Visitor) {
-        let (start, entries) = (visit.step.documents.pop(), std::mem::take(&mut visit.step.next));
+        let start = visit.step.documents.pop();
+        let entries = std::mem::take(&mut visit.step.next);
         let mut seen = HashSet::new();
         let urls = start.iter().map(|page| page.url.as_str()).chain(entries.iter().map(Entry::url));
         let urls: Vec<&str> = urls.filter(|url| seen.insert(*url)).collect();
@@ -162,7 +163,9 @@ mod tests {
         let url = |text| WebUrl::parse(text).unwrap();
         let site = Site { sitemap: SitemapUse::Include, ..Site::page(url("http://a.test/")) };
         let source = Source::new(site.seed(), &Arc::new(RunContext::new(Rules::default())));
-        let (mut visit, mut supply, mut asked) = (source.visit(Entry::SEED), None, Vec::new());
+        let mut visit = source.visit(Entry::SEED);
+        let mut supply = None;
+        let mut asked = Vec::new();
         while let Turn::Needs(Need::Answer(request)) = visit.advance(supply) {
             assert!(request.public_only && request.fetch_kind == FetchKind::Anonymous, "{request:?}");
             assert!(request.token.is_none() && request.headers.is_empty(), "{request:?}");

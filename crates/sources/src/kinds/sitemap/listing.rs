@@ -79,8 +79,11 @@ fn from_xml(text: &str) -> Result<Listing, BadListing> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().allow_dangling_amp = true;
     reader.config_mut().expand_empty_elements = true;
-    let (mut listing, mut item, mut value) = (Listing::default(), Item::default(), String::new());
-    let (mut depth, mut item_depth) = (0_usize, 2);
+    let mut listing = Listing::default();
+    let mut item = Item::default();
+    let mut value = String::new();
+    let mut depth = 0_usize;
+    let mut item_depth = 2;
     loop {
         match reader.read_event()? {
             Event::Start(element) => {

@@ -16,7 +16,8 @@ pub(super) fn of(root: &WebUrl, title: &str, folders: &[Folder], base: &Metadata
         let is_outdone = |(stem, rank)| {
             files.iter().filter_map(|other| as_slides(other)).any(|other| other.0 == stem && other.1 < rank)
         };
-        let (name, media) = (&file.filename.0, Media::of(&file.content_type.0));
+        let name = &file.filename.0;
+        let media = Media::of(&file.content_type.0);
         let may_be_document = media.is_document() || pgtrawl_model::names_a_convertible(name) || name.ends_with(".md");
         !name.is_empty() && may_be_document && !names_an_asset(name) && !as_slides(file).is_some_and(is_outdone)
     };
