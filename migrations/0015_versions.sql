@@ -160,20 +160,22 @@ where r.is_partial
 on conflict do nothing;
 
 alter table page_versions add primary key (key, since, is_stand_in);
-create index page_versions_by_run on page_versions (corpus, since);
+-- `corpus is not null` always holds. It closes these indexes to a lookup by `key` and `since`, for which the planner would
+-- take them while a table has no statistics, and then read the whole run each time.
+create index page_versions_by_run on page_versions (corpus, since) where corpus is not null;
 create index page_versions_ended on page_versions (corpus, until) where until is not null;
 create index page_versions_by_body on page_versions (body) where body is not null;
 create index page_versions_with_parts on page_versions (has_parts) where has_parts;
 
 alter table document_versions add primary key (key, since);
-create index document_versions_by_run on document_versions (corpus, since);
+create index document_versions_by_run on document_versions (corpus, since) where corpus is not null;
 create index document_versions_ended on document_versions (corpus, until) where until is not null;
 -- A whole URL can outgrow an index entry.
 create index document_versions_by_url on document_versions (corpus, left(url, 600));
 create index document_versions_by_body on document_versions (sha256);
 create index document_versions_by_conversion on document_versions (conversion) where conversion is not null;
 
-create index omissions_by_run on omissions (corpus, since);
+create index omissions_by_run on omissions (corpus, since) where corpus is not null;
 
 -- What a run's planner has counted, since that is in no table of the run's own any more.
 alter table backlogs rename to tallies;

@@ -116,7 +116,7 @@ table document_versions (
 );
 CREATE INDEX document_versions_by_body ON document_versions USING btree (sha256);
 CREATE INDEX document_versions_by_conversion ON document_versions USING btree (conversion) WHERE conversion IS NOT NULL;
-CREATE INDEX document_versions_by_run ON document_versions USING btree (corpus, since);
+CREATE INDEX document_versions_by_run ON document_versions USING btree (corpus, since) WHERE corpus IS NOT NULL;
 CREATE INDEX document_versions_by_url ON document_versions USING btree (corpus, "left"(url, 600));
 CREATE INDEX document_versions_ended ON document_versions USING btree (corpus, until) WHERE until IS NOT NULL;
 
@@ -180,7 +180,7 @@ table omissions (
     seed text,
     PRIMARY KEY (key, since)
 );
-CREATE INDEX omissions_by_run ON omissions USING btree (corpus, since);
+CREATE INDEX omissions_by_run ON omissions USING btree (corpus, since) WHERE corpus IS NOT NULL;
 
 table page_versions (
     key uuid not null,
@@ -203,7 +203,7 @@ table page_versions (
     PRIMARY KEY (key, since, is_stand_in)
 ) with (toast_tuple_target=8160);
 CREATE INDEX page_versions_by_body ON page_versions USING btree (body) WHERE body IS NOT NULL;
-CREATE INDEX page_versions_by_run ON page_versions USING btree (corpus, since);
+CREATE INDEX page_versions_by_run ON page_versions USING btree (corpus, since) WHERE corpus IS NOT NULL;
 CREATE INDEX page_versions_ended ON page_versions USING btree (corpus, until) WHERE until IS NOT NULL;
 CREATE INDEX page_versions_with_parts ON page_versions USING btree (has_parts) WHERE has_parts;
 

@@ -124,3 +124,14 @@ fn every_table_has_a_primary_key_so_that_a_publication_of_all_tables_refuses_not
                and not exists (select from pg_index where indrelid = c.oid and indisprimary)";
     assert_eq!(database.sql(sql), "");
 }
+
+#[test]
+fn a_runs_version_is_found_by_its_key_before_the_table_has_statistics() {
+    let database = Database::shared();
+    open(&database).unwrap();
+    for table in ["page_versions", "document_versions", "omissions"] {
+        let lookup = format!("select * from pgtrawl.{table} where key = md5('')::uuid and since = 1");
+        let plan = database.sql(&format!("set enable_seqscan = off; explain {lookup}"));
+        assert!(plan.contains(&format!("{table}_pkey")), "{plan}");
+    }
+}
