@@ -46,6 +46,8 @@ struct Memo {
 struct SharedVisit {
     /// Without its entries.
     step: Box<Step>,
+    /// Its document's URL. Whether that lies under the seed differs within an overlap.
+    landing: Option<WebUrl>,
     links: Box<[u32]>,
 }
 
@@ -94,6 +96,9 @@ impl Overlaps {
         let is_new = |at: &usize| !admitted.contains_link(number, *at, || memo.links[*at].0);
         let links = page.links.iter().map(|at| *at as usize).filter(is_new);
         let mut step = page.step.clone();
+        if let Some((traits, landing)) = step.traits.as_mut().zip(page.landing.as_ref()) {
+            traits.is_under_seed = descent.lineage.bounds.is_in_folder(landing);
+        }
         step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below.clone()))).collect();
         Some(step)
     }
@@ -118,7 +123,8 @@ impl Overlaps {
         });
         // What is left out has been told once.
         let omitted = std::mem::take(&mut step.omitted);
-        let page = SharedVisit { links: links.collect(), step: Box::new(step.clone()) };
+        let landing = step.documents.first().and_then(|document| WebUrl::parse(&document.url).ok());
+        let page = SharedVisit { links: links.collect(), landing, step: Box::new(step.clone()) };
         step.omitted = omitted;
         memo.pages.insert(page_key(seed, entry, descent), page);
         step.next = next;

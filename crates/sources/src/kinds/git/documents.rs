@@ -71,10 +71,9 @@ mod tests {
     use super::super::layout::Layout;
     use super::*;
 
-    fn documents(remote: &str, reader: u32, mkdocs: &str, paths: &[&str]) -> Vec<Document> {
+    fn documents(remote: &str, mkdocs: &str, paths: &[&str]) -> Vec<Document> {
         let files: Vec<_> = paths.iter().map(|path| json!({"path": path, "body": PackedBody::new(b"x").id})).collect();
-        let stored =
-            json!({"reader": reader, "reference": "main", "layout": Layout::new(mkdocs.as_bytes()), "files": files});
+        let stored = json!({"reference": "main", "layout": Layout::new(mkdocs.as_bytes()), "files": files});
         let repository = parse_address(remote).unwrap();
         let snapshot = serde_json::from_value(stored).unwrap();
         let documents = Documents::new(&repository, &snapshot);
@@ -84,9 +83,7 @@ mod tests {
     #[test]
     fn a_page_has_its_published_url_and_a_title_and_code_has_a_blob_url() {
         let paths = ["docs/a/first_STEPS.md", "src/a b.rs"];
-        let [page, code] = &documents("gitlab.a.org/g/r.git", 1, "site_url: http://d.org", &paths)[..] else {
-            panic!()
-        };
+        let [page, code] = &documents("gitlab.a.org/g/r.git", "site_url: http://d.org", &paths)[..] else { panic!() };
         assert_eq!((&*page.url, &*page.metadata["title"]), ("http://d.org/a/first_STEPS", "First Steps"));
         assert_eq!(
             (&*code.url, &*code.metadata["parent"]),
@@ -97,7 +94,7 @@ mod tests {
     #[test]
     fn without_directory_urls_a_readme_is_the_index_unless_there_is_one() {
         let paths = ["docs/a b.md", "docs/x/README.md", "docs/README.md", "docs/index.md"];
-        let found = documents("a.org/r", 1, "site_url: http://d.org\nuse_directory_urls: false", &paths);
+        let found = documents("a.org/r", "site_url: http://d.org\nuse_directory_urls: false", &paths);
         assert_eq!(
             found.iter().map(|document| &document.url).collect::<Vec<_>>(),
             [
@@ -106,15 +103,6 @@ mod tests {
                 "https://a.org/r/blob/main/docs/README.md",
                 "http://d.org/index.html"
             ]
-        );
-    }
-
-    #[test]
-    fn a_snapshot_of_the_first_release_keeps_its_urls() {
-        let url = |reader| documents("codeberg.org/o/r", reader, "", &["a b.py"]).remove(0).url;
-        assert_eq!(
-            [0, 1].map(url),
-            ["https://codeberg.org/o/r/blob/main/a b.py", "https://codeberg.org/o/r/src/branch/main/a%20b.py"]
         );
     }
 }
