@@ -219,7 +219,8 @@ impl Soak {
         let Self { sandbox, sites, faults, .. } = self;
         sites.iter().for_each(Site::forget);
         let seeds: Vec<String> = sites.iter().map(|site| site.url("/0")).collect();
-        sandbox.ok(&format!("enqueue {} --per-host {CAP} --depth 9 --chunks", seeds.join(" ")));
+        // Two hosts can have the same generated page by chance, and a merged copy would count as lost.
+        sandbox.ok(&format!("enqueue {} --per-host {CAP} --depth 9 --chunks --keep-duplicates", seeds.join(" ")));
 
         let began = Instant::now();
         let mut fleet = Fleet::start(sandbox);
