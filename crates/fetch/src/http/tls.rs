@@ -31,7 +31,7 @@ pub(super) struct Identity {
     key: Vec<u8>,
 }
 
-/// Connectors are made on first use and then shared, since reading authorities takes longer than a small crawl.
+/// Connectors are shared, since reading authorities takes longer than a small crawl.
 pub(super) struct Tls {
     /// The bundles that are named for Python or curl, in PEM.
     extra_bundles: Vec<Vec<u8>>,
@@ -52,7 +52,13 @@ impl Tls {
         // All three variables often name one file.
         extra_bundles.dedup();
         extra_bundles.retain(|bundle| Some(bundle) != system.as_ref());
-        Ok(Self { extra_bundles, connectors: Mutex::default(), unused: OnceLock::new() })
+        let tls = Self { extra_bundles, connectors: Mutex::default(), unused: OnceLock::new() };
+        // The usual connector is made now. Made for a paced request, it would send that one late, too close to the next.
+        match tls.connector(None, true) {
+            Ok(connector) => _ = tls.unused.get_or_init(|| connector),
+            Err(error) => tracing::debug!(?error, "each https request will report this"),
+        }
+        Ok(tls)
     }
 
     pub(super) fn connector(&self, identity: Option<&Identity>, offers_http2: bool) -> Result<TlsConnector, SendError> {
