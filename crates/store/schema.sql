@@ -742,7 +742,7 @@ function feed_page(p_corpus text, p_consumer text, p_chunks boolean, p_cursor js
 function fence(p_token bigint) returns void;
 function final_answer(p_run integer, p_key uuid) returns SETOF answers;
 function findings(p_run integer, p_limit integer) returns json;
-function finish_task(p_token bigint, p_id bigint, p_retry_ms bigint) returns void;
+function finish_task(p_token bigint, p_id bigint, p_due_ms bigint, p_has_failed boolean) returns void;
 function finish_walk(p_token bigint, p_run integer, p_unfound uuid[], p_reused bigint, p_documents bigint) returns void;
 function forget_erased_deletes(p_corpus text) returns void;
 function forget_judgement(r runs) returns void;

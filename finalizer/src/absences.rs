@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pgtrawl_model::{Cause, Document, Media, Removal, Rules, Seed, WebUrl};
-use pgtrawl_reference::{CrawlResult, walk};
+use pgtrawl_reference::CrawlResult;
 use pgtrawl_sources::{Causes, Lead, PageHeaders, RunContext, Selection, profile_of, read_page, source_name};
 use pgtrawl_store::{Missing, Recording, Run, RunNo, Store, StoreError};
 
@@ -126,7 +126,7 @@ impl<'a> Nights<'a> {
         let context = RunContext::new(Rules { grace_ms: 0, allow_private, ..rules.clone() });
         let seeds: Vec<Seed> = changed.values().map(|(seed, _)| seed.clone()).collect();
         let would_be =
-            walk(&seeds, context, &mut Replay::new(store, Recording::published(self.previous.no)), |_| {}).await?;
+            Replay::new(store, Recording::published(self.previous.no)).walk(&seeds, context, &mut |_| {}).await?;
         let decision = |document: &Missing| Some((document.url.clone(), changed.get(&document.seed)?.1));
         Ok(missing
             .iter()

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use pgtrawl_model::{Difference, DifferenceKind, Digest, Document, Key, Request, Seed};
-use pgtrawl_reference::{CrawlResult, Visited, walk};
+use pgtrawl_reference::{CrawlResult, Visited};
 use pgtrawl_sources::Causes;
 use pgtrawl_store::{Run, RunNo, Store, StoreError, StoredDocument};
 
@@ -37,9 +37,9 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     let context = context_of(store, run).await?.tracing(traced.clone());
     let mut replay = Replay::of(store, run).await?;
     let mut causes = Causes::new(traced);
-    let onlooker = |Visited { round, seed, entry, step, .. }: Visited<'_>| causes.see(round, seed, entry, step);
+    let mut onlooker = |Visited { round, seed, entry, step, .. }: Visited<'_>| causes.see(round, seed, entry, step);
     let (crawled, bodiless) =
-        tokio::try_join!(walk(&seeds, context, &mut replay, onlooker), store.documents_without_body(run.no))?;
+        tokio::try_join!(replay.walk(&seeds, context, &mut onlooker), store.documents_without_body(run.no))?;
     let selection = &crawled.selection;
     store.note_label_conflicts(run.no, &selection.warnings).await?;
 

@@ -20,4 +20,4 @@ pub use error::FinalizeError;
 pub use publish::{Checks, Verdict, finalize, verify_and_judge};
 pub use replay::{Replay, context_of};
 pub use stored_corpus::{ScanTask, StoredCorpus};
-pub use texts::load_chunking;
+pub use texts::{load_chunking, settle as settle_texts};

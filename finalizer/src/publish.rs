@@ -58,7 +58,10 @@ pub async fn finalize(
         store.fail_run(run.no, RunFailure::EverySeedFailed, "every seed failed").await?;
         return Ok(Verdict::EverySeedFailed);
     }
-    texts::settle(store, run).await?;
+    // A published run keeps the texts that it has.
+    if run.state != RunState::Published {
+        texts::settle(store, run, &store.text_settings(&run.corpus).await?).await?;
+    }
     let counts = changes::between(store, run.no, run.previous).await?;
     if would_remove_too_much && run.state != RunState::Published {
         let earlier = counts.removed + store.totals(run.no).await?.documents - counts.added;

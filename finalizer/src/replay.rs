@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Recorded, Request};
-use pgtrawl_reference::Answers;
+use futures_util::future::BoxFuture;
+use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Recorded, Request, Seed};
+use pgtrawl_reference::{Answers, CrawlResult, Visited, walk};
 use pgtrawl_sources::{Bodies, RunContext};
 use pgtrawl_store::{Recording, Run, Store, StoreError};
 
@@ -40,6 +41,16 @@ impl<'a> Replay<'a> {
     /// The pages of a run that [`Run::is_settled`] are taken as they counted.
     pub async fn of(store: &'a Store, run: &Run) -> Result<Self, StoreError> {
         Ok(Self::new(store, if run.is_settled() { Recording::published(run.no) } else { store.recording(run).await? }))
+    }
+
+    /// Walks `seeds` with the sequential loop. The future is boxed so that the loop is compiled once, for all callers.
+    pub fn walk<'w>(
+        &'w mut self,
+        seeds: &'w [Seed],
+        context: RunContext,
+        onlooker: &'w mut (dyn FnMut(Visited<'_>) + Send),
+    ) -> BoxFuture<'w, Result<CrawlResult, StoreError>> {
+        Box::pin(walk(seeds, context, self, onlooker))
     }
 
     async fn load(&mut self, first: &Request, upcoming: impl Iterator<Item = Request>) -> Result<(), StoreError> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use pgtrawl_export::{Chunking, ExportError, prepare_all_texts, text_key};
 use pgtrawl_model::{Document, Key, TextSettings};
-use pgtrawl_store::{CONVERT_TASK, OCR_TASK, Run, RunNo, RunState, Store, StoreError, StoredDocument};
+use pgtrawl_store::{CONVERT_TASK, OCR_TASK, Run, RunNo, Store, StoreError, StoredDocument};
 use tokio::task::block_in_place;
 
 use crate::FinalizeError;
@@ -27,23 +27,18 @@ pub async fn load_chunking(store: &Store, settings: &TextSettings) -> Result<Chu
     Ok(block_in_place(|| Chunking::new(settings.chunk_tokens, tokenizer.as_deref())).map_err(ExportError::from)?)
 }
 
-/// A published run keeps the texts that it has.
-pub(crate) async fn settle(store: &Store, run: &Run) -> Result<(), FinalizeError> {
-    if run.state == RunState::Published {
-        return Ok(());
-    }
-    let settings = store.text_settings(&run.corpus).await?;
+pub async fn settle(store: &Store, run: &Run, settings: &TextSettings) -> Result<(), FinalizeError> {
     if !settings.text {
-        store.note_text_settings(run.no, &settings, None).await?;
+        store.note_text_settings(run.no, settings, None).await?;
         let unwanted: Vec<_> = store.run_texts(run.no).await?.into_keys().map(|key| (key, None)).collect();
         for page in unwanted.chunks(PAGE) {
             store.settle_texts(run.no, page).await?;
         }
         return Ok(());
     }
-    let chunking = if settings.chunks { load_chunking(store, &settings).await? } else { Chunking::default() };
+    let chunking = if settings.chunks { load_chunking(store, settings).await? } else { Chunking::default() };
     let recipe = settings.chunks.then_some(chunking.recipe);
-    store.note_text_settings(run.no, &settings, recipe).await?;
+    store.note_text_settings(run.no, settings, recipe).await?;
     wait_for_tasks(store, run.no).await?;
     let cuts_all_anew = !has_chunks_of(store, run.previous, recipe).await?;
     let mut corpus =

@@ -25,13 +25,14 @@ mod wakeups;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_store::{Store, StoreError, WorkerProfile};
 use tokio_util::sync::CancellationToken;
 
 pub use options::{Ending, WorkerOptions};
 use session::Session;
-pub use tasks::{RunningTask, TaskHandler, TaskOutcome};
+pub use tasks::{RunningTask, TaskError, TaskHandler, TaskOutcome};
 pub use wakeups::{Wakeups, Walks};
 
 /// How long a worker that was told to stop may take in all.
@@ -43,30 +44,32 @@ const FIRST_RECONNECT: Duration = Duration::from_millis(200);
 const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
 
 /// Works until `stop` is cancelled, or until idle if the options say so. An outage of the database is waited out.
-pub async fn work(
-    store: &Store,
+///
+/// The future is boxed so that the worker is compiled here, and not again in each crate that awaits it.
+pub fn work<'a>(
+    store: &'a Store,
     fetcher: Arc<Fetcher>,
-    options: &WorkerOptions,
-    stop: &CancellationToken,
-) -> Result<Ending, StoreError> {
+    options: &'a WorkerOptions,
+    stop: &'a CancellationToken,
+) -> BoxFuture<'a, Result<Ending, StoreError>> {
     let concurrency = options.concurrency.min(fetcher.max_concurrency());
     if concurrency < options.concurrency {
         tracing::warn!(
             "the limit on open files allows a --concurrency of only {concurrency}; raise ulimit -n for more"
         );
     }
-    let options = &WorkerOptions { concurrency, ..options.clone() };
+    let options = WorkerOptions { concurrency, ..options.clone() };
     let overdue = async {
         stop.cancelled().await;
         tokio::time::sleep(STOP_LIMIT).await;
+        tracing::warn!("stopping took over {STOP_LIMIT:?}; what this worker holds is freed when its lease expires");
     };
-    tokio::select! {
-        ending = live(store, fetcher, options, stop) => ending,
-        () = overdue => {
-            tracing::warn!("stopping took over {STOP_LIMIT:?}; what this worker holds is freed when its lease expires");
-            Ok(Ending::Stopped)
+    Box::pin(async move {
+        tokio::select! {
+            ending = live(store, fetcher, &options, stop) => ending,
+            () = overdue => Ok(Ending::Stopped),
         }
-    }
+    })
 }
 
 async fn live(

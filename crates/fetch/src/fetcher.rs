@@ -3,6 +3,7 @@
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use pgtrawl_model::{Attempt, FailureKind, FetchError, FetchKind};
 
 use crate::browser::{Browser, BrowserSettings, render};
@@ -71,9 +72,10 @@ impl Fetcher {
 
     /// Makes one attempt. Dropping the future drops its sockets and ends its programs.
     ///
-    /// A panic fails this attempt alone.
-    pub async fn fetch(&self, context: FetchContext<'_>) -> Fetched {
-        AssertUnwindSafe(self.dispatch(context)).catch_unwind().await.unwrap_or_else(|_| panicked().into())
+    /// A panic fails this attempt alone. The future is boxed so that the clients are compiled only in this crate.
+    pub fn fetch<'a>(&'a self, context: FetchContext<'a>) -> BoxFuture<'a, Fetched> {
+        let attempt = AssertUnwindSafe(self.dispatch(context)).catch_unwind();
+        Box::pin(attempt.map(|fetched| fetched.unwrap_or_else(|_| panicked().into())))
     }
 
     async fn dispatch(&self, context: FetchContext<'_>) -> Fetched {

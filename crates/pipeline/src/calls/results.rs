@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgtrawl_export::texts_of;
 use pgtrawl_finalizer::{Replay, StoredCorpus};
 use pgtrawl_model::{Document, DocumentText, Seed};
-use pgtrawl_reference::{Visited, walk};
+use pgtrawl_reference::Visited;
 use pgtrawl_sources::{Entry, Exclusion, Note, RunContext};
 use pgtrawl_store::{PageFormat, RunNo, Store, StoreError};
 use tokio::task::spawn_blocking;
@@ -56,12 +56,13 @@ pub async fn batch_results(store: &Store, run: RunNo) -> Result<Vec<(String, Doc
 /// The URL of each seed's document. The store knows only one seed for a document, so the run is replayed.
 async fn trace_landings(store: &Store, run: RunNo) -> Result<BTreeMap<String, String>, StoreError> {
     let seeds = store.seeds(run).await?;
-    let context = RunContext::new(store.run(run).await?.config.rules);
+    let run = store.run(run).await?;
+    let context = RunContext::new(run.config.rules.clone());
     let mut landings = BTreeMap::new();
-    let onlooker = |Visited { seed, step, .. }: Visited<'_>| {
+    let mut onlooker = |Visited { seed, step, .. }: Visited<'_>| {
         landings.extend(step.documents.first().map(|document| (seed.name.clone(), document.url.clone())));
     };
-    walk(&seeds, context, &mut Replay::of(store, &store.run(run).await?).await?, onlooker).await?;
+    Replay::of(store, &run).await?.walk(&seeds, context, &mut onlooker).await?;
     Ok(landings)
 }
 
@@ -81,7 +82,7 @@ async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, St
     loop {
         let known = traced.len();
         let context = context.clone().tracing(traced.clone());
-        let onlooker = |Visited { seed, entry, step, .. }: Visited<'_>| {
+        let mut onlooker = |Visited { seed, entry, step, .. }: Visited<'_>| {
             if step.documents.is_empty() {
                 traced.insert(if *entry == Entry::SEED { seed.name.clone() } else { entry.url().to_owned() });
             }
@@ -93,7 +94,7 @@ async fn trace_blocked(store: &Store, run: RunNo) -> Result<BTreeSet<String>, St
                 };
             }
         };
-        walk(&seeds, context, &mut Replay::of(store, &run).await?, onlooker).await?;
+        Replay::of(store, &run).await?.walk(&seeds, context, &mut onlooker).await?;
         if traced.len() == known {
             return Ok(blocked);
         }

@@ -1,22 +1,16 @@
 //! The tasks that end a crawl or a batch, and that delete old calls.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use pgtrawl_export::prepare_texts;
-use pgtrawl_finalizer::{StoredCorpus, verify_and_judge};
-use pgtrawl_model::SeedOutcome;
+use pgtrawl_finalizer::{FinalizeError, settle_texts, verify_and_judge};
+use pgtrawl_model::{SeedOutcome, TextSettings};
 use pgtrawl_store::{EXPIRE_CALLS_TASK, RunFailure, RunNo, RunState, Store, StoreError, Task, Token, VERIFY_CALL_TASK};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
-use tokio::task::spawn_blocking;
 
 use crate::tasks::blocking::on_own_thread;
 
-const VERIFIED_AT_ONCE: usize = 4;
 /// After so many tries, or deaths of its workers, the caller is told that the call failed.
 const MAX_TRIES: u32 = 4;
-const RETRY_DELAY: Duration = Duration::from_secs(2);
-const CONVERTED_AT_ONCE: usize = 32;
 const SWEEP_PERIOD: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug)]
@@ -27,27 +21,32 @@ impl TaskHandler for CallVerifier {
         VERIFY_CALL_TASK
     }
 
-    fn concurrency(&self) -> usize {
-        VERIFIED_AT_ONCE
+    fn run<'a>(&'a self, store: &'a Store, _: Token, task: &'a Task) -> RunningTask<'a> {
+        let store = store.clone();
+        Box::pin(async move {
+            let run = task.run.ok_or(StoreError::Pruned)?;
+            match on_own_thread(move || async move { verify(&store, run).await }).await {
+                Ok(()) | Err(StoreError::Pruned) => Ok(TaskOutcome::Finished),
+                Err(error) => Err(error.cause().into()),
+            }
+        })
     }
 
-    fn run<'a>(&'a self, store: &'a Store, _: Token, task: Task) -> RunningTask<'a> {
+    fn max_failures(&self, _: &Task) -> u32 {
+        MAX_TRIES
+    }
+
+    fn max_losses(&self) -> u32 {
+        MAX_TRIES
+    }
+
+    fn give_up<'a>(&'a self, store: &'a Store, _: Token, task: &'a Task) -> RunningTask<'a> {
         Box::pin(async move {
-            let Some(run) = task.run else { return TaskOutcome::Finished };
-            let ended = if task.attempts + task.losses < MAX_TRIES {
-                let store = store.clone();
-                on_own_thread(move || async move { verify(&store, run).await }).await
-            } else {
+            if let Some(run) = task.run {
                 let reason = "its result could not be verified; the workers' logs say why";
-                store.fail_run(run, RunFailure::Verification, reason).await.map(drop)
-            };
-            match ended {
-                Ok(()) | Err(StoreError::Pruned) => TaskOutcome::Finished,
-                Err(error) => {
-                    tracing::warn!("cannot verify an API call, and will try again: {}", error.cause());
-                    TaskOutcome::RetryIn(RETRY_DELAY)
-                }
+                store.fail_run(run, RunFailure::Verification, reason).await?;
             }
+            Ok(TaskOutcome::Finished)
         })
     }
 }
@@ -71,25 +70,13 @@ async fn verify(store: &Store, run: RunNo) -> Result<(), StoreError> {
         let reason = reason.as_deref().unwrap_or("no page was found that includePaths and excludePaths allow");
         return store.fail_run(run.no, RunFailure::EverySeedFailed, reason).await.map(drop);
     }
-    convert(store, run.no).await?;
-    store.complete_call(run.no).await
-}
-
-/// Fills the cache of texts, so that reading the result is quick.
-async fn convert(store: &Store, run: RunNo) -> Result<(), StoreError> {
-    let corpus = Arc::new(StoredCorpus::unsettled(store, run, store.seeds(run).await?.into(), Arc::default()));
-    let mut after = String::new();
-    loop {
-        let documents = store.documents(run, &after, CONVERTED_AT_ONCE).await?;
-        let corpus = Arc::clone(&corpus);
-        let Some(last) = documents.last() else { return Ok(()) };
-        after.clone_from(&last.url);
-        let prepared = spawn_blocking(move || prepare_texts(&*corpus, &Vec::from_iter(&documents), false)).await;
-        if let Err(error) = prepared.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())) {
-            tracing::warn!("leaving an API call's pages to be converted when they are read: {error}");
-            return Ok(());
-        }
+    // Reading the result is then quick.
+    match settle_texts(store, &run, &TextSettings { text: true, ..TextSettings::default() }).await {
+        Ok(()) => {}
+        Err(FinalizeError::Store(error)) => return Err(error),
+        Err(error) => tracing::warn!("leaving an API call's pages to be converted when they are read: {error}"),
     }
+    store.complete_call(run.no).await
 }
 
 #[derive(Debug)]
@@ -100,22 +87,14 @@ impl TaskHandler for CallExpiry {
         EXPIRE_CALLS_TASK
     }
 
-    fn concurrency(&self) -> usize {
-        1
-    }
-
     /// It never finishes, since a call that was opened meanwhile would have added no other.
-    fn run<'a>(&'a self, store: &'a Store, _: Token, _: Task) -> RunningTask<'a> {
+    fn run<'a>(&'a self, store: &'a Store, _: Token, _: &'a Task) -> RunningTask<'a> {
         Box::pin(async move {
-            match store.expire_calls().await {
-                Ok(0) => {}
-                Ok(calls) => {
-                    tracing::info!(calls, "expired");
-                    return TaskOutcome::RetryIn(Duration::ZERO);
-                }
-                Err(error) => tracing::warn!("cannot delete expired API calls, and will try again: {}", error.cause()),
+            let calls = store.expire_calls().await?;
+            if calls > 0 {
+                tracing::info!(calls, "expired");
             }
-            TaskOutcome::RetryIn(SWEEP_PERIOD)
+            Ok(TaskOutcome::AgainIn(if calls > 0 { Duration::ZERO } else { SWEEP_PERIOD }))
         })
     }
 }

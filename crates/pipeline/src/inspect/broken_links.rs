@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pgtrawl_finalizer::{Replay, context_of};
 use pgtrawl_model::FailureKind;
-use pgtrawl_reference::{Visited, walk};
+use pgtrawl_reference::Visited;
 use pgtrawl_sources::{Entry, Lead, profile_of};
 use pgtrawl_store::{Run, Store, StoreError};
 use serde::Serialize;
@@ -84,8 +84,8 @@ fn dead_link(Visited { seed, entry, step, asked, .. }: &Visited<'_>) -> Option<B
     is_dead.then(|| BrokenLink { url, reason, referrers: BTreeSet::new() })
 }
 
-async fn replay(store: &Store, run: &Run, mut onlooker: impl FnMut(&Visited<'_>)) -> Result<(), StoreError> {
+async fn replay(store: &Store, run: &Run, mut onlooker: impl FnMut(&Visited<'_>) + Send) -> Result<(), StoreError> {
     let seeds = store.seeds(run.no).await?;
-    let mut answers = Replay::of(store, run).await?;
-    walk(&seeds, context_of(store, run).await?, &mut answers, |visited| onlooker(&visited)).await.map(drop)
+    let context = context_of(store, run).await?;
+    Replay::of(store, run).await?.walk(&seeds, context, &mut |visited| onlooker(&visited)).await.map(drop)
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use pgtrawl_enqueuer::locate;
 use pgtrawl_finalizer::Replay;
 use pgtrawl_model::{BodyRef, Digest, Document, Key, Limits, Rules, RunConfig, Seed, SourceKind, TextRules, WebUrl};
-use pgtrawl_reference::{Exchange, Visited, walk};
+use pgtrawl_reference::{Exchange, Visited};
 use pgtrawl_sources::{RunContext, Selection, dir, parse_line, profile_of, redact};
 use pgtrawl_store::{AddedSeed, PartialRun, Recording, Run, RunState, Store, StoreError};
 
@@ -126,15 +126,12 @@ pub(crate) async fn replay(
     store: &Store,
     base: &Run,
     rules: &Rules,
-    mut onlooker: impl FnMut(&Visited<'_>),
+    mut onlooker: impl FnMut(&Visited<'_>) + Send,
 ) -> Result<Selection, StoreError> {
     let seeds = store.seeds(base.no).await?;
-    let mut answers = Replay::new(store, Recording::published(base.no));
-    Ok(walk(&seeds, RunContext::new(rules.clone()).with_erasures(store.erasures().await?), &mut answers, |visited| {
-        onlooker(&visited)
-    })
-    .await?
-    .selection)
+    let context = RunContext::new(rules.clone()).with_erasures(store.erasures().await?);
+    let mut replay = Replay::new(store, Recording::published(base.no));
+    Ok(replay.walk(&seeds, context, &mut |visited| onlooker(&visited)).await?.selection)
 }
 
 /// What a visit asked for, beside robots.txt.
@@ -147,8 +144,8 @@ pub(crate) fn pages<'a>(visited: &Visited<'a>) -> impl Iterator<Item = &'a Excha
 struct Plan {
     keys: HashSet<Key>,
     hosts: HashSet<String>,
-    /// Each with the host whose rules it holds, and whether it was unreachable.
-    robots: HashMap<Key, (String, bool)>,
+    /// Each request for a robots.txt, with a host whose rules it leads to, and whether it was unreachable.
+    robots: HashMap<(Key, String), bool>,
 }
 
 impl Plan {
@@ -160,14 +157,15 @@ impl Plan {
     }
 
     fn note_robots(&mut self, visited: &Visited<'_>, retries: bool) {
-        let mut host = "";
+        let mut redirected_from = None;
         for (request, answer) in visited.asked.iter().filter(|(request, _)| request.is_robots_txt) {
-            host = if host.is_empty() || request.url.ends_with("/robots.txt") { &request.host } else { host };
+            let host = redirected_from.unwrap_or(request.host.as_str());
+            redirected_from = answer.reply.as_ref().and_then(|reply| reply.location.as_ref()).map(|_| host);
             let is_unreachable = answer
                 .error
                 .as_ref()
                 .is_some_and(|error| error.status.is_none_or(|status| status >= 500 || status == 429));
-            self.robots.insert(request.key(), (host.to_owned(), is_unreachable));
+            self.robots.insert((request.key(), host.to_owned()), is_unreachable);
             self.keys.extend((retries && is_unreachable).then(|| request.key()));
         }
     }
@@ -175,10 +173,18 @@ impl Plan {
     /// A robots.txt is trusted for a day (RFC 9309, section 2.4), and matters only where something is requested.
     async fn into_keys(self, store: &Store, base: &Run) -> Result<Vec<Key>, StoreError> {
         let has_lapsed = store.is_older_than_a_day(base.no).await?;
-        let is_due = |(_, (host, is_unreachable)): &(Key, (String, bool))| {
+        let is_due = |((_, host), is_unreachable): &((Key, String), bool)| {
             self.hosts.contains(host) && (has_lapsed || *is_unreachable)
         };
-        Ok(self.robots.into_iter().filter(is_due).map(|(key, _)| key).chain(self.keys).collect())
+        Ok(self
+            .robots
+            .into_iter()
+            .filter(is_due)
+            .map(|((key, _), _)| key)
+            .chain(self.keys)
+            .collect::<HashSet<_>>()
+            .into_iter()
+            .collect())
     }
 }
 

@@ -5,12 +5,12 @@ use std::time::Duration;
 use pgtrawl_enqueuer::{EnqueueOptions, locate, new_run};
 use pgtrawl_store::{DueSchedule, Opening, Store, TICK_TASK, Task, Tick, TickState, Token};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
+use serde::Deserialize;
 
 use crate::cadence::next_tick;
 use crate::error::PipelineError;
 
 const WHILE_BLOCKED: Duration = Duration::from_secs(1);
-const AFTER_ERROR: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub(crate) struct Ticker;
@@ -20,34 +20,18 @@ impl TaskHandler for Ticker {
         TICK_TASK
     }
 
-    fn concurrency(&self) -> usize {
-        4
-    }
-
-    fn run<'a>(&'a self, store: &'a Store, token: Token, task: Task) -> RunningTask<'a> {
+    fn run<'a>(&'a self, store: &'a Store, token: Token, task: &'a Task) -> RunningTask<'a> {
         Box::pin(async move {
-            let tick: Tick = match serde_json::from_value(task.payload) {
-                Ok(tick) => tick,
-                Err(error) => {
-                    tracing::error!("a schedule's task is damaged ({error}); run `pgtrawl schedule` again");
-                    return TaskOutcome::RetryIn(AFTER_ERROR);
-                }
+            let damaged = |error| format!("it is damaged ({error}); run `pgtrawl schedule` again");
+            let tick = Tick::deserialize(&task.payload).map_err(damaged)?;
+            let error = match take(store, token, &tick).await {
+                Ok(outcome) => return Ok(outcome),
+                Err(error) => error,
             };
-            match take(store, token, &tick).await {
-                Ok(outcome) => outcome,
-                Err(PipelineError::Store(error)) if error.is_transient() => {
-                    tracing::info!(corpus = tick.corpus, "{}; opening the run later", error.cause());
-                    TaskOutcome::RetryIn(WHILE_BLOCKED)
-                }
-                Err(error) => {
-                    let problem = format!("no run could be opened: {error}");
-                    tracing::error!(corpus = tick.corpus, "{problem}");
-                    if let Err(error) = store.note_problem(&tick.corpus, &problem).await {
-                        tracing::warn!(corpus = tick.corpus, "cannot store that: {}", error.cause());
-                    }
-                    TaskOutcome::RetryIn(AFTER_ERROR)
-                }
+            if !matches!(&error, PipelineError::Store(error) if error.is_transient()) {
+                store.note_problem(&tick.corpus, &format!("no run could be opened: {error}")).await?;
             }
+            Err(format!("no run of {} could be opened: {error}", tick.corpus).into())
         })
     }
 }
@@ -55,7 +39,7 @@ impl TaskHandler for Ticker {
 async fn take(store: &Store, token: Token, tick: &Tick) -> Result<TaskOutcome, PipelineError> {
     let DueSchedule { now, next_tick_at, cadence, mut seeds, config, handover } = match store.begin_tick(tick).await? {
         TickState::Outdated => return Ok(TaskOutcome::Finished),
-        TickState::Blocked => return Ok(TaskOutcome::RetryIn(WHILE_BLOCKED)),
+        TickState::Blocked => return Ok(TaskOutcome::AgainIn(WHILE_BLOCKED)),
         TickState::Due(schedule) => *schedule,
     };
     let next = if next_tick_at > now { next_tick_at } else { next_tick(&cadence, next_tick_at, now)? };
@@ -65,7 +49,7 @@ async fn take(store: &Store, token: Token, tick: &Tick) -> Result<TaskOutcome, P
     let options = EnqueueOptions { corpus: &tick.corpus, restart: false, allow_removals, writes_files: false };
     let run = new_run(store, &seeds, &config, options).await?;
     match store.take_tick(token, tick, next, &run).await? {
-        None => return Ok(TaskOutcome::RetryIn(WHILE_BLOCKED)),
+        None => return Ok(TaskOutcome::AgainIn(WHILE_BLOCKED)),
         Some(Opening::Unrelated) => {
             tracing::warn!(corpus = tick.corpus, "no run was opened; `pgtrawl status` says why")
         }

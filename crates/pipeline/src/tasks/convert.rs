@@ -10,18 +10,16 @@ use pgtrawl_export::{Chunking, prepare_texts};
 use pgtrawl_finalizer::{StoredCorpus, load_chunking};
 use pgtrawl_model::{Seed, TextSettings};
 use pgtrawl_store::{CONVERT_TASK, RunNo, Store, Task, Token};
-use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
+use pgtrawl_worker::{RunningTask, TaskError, TaskHandler, TaskOutcome};
+use serde::Deserialize;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use crate::calls::{CallExpiry, CallVerifier};
 use crate::tasks::ocr::ScanReader;
 
-/// A task that this many workers died holding may be what killed them.
 pub(super) const MAX_LOSSES: u32 = 3;
 const MAX_CACHED_RUNS: usize = 16;
-
-pub(super) type TaskError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The kinds of task that a worker on this machine takes.
 pub fn task_handlers() -> Vec<Arc<dyn TaskHandler>> {
@@ -45,18 +43,15 @@ struct Converter {
 }
 
 impl Converter {
-    async fn convert(&self, store: &Store, task: Task) -> Result<(), TaskError> {
-        if task.losses >= MAX_LOSSES {
-            return Err(format!("{} workers died while holding it", task.losses).into());
-        }
+    async fn convert(&self, store: &Store, task: &Task) -> Result<TaskOutcome, TaskError> {
         let run = task.run.ok_or("it names no run")?;
-        let urls: Vec<String> = serde_json::from_value(task.payload)?;
+        let urls = Vec::<String>::deserialize(&task.payload)?;
         let Setup { seeds, settings, chunking } = self.context(store, run).await?;
         let corpus = StoredCorpus::unsettled(store, run, seeds, chunking).delegating_scans();
         let documents = store.documents_at(run, &urls).await?;
         spawn_blocking(move || prepare_texts(&corpus, &Vec::from_iter(&documents), settings.chunks)).await??;
         tracing::info!(documents = urls.len(), "converted");
-        Ok(())
+        Ok(TaskOutcome::Finished)
     }
 
     async fn context(&self, store: &Store, run: RunNo) -> Result<Setup, TaskError> {
@@ -84,12 +79,15 @@ impl TaskHandler for Converter {
         std::thread::available_parallelism().map_or(1, NonZero::get)
     }
 
-    fn run<'a>(&'a self, store: &'a Store, _: Token, task: Task) -> RunningTask<'a> {
-        Box::pin(async move {
-            if let Err(error) = self.convert(store, task).await {
-                tracing::warn!("leaving some documents for the finalizer to convert: {error}");
-            }
-            TaskOutcome::Finished
-        })
+    fn run<'a>(&'a self, store: &'a Store, _: Token, task: &'a Task) -> RunningTask<'a> {
+        Box::pin(self.convert(store, task))
+    }
+
+    fn max_failures(&self, _: &Task) -> u32 {
+        1
+    }
+
+    fn max_losses(&self) -> u32 {
+        MAX_LOSSES
     }
 }

@@ -11,8 +11,6 @@ use pgtrawl_model::Handover;
 use pgtrawl_store::{FINALIZE_TASK, Run, RunState, Store, StoreError, Task, Token};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
 use serde::{Deserialize, Serialize};
-use tokio::runtime::Handle;
-use tokio::task::{JoinError, spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::PipelineError;
@@ -23,11 +21,10 @@ use crate::run::in_process_worker::give_up;
 use crate::run::publish::{PublishOptions, publish_run};
 use crate::run::summary::Summary;
 use crate::run::text_request::TextRequest;
+use crate::tasks::blocking::on_own_thread;
 use crate::tasks::webhook::Announcement;
 
-const LOOK_AGAIN: TaskOutcome = TaskOutcome::RetryIn(Duration::from_secs(1));
-const AFTER_ERROR: TaskOutcome = TaskOutcome::RetryIn(Duration::from_secs(30));
-/// A run that this many workers died verifying may be what killed them.
+const LOOK_AGAIN: TaskOutcome = TaskOutcome::AgainIn(Duration::from_secs(1));
 const MAX_LOSSES: u32 = 5;
 
 #[derive(Deserialize)]
@@ -61,28 +58,26 @@ impl TaskHandler for Finalizer {
         FINALIZE_TASK
     }
 
-    fn concurrency(&self) -> usize {
-        4
+    fn run<'a>(&'a self, store: &'a Store, token: Token, task: &'a Task) -> RunningTask<'a> {
+        Box::pin(async move { Ok(look(store, token, task).await?) })
     }
 
-    fn run<'a>(&'a self, store: &'a Store, token: Token, task: Task) -> RunningTask<'a> {
+    fn max_losses(&self) -> u32 {
+        MAX_LOSSES
+    }
+
+    /// The task stays to announce the stop, so its losses are forgiven.
+    fn give_up<'a>(&'a self, store: &'a Store, token: Token, task: &'a Task) -> RunningTask<'a> {
         Box::pin(async move {
-            match look(store, token, task).await {
-                Ok(outcome) => outcome,
-                Err(error) if is_transient(&error) => {
-                    tracing::info!("finalizing later: {error}");
-                    LOOK_AGAIN
-                }
-                Err(error) => {
-                    tracing::error!("cannot finalize a run: {error}");
-                    AFTER_ERROR
-                }
-            }
+            let run = task.run.ok_or(StoreError::Pruned)?;
+            store.stop_run(run, &format!("{} workers died while verifying it", task.losses)).await?;
+            store.amend_task(token, task.id, &serde_json::Map::new()).await?;
+            Ok(LOOK_AGAIN)
         })
     }
 }
 
-async fn look(store: &Store, token: Token, task: Task) -> Result<TaskOutcome, PipelineError> {
+async fn look(store: &Store, token: Token, task: &Task) -> Result<TaskOutcome, PipelineError> {
     let run = store.run(task.run.ok_or(StoreError::Pruned)?).await?;
     let Payload { handover, notes } = Payload::deserialize(&task.payload).map_err(PipelineError::DamagedTask)?;
     match (run.state, notes.announced.filter(|halt| halt.revision == run.revision)) {
@@ -92,10 +87,6 @@ async fn look(store: &Store, token: Token, task: Task) -> Result<TaskOutcome, Pi
             if stranded_since != notes.stranded_since || task.losses > 0 {
                 store.amend_task(token, task.id, &Notes { stranded_since, ..notes }).await?;
             }
-            return Ok(LOOK_AGAIN);
-        }
-        (RunState::Open, _) if task.losses >= MAX_LOSSES => {
-            store.stop_run(run.no, &format!("{} workers died while verifying it", task.losses)).await?;
             return Ok(LOOK_AGAIN);
         }
         // The stop was announced, so cancelling the run sends no second webhook.
@@ -167,15 +158,11 @@ async fn publish_apart(store: &Store, run: Run, options: PublishOptions) -> Resu
     let store = store.reconnected().giving_up_after(Duration::MAX);
     let stop = CancellationToken::new();
     let _stops_when_dropped = stop.clone().drop_guard();
-    let publishing = spawn_blocking(move || {
+    let publishing = on_own_thread(move || async move {
         let caller = Caller { observer: &Log, stop: &stop };
-        Handle::current().block_on(caller.unless_stopped(publish_run(&store, &run, &options, caller)))
+        caller.unless_stopped(publish_run(&store, &run, &options, caller)).await
     });
-    match publishing.await.map_err(JoinError::try_into_panic) {
-        Ok(outcome) => Ok(outcome?.summary),
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(_)) => Err(PipelineError::Interrupted),
-    }
+    Ok(publishing.await?.summary)
 }
 
 /// Since when the run has waited only for jobs that no live worker can take.

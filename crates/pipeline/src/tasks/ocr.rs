@@ -8,10 +8,11 @@ use std::sync::Arc;
 use pgtrawl_convert::{Input, Recognitions, Selectors, check_tesseract, recognize};
 use pgtrawl_finalizer::ScanTask;
 use pgtrawl_store::{OCR_TASK, Store, Task, Token};
-use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
+use pgtrawl_worker::{RunningTask, TaskError, TaskHandler, TaskOutcome};
+use serde::Deserialize;
 use tokio::task::spawn_blocking;
 
-use super::convert::{MAX_LOSSES, TaskError};
+use super::convert::MAX_LOSSES;
 
 #[derive(Debug)]
 pub(super) struct ScanReader;
@@ -24,11 +25,8 @@ impl ScanReader {
     }
 }
 
-async fn read(store: &Store, task: Task) -> Result<(), TaskError> {
-    if task.losses >= MAX_LOSSES {
-        return Err(format!("{} workers died while holding it", task.losses).into());
-    }
-    let page: ScanTask = serde_json::from_value(task.payload)?;
+async fn read(store: &Store, task: &Task) -> Result<TaskOutcome, TaskError> {
+    let page = ScanTask::deserialize(&task.payload)?;
     let body = store.body(page.body).await?;
     let reading = spawn_blocking(move || {
         check_tesseract(&page.language)?;
@@ -41,7 +39,7 @@ async fn read(store: &Store, task: Task) -> Result<(), TaskError> {
         .keep_recognitions(page.body.sha256, &page.language, &Recognitions::from([(page.scan.picture, recognition)]))
         .await?;
     tracing::info!(page = page.scan.page, "read a scanned page");
-    Ok(())
+    Ok(TaskOutcome::Finished)
 }
 
 impl TaskHandler for ScanReader {
@@ -53,12 +51,15 @@ impl TaskHandler for ScanReader {
         std::thread::available_parallelism().map_or(1, NonZero::get)
     }
 
-    fn run<'a>(&'a self, store: &'a Store, _: Token, task: Task) -> RunningTask<'a> {
-        Box::pin(async move {
-            if let Err(error) = read(store, task).await {
-                tracing::warn!("leaving a scanned page for the finalizer to read: {error}");
-            }
-            TaskOutcome::Finished
-        })
+    fn run<'a>(&'a self, store: &'a Store, _: Token, task: &'a Task) -> RunningTask<'a> {
+        Box::pin(read(store, task))
+    }
+
+    fn max_failures(&self, _: &Task) -> u32 {
+        1
+    }
+
+    fn max_losses(&self) -> u32 {
+        MAX_LOSSES
     }
 }

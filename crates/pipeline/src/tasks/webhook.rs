@@ -7,15 +7,13 @@ use pgtrawl_fetch::Fetcher;
 use pgtrawl_model::{Signing, Webhook, WebhookAddress, WebhookCall};
 use pgtrawl_store::{PendingCall, Run, RunState, Store, StoreError, Task, Token, WEBHOOK_TASK};
 use pgtrawl_worker::{RunningTask, TaskHandler, TaskOutcome};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::progress::Caller;
 use crate::run::summary::Summary;
 
 pub const WEBHOOK_SECRET: &str = "PGTRAWL_WEBHOOK_SECRET";
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(15 * 60);
-/// A little over a week.
+/// A little over a week of them, at 15 minutes apart.
 const MAX_ATTEMPTS: u32 = 700;
 /// Workers leave a call to the command that stored it for this long.
 pub(crate) const HEAD_START: Duration = Duration::from_secs(15);
@@ -92,43 +90,21 @@ impl TaskHandler for Sender {
         WEBHOOK_TASK
     }
 
-    fn concurrency(&self) -> usize {
-        4
-    }
-
-    fn run<'a>(&'a self, _: &'a Store, _: Token, task: Task) -> RunningTask<'a> {
+    fn run<'a>(&'a self, _: &'a Store, _: Token, task: &'a Task) -> RunningTask<'a> {
         Box::pin(async move {
-            let call: WebhookCall = match serde_json::from_value(task.payload) {
-                Ok(call) => call,
-                Err(error) => {
-                    tracing::error!("giving up a webhook's call, which is damaged: {error}");
-                    return TaskOutcome::Finished;
-                }
-            };
-            let Err(error) = self.0.call_webhook(&call).await else { return TaskOutcome::Finished };
-            let WebhookCall { corpus, webhook: Webhook { address, max_attempts, .. }, .. } = call;
-            if task.attempts + 1 >= max_attempts || error.is_final() {
-                tracing::error!(corpus, "the webhook at {address} failed, and this call is given up: {error}");
-                return TaskOutcome::Finished;
+            let call = WebhookCall::deserialize(&task.payload)?;
+            let Err(error) = self.0.call_webhook(&call).await else { return Ok(TaskOutcome::Finished) };
+            let WebhookCall { corpus, webhook: Webhook { address, .. }, .. } = call;
+            if !error.is_final() {
+                return Err(format!("the webhook at {address} failed for {corpus}: {error}").into());
             }
-            let wait = retry_delay(task.attempts);
-            tracing::warn!(corpus, "the webhook at {address} failed: {error}; trying again in {wait:?}");
-            TaskOutcome::RetryIn(wait)
+            tracing::error!(corpus, "the webhook at {address} failed, and this call is given up: {error}");
+            Ok(TaskOutcome::Finished)
         })
     }
-}
 
-fn retry_delay(attempts: u32) -> Duration {
-    LONGEST_RETRY.min(FIRST_RETRY.saturating_mul(2_u32.saturating_pow(attempts)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_summary_is_tried_for_a_week() {
-        let days = (0..MAX_ATTEMPTS - 1).map(retry_delay).sum::<Duration>().as_secs() / 86_400;
-        assert_eq!((retry_delay(0).as_secs(), retry_delay(3).as_secs(), days), (1, 8, 7));
+    /// A damaged call would only fail again.
+    fn max_failures(&self, task: &Task) -> u32 {
+        WebhookCall::deserialize(&task.payload).map_or(1, |call| call.webhook.max_attempts)
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deadpool::managed::{Object, Pool, PoolError};
+use futures_util::future::BoxFuture;
 use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 
@@ -25,6 +26,9 @@ const RETRIED: [SqlState; 3] =
 /// The pause doubles from the first to the last, which makes ten seconds in all.
 const RETRIES: u32 = 7;
 const FIRST_RETRY: Duration = Duration::from_millis(80);
+
+/// It is boxed so that connecting and sending are compiled once, and not into the future of every query in every crate.
+type Rows<'a> = BoxFuture<'a, Result<Vec<Row>, StoreError>>;
 
 /// What a connection is used for. Postgres compiles and plans a function once for each connection that calls it, so
 /// keeping the large ones apart shortens a small run.
@@ -110,17 +114,12 @@ impl Store {
         }
     }
 
-    pub(crate) async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, StoreError> {
-        self.rows_for(PoolKind::Other, sql, params).await
+    pub(crate) fn rows<'a>(&'a self, sql: &'a str, params: &'a [&dyn Param]) -> Rows<'a> {
+        self.rows_for(PoolKind::Other, sql, params)
     }
 
-    pub(crate) async fn rows_for(
-        &self,
-        pool: PoolKind,
-        sql: &str,
-        params: &[&dyn Param],
-    ) -> Result<Vec<Row>, StoreError> {
-        self.send(&**self.connection(pool).await?, sql, params).await
+    pub(crate) fn rows_for<'a>(&'a self, pool: PoolKind, sql: &'a str, params: &'a [&dyn Param]) -> Rows<'a> {
+        Box::pin(async move { self.send(&**self.connection(pool).await?, sql, params).await })
     }
 
     /// The first column of a statement that returns one row.

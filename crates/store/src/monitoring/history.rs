@@ -92,6 +92,8 @@ pub struct PastAttempt {
     pub reason: Option<String>,
     pub location: Option<String>,
     pub content_type: Option<String>,
+    #[serde(skip_serializing)]
+    pub is_robots_txt: bool,
 }
 
 impl Store {
@@ -116,7 +118,7 @@ impl Store {
     /// Every attempt at these URLs, in order.
     pub async fn attempts_at(&self, run: RunNo, urls: Vec<&str>) -> Result<Vec<PastAttempt>, StoreError> {
         let sql = "select coalesce(json_agg(a order by started_at, attempt), '[]') from (
-                       select a.url, a.attempt, a.started_at, a.elapsed_ms, a.status, a.error as reason,
+                       select a.url, a.attempt, a.started_at, a.elapsed_ms, a.status, a.error as reason, a.is_robots_txt,
                               p.reply::json ->> 'location' as location, p.reply::json ->> 'content_type' as content_type
                        from pgtrawl.answers a left join lateral pgtrawl.page_of(a) p on a.is_final
                        where a.run = $1 and a.url = any ($2)) a";

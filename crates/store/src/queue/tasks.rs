@@ -22,7 +22,7 @@ pub struct Task {
     pub id: i64,
     pub run: Option<RunNo>,
     pub payload: Value,
-    /// How often it has been put off.
+    /// How many times in a row it has failed.
     pub attempts: u32,
     /// Workers that died holding it.
     pub losses: u32,
@@ -42,10 +42,17 @@ impl Store {
         self.parsed("select pgtrawl.claim_tasks($1, $2, $3)", &[&token.0, &kind, &(count as i32)]).await
     }
 
-    /// Deletes a task, or makes it due again after `retry_in`.
-    pub async fn finish_task(&self, token: Token, id: i64, retry_in: Option<Duration>) -> Result<(), StoreError> {
-        let retry_ms = retry_in.map_or(-1, |wait| i64::try_from(wait.as_millis()).unwrap_or(i64::MAX));
-        self.rows("select pgtrawl.finish_task($1, $2, nullif($3, -1))", &[&token.0, &id, &retry_ms]).await.map(drop)
+    /// Deletes a task, or makes it due again.
+    pub async fn finish_task(
+        &self,
+        token: Token,
+        id: i64,
+        due_in: Option<Duration>,
+        has_failed: bool,
+    ) -> Result<(), StoreError> {
+        let due_ms = due_in.map_or(-1, |wait| i64::try_from(wait.as_millis()).unwrap_or(i64::MAX));
+        let sql = "select pgtrawl.finish_task($1, $2, nullif($3, -1), $4)";
+        self.rows(sql, &[&token.0, &id, &due_ms, &has_failed]).await.map(drop)
     }
 
     /// Merges the fields of `notes` into the payload, for the task's next turn.

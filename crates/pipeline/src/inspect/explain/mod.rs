@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use pgtrawl_finalizer::{Replay, context_of};
 use pgtrawl_model::{ChangeKind, Clock, Removal, WebUrl};
-use pgtrawl_reference::walk;
+use pgtrawl_reference::Visited;
 use pgtrawl_store::{PastAttempt, Run, RunState, Store, StoreError};
 use serde::Serialize;
 use uuid::Uuid;
@@ -53,13 +53,13 @@ impl Explanation {
         let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
         let context = context_of(store, run).await?.tracing(traced);
         let seeds = store.seeds(run.no).await?;
-        let crawled = walk(&seeds, context, &mut replay, |visited| {
+        let mut onlooker = |visited: Visited<'_>| {
             if visited.round != round {
                 (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
             }
             tracer.see(&visited);
-        });
-        let crawled = crawled.await?;
+        };
+        let crawled = replay.walk(&seeds, context, &mut onlooker).await?;
         let (url, mut traces) = tracer.finish();
         let selection = &crawled.selection;
         let is_kept = selection.found(&url).is_some();
@@ -90,8 +90,8 @@ impl Explanation {
         let best = traces.next();
         let requested = best.iter().flat_map(|best| &best.requested).chain([&url]).map(String::as_str);
         let attempts = store.attempts_at(run.no, requested.collect::<BTreeSet<_>>().into_iter().collect()).await?;
-        let unlinked =
-            if attempts.is_empty() || !url.ends_with("/robots.txt") { UrlStatus::Unlinked } else { UrlStatus::Read };
+        let is_robots_txt = attempts.iter().any(|attempt| attempt.is_robots_txt);
+        let unlinked = if is_robots_txt { UrlStatus::Read } else { UrlStatus::Unlinked };
         let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
         let status = if store.erasures().await?.has_url(&url) { UrlStatus::Erased } else { status };
         Ok(Self {
