@@ -6,4 +6,4 @@ mod measure;
 mod sites;
 
 pub use measure::{Cost, measure, median};
-pub use sites::{REAL_SITES, RealSite, Traffic, synthetic_site};
+pub use sites::{REAL_SITES, RealSite, Traffic, article, synthetic_site};

@@ -24,6 +24,13 @@ pub struct Cost {
     pub output: Output,
 }
 
+impl Cost {
+    /// Seconds, with Postgres's.
+    pub fn cpu(&self) -> f64 {
+        self.own_cpu + self.postgres_cpu
+    }
+}
+
 /// Runs `command` to its end. Nothing else may start or end a process meanwhile.
 pub fn measure(command: &mut Command, postgres: &Cluster) -> Cost {
     let children_before = cpu_of("self")[1];

@@ -66,7 +66,21 @@ static PROSE: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
-/// `/0` to `/size-1`, each of 30 KB with 50 links: 30 that all pages share, its ten children, and ten at random.
+/// One of a site's `size` pages. It has 30 KB and 50 links: 30 that all pages share, its ten children, and ten at random.
+pub fn article(number: usize, size: usize, seed: u64) -> String {
+    let mut random = Rng::with_seed(seed << 32 | number as u64);
+    let mut html = String::with_capacity(31_000);
+    let _ = write!(html, "<!doctype html><title>Page {number} of site {seed}</title><nav>");
+    let links = (0..30).chain(10 * number + 1..=10 * number + 10).chain((0..10).map(|_| random.usize(..size)));
+    links.for_each(|link| _ = writeln!(html, "<a href=\"/{0}\">Page {0}</a>", link % size));
+    html.push_str("</nav><main>");
+    while html.len() < 30_000 {
+        html.push_str(&PROSE[random.usize(..PROSE.len())]);
+    }
+    html
+}
+
+/// Articles from `/0` to `/size-1`.
 pub fn synthetic_site(size: usize, seed: u64, latency_ms: u64) -> Site {
     Site::new(move |hit| {
         let Some(number) = hit.target[1..].parse::<usize>().ok().filter(|number| *number < size) else {
@@ -76,16 +90,7 @@ pub fn synthetic_site(size: usize, seed: u64, latency_ms: u64) -> Site {
         if hit.headers.get("if-none-match") == Some(&tag) {
             return Response::status(304).after(latency_ms);
         }
-        let mut random = Rng::with_seed(seed << 32 | number as u64);
-        let mut html = String::with_capacity(31_000);
-        let _ = write!(html, "<!doctype html><title>Page {number} of site {seed}</title><nav>");
-        let links = (0..30).chain(10 * number + 1..=10 * number + 10).chain((0..10).map(|_| random.usize(..size)));
-        links.for_each(|link| _ = writeln!(html, "<a href=\"/{0}\">Page {0}</a>", link % size));
-        html.push_str("</nav><main>");
-        while html.len() < 30_000 {
-            html.push_str(&PROSE[random.usize(..PROSE.len())]);
-        }
-        let response = Response { body: html.into(), ..Response::status(200) };
+        let response = Response { body: article(number, size, seed).into(), ..Response::status(200) };
         response.header("content-type", "text/html").header("etag", &tag).after(latency_ms)
     })
 }

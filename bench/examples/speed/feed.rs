@@ -60,7 +60,7 @@ pub(crate) fn chunking(bench: &Bench) {
     let [raw, text, chunks] = ["", "--text", "--chunks"].map(|flag| {
         median((0..3).map(|_| {
             let cost = bench.pgtrawl(&bench.sandbox(), &format!("ingest {} {flag}", site.url(REAL_SITES[0].start)));
-            cost.own_cpu + cost.postgres_cpu
+            cost.cpu()
         }))
     });
     println!("| {:.2} | {:.2} | {:.2} |", text - raw, chunks - raw, (chunks - raw) / (text - raw));

@@ -9,10 +9,13 @@ mod claim;
 mod feed;
 mod files;
 mod github;
-mod nightly;
+mod markdown;
+mod nginx;
+mod nights;
 mod peers;
 mod scale;
 mod search;
+mod track;
 mod volume;
 
 use std::path::PathBuf;
@@ -24,20 +27,23 @@ use pgtrawl_testkit::{Cluster, Sandbox};
 
 type Case = (&'static str, fn(&Bench));
 
-const CASES: [Case; 18] = [
+const CASES: [Case; 21] = [
     ("latency", peers::with_latency),
     ("peers", peers::without_latency),
+    ("nginx", nginx::against_spider),
     ("wget", peers::against_wget),
     ("scale", volume::many_pages),
-    ("million", volume::a_million_pages),
+    ("snapshot", volume::under_a_snapshot),
+    ("nights", nights::unchanged),
+    ("million", nights::a_million_pages),
+    ("upgrade", nights::upgrade),
     ("fleet", scale::many_workers),
     ("claim", claim::buffers),
     ("straggler", scale::one_slow_page),
     ("start", scale::one_page),
-    ("reingest", nightly::unchanged),
     ("files", files::two_nights),
     ("bucket", bucket::two_nights),
-    ("markdown", nightly::markdown),
+    ("markdown", markdown::beside_markdownify),
     ("feed", feed::few_changes),
     ("chunks", feed::chunking),
     ("search", search::all),
@@ -71,6 +77,11 @@ impl Bench {
         let cost = measure(&mut sandbox.command(arguments), &self.postgres);
         Cost { output: cost.output.exits(0), ..cost }
     }
+}
+
+/// Another pgtrawl to compare with, such as the last release.
+fn baseline() -> Option<PathBuf> {
+    std::env::var_os("BASELINE").map(PathBuf::from)
 }
 
 /// A file of the benchmark's own.

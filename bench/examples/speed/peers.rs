@@ -107,7 +107,7 @@ pub(crate) fn without_latency(bench: &Bench) {
         (Tool::Ingest, 5),
         (Tool::IngestToFiles, 5),
         (Tool::Spider, 5),
-        (Tool::Scrapy, 3),
+        (Tool::Scrapy, 1),
         (Tool::Wget, 3),
         (Tool::Sequential, 3),
     ];

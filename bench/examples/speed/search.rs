@@ -23,7 +23,7 @@ fn first_night(bench: &Bench) {
     let [chunks, search] = ["--chunks", "--search"].map(|flag| {
         median((0..3).map(|_| {
             let cost = bench.pgtrawl(&bench.sandbox(), &format!("ingest {} {flag}", site.url(REAL_SITES[0].start)));
-            cost.own_cpu + cost.postgres_cpu
+            cost.cpu()
         }))
     });
     println!("| {chunks:.2} | {search:.2} | {:.0}% |", 100.0 * (search / chunks - 1.0));

@@ -1,13 +1,13 @@
-//! Many pages on 50 hosts at 0 ms: a first night, an unchanged one, and one under an old snapshot.
+//! Many pages on 50 hosts at 0 ms: a first night, what follows it, and a night under an old snapshot.
 
-use std::path::PathBuf;
 use std::process::Command;
 
-use pgtrawl_bench::{Cost, median, synthetic_site};
-use pgtrawl_testkit::{Cluster, Process, Sandbox, Site};
+use pgtrawl_bench::{median, synthetic_site};
+use pgtrawl_testkit::{Process, Sandbox, Site};
 
 use crate::scale::seeds_of;
-use crate::{Bench, table};
+use crate::track::{Lap, Track};
+use crate::{Bench, baseline, table};
 
 const RUNS: usize = 3;
 
@@ -17,35 +17,11 @@ pub(crate) fn hold_snapshot(sandbox: &Sandbox) -> Process {
     Process::spawn(Command::new("psql").args([&sandbox.database().url, "--command", statements]))
 }
 
-struct Lap {
-    cost: Cost,
-    wal_mb: f64,
-}
-
 fn sites(pages: usize) -> Vec<Site> {
     (0..50).map(|seed| synthetic_site(pages / 50, seed, 0)).collect()
 }
 
-/// A server of its own, so that no autovacuum of an earlier lap's database runs beside this one.
-struct Track {
-    sandbox: Sandbox,
-    bench: Bench,
-}
-
 impl Track {
-    fn new(binary: impl Into<PathBuf>) -> Self {
-        let bench = Bench { binary: binary.into(), postgres: Cluster::start() };
-        Self { sandbox: bench.sandbox(), bench }
-    }
-
-    fn lap(&self, command: &str) -> Lap {
-        self.bench.settle(&self.sandbox);
-        let written = || self.sandbox.database().count("select pg_current_wal_lsn() - '0/0'") as f64 / 1e6;
-        let before = written();
-        let cost = self.bench.pgtrawl(&self.sandbox, &format!("{command} --json"));
-        Lap { cost, wal_mb: written() - before }
-    }
-
     fn ingest(&self, sites: &[Site]) -> Lap {
         let lap = self.lap(&format!("ingest {} --depth 9", seeds_of(sites)));
         sites.iter().for_each(Site::forget);
@@ -87,43 +63,33 @@ fn report(name: &str, pages: usize, laps: &[Lap]) {
     );
 }
 
-/// The cases take turns, so that a slow spell of the machine falls on all.
+/// pgtrawl and the baseline take turns, so that a slow spell of the machine falls on both.
 pub(crate) fn many_pages(bench: &Bench) {
     heading();
-    let few = sites(10_000);
     let many = sites(100_000);
-    let baseline = std::env::var_os("BASELINE");
-    let [mut small, mut first, mut second, mut held, mut other] = std::array::from_fn(|_| Vec::new());
+    let [mut first, mut other] = std::array::from_fn(|_| Vec::new());
+    let mut last = None;
     for _ in 0..RUNS {
-        small.push(Track::new(&bench.binary).ingest(&few));
-        let track = Track::new(&bench.binary);
-        first.push(track.ingest(&many));
-        second.push(track.ingest(&many));
-        drop(track);
-        other.extend(baseline.iter().map(|binary| Track::new(binary).ingest(&many)));
-        let track = Track::new(&bench.binary);
-        let _snapshot = hold_snapshot(&track.sandbox);
-        held.push(track.ingest(&many));
+        drop(last.take());
+        other.extend(baseline().map(|binary| Track::new(binary).ingest(&many)));
+        first.push(last.insert(Track::new(&bench.binary)).ingest(&many));
     }
-    report("`ingest`", 10_000, &small);
     report("`ingest`", 100_000, &first);
-    if baseline.is_some() {
+    if !other.is_empty() {
         report("`ingest` by the baseline", 100_000, &other);
     }
-    report("`ingest` under an open snapshot", 100_000, &held);
-    report("`ingest` again, with nothing changed", 100_000, &second);
-
-    let track = Track::new(&bench.binary);
-    track.ingest(&many);
+    let track = last.unwrap();
     report("`finalize`", 100_000, &[track.lap("finalize")]);
     report("`export`", 100_000, &[track.lap("export --out out")]);
+    report("`ingest` again, with nothing changed", 100_000, &[track.ingest(&many)]);
+    let why = bench.pgtrawl(&track.sandbox, &format!("why {}", many[49].url("/1999")));
+    println!("\n`why` takes {:.1} s.", why.wall);
     track.tell_size();
 }
 
-/// It needs 20 GB of disk.
-pub(crate) fn a_million_pages(bench: &Bench) {
+pub(crate) fn under_a_snapshot(bench: &Bench) {
     heading();
     let track = Track::new(&bench.binary);
-    report("`ingest`", 1_000_000, &[track.ingest(&sites(1_000_000))]);
-    track.tell_size();
+    let _snapshot = hold_snapshot(&track.sandbox);
+    report("`ingest` under an open snapshot", 100_000, &[track.ingest(&sites(100_000))]);
 }

@@ -14,7 +14,7 @@ use crate::{Database, Output, Process};
 
 /// Commands get no variable but `PATH` and those that the test sets.
 pub struct Sandbox {
-    binary: PathBuf,
+    pub binary: PathBuf,
     folder: TempDir,
     pub env: BTreeMap<String, String>,
     database: Option<Database>,
