@@ -40,6 +40,11 @@ fn main() -> ExitCode {
 fn run() -> Result<(), Error> {
     let (cli, file) = settings::parse::<Cli>()?;
     logging::init(&cli.logging);
+    #[expect(unsafe_code, reason = "only this function knows that the runtime has yet to start")]
+    // SAFETY: no thread has been started.
+    unsafe {
+        pgtrawl_fetch::prepare_tls();
+    }
     // With a single thread, one long parse could keep a lease from being renewed.
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).max(2);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();

@@ -9,6 +9,7 @@ mod history;
 mod judge;
 mod night;
 mod publish;
+mod read_ahead;
 mod replay;
 mod stored_corpus;
 mod texts;

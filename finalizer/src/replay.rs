@@ -4,20 +4,18 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Recorded, Request, Seed};
-use pgtrawl_reference::{Answers, CrawlResult, Visited, walk};
+use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Request, Seed};
+use pgtrawl_reference::{Answers, CrawlResult, Upcoming, Visited, walk};
 use pgtrawl_sources::{Bodies, RunContext};
 use pgtrawl_store::{Recording, Run, Store, StoreError};
 
-/// Answers read in one round trip.
-const READ_AHEAD: usize = 512;
+use crate::read_ahead::ReadAhead;
 
 /// Makes no request.
 pub struct Replay<'a> {
     store: &'a Store,
-    recording: Recording,
-    /// Gaps are remembered too, since an unfinished run has many.
-    at_hand: HashMap<Key, Recorded>,
+    recording: Arc<Recording>,
+    read_ahead: ReadAhead,
     /// The URLs that the loop asked for and the run never answered.
     pub unrecorded: BTreeSet<String>,
     /// The previous run's pages that it asked for.
@@ -34,8 +32,10 @@ pub async fn context_of(store: &Store, run: &Run) -> Result<RunContext, StoreErr
 
 impl<'a> Replay<'a> {
     pub fn new(store: &'a Store, recording: Recording) -> Self {
-        let at_hand = HashMap::new();
-        Self { store, recording, at_hand, unrecorded: BTreeSet::new(), read: HashSet::new(), stand_ins: HashMap::new() }
+        let recording = Arc::new(recording);
+        let read_ahead = ReadAhead::new(store.clone(), Arc::clone(&recording));
+        let (unrecorded, read, stand_ins) = Default::default();
+        Self { store, recording, read_ahead, unrecorded, read, stand_ins }
     }
 
     /// The pages of a run that [`Run::is_settled`] are taken as they counted.
@@ -52,22 +52,6 @@ impl<'a> Replay<'a> {
     ) -> BoxFuture<'w, Result<CrawlResult, StoreError>> {
         Box::pin(walk(seeds, context, self, onlooker))
     }
-
-    async fn load(&mut self, first: &Request, upcoming: impl Iterator<Item = Request>) -> Result<(), StoreError> {
-        if self.at_hand.len() > 4 * READ_AHEAD {
-            self.at_hand.clear();
-        }
-        // A redirect misses while the rest is at hand, and then there is no point in looking further.
-        let ahead = upcoming.take(READ_AHEAD).map(|request| (request.key(), request));
-        let ahead = ahead
-            .take_while(|(key, _)| !self.at_hand.contains_key(key))
-            .filter(|(_, request)| request.recall.is_none());
-        let (keys, requests): (Vec<Key>, Vec<Request>) =
-            [(first.key(), first.clone())].into_iter().chain(ahead).unzip();
-        let found = self.store.recorded(&self.recording, &Vec::from_iter(&requests)).await?;
-        self.at_hand.extend(keys.into_iter().zip(found));
-        Ok(())
-    }
 }
 
 impl Bodies for Replay<'_> {
@@ -79,21 +63,14 @@ impl Bodies for Replay<'_> {
 }
 
 impl Answers for Replay<'_> {
-    async fn answer(
-        &mut self,
-        request: &Request,
-        upcoming: impl Iterator<Item = Request> + Send,
-    ) -> Result<Arc<Answer>, StoreError> {
+    async fn answer(&mut self, request: &Request, upcoming: &Upcoming<'_>) -> Result<Arc<Answer>, StoreError> {
         let key = request.key();
         let documents;
         let recorded = if matches!(request.recall, Some(Recall::Documents(_))) {
             documents = self.store.recorded(&self.recording, &[request]).await?;
             &documents[0]
         } else {
-            if !self.at_hand.contains_key(&key) {
-                self.load(request, upcoming).await?;
-            }
-            &self.at_hand[&key]
+            self.read_ahead.get(key, request, upcoming).await?
         };
         self.read.extend(recorded.base.as_ref().filter(|_| request.recall.is_none()).map(|base| base.key));
         if request.fallback_reason.is_some() {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_fetch::{BrowserSettings, FetchSettings, Fetcher, Selectors, SsoSettings};
+use pgtrawl_model::Seed;
 use pgtrawl_pipeline::Crawler;
 use pgtrawl_settings::units;
+use pgtrawl_sources::{Profile, profile_of};
 use pgtrawl_worker::WorkerOptions;
 
 use crate::exit::Error;
@@ -62,11 +64,23 @@ pub(crate) struct WorkerFlags {
 
 impl WorkerFlags {
     pub(crate) fn fetcher(&self) -> Result<Arc<Fetcher>, Error> {
-        self.fetch.fetcher(self.concurrency as usize).map(Arc::new)
+        let fetcher = self.fetch.fetcher(self.concurrency as usize)?;
+        fetcher.load_authorities();
+        Ok(Arc::new(fetcher))
     }
 
     pub(crate) fn crawler(&self) -> Result<Crawler, Error> {
         Ok(Crawler { began: Instant::now(), fetcher: self.fetcher()?, worker: self.options(true) })
+    }
+
+    /// Folders and plain HTTP need no authorities. If a redirect does, they are loaded for its robots.txt.
+    pub(crate) fn crawler_for(&self, seeds: &[Seed], began: Instant) -> Result<Crawler, Error> {
+        let is_plain = |profile: Profile| profile.host.is_none() || profile.plain_http_host().is_some();
+        let fetcher = match seeds.iter().map(profile_of).all(is_plain) {
+            true => Arc::new(self.fetch.fetcher(self.concurrency as usize)?),
+            false => self.fetcher()?,
+        };
+        Ok(Crawler { began, fetcher, worker: self.options(true) })
     }
 
     pub(crate) fn options(&self, until_idle: bool) -> WorkerOptions {

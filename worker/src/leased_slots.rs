@@ -14,8 +14,8 @@ use pgtrawl_store::{ClaimedBatch, ClaimedJob, QueueId, RunNo, SlotReport};
 /// and workers get their turn.
 const TIME_SLICE: Duration = Duration::from_millis(500);
 /// Jobs are claimed this far ahead, which keeps the database off the request path and its calls few.
-const LOOKAHEAD: Duration = Duration::from_millis(100);
-const MAX_AHEAD_PER_SLOT: usize = 32;
+const LOOKAHEAD: Duration = Duration::from_millis(200);
+const MAX_AHEAD_PER_SLOT: usize = 48;
 /// What a request is taken to last until one has been timed.
 const FIRST_PACE: Duration = Duration::from_millis(25);
 /// A hold without news is still reported this often, to learn of a pause that another worker began.
@@ -141,10 +141,16 @@ impl LeasedSlots {
         self.holds.values().flat_map(|hold| &hold.ahead).any(|(job, _)| is_poison(job))
     }
 
+    /// Whether a hold got fewer jobs than it wanted, and is running out.
+    pub(crate) fn awaits_jobs(&self) -> bool {
+        self.holds.values().any(|hold| hold.is_dry && hold.ahead.len() * 4 <= hold.target())
+    }
+
     /// Whether something should not wait for the next poll.
     pub(crate) fn needs_claim(&self) -> bool {
         self.holds.values().any(|hold| {
-            let runs_low = !hold.is_dry && hold.shortfall() > 0;
+            // Until then the next poll tops it up, which spares a call.
+            let runs_low = !hold.is_dry && hold.ahead.len() * 4 <= hold.target() && hold.shortfall() > 0;
             runs_low || hold.slots.is_empty() || !hold.idle.is_empty() || !hold.released.is_empty()
         })
     }

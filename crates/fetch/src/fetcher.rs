@@ -52,6 +52,11 @@ impl Fetcher {
         })
     }
 
+    /// Does now what the first https request would. A paced request that did it would go out late, too close to the next.
+    pub fn load_authorities(&self) {
+        self.http.load_authorities();
+    }
+
     /// The most fetches at once for which this process may open files.
     pub fn max_concurrency(&self) -> usize {
         self.max_concurrency

@@ -34,7 +34,7 @@ pub use cookie_jar::CookieFileError;
 pub use fetched::Fetched;
 use fetched::{final_failure, transient_failure};
 pub use fetcher::{FetchSettings, Fetcher};
-pub use http::{BundleError, ProxyError};
+pub use http::{BundleError, ProxyError, prepare_tls};
 pub use memory_budget::Reservation;
 pub use meter::{Charge, Meter, Payment};
 pub use post::{PostError, WebhookError, post};

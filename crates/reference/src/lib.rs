@@ -10,4 +10,4 @@ mod walk;
 
 pub use network::{Network, NetworkError};
 pub use spool::Spool;
-pub use walk::{Answers, CrawlResult, Exchange, Visited, walk};
+pub use walk::{Answers, CrawlResult, Exchange, Upcoming, Visited, walk};

@@ -14,7 +14,7 @@ use pgtrawl_sources::{Bodies, Observation, Reaction, RefusalWatch};
 use tokio::time::sleep_until;
 
 use crate::ledger::Ledger;
-use crate::{Answers, Spool};
+use crate::{Answers, Spool, Upcoming};
 
 /// Why a sequential run ended early.
 #[derive(Debug, thiserror::Error)]
@@ -150,11 +150,7 @@ impl Bodies for Network<'_> {
 }
 
 impl Answers for Network<'_> {
-    async fn answer(
-        &mut self,
-        request: &Request,
-        _: impl Iterator<Item = Request> + Send,
-    ) -> Result<Arc<Answer>, NetworkError> {
+    async fn answer(&mut self, request: &Request, _: &Upcoming<'_>) -> Result<Arc<Answer>, NetworkError> {
         // Without a database there is no earlier run.
         if let Some(answer) = Recorded::default().reused(request, &Coverage::Whole) {
             return Ok(answer);

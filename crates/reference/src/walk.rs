@@ -11,15 +11,32 @@ use pgtrawl_sources::{
 
 /// Where the loop gets its answers.
 pub trait Answers: Bodies {
-    /// The answer to `request`: the same one every time. `upcoming` are likely to be asked for next.
+    /// The answer to `request`: the same one every time. `upcoming` tells what is likely to be asked for next.
     fn answer(
         &mut self,
         request: &Request,
-        upcoming: impl Iterator<Item = Request> + Send,
+        upcoming: &Upcoming<'_>,
     ) -> impl Future<Output = Result<Arc<Answer>, Self::Error>> + Send;
 
     /// Takes the body of a derived document.
     fn keep(&mut self, body: PackedBody) -> Result<(), Self::Error>;
+}
+
+/// The entries that the loop has queued, and then the seeds that it has yet to walk.
+pub struct Upcoming<'a> {
+    source: &'a Arc<Source>,
+    queue: &'a VecDeque<Entry>,
+    seeds: &'a [Seed],
+    context: &'a Arc<RunContext>,
+}
+
+impl Upcoming<'_> {
+    /// The first request of each, from the one at `place` on.
+    pub fn starting_at(&self, place: usize) -> impl Iterator<Item = Request> {
+        let entries = self.queue.iter().skip(place).filter_map(|entry| self.source.first_request(entry.clone()));
+        let seeds = self.seeds.iter().skip(place.saturating_sub(self.queue.len()));
+        entries.chain(seeds.filter_map(|seed| Source::new(seed.clone(), self.context).first_request(Entry::SEED)))
+    }
 }
 
 /// All that the loop found.
@@ -93,8 +110,8 @@ async fn round<A: Answers>(
             let mut step = match visit.shared_step(&mut admitted) {
                 Some(step) => step,
                 None => {
-                    finish(visit, || upcoming(&source, &queue, &seeds[position + 1..], context), answers, &mut asked)
-                        .await?
+                    let upcoming = Upcoming { source: &source, queue: &queue, seeds: &seeds[position + 1..], context };
+                    finish(visit, &upcoming, answers, &mut asked).await?
                 }
             };
             onlooker(Visited {
@@ -139,9 +156,9 @@ async fn round<A: Answers>(
     Ok((crawled, found))
 }
 
-async fn finish<A: Answers, I: Iterator<Item = Request> + Send>(
+async fn finish<A: Answers>(
     mut visit: Visit,
-    upcoming: impl Fn() -> I,
+    upcoming: &Upcoming<'_>,
     answers: &mut A,
     asked: &mut Vec<Exchange>,
 ) -> Result<Box<Step>, A::Error> {
@@ -151,20 +168,10 @@ async fn finish<A: Answers, I: Iterator<Item = Request> + Send>(
             Turn::Done(step) => return Ok(step),
             Turn::Needs(Need::Body(id)) => Supply::Body(answers.body(id).await?),
             Turn::Needs(Need::Answer(request)) => {
-                let answer = answers.answer(&request, upcoming()).await?;
+                let answer = answers.answer(&request, upcoming).await?;
                 asked.push((request, Arc::clone(&answer)));
                 Supply::Answer(answer)
             }
         });
     }
-}
-
-fn upcoming(
-    source: &Arc<Source>,
-    queue: &VecDeque<Entry>,
-    later_seeds: &[Seed],
-    context: &Arc<RunContext>,
-) -> impl Iterator<Item = Request> + Send {
-    let queued = queue.iter().filter_map(|entry| source.first_request(entry.clone()));
-    queued.chain(later_seeds.iter().filter_map(|seed| Source::new(seed.clone(), context).first_request(Entry::SEED)))
 }

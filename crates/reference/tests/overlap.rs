@@ -11,7 +11,7 @@ use pgtrawl_model::{
     Answer, BodyRef, DepthRule, FailureKind, FetchError, Links, PackedBody, PageRules, Reach, Reply, Request, Rules,
     Scope, Seed, SeedOutcome, WebUrl,
 };
-use pgtrawl_reference::{Answers, walk};
+use pgtrawl_reference::{Answers, Upcoming, walk};
 use pgtrawl_sources::{Bodies, PageHeaders, RunContext, parse_line, read_page};
 
 const PAGES: usize = 40;
@@ -70,7 +70,7 @@ impl Bodies for Site {
 }
 
 impl Answers for Site {
-    async fn answer(&mut self, request: &Request, _: impl Iterator + Send) -> Result<Arc<Answer>, Infallible> {
+    async fn answer(&mut self, request: &Request, _: &Upcoming<'_>) -> Result<Arc<Answer>, Infallible> {
         self.asked += usize::from(!request.is_robots_txt);
         let missing = || Answer::failed(FetchError::with_status(FailureKind::Status, 404, "HTTP 404"));
         Ok(Arc::new(self.replies.get(&request.url).cloned().map_or_else(missing, Answer::from)))

@@ -1,5 +1,7 @@
 //! `pgtrawl ingest`: the enqueuer, a worker and the finalizer in one process.
 
+use std::time::Instant;
+
 use pgtrawl_pipeline::{Caller, ingest};
 use pgtrawl_settings::SettingsFile;
 
@@ -41,8 +43,9 @@ pub(crate) async fn run(args: Args, file: &SettingsFile, caller: Caller<'_>) -> 
         return args.sources.explain(file);
     }
     let preparing = async {
-        let crawler = args.worker.crawler()?;
+        let began = Instant::now();
         let seeds = args.sources.seeds(file).await?;
+        let crawler = args.worker.crawler_for(&seeds, began)?;
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
         Ok::<_, Error>((
             crawler,

@@ -94,7 +94,9 @@ impl State {
         match self.phase {
             Phase::Working if self.is_claiming => Action::Wait(None),
             Phase::Working => {
-                let poll_at = self.has_work.then(|| self.next_poll.filter(|_| !self.has_news).unwrap_or(now));
+                let has_room = self.leased_slots.busy_slots() < self.concurrency || self.leased_slots.awaits_jobs();
+                let is_urgent = self.has_news && has_room;
+                let poll_at = self.has_work.then(|| self.next_poll.filter(|_| !is_urgent).unwrap_or(now));
                 if self.leased_slots.needs_claim() || poll_at.is_some_and(|at| at <= now) {
                     return self.claim(self.concurrency - self.leased_slots.busy_slots());
                 }

@@ -28,6 +28,8 @@ use walk::{Purpose, Walk};
 
 /// Bounds how late the planner learns of other workers' answers.
 const POLL: Duration = Duration::from_millis(15);
+/// With this many requests unanswered, the workers have enough to do, and the planner looks a third as often.
+const AMPLE_WAITS: usize = 256;
 const CHORE_PERIOD: Duration = Duration::from_millis(100);
 /// Rows in one call, either way.
 const BATCH: usize = 512;
@@ -186,7 +188,8 @@ impl Planner {
                 && self.findings.admission.asks.is_empty()
                 && !self.walks.is_empty()
             {
-                let _ = timeout(POLL, recorded.changed()).await;
+                let period = if self.waits.len() < AMPLE_WAITS { POLL } else { 3 * POLL };
+                let _ = timeout(period, recorded.changed()).await;
             }
         }
     }

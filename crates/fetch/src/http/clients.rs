@@ -13,7 +13,7 @@ use reqwest::{Client, Request, Response, redirect, retry};
 use super::failure::{self, SendError};
 use super::guard::Resolver;
 use super::proxy::Proxy;
-use super::tls::{Identity, Tls};
+use super::tls::{Identity, Tls, unused_connector};
 
 /// Below the five seconds after which many servers close a connection, so that few close under a request.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
@@ -38,7 +38,7 @@ pub(super) struct Route {
 }
 
 pub(super) struct Clients {
-    tls: Tls,
+    pub(super) tls: Tls,
     max_sockets: usize,
     cache: Mutex<HashMap<Route, Cached>>,
 }
@@ -130,7 +130,7 @@ impl Clients {
         let tls = if is_encrypted || has_tls_proxy {
             self.tls.connector(route.identity.as_ref(), offers_http2 && !has_tls_proxy)?
         } else {
-            self.tls.unused_connector()?
+            unused_connector()?
         };
         let builder = Client::builder()
             .tls_backend_preconfigured(tls)

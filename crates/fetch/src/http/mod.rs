@@ -31,7 +31,7 @@ pub(crate) use proxy::PROXY_VARIABLES;
 pub use proxy::ProxyError;
 use proxy::{Proxies, Proxy};
 pub(crate) use tls::BUNDLE_VARIABLES;
-pub use tls::BundleError;
+pub use tls::{BundleError, prepare_tls};
 use tls::{Identity, Tls};
 
 /// Enough of an error page to read its message, and to keep the connection for the next request.
@@ -90,6 +90,12 @@ impl Http {
         let proxies = Proxies::from_env()?;
         let guard = Guard { has_proxy: !proxies.is_empty() };
         Ok(Self { clients: Clients::new(Tls::from_env()?, max_reusable), proxies, guard, memory_budget })
+    }
+
+    pub(crate) fn load_authorities(&self) {
+        if let Err(error) = self.clients.tls.connector(None, true) {
+            tracing::debug!(?error, "each https request will report this");
+        }
     }
 
     pub(crate) fn proxy_to(&self, url: &str) -> Option<&Proxy> {

@@ -37,7 +37,6 @@ pub(super) struct Tls {
     extra_bundles: Vec<Vec<u8>>,
     /// By client certificate, and by whether HTTP/2 is offered.
     connectors: Mutex<HashMap<(Option<Identity>, bool), TlsConnector>>,
-    unused: OnceLock<TlsConnector>,
 }
 
 impl Tls {
@@ -52,13 +51,7 @@ impl Tls {
         // All three variables often name one file.
         extra_bundles.dedup();
         extra_bundles.retain(|bundle| Some(bundle) != system.as_ref());
-        let tls = Self { extra_bundles, connectors: Mutex::default(), unused: OnceLock::new() };
-        // The usual connector is made now. Made for a paced request, it would send that one late, too close to the next.
-        match tls.connector(None, true) {
-            Ok(connector) => _ = tls.unused.get_or_init(|| connector),
-            Err(error) => tracing::debug!(?error, "each https request will report this"),
-        }
-        Ok(tls)
+        Ok(Self { extra_bundles, connectors: Mutex::default() })
     }
 
     pub(super) fn connector(&self, identity: Option<&Identity>, offers_http2: bool) -> Result<TlsConnector, SendError> {
@@ -93,14 +86,40 @@ impl Tls {
         connectors.insert(key, connector.clone());
         Ok(connector)
     }
+}
 
-    /// reqwest needs a connector even for plain HTTP. Without this shared one, each client would read the authorities.
-    pub(super) fn unused_connector(&self) -> Result<TlsConnector, SendError> {
-        if let Some(connector) = self.unused.get() {
-            return Ok(connector.clone());
-        }
-        let connector = TlsConnector::builder().disable_built_in_roots(true).build().map_err(SendError::Authorities)?;
-        Ok(self.unused.get_or_init(|| connector).clone())
+/// reqwest needs a connector even for plain HTTP. This one trusts nobody.
+pub(super) fn unused_connector() -> Result<TlsConnector, SendError> {
+    static UNUSED: OnceLock<TlsConnector> = OnceLock::new();
+    if let Some(connector) = UNUSED.get() {
+        return Ok(connector.clone());
+    }
+    let connector = TlsConnector::builder().disable_built_in_roots(true).build().map_err(SendError::Authorities)?;
+    Ok(UNUSED.get_or_init(|| connector).clone())
+}
+
+/// Spares each run a tenth of a second or more. native-tls parses the system's authorities twice for every connector, even
+/// one that discards them: where OpenSSL looks, and where it first found them itself. So the first connector is made while
+/// the variable names an empty file. Later ones then parse them once.
+///
+/// # Safety
+///
+/// The process must have no other thread yet.
+#[expect(unsafe_code, reason = "native-tls has no setting for this but the environment")]
+pub unsafe fn prepare_tls() {
+    let [variable, ..] = BUNDLE_VARIABLES;
+    let named = env::var_os(variable);
+    // SAFETY: no other thread reads the environment.
+    unsafe { env::set_var(variable, "/dev/null") };
+    let made = unused_connector();
+    match named {
+        // SAFETY: as above.
+        Some(path) => unsafe { env::set_var(variable, path) },
+        // SAFETY: as above.
+        None => unsafe { env::remove_var(variable) },
+    }
+    if let Err(error) = made {
+        tracing::debug!(?error, "each request will report this");
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use pgtrawl_fetch::Fetcher;
 use pgtrawl_model::{Answer, BodyRef, FetchKind, Limits, PackedBody, Request, RunConfig, Seed, printable};
-use pgtrawl_reference::{Answers, Network, NetworkError, walk};
+use pgtrawl_reference::{Answers, Network, NetworkError, Upcoming, walk};
 use pgtrawl_sources::{Bodies, RunContext, Step, profile_of};
 use serde::Serialize;
 
@@ -112,11 +112,7 @@ impl Bodies for FirstPage<'_, '_> {
 }
 
 impl Answers for FirstPage<'_, '_> {
-    async fn answer(
-        &mut self,
-        request: &Request,
-        upcoming: impl Iterator<Item = Request> + Send,
-    ) -> Result<Arc<Answer>, Stop> {
+    async fn answer(&mut self, request: &Request, upcoming: &Upcoming<'_>) -> Result<Arc<Answer>, Stop> {
         let is_sent = request.is_sent();
         let has_enough = match request.api {
             Some(_) if request.crawl_delay_ms.is_none() => self.pages >= MAX_CALLS && matches!(self.first, Some(Ok(_))),

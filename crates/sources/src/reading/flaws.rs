@@ -97,7 +97,8 @@ impl Signs {
             return None;
         }
         let headings = [plain(&text.title), plain(&text.heading)];
-        let content = plain(&text.content);
+        // No rule looks at the words of a longer page.
+        let content = if text.prose < NOTICE { plain(&text.content) } else { String::new() };
         let headings: Vec<&str> = headings.iter().flat_map(|heading| parts(heading)).collect();
         if self.is_bot_check(text, &headings, &content) {
             Some(Flaw::BotCheck)
@@ -113,16 +114,17 @@ impl Signs {
     }
 
     fn is_bot_check(&self, text: &PageText, headings: &[&str], content: &str) -> bool {
+        if self.content_links > MAX_WALL_LINKS {
+            return false;
+        }
         let is_titled = headings.iter().any(|heading| listed(CHALLENGES).any(|phrase| heading.starts_with(phrase)));
         let is_said = || mentions(content, CHALLENGES);
         let is_only_titled = || headings.iter().any(|heading| listed(CHALLENGES).any(|phrase| *heading == phrase));
-        self.content_links <= MAX_WALL_LINKS
-            && ((self.runs_challenge && (is_titled || text.prose < NOTICE))
-                || (self.has_firewall_script && text.free_prose == 0 && self.content_links == 0)
-                || ((self.has_captcha || self.has_firewall_script)
-                    && (is_titled || (text.prose < NOTICE && is_said())))
-                || (self.has_script && text.prose < NOTICE && is_titled)
-                || (text.prose < SENTENCE && is_only_titled()))
+        (self.runs_challenge && (is_titled || text.prose < NOTICE))
+            || (self.has_firewall_script && text.free_prose == 0 && self.content_links == 0)
+            || ((self.has_captcha || self.has_firewall_script) && (is_titled || (text.prose < NOTICE && is_said())))
+            || (self.has_script && text.prose < NOTICE && is_titled)
+            || (text.prose < SENTENCE && is_only_titled())
     }
 
     fn may_be_login(&self, text: &PageText, headings: &[&str]) -> bool {

@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
 use htmlize::unescape_attribute;
+use memchr::memchr;
 use pgtrawl_model::WebUrl;
 use url::Url;
 
@@ -51,7 +52,7 @@ impl<'a> LinkList<'a> {
         };
         let Some(reference) = reference else { return };
         let says_nofollow = |rel: &str| rel.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case("nofollow"));
-        let is_filter = reference.contains('?') && tag.attribute("rel").is_some_and(says_nofollow);
+        let is_filter = memchr(b'?', reference.as_bytes()).is_some() && tag.attribute("rel").is_some_and(says_nofollow);
         self.add(reference, is_filter);
     }
 
@@ -65,7 +66,7 @@ impl<'a> LinkList<'a> {
     /// Most links of a manual differ only in their fragment; dropping it here spares resolving them.
     fn add(&mut self, mut reference: Cow<'a, str>, is_filter: bool) {
         let is_route = |at: &usize| self.keeps_routes && reference[at + 1..].starts_with(['/', '!']);
-        if let Some(at) = reference.find('#').filter(|at| !is_route(at)) {
+        if let Some(at) = memchr(b'#', reference.as_bytes()).filter(|at| !is_route(at)) {
             match &mut reference {
                 Cow::Borrowed(whole) => *whole = &whole[..at],
                 Cow::Owned(whole) => whole.truncate(at),

@@ -3,10 +3,9 @@
 //! Reading a page is its largest cost, and needs no tree and few attributes. So this jumps from one
 //! `<` to the next and allocates nothing. A test holds it to a full tokenizer.
 
-use memchr::{memchr, memmem};
+use memchr::memmem;
 
-/// Elements whose content is text. `noscript` and `noframes` are not among them: their content is meant for us.
-const TEXT_ELEMENTS: [&[u8]; 6] = [b"script", b"style", b"title", b"textarea", b"iframe", b"xmp"];
+use super::bytes::{find_either, first_eight, lower_case};
 
 pub(crate) enum Token<'a> {
     Start(StartTag<'a>),
@@ -24,12 +23,33 @@ pub(crate) struct Name {
 
 impl Name {
     pub(crate) fn new(written: &[u8]) -> Self {
-        let mut name = Self { bytes: [0; 8], length: 0 };
-        if written.len() <= name.bytes.len() {
-            name.bytes.iter_mut().zip(written).for_each(|(own, byte)| *own = byte.to_ascii_lowercase());
-            name.length = written.len() as u8;
-        }
-        name
+        Self::at_start_of(written, written.len())
+    }
+
+    fn at_start_of(text: &[u8], length: usize) -> Self {
+        let length = if length <= 8 { length } else { 0 };
+        let kept = u64::MAX.checked_shr(64 - 8 * length as u32).unwrap_or(0);
+        Self { bytes: lower_case(first_eight(text) & kept).to_le_bytes(), length: length as u8 }
+    }
+
+    /// Whether its content is text. That of `noscript` and `noframes` is not: it is meant for us.
+    fn holds_text(&self) -> bool {
+        matches!(self.as_bytes(), b"script" | b"style" | b"title" | b"textarea" | b"iframe" | b"xmp")
+    }
+
+    /// Most tags of a page have one of these names, which say nothing to a crawler. Comparing all costs no branch.
+    fn is_plain(&self) -> bool {
+        const PLAIN: [&[u8; 8]; 8] = [
+            b"span\0\0\0\0",
+            b"code\0\0\0\0",
+            b"p\0\0\0\0\0\0\0",
+            b"li\0\0\0\0\0\0",
+            b"td\0\0\0\0\0\0",
+            b"tr\0\0\0\0\0\0",
+            b"em\0\0\0\0\0\0",
+            b"strong\0\0",
+        ];
+        PLAIN.iter().fold(false, |is_plain, plain| is_plain | (**plain == self.bytes))
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -56,7 +76,7 @@ impl<'a> StartTag<'a> {
 }
 
 pub(crate) fn tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
-    tokens_of(html, html.trim_ascii_start().starts_with("<?xml"))
+    scan::<false>(html, html.trim_ascii_start().starts_with("<?xml"))
 }
 
 /// In XHTML, `<script/>` is a whole element. In HTML it swallows the page up to the next `</script>`.
@@ -64,21 +84,22 @@ pub(crate) fn tokens_of(html: &str, is_xml: bool) -> impl Iterator<Item = Token<
     scan::<false>(html, is_xml)
 }
 
-/// The tokens with all of the text, untrimmed, for a source that makes a document of it.
+/// Every tag and all of the text, untrimmed, for a source that makes a document of it.
 pub(crate) fn spaced_tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
     scan::<true>(html, false)
 }
 
-fn scan<const KEEPS_SPACE: bool>(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
+/// Unless it `KEEPS_ALL`, it leaves out plain tags and the space around text.
+fn scan<const KEEPS_ALL: bool>(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
     let mut cursor = Cursor { html, at: 0 };
     let mut open_drawings = 0_usize;
     std::iter::from_fn(move || {
         loop {
             if cursor.rest().first()? != &b'<' {
                 let start = cursor.at;
-                cursor.at += memchr(b'<', cursor.rest()).unwrap_or(cursor.rest().len());
+                cursor.at += find_either(cursor.rest(), b'<', b'<').unwrap_or(cursor.rest().len());
                 match html[start..cursor.at].trim_ascii() {
-                    _ if KEEPS_SPACE => return Some(Token::Text(&html[start..cursor.at])),
+                    _ if KEEPS_ALL => return Some(Token::Text(&html[start..cursor.at])),
                     "" => continue,
                     text => return Some(Token::Text(text)),
                 }
@@ -87,12 +108,13 @@ fn scan<const KEEPS_SPACE: bool>(html: &str, is_xml: bool) -> impl Iterator<Item
             match cursor.rest() {
                 [first, ..] if first.is_ascii_alphabetic() => {
                     let mut tag = cursor.tag()?;
+                    if !KEEPS_ALL && tag.name.is_plain() {
+                        continue;
+                    }
                     // Only XML and SVG honour the slash in `<title/>`.
                     if tag.name.as_bytes() == b"svg" && !tag.closes_itself {
                         open_drawings += 1;
-                    } else if TEXT_ELEMENTS.contains(&tag.name.as_bytes())
-                        && !(tag.closes_itself && (is_xml || open_drawings > 0))
-                    {
+                    } else if tag.name.holds_text() && !(tag.closes_itself && (is_xml || open_drawings > 0)) {
                         tag.content = &html[cursor.at..][..text_length(cursor.rest(), tag.name.as_bytes())];
                         cursor.at += tag.content.len();
                     }
@@ -101,17 +123,18 @@ fn scan<const KEEPS_SPACE: bool>(html: &str, is_xml: bool) -> impl Iterator<Item
                 [b'/', first, ..] if first.is_ascii_alphabetic() => {
                     cursor.at += 1;
                     let name = cursor.tag()?.name;
-                    open_drawings = open_drawings.saturating_sub((name.as_bytes() == b"svg").into());
-                    return Some(Token::End(name));
+                    if KEEPS_ALL || !name.is_plain() {
+                        open_drawings = open_drawings.saturating_sub((name.as_bytes() == b"svg").into());
+                        return Some(Token::End(name));
+                    }
                 }
-                [b'!', b'-', b'-', comment @ ..] => cursor.at += 3 + comment_length(comment)?,
+                [b'!', b'-', b'-', comment @ ..] => cursor.at += 3 + comment_length(comment).unwrap_or(comment.len()),
                 [b'!' | b'/' | b'?', ..] => cursor.pass(b'>')?,
-                _ if KEEPS_SPACE => return Some(Token::Text("<")),
+                _ if KEEPS_ALL => return Some(Token::Text("<")),
                 _ => {}
             }
         }
     })
-    .fuse()
 }
 
 /// It stops only at ASCII, and so never inside a character.
@@ -125,8 +148,11 @@ impl<'a> Cursor<'a> {
         &self.html.as_bytes()[self.at..]
     }
 
+    /// Moves past the next `byte`, or else to the end of the page.
     fn pass(&mut self, byte: u8) -> Option<()> {
-        memchr(byte, self.rest()).map(|distance| self.at += distance + 1)
+        let distance = find_either(self.rest(), byte, byte);
+        self.at = distance.map_or(self.html.len(), |distance| self.at + distance + 1);
+        distance.map(drop)
     }
 
     fn skip(&mut self, goes_on: impl Fn(u8) -> bool) {
@@ -134,22 +160,30 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads from a tag's name to its end. None if the page ends first.
+    #[inline(always)]
     fn tag(&mut self) -> Option<StartTag<'a>> {
-        let start = self.at;
-        self.skip(|byte| !ends_name(byte));
-        let name = Name::new(&self.html.as_bytes()[start..self.at]);
+        let start = self.rest();
+        let length = name_length(start);
+        self.at += length;
         let rest = &self.html[self.at..];
+        let closes_itself = match usual_length(rest.as_bytes()) {
+            Some(length) => {
+                self.at += length;
+                false
+            }
+            None => self.pass_attributes()?,
+        };
+        Some(StartTag { name: Name::at_start_of(start, length), rest, closes_itself, content: "" })
+    }
+
+    /// Moves past the end of the tag, and tells whether a slash comes before that.
+    fn pass_attributes(&mut self) -> Option<bool> {
         let mut attributes_end = self.at;
         while self.attribute().is_some() {
             attributes_end = self.at;
         }
         let closes_itself = self.html.as_bytes()[attributes_end..self.at].ends_with(b"/");
-        self.rest().starts_with(b">").then(|| self.at += 1).map(|()| StartTag {
-            name,
-            rest,
-            closes_itself,
-            content: "",
-        })
+        self.pass(b'>').map(|()| closes_itself)
     }
 
     /// None at the end of the tag or of the page.
@@ -172,12 +206,32 @@ impl<'a> Cursor<'a> {
             return Some((name, &self.html[start..self.at]));
         };
         self.at += 1;
-        if self.pass(*quote).is_none() {
-            self.at = self.html.len();
-            return None;
-        }
+        self.pass(*quote)?;
         Some((name, &self.html[start + 1..self.at - 1]))
     }
+}
+
+/// From after a tag's name to after its end, if each value is in double quotes and there is no final slash.
+#[inline(always)]
+fn usual_length(tag: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    while *tag.get(at)? != b'>' {
+        at += find_either(&tag[at..], b'=', b'>')?;
+        match *tag.get(at.checked_sub(1)?..at + 2)? {
+            [b'/', b'>', _] => return None,
+            [_, b'>', _] => break,
+            [last, b'=', b'"'] if last.is_ascii_alphabetic() => at += 3 + find_either(&tag[at + 2..], b'"', b'"')?,
+            _ => return None,
+        }
+    }
+    Some(at + 1)
+}
+
+#[inline(always)]
+fn name_length(text: &[u8]) -> usize {
+    // Letters have this bit, and nothing that ends a name has.
+    let letters = (!first_eight(text) & 0x4040_4040_4040_4040).trailing_zeros() as usize / 8;
+    letters + text[letters..].iter().take_while(|byte| !ends_name(**byte)).count()
 }
 
 fn ends_name(byte: u8) -> bool {
@@ -232,7 +286,7 @@ mod tests {
             super::Token::Start(tag) => Some((name(tag.name), tag.attribute("href").map(str::to_owned))),
             _ => None,
         };
-        tokens(html).filter_map(describe).collect()
+        spaced_tokens(html).filter_map(describe).collect()
     }
 
     fn by_a_full_tokenizer(html: &str) -> Vec<(String, Option<String>)> {
@@ -255,7 +309,7 @@ mod tests {
     #[test]
     fn random_markup_gives_the_tags_that_a_full_tokenizer_finds() {
         let pieces: Vec<&str> =
-            "<a |<A\n|<a href=x>|<|>|>|/|</|=|href|HREF=|\"|'| |\t|é|x|<!--|-->|--!>|-|!|<!|<?|<script>|\
+            "<a |<a href=\"|x=\"|\">|<A\n|<a href=x>|<|>|>|/|</|=|href|HREF=|\"|'| |\t|é|x|<!--|-->|--!>|-|!|<!|<?|<script>|\
              </script>|</SCRIPT |<script|<title/>|</title>|<style>|</style|<!DOCTYPE |<![CDATA[|]]>"
                 .split('|')
                 .collect();

@@ -3,6 +3,7 @@
 //! - `markup` finds tags and text, `text` follows where in the page they are, and `links` gathers the links.
 //! - `directives` reads what a page says to crawlers, and `flaws` tells walls and error pages from content.
 
+mod bytes;
 mod directives;
 mod flaws;
 mod links;

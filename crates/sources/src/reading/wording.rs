@@ -17,23 +17,37 @@ const DATE_WORDS: &str = "january february march april may june july august sept
 pub(super) fn wording<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> u64 {
     static DATES: LazyLock<HashSet<u64>> =
         LazyLock::new(|| DATE_WORDS.split(' ').map(|word| xxh3_64(word.as_bytes())).collect());
-    let mut text = text.to_lowercase();
-    for name in names.map(|name| name.trim().to_lowercase()).filter(|name| name.len() >= MIN_NAME_BYTES) {
+    let mut text = lower_case(text);
+    for name in names.map(|name| lower_case(name.trim())).filter(|name| name.len() >= MIN_NAME_BYTES) {
         if text.contains(&name) {
             text = text.replace(&name, " ");
         }
     }
-    // Scripts without spaces have whole sentences between them, which a digit must not take away.
-    let is_particular = |run: &str| run.is_ascii() && run.bytes().any(|byte| byte.is_ascii_digit() || byte == b'/');
-    let words = text
-        .split_ascii_whitespace()
-        .filter(|run| !is_particular(run))
-        .flat_map(|run| run.split(|c: char| !c.is_alphabetic()));
-    let hashes =
-        words.filter(|word| !word.is_empty()).map(|word| xxh3_64(word.as_bytes())).filter(|word| !DATES.contains(word));
-    let mut pairs: Vec<u64> =
-        hashes.scan(0_u64, |before, word| Some(std::mem::replace(before, word).rotate_left(1) ^ word)).collect();
-    pairs.sort_unstable();
-    pairs.dedup();
+    let mut pairs = HashSet::with_capacity_and_hasher(text.len() / 4, Default::default());
+    let mut before = 0_u64;
+    let mut add = |word: &str| {
+        let hash = xxh3_64(word.as_bytes());
+        if !word.is_empty() && !DATES.contains(&hash) {
+            pairs.insert(std::mem::replace(&mut before, hash).rotate_left(1) ^ hash);
+        }
+    };
+    for run in text.split_ascii_whitespace() {
+        if run.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            add(run);
+        } else if !is_particular(run) {
+            run.split(|c: char| !c.is_alphabetic()).for_each(&mut add);
+        }
+    }
     pairs.into_iter().fold(0, u64::wrapping_add)
+}
+
+/// Scripts without spaces have whole sentences between them, which a digit must not take away.
+fn is_particular(run: &str) -> bool {
+    run.is_ascii() && run.bytes().any(|byte| byte.is_ascii_digit() || byte == b'/')
+}
+
+/// Most text has no capitals but those of ASCII, and then needs no look at Unicode's tables for each letter.
+fn lower_case(text: &str) -> String {
+    let has_others = text.chars().any(|c| !c.is_ascii() && c.is_uppercase());
+    if has_others { text.to_lowercase() } else { text.to_ascii_lowercase() }
 }

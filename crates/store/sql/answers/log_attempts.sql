@@ -12,7 +12,7 @@ begin
                case when t.reuses_base then base.links else t.links end as page_links,
                case when t.reuses_base then base.body else decode(t.body, 'hex') end as page_body,
                coalesce(case when t.reuses_base then base.has_parts end, t.has_parts, false) as page_has_parts,
-               coalesce(case when t.reuses_base and not t.is_download then base.downloaded_at end, now()) as downloaded_at,
+               coalesce(case when t.reuses_base and t.is_download is not true then base.downloaded_at end, now()) as downloaded_at,
                case when t.error is null then now() - milliseconds(t.age_ms) else base.checked_at end as checked_at,
                case when t.error is not null then base.lastmod
                     else coalesce(t.lastmod, case when t.reuses_base then base.lastmod end) end as page_lastmod,
@@ -40,7 +40,7 @@ begin
     )
     insert into answers (run, key, other_key, is_final, attempt, requests, status, is_refusal, worker, started_at, elapsed_ms,
                          host, url, is_robots_txt, error, failure)
-    select r.no, key, base_key, retry_ms is null, attempt, requests, status, is_refusal, worker, started_at, elapsed_ms, host,
-           url, coalesce(is_robots_txt, false), error, failure
+    select r.no, key, base_key, retry_ms is null, attempt, requests, status, coalesce(is_refusal, false), worker,
+           started_at, elapsed_ms, host, url, coalesce(is_robots_txt, false), error, failure
     from attempts;
 end $$;

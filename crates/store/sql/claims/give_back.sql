@@ -18,6 +18,10 @@ begin
         get diagnostics v_returned = row_count;
         v_refunds := v_refunds || array_fill(h.run, array[v_returned]);
     end loop;
+    -- Most calls only top up.
+    if not found then
+        return;
+    end if;
     for h in select run, count(*) as jobs from unnest(v_refunds) run group by run order by run loop
         update runs set budget_left = least(budget_left + h.jobs, (limits ->> 'budget')::bigint)
         where no = h.run and budget_left is not null;

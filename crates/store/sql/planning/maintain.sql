@@ -30,9 +30,9 @@ begin
         perform lock_log(p_run);
         with dropped as (delete from jobs where queue = c.id and holder is null returning *)
         select array_agg(key), json_agg(json_build_object(
-                   'key', key, 'other_key', other_key, 'attempt', 0, 'requests', 0, 'is_refusal', false, 'age_ms', 0,
+                   'key', key, 'other_key', other_key, 'attempt', 0, 'requests', 0, 'age_ms', 0,
                    'elapsed_ms', 0, 'host', c.host, 'url', url, 'is_robots_txt', request::json -> 'is_robots_txt',
-                   'error', c.reason, 'failure', 'skipped', 'reuses_base', true, 'is_download', false))
+                   'error', c.reason, 'failure', 'skipped', 'reuses_base', true))
         into v_keys, v_dropped from dropped;
         continue when v_dropped is null;
         perform log_attempts(r, v_dropped, '{}', '{}', v_keys);

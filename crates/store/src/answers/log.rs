@@ -1,5 +1,6 @@
 //! The log of answers: writing it and reading it.
 
+use std::ops::Not;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -43,29 +44,40 @@ pub struct Logged {
     pub is_refusal: bool,
 }
 
+/// Postgres pays for each field that it parses, so the usual values are left out.
 #[derive(Serialize)]
 struct AttemptRow<'a> {
     key: Uuid,
     other_key: Uuid,
+    #[serde(skip_serializing_if = "Option::is_none")]
     retry_ms: Option<u128>,
     spent: u8,
     attempt: u8,
     requests: u32,
     status: Option<u16>,
+    #[serde(skip_serializing_if = "Not::not")]
     is_refusal: bool,
     worker: Token,
     age_ms: f32,
     elapsed_ms: f32,
     host: &'a str,
     url: &'a str,
+    #[serde(skip_serializing_if = "Not::not")]
     is_robots_txt: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<FailureKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     lastmod: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Digest>,
+    #[serde(skip_serializing_if = "Not::not")]
     has_parts: bool,
     /// The previous run's body and links go on.
+    #[serde(skip_serializing_if = "Not::not")]
     reuses_base: bool,
+    #[serde(skip_serializing_if = "Not::not")]
     is_download: bool,
 }
 

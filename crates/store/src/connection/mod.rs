@@ -8,7 +8,7 @@ mod streak;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deadpool::managed::{Object, Pool, PoolError};
+use deadpool::managed::{Object, Pool, PoolError, QueueMode};
 use futures_util::future::BoxFuture;
 use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
@@ -34,7 +34,7 @@ type Rows<'a> = BoxFuture<'a, Result<Vec<Row>, StoreError>>;
 /// keeping the large ones apart shortens a small run.
 #[derive(Clone, Copy)]
 pub(crate) enum PoolKind {
-    /// Claims and health checks, which must not wait behind a slow query.
+    /// Claims, polls and health checks, which must not wait behind a slow query.
     Urgent,
     Recording,
     Other,
@@ -77,7 +77,9 @@ impl Store {
         let each = workers.div_ceil(WORKERS_PER_CONNECTION);
         let pools = [each, each, 2 * each].map(|size| {
             let manager = Sessions(Arc::clone(&connector));
-            Pool::builder(manager).max_size(size).build().expect("a pool without timeouts needs no runtime")
+            // The connection that was used last has compiled the functions.
+            let builder = Pool::builder(manager).max_size(size).queue_mode(QueueMode::Lifo);
+            builder.build().expect("a pool without timeouts needs no runtime")
         });
         Self { connector, pools, timeout: Duration::MAX }
     }

@@ -139,7 +139,8 @@ impl Store {
             runs: Vec<OpenRun>,
             tasks: TaskBacklog,
         }
-        let poll: Poll = self.parsed("select pgtrawl.poll($1)", &[&token.0]).await?;
+        let rows = self.rows_for(PoolKind::Urgent, "select pgtrawl.poll($1)", &[&token.0]).await?;
+        let Json::<Poll>(poll) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
         poll.installed.check().map(|()| (poll.runs, poll.tasks))
     }
 
