@@ -13,9 +13,12 @@ declare
 begin
     select array_agg(c.text), array_agg(least(c.tokens, c_most)) into v_texts, v_tokens
     from unnest(p_documents, p_ids) wanted (document, id),
-         -- The title that a source gives, such as a logbook entry's subject, may be in no text.
+         -- The title and the headings, with which `embed_text` begins, count twice. The title that a source gives, such as
+         -- a logbook entry's subject, may be in no text.
          lateral (select concat_ws(' ', nullif((select title from published_texts where corpus = p_corpus and key = document),
-                                               title), embed_text) as text, tokens
+                                               title),
+                                   case when title <> '' or headings <> '{}' then split_part(embed_text, E'\n\n', 1) end,
+                                   embed_text) as text, tokens
                   from published_chunks
                   where corpus = p_corpus and document = wanted.document and id = wanted.id limit 1) c;
     insert into search_segments (corpus, labels, stemmer, chunks, tokens)
