@@ -28,16 +28,17 @@ pub struct Delivery<'a> {
 
 /// Brings the folder up to date with `run`.
 pub async fn deliver(store: &Store, run: &Run, delivery: Delivery<'_>) -> Result<Exported, FinalizeError> {
-    if delivery.since.is_some() {
-        if delivery.since != run.previous && store.is_read_only().await? {
-            let advice = "a read-only database cannot compare with an older run; leave out --since, or use the primary";
-            return Err(StoreError::Unsuitable(advice.to_owned()).into());
-        }
-        changes::between(store, run.no, delivery.since).await?;
-    }
     let mut corpus = StoredCorpus::open(store, run.no).await?;
+    let mut history = StoredHistory::open(store, run, delivery.since).await?;
+    match delivery.since {
+        Some(since) if delivery.since != run.previous && corpus.is_read_only => {
+            history.unnoted = Some(changes::in_memory(store, run.no, since).await?);
+        }
+        Some(since) => _ = changes::between(store, run.no, Some(since)).await?,
+        None => {}
+    }
     corpus.chunking = Arc::clone(delivery.chunking);
-    corpus.history = Some(Box::new(StoredHistory::open(store, run, delivery.since).await?));
+    corpus.history = Some(Box::new(history));
     if let Some(catalog) = delivery.archi {
         let scraped = catalog.scraped_files().await?;
         catalog.adopt(&block_in_place(|| current_archi_files(&corpus, delivery.out, &scraped))?).await?;

@@ -13,6 +13,8 @@ pub(crate) struct StoredHistory {
     run: RunNo,
     previous: Option<RunNo>,
     since: Option<RunNo>,
+    /// The changes since then, where the database cannot hold them.
+    pub(crate) unnoted: Option<Vec<Change>>,
     runtime: Handle,
 }
 
@@ -27,7 +29,7 @@ impl StoredHistory {
         };
         let store = store.clone();
         let runtime = Handle::current();
-        Ok(Self { store, published, run: run.no, previous: run.previous, since, runtime })
+        Ok(Self { store, published, run: run.no, previous: run.previous, since, unnoted: None, runtime })
     }
 
     /// None if the run has been pruned.
@@ -65,6 +67,10 @@ impl History for StoredHistory {
     }
 
     fn changes(&self, after: &str, limit: usize) -> Result<Vec<Change>, CorpusError> {
+        if let Some(changes) = &self.unnoted {
+            let first = changes.partition_point(|change| change.url.as_str() <= after);
+            return Ok(changes[first..].iter().take(limit).cloned().collect());
+        }
         Ok(self.runtime.block_on(self.store.changes(self.run, self.since.or(self.previous), after, limit))?)
     }
 

@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::process::Command;
 
-use pgtrawl_testkit::{Cluster, Database, FaultProxy, PgBouncer, Process, Sandbox, free_port, mesh, wait_until};
+use pgtrawl_testkit::{
+    Cluster, Database, FaultProxy, PgBouncer, Process, Response, Sandbox, free_port, mesh, wait_until,
+};
 
 use crate::{BINARY, sandbox};
 
@@ -213,8 +215,12 @@ fn each_of_pgbouncers_refusals_gets_its_own_advice_and_a_run_finishes_within_its
 #[test]
 fn a_replica_serves_every_export_and_the_commands_that_read() {
     let sandbox = Sandbox::on(BINARY, Cluster::start().database());
-    let site = mesh(5, 1).serve(0);
+    let pages = mesh(5, 1);
+    let site = pages.serve(0);
     let first = sandbox.ok(&format!("ingest {} --json", site.url("/0"))).json();
+    for (target, addition) in [("/1", "<p>The pump is new."), ("/2", "<!-- built again -->")] {
+        pages.set(target, Response::html([&pages.get(target).body[..], addition.as_bytes()].concat()));
+    }
     sandbox.ok(&format!("ingest {}", site.url("/0")));
     sandbox.ok(&format!("ingest {}", site.url("/0")));
     sandbox.ok(&format!("ingest {} --corpus indexed --search", site.url("/0")));
@@ -229,7 +235,10 @@ fn a_replica_serves_every_export_and_the_commands_that_read() {
     assert_eq!(sandbox.ok(&format!("show {} --json", site.url("/1"))).json()["url"], site.url("/1"));
     assert_eq!(sandbox.ok("ls --json").stdout.lines().count(), 5);
     assert!(sandbox.ok("search page --corpus indexed").stdout.contains(&site.origin));
-    sandbox.run(&format!("export --out since --since {}", first["run_id"].as_str().unwrap())).exits(1).tells("primary");
+    sandbox.ok(&format!("export --out since --since {}", first["run_id"].as_str().unwrap()));
+    let change = |row: &serde_json::Value| (row["url"].as_str().unwrap().to_owned(), row["text_changed"] == true);
+    let changes: Vec<_> = sandbox.rows("since/changes.jsonl").iter().map(change).collect();
+    assert_eq!(changes, [(site.url("/1"), true), (site.url("/2"), false)]);
 }
 
 #[test]

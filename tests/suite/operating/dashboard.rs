@@ -178,3 +178,14 @@ fn a_consumer_and_what_waits_for_it_are_on_the_page_and_in_the_metrics() {
         server.get("/metrics").1.contains(r#"pgtrawl_feed_pending_documents{corpus="default",consumer="<search>"} 3"#)
     );
 }
+
+#[test]
+fn the_chart_draws_no_bar_above_the_cap_where_recorded_times_overlap() {
+    let sandbox = sandbox();
+    let site = mesh(20, 1).serve(0);
+    sandbox.ok(&format!("ingest {} --per-host 2", site.url("/0")));
+    sandbox.database().sql("update pgtrawl.answers set elapsed_ms = 60000");
+    let highest = "select max(mean::float8)::text
+                   from pgtrawl.runs, json_array_elements_text(pgtrawl.traffic(no, 1, 10, 100) #> '{hosts,0,in_flight}') mean";
+    assert_eq!(sandbox.database().sql(highest), "2");
+}

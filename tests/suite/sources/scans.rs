@@ -52,6 +52,15 @@ fn workers_read_each_page_once_and_a_finalizer_needs_no_tesseract() {
 }
 
 #[test]
+fn status_counts_the_pages_that_wait_for_a_worker_with_tesseract() {
+    let mut sandbox = with_scan();
+    sandbox.ok("enqueue dir-share --text");
+    sandbox.set("PATH", "/nowhere");
+    sandbox.ok("worker --until-idle");
+    assert!(sandbox.ok("status").stdout.contains("OCR of 2 scanned pages"));
+}
+
+#[test]
 fn a_scan_is_named_while_tesseract_is_missing_and_read_once_it_is_there() {
     let mut sandbox = with_scan();
     sandbox.set("PATH", "/nowhere");

@@ -1,6 +1,4 @@
--- Works out how a run's documents differ from those of p_base, and counts the changes. Saying it twice adds nothing.
---
--- A document has changed if its bytes, text, metadata or labels have. Whether other bytes give another text is left open.
+-- Notes how a run's documents differ from those of p_base, and counts the changes. Saying it twice adds nothing.
 create or replace function note_changes(p_run int, p_base int) returns json language plpgsql
 set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
@@ -13,32 +11,7 @@ begin
     if base.no is not null and (r.state <> 'published' or p_base is distinct from r.previous) then
         perform lock_log(p_run);
         insert into run_changes (run, base, key, url, change, text_changed, cause, evidence)
-        select p_run, p_base, changed, coalesce(later.url, earlier.url),
-               case when earlier.url is null then 'added' when later.url is null then 'removed' else 'changed' end,
-               case when earlier.url is null or later.url is null then true
-                    when later.sha256 = earlier.sha256 then coalesce(t.has_other_text, false) end,
-               removal.cause, removal.evidence
-        from changed_keys(r.corpus, p_run, p_base) changed
-        left join lateral document_at(r.corpus, p_run, changed) later on not later.is_left_out
-        left join lateral document_at(r.corpus, p_base, changed) earlier on not earlier.is_left_out
-        left join lateral (
-            select (n.title, n.text_sha256) <> (e.title, e.text_sha256) as has_other_text,
-                   n.metadata <> e.metadata as has_other_metadata
-            from conversions n, conversions e
-            where later.sha256 = earlier.sha256 and n.key = later.conversion and e.key = earlier.conversion
-              and r.text_settings is not null and base.text_settings is not null
-            limit 1) t on true
-        -- Against an older base, a removal has the cause that the last run to make it gave.
-        left join lateral (
-            select made.cause, made.evidence
-            from runs remover, lateral (select * from run_changes c
-                                        where c.run = remover.no and c.base = remover.previous and c.key = changed limit 1) made
-            where later.url is null and remover.corpus = r.corpus and remover.no > p_base and remover.no <= p_run
-              and remover.state = 'published' and made.cause is not null
-            order by remover.no desc limit 1) removal on true
-        where (later.sha256, later.labels, later.metadata::text)
-                  is distinct from (earlier.sha256, earlier.labels, earlier.metadata::text)
-           or t.has_other_text or t.has_other_metadata
+        select p_run, p_base, * from changes_between(r, base)
         on conflict do nothing;
     end if;
     return change_counts(p_run, p_base);

@@ -64,15 +64,19 @@ impl Store {
                    from pgtrawl.changes_after($1, $2, $3, $4, false)";
         let page = self.rows(sql, &[&run.0, &base.map(|base| base.0), &after, &(limit as i32)]).await?;
         self.check_end(run, page.len() < limit).await?;
-        let change = |row: &Row| {
-            Ok(Change {
-                url: row.try_get(0)?,
-                change: row.try_get::<_, Json<_>>(1)?.0,
-                text_changed: row.try_get(2)?,
-                cause: row.try_get::<_, Option<Json<_>>>(3)?.map(|Json(cause)| cause),
-            })
-        };
-        page.iter().map(change).collect()
+        page.iter().map(change_in).collect()
+    }
+
+    /// Works out how `run` differs from `base` without noting it, by URL. Each comes with whether its texts are yet to be
+    /// compared.
+    pub async fn unnoted_changes(&self, run: RunNo, base: RunNo) -> Result<Vec<(Change, bool)>, StoreError> {
+        let sql =
+            "select c.url, to_json(c.change), coalesce(c.text_changed, true), to_json(c.cause), c.text_changed is null
+                   from pgtrawl.runs later, pgtrawl.runs base, pgtrawl.changes_between(later, base) c
+                   where later.no = $1 and base.no = $2 order by c.url collate \"C\"";
+        let rows = self.rows(sql, &[&run.0, &base.0]).await?;
+        self.check_end(base, true).await?;
+        rows.iter().map(|row| Ok((change_in(row)?, row.try_get(4)?))).collect()
     }
 
     /// Why `run`, or else the latest published run of its corpus to remove this URL, did so; as far as the kept runs tell.
@@ -89,4 +93,13 @@ impl Store {
                        order by r.no desc limit 1), 'null')";
         self.parsed(sql, &[&run.0, &uuid_of(Key::of(url))]).await
     }
+}
+
+fn change_in(row: &Row) -> Result<Change, StoreError> {
+    Ok(Change {
+        url: row.try_get(0)?,
+        change: row.try_get::<_, Json<_>>(1)?.0,
+        text_changed: row.try_get(2)?,
+        cause: row.try_get::<_, Option<Json<_>>>(3)?.map(|Json(cause)| cause),
+    })
 }
