@@ -1,11 +1,18 @@
 //! Rulings that cross each other, as those of a table do.
 
+use std::ops::Range;
+
+use super::line::Line;
 use super::page::{Ruling, Word};
+use super::rows::MIN_RULED_BANDS;
 
 /// In points. Rulings that are this near touch, or are one.
 pub(super) const TOLERANCE: f32 = 3.0;
 /// A page with more has a drawing, and comparing them all would take long.
 const MAX_RULINGS: usize = 1500;
+/// In ems from the middle of a line, where a table's rules lie.
+pub(super) const ABOVE: Range<f32> = -2.0..0.0;
+pub(super) const BELOW: Range<f32> = 0.0..2.0;
 
 pub(super) struct Grid {
     pub rulings: Vec<Ruling>,
@@ -56,6 +63,21 @@ pub(super) fn reaches(ruling: &Ruling, place: f32) -> bool {
     ruling.from - TOLERANCE <= place && place <= ruling.to + TOLERANCE
 }
 
+/// The horizontal rulings that run the whole length of a line, this many ems below its middle.
+pub(super) fn rules_along<'a>(
+    line: &'a Line,
+    rulings: &'a [Ruling],
+    ems: Range<f32>,
+) -> impl Iterator<Item = &'a Ruling> {
+    let is_near =
+        move |ruling: &&Ruling| ruling.is_horizontal && ems.contains(&((ruling.at - line.middle()) / line.size));
+    rulings
+        .iter()
+        .take(MAX_RULINGS)
+        .filter(is_near)
+        .filter(|ruling| reaches(ruling, line.left) && reaches(ruling, line.right))
+}
+
 fn connected(mut rest: Vec<Ruling>) -> Vec<Vec<Ruling>> {
     let mut groups = Vec::new();
     while let Some(first) = rest.pop().filter(|_| rest.len() < MAX_RULINGS) {
@@ -74,7 +96,7 @@ fn connected(mut rest: Vec<Ruling>) -> Vec<Vec<Ruling>> {
 }
 
 impl Grid {
-    /// `None` for a mere frame, which has no line between two columns.
+    /// `None` for a mere frame, which has no line between two columns and few between rows.
     fn new(rulings: Vec<Ruling>) -> Option<Self> {
         let extent = |is_horizontal| {
             let along = rulings.iter().filter(|ruling| ruling.is_horizontal == is_horizontal);
@@ -83,7 +105,12 @@ impl Grid {
         let (left, right) = extent(true);
         let (top, bottom) = extent(false);
         let is_inner = |x: &f32| left + 3.0 * TOLERANCE < *x && *x < right - 3.0 * TOLERANCE;
-        let is_grid = places(&rulings, false).iter().any(is_inner) && places(&rulings, true).len() > 1;
+        let is_across = |ruling: &&Ruling| {
+            ruling.is_horizontal && !ruling.is_shade && reaches(ruling, left) && reaches(ruling, right)
+        };
+        let is_ladder =
+            places(&rulings, false).len() == 2 && rulings.iter().filter(is_across).count() > MIN_RULED_BANDS;
+        let is_grid = is_ladder || (places(&rulings, false).iter().any(is_inner) && places(&rulings, true).len() > 1);
         is_grid.then_some(Self { rulings, left, right, top, bottom })
     }
 

@@ -1,10 +1,11 @@
-//! Which paragraphs are headings: those that the outline names, and short ones that are large, bold or numbered.
+//! Which paragraphs are headings: those that the outline names, and short ones that are large, bold, numbered or
+//! set off.
 
 use std::collections::HashMap;
 
 use super::file::Bookmark;
-use super::line::Line;
 use super::paragraphs::{Body, Style, ends_sentence, section_depth};
+use super::setting::{MAX_PLAIN_WORDS, Setting};
 
 const MIN_LARGE: f32 = 1.12;
 const MIN_BOLD_SIZE: f32 = 0.78;
@@ -12,13 +13,13 @@ const MIN_SIZE_WITH_STOP: f32 = 1.2;
 const MIN_CHAPTER_SIZE: f32 = 0.97;
 /// In ems, between a chapter's number and its title. A sentence that starts with a number has only a space.
 const MIN_NUMBER_GAP: f32 = 0.8;
-const MAX_CHAPTER_WORDS: usize = 8;
 const MAX_CHARS: usize = 120;
 /// Only a document's title is this much larger than its body, and may be this long.
 const MIN_TITLE_SIZE: f32 = 1.4;
 const MAX_TITLE_CHARS: usize = 350;
+/// Running heads are no larger.
+const MAX_HEAD_SIZE: f32 = 1.25;
 const MAX_LEVEL: usize = 6;
-const CAPTIONS: [&str; 7] = ["table", "figure", "fig", "chart", "exhibit", "tab", "abbildung"];
 
 pub(super) struct Headings<'a> {
     body: &'a Body,
@@ -42,15 +43,16 @@ impl<'a> Headings<'a> {
         Self { body, bookmarks, open: Vec::new() }
     }
 
-    /// From 1, if it is a heading. Call it for each paragraph in turn. `has_text` is whether prose follows soon.
-    pub(super) fn level(&mut self, lines: &[Line], text: &str, has_text: bool) -> Option<usize> {
-        let rank = self.rank(lines, text, has_text)?;
+    /// From 1, if it is a heading. Call it for each paragraph in turn.
+    pub(super) fn level(&mut self, setting: Setting, text: &str) -> Option<usize> {
+        let rank = self.rank(setting, text)?;
         self.open.truncate(self.open.iter().take_while(|outer| outer.is_above(rank)).count());
         self.open.push(rank);
         Some(self.open.len().min(MAX_LEVEL))
     }
 
-    fn rank(&self, lines: &[Line], text: &str, has_text: bool) -> Option<Rank> {
+    fn rank(&self, setting: Setting, text: &str) -> Option<Rank> {
+        let Setting { lines, has_text, .. } = setting;
         let words = lines.iter().flat_map(|line| &line.words);
         let style = Style::of(words.clone());
         let scale = style.size / self.body.style.size;
@@ -77,13 +79,17 @@ impl<'a> Headings<'a> {
             && matches!(&lines[0].words[..], [number, first, rest @ ..] if !number.text.ends_with('.')
                 && first.left - number.right > MIN_NUMBER_GAP * first.size
                 && first.text.starts_with(char::is_uppercase)
-                && rest.len() < MAX_CHAPTER_WORDS);
+                && rest.len() < MAX_PLAIN_WORDS);
         let stands_out = scale > MIN_TITLE_SIZE
             || (is_prominent && (has_text || number.is_some()))
-            || (has_text && (number > Some(1) || is_chapter) && lines.len() == 1 && !ends_sentence(text));
+            || (has_text && (number > Some(1) || is_chapter) && lines.len() == 1 && !ends_sentence(text))
+            || (scale > MIN_CHAPTER_SIZE && setting.is_set_off(text));
+        let is_stray = lines[0].has_far_ends()
+            || setting.leads_up_to_title()
+            || (scale < MAX_HEAD_SIZE && (setting.is_running_head() || (scale > MIN_LARGE && setting.is_more_prose())));
         let is_bookmarked = bookmark.is_some() && (is_bold || scale > 1.05 || (has_text && is_phrase));
-        let is_labelled = is_caption(text) || lines[0].starts_with_bullet();
-        let is_heading = is_wordy && !is_labelled && (is_bookmarked || (stands_out && is_phrase));
+        let is_labelled = lines[0].starts_caption() || lines[0].starts_with_bullet();
+        let is_heading = is_wordy && !is_labelled && (is_bookmarked || (stands_out && is_phrase && !is_stray));
         is_heading.then_some(Rank { style, is_bold, depth: number.or(bookmark) })
     }
 }
@@ -96,12 +102,6 @@ impl Rank {
             _ => self.is_bold && !other.is_bold,
         }
     }
-}
-
-fn is_caption(text: &str) -> bool {
-    let mut words = text.split([' ', '.']).filter(|word| !word.is_empty());
-    words.next().is_some_and(|first| CAPTIONS.contains(&&*first.to_lowercase()))
-        && words.next().is_some_and(|number| number.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn letters(text: &str) -> String {

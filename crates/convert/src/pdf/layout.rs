@@ -1,19 +1,16 @@
-//! A page's tables and runs of prose, in the order in which they are read.
-//!
-//! The order of drawing is trusted, as it follows the columns where geometry could only guess. It is corrected where
-//! something is drawn after what stands below it.
+//! A page's tables and runs of prose.
 
-use super::columns::{aligned_lines, prose_columns};
+use super::columns::{aligned_lines, framed_lines, text_columns};
 use super::grid::{grids, joined};
 use super::line::{Line, lines};
-use super::page::{Page, Ruling, Word};
+use super::order::{Bounds, MAX_PARTS, in_order};
+use super::page::{Page, Ruling, Word, is_right_to_left};
+use super::paragraphs::Body;
 use super::table::{Table, table};
 
 /// In ems. A longer jump up starts a new column, and a longer one down leaves room for something that is drawn later.
 const MAX_JUMP_UP: f32 = 7.0;
 const MAX_JUMP_DOWN: f32 = 5.0;
-/// A page with more is a map, and is left as it was drawn.
-const MAX_REGIONS: usize = 500;
 const MAX_TABLE_WORDS: usize = 20_000;
 
 pub(super) enum Part {
@@ -25,21 +22,21 @@ pub(super) enum Part {
 struct Region {
     words: Vec<Word>,
     table: Option<Table>,
-    left: f32,
-    right: f32,
-    top: f32,
-    bottom: f32,
+    bounds: Bounds,
 }
 
-pub(super) fn parts(page: Page) -> Vec<Part> {
+/// In the order in which they are read.
+pub(super) fn parts(mut page: Page, body: &Body) -> Vec<Part> {
+    page.words.iter_mut().zip(0..).for_each(|(word, order)| word.order = order);
+    let is_left_to_right = !page.words.iter().any(|word| word.text.contains(is_right_to_left));
     let rulings = if page.words.len() > MAX_TABLE_WORDS { Vec::new() } else { page.rulings };
-    let regions = in_order(regions(page.words, &rulings));
+    let regions = regions(page.words, &rulings);
     let rules = joined(rulings.into_iter().filter(|ruling| ruling.is_horizontal && !ruling.is_shade).collect());
     let parts = regions.into_iter().flat_map(|region| match region.table {
-        Some(table) => vec![Part::Table(table)],
-        None => divide(lines(region.words), &rules),
+        Some(table) => vec![(region.bounds, Part::Table(table))],
+        None => divide(&lines(region.words), &rules, body),
     });
-    parts.collect()
+    in_order(parts.collect(), is_left_to_right)
 }
 
 fn regions(words: Vec<Word>, rulings: &[Ruling]) -> Vec<Region> {
@@ -62,7 +59,7 @@ fn regions(words: Vec<Word>, rulings: &[Ruling]) -> Vec<Region> {
             regions.extend(tables[owner].take());
             continue;
         }
-        let candidates = if word.is_field { MAX_REGIONS } else { 1 };
+        let candidates = if word.is_field { MAX_PARTS } else { 1 };
         match regions.iter_mut().rev().take(candidates).find(|region| region.takes(&word)) {
             Some(region) => region.add(word),
             None => regions.push(Region::new(vec![word], None)),
@@ -73,68 +70,55 @@ fn regions(words: Vec<Word>, rulings: &[Ruling]) -> Vec<Region> {
 
 impl Region {
     fn new(words: Vec<Word>, table: Option<Table>) -> Self {
-        let mut region =
-            Self { words: Vec::new(), table, left: f32::MAX, right: f32::MIN, top: f32::MAX, bottom: f32::MIN };
-        words.into_iter().for_each(|word| region.add(word));
-        region
+        Self { bounds: Bounds::of(&words), words, table }
     }
 
     fn add(&mut self, word: Word) {
-        self.left = self.left.min(word.left);
-        self.right = self.right.max(word.right);
-        self.top = self.top.min(word.baseline);
-        self.bottom = self.bottom.max(word.baseline);
+        self.bounds = self.bounds.with(&word);
         self.words.push(word);
     }
 
     fn takes(&self, word: &Word) -> bool {
         let Some(last) = self.words.last().filter(|_| self.table.is_none()) else { return false };
-        let highest = if word.is_field { self.top - word.size } else { last.baseline - MAX_JUMP_UP * word.size };
-        (highest..self.bottom + MAX_JUMP_DOWN * word.size).contains(&word.baseline)
-    }
-
-    fn is_above(&self, other: &Self) -> bool {
-        self.bottom < other.top && self.left < other.right && other.left < self.right
-    }
-}
-
-fn in_order(regions: Vec<Region>) -> Vec<Region> {
-    if regions.len() > MAX_REGIONS {
-        return regions;
-    }
-    let mut waiting = regions;
-    let mut ordered = Vec::new();
-    while !waiting.is_empty() {
-        let mut next = 0;
-        while let Some(above) = waiting.iter().position(|region| region.is_above(&waiting[next])) {
-            next = above;
-        }
-        ordered.push(waiting.remove(next));
-    }
-    ordered
-}
-
-/// Finds the tables that have no grid.
-fn divide(region: Vec<Line>, rules: &[Ruling]) -> Vec<Part> {
-    let mut parts = Vec::new();
-    let mut prose = Vec::new();
-    let mut rest = &region[..];
-    while !rest.is_empty() {
-        let (aligned, after) = rest.split_at(aligned_lines(rest).max(1));
-        let found = if aligned.len() == 1 || is_table_of_contents(aligned) {
-            None
-        } else if let Some(columns) = prose_columns(aligned) {
-            Some(columns.into_iter().map(|words| Part::Prose(lines(words))).collect())
+        let highest = if word.is_field {
+            self.bounds.top - word.size
         } else {
-            table(aligned, rules).map(|table| vec![Part::Table(table)])
+            last.baseline - MAX_JUMP_UP * word.size.min(last.size)
         };
-        match found {
-            Some(found) => parts.extend([Part::Prose(std::mem::take(&mut prose))].into_iter().chain(found)),
-            None => prose.extend_from_slice(aligned),
-        }
-        rest = after;
+        (highest..self.bounds.bottom + MAX_JUMP_DOWN * word.size).contains(&word.baseline)
     }
-    parts.push(Part::Prose(prose));
+}
+
+/// Finds the columns of text, and the tables that have no grid.
+fn divide(region: &[Line], rules: &[Ruling], body: &Body) -> Vec<(Bounds, Part)> {
+    let bounds = |lines: &[Line]| Bounds::of(lines.iter().flat_map(|line| &line.words));
+    let prose = |lines: Vec<Line>| (!lines.is_empty()).then(|| (bounds(&lines), Part::Prose(lines)));
+    let parts_of = |block: &[Line]| -> Option<Vec<(Bounds, Part)>> {
+        if block.is_empty() || is_table_of_contents(block) {
+            None
+        } else if let Some(columns) = text_columns(block, body) {
+            Some(columns.into_iter().map(lines).filter_map(prose).collect())
+        } else {
+            table(block, rules).map(|table| vec![(bounds(block), Part::Table(table))])
+        }
+    };
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut at = 0;
+    while at < region.len() {
+        let rest = &region[at..];
+        let aligned = aligned_lines(rest, body);
+        let framed = Some(framed_lines(rest, rules, body)).filter(|framed| *framed > aligned);
+        match framed.into_iter().chain([aligned]).find_map(|length| Some((length, parts_of(&rest[..length])?))) {
+            Some((length, found)) => {
+                parts.extend(prose(region[start..at].to_vec()).into_iter().chain(found));
+                at += length;
+                start = at;
+            }
+            None => at += aligned.max(1),
+        }
+    }
+    parts.extend(prose(region[start..].to_vec()));
     parts
 }
 

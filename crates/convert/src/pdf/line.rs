@@ -9,8 +9,11 @@ const MAX_SHIFT: f32 = 0.5;
 /// A wider gap divides the cells of a table. Figures have no spaces to stretch, so between them a narrower one does.
 const MIN_GUTTER: f32 = 0.9;
 const MIN_NUMBER_GUTTER: f32 = 0.45;
+/// No space or tab within a phrase is as wide.
+const MIN_FAR_GAP: f32 = 6.0;
 /// Words that are nearer were drawn apart, but read as one.
 const MAX_KERN: f32 = 0.04;
+const CAPTIONS: [&str; 7] = ["table", "figure", "fig", "chart", "exhibit", "tab", "abbildung"];
 const BULLETS: &str = "•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦-–—*";
 
 #[derive(Clone, Debug)]
@@ -56,8 +59,12 @@ impl Line {
 
     /// The runs of words between wide gaps. A bullet stays with its item.
     pub(super) fn segments(&self) -> impl Iterator<Item = &[Word]> {
-        self.words.chunk_by(|word, next| {
-            let gutter = if word.is_number() && next.is_number() { MIN_NUMBER_GUTTER } else { MIN_GUTTER };
+        self.segments_between(MIN_GUTTER)
+    }
+
+    pub(super) fn segments_between(&self, gutter: f32) -> impl Iterator<Item = &[Word]> {
+        self.words.chunk_by(move |word, next| {
+            let gutter = if word.is_number() && next.is_number() { MIN_NUMBER_GUTTER } else { gutter };
             next.left - word.right < gutter * self.size
                 || (is_bullet(&word.text) && !next.is_number() && !word.is_number())
         })
@@ -81,6 +88,24 @@ impl Line {
 
     pub(super) fn starts_with_bullet(&self) -> bool {
         self.words.len() > 1 && is_bullet(&self.words[0].text)
+    }
+
+    /// Whether it has two parts, as a running head or an entry in a table of contents has.
+    pub(super) fn has_far_ends(&self) -> bool {
+        self.words.windows(2).any(|pair| pair[1].left - pair[0].right > MIN_FAR_GAP * self.size)
+    }
+
+    /// Whether it starts like `Table 3` or `Figure:`.
+    pub(super) fn starts_caption(&self) -> bool {
+        let text = self.text();
+        let (name, rest) = text.split_at(text.find([' ', '.', ':']).unwrap_or_default());
+        let number = rest.trim_start_matches([' ', '.']).split(' ').next().unwrap_or_default();
+        CAPTIONS.contains(&&*name.to_lowercase()) && number.contains(|c: char| c.is_ascii_digit() || c == ':')
+    }
+
+    /// The y of the middle of its letters.
+    pub(super) fn middle(&self) -> f32 {
+        self.baseline - self.size / 3.0
     }
 
     /// Whether it starts like `3.`, `b)` or `[12]`.

@@ -2,7 +2,7 @@
 //!
 //! A PDF says only where each glyph stands. [`read`] collects them as words, and OCR gives those that are
 //! [`recognized`] in scans. [`margins`] drops what repeats on every page,
-//! [`layout`] finds the tables and the order, and [`mod@write`] makes [`paragraphs`] and [`headings`].
+//! [`layout`] finds the tables and the [`order`], and [`mod@write`] makes [`paragraphs`] and [`headings`].
 
 mod columns;
 mod file;
@@ -12,10 +12,13 @@ mod hyphens;
 mod layout;
 mod line;
 mod margins;
+mod order;
 mod page;
 mod paragraphs;
 mod read;
 mod recognized;
+mod rows;
+mod setting;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -88,7 +91,7 @@ fn compose(typed: Vec<Page>, scans: Vec<Scan>, recognitions: &Recognitions, outl
     let mut parts = Vec::new();
     for page in pages {
         let number = page.number;
-        parts.extend(layout::parts(page).into_iter().map(|part| (number, part)));
+        parts.extend(layout::parts(page, &body).into_iter().map(|part| (number, part)));
     }
     let (markdown, anchors) = write::write(&parts, &body, &vocabulary, Headings::new(&body, outline));
     let title = crate::markdown::headings(&markdown).next().unwrap_or_default();

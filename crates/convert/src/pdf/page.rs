@@ -25,6 +25,8 @@ pub(super) struct Word {
     pub pitch: u16,
     /// Whether it was typed into a form, and so is drawn after the rest.
     pub is_field: bool,
+    /// How many words of its page are drawn before it. The layout counts them.
+    pub order: u32,
 }
 
 /// A horizontal or vertical line, or the edge of a filled box.

@@ -76,7 +76,8 @@ impl Body {
         let says = line.text();
         let runs_on = !ends_sentence(&said) && says.starts_with(char::is_lowercase);
         let is_bold = |line: &Line| self.style.finds_bold(line.words.iter());
-        if gap > (1.25 * leading).min(MAX_LEADING) || line.starts_with_bullet() || said.contains(" …") {
+        let is_entry = said.contains(" …") || (before.has_far_ends() && said.ends_with(char::is_numeric) && !runs_on);
+        if gap > (1.25 * leading).min(MAX_LEADING) || line.starts_with_bullet() || is_entry {
             return true;
         }
 
@@ -95,7 +96,10 @@ impl Body {
             return is_short || is_indented;
         }
         let is_display = line.size > 1.1 * self.style.size || is_bold(line);
-        let changes_style = !is_alike(before) || is_bold(before) != is_bold(line);
+        // Only letters show their weight.
+        let has_letters = [&said, &says].iter().all(|text| text.contains(char::is_alphabetic));
+        let is_its_number = is_display && is_numeral(&said) && (0.8..1.2).contains(&(before.size / line.size));
+        let changes_style = !is_its_number && (!is_alike(before) || (has_letters && is_bold(before) != is_bold(line)));
         match (runs_on, changes_style) {
             (true, _) => is_short && (changes_style || before.right + first_width + 3.0 * line.size < line.right),
             (false, true) => true,
@@ -108,6 +112,11 @@ impl Body {
 pub(super) fn ends_sentence(text: &str) -> bool {
     let is_trailer = |c: char| matches!(c, '"' | '”' | '’' | ')' | '⁰'..='⁹' | '¹' | '²' | '³');
     text.trim_end_matches(is_trailer).ends_with(['.', '!', '?', ':', '。', '：', '！', '？'])
+}
+
+/// Whether it is like `3.` or `IV.`
+fn is_numeral(text: &str) -> bool {
+    text.strip_suffix('.').is_some_and(|number| number.chars().all(|c| c.is_ascii_digit() || "IVX".contains(c)))
 }
 
 /// 2 for `3.1 Scope`.

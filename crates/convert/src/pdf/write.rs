@@ -5,6 +5,7 @@ use super::hyphens::Vocabulary;
 use super::layout::Part;
 use super::line::{Line, text_of};
 use super::paragraphs::{Body, Style, ends_sentence};
+use super::setting::Setting;
 use super::table::Table;
 use crate::markdown::fenced;
 use crate::text::Anchor;
@@ -68,7 +69,12 @@ pub(super) fn write(
         };
         let text = prose(lines, vocabulary);
         let has_text = elements[at + 1..].iter().take(3).any(Element::is_substantial);
-        if let Some(level) = headings.level(lines, &text, has_text) {
+        let paragraph = |at: Option<usize>| match at.and_then(|at| elements.get(at)) {
+            Some(&Element { page, content: Content::Paragraph(lines), .. }) if page == element.page => lines,
+            _ => &[],
+        };
+        let setting = Setting { before: paragraph(at.checked_sub(1)), lines, after: paragraph(Some(at + 1)), has_text };
+        if let Some(level) = headings.level(setting, &text) {
             blocks.push(block(Role::Heading, format!("{} {text}", "#".repeat(level))));
         } else if lines.iter().all(|line| body.is_code(line)) {
             blocks.push(block(Role::Other, code(lines)));

@@ -17,7 +17,6 @@ const MAX_KERN: f64 = 0.2 * EM;
 const MAX_LINES: usize = 20_000;
 const MAX_LINE_WIDTH: f64 = 3.5;
 const SOFT_HYPHEN: char = '\u{ad}';
-const WHITE: [u8; 3] = [255; 3];
 
 pub(super) struct Canvas<'f, 'a> {
     fonts: &'f mut Fonts<'a>,
@@ -135,13 +134,14 @@ impl<'a> Device<'a> for Canvas<'_, 'a> {
             let size = size as f32;
             let pitch = width.round() as u16;
             let is_field = self.draws_fields;
-            self.glyphs[quarters].push(Word { text, left, right, baseline, size, weight, pitch, is_field });
+            self.glyphs[quarters].push(Word { text, left, right, baseline, size, weight, pitch, is_field, order: 0 });
         }
     }
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
-        let is_white = matches!(&props.paint, Paint::Color(color) if color.to_rgba().to_rgba8().starts_with(&WHITE));
-        if is_white || self.draws_fields || self.lines.len() > MAX_LINES {
+        let is_white_or_clear = |rgba: [u8; 4]| matches!(rgba, [255, 255, 255, _] | [.., 0]);
+        let is_unseen = matches!(&props.paint, Paint::Color(color) if is_white_or_clear(color.to_rgba().to_rgba8()));
+        if is_unseen || self.draws_fields || self.lines.len() > MAX_LINES {
             return;
         }
         for figure in path.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_))) {

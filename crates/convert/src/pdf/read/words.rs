@@ -37,6 +37,7 @@ const ACCENTS: [(&str, char); 13] = [
 pub(super) fn words(mut glyphs: Vec<Word>) -> Vec<Word> {
     size_bitmap_fonts(&mut glyphs);
     glyphs.dedup_by(|glyph, before| is_overprint(glyph, before) || put_accent(glyph, before));
+    shrink_initials(&mut glyphs);
     close_letter_spacing(&mut glyphs);
     let mut words = Vec::new();
     for unspaced in glyphs.split(|glyph| !glyph.text.is_empty() && glyph.text.trim().is_empty()) {
@@ -67,6 +68,23 @@ fn size_bitmap_fonts(glyphs: &mut [Word]) {
         glyphs.iter().filter(|glyph| is_unsized(glyph)).map(|glyph| glyph.right - glyph.left).collect();
     let size = (2.0 * widths.iter().sum::<f32>() / widths.len() as f32).round().max(1.0);
     glyphs.iter_mut().filter(|glyph| is_unsized(glyph)).for_each(|glyph| glyph.size = size);
+}
+
+/// A capital that drops through several lines belongs to the first of them.
+fn shrink_initials(glyphs: &mut [Word]) {
+    for at in 1..glyphs.len() {
+        let Word { left, baseline, size, .. } = glyphs[at];
+        let initial = &mut glyphs[at - 1];
+        let drops = initial.size > 2.0 * size && (0.8 * size..initial.size).contains(&(initial.baseline - baseline));
+        if drops
+            && initial.text.starts_with(char::is_uppercase)
+            && (left - initial.right).abs() < MIN_SPACE * initial.size
+        {
+            initial.right = left;
+            initial.baseline = baseline;
+            initial.size = size;
+        }
+    }
 }
 
 /// Headings are often set with gaps between their letters that are as wide as a space.
@@ -146,9 +164,7 @@ fn join(glyphs: &[Word]) -> Word {
         right: glyphs.iter().map(|glyph| glyph.right).fold(f32::MIN, f32::max),
         weight: weights.iter().sum::<f32>() / weights.len().max(1) as f32,
         pitch: if glyphs.iter().all(|glyph| glyph.pitch == main.pitch) { main.pitch } else { 0 },
-        baseline: main.baseline,
-        size: main.size,
-        is_field: main.is_field,
+        ..*main
     }
 }
 

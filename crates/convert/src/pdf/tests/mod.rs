@@ -1,3 +1,7 @@
+mod headings;
+mod order;
+mod tables;
+
 use super::*;
 use crate::text::Anchor;
 
@@ -21,7 +25,7 @@ fn pdf_with(pages: &[&str], catalog: &str, page: &str) -> Vec<u8> {
         "<< /Subject (Care \\204 weekly) /CreationDate (D:20240115103000Z) >>".to_owned(),
     ];
     for content in pages {
-        let resources = format!("/Resources << /Font << {fonts} >> >>");
+        let resources = format!("/Resources << /Font << {fonts} >> /ExtGState << /Clear << /ca 0 >> >> >>");
         objects.push(format!("<< /Type /Page /Parent 2 0 R {resources} /Contents {} 0 R {page} >>", objects.len() + 2));
         objects.push(format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()));
     }
@@ -50,6 +54,11 @@ fn lines(font: &str, x: usize, y: usize, lines: &[&str]) -> String {
     format!("BT /{font} 10 Tf 12 TL {x} {y} Td {shown} ET ")
 }
 
+/// One line in any size.
+fn line(font: &str, size: usize, x: usize, y: usize, text: &str) -> String {
+    format!("BT /{font} {size} Tf {x} {y} Td ({text}) Tj ET ")
+}
+
 #[test]
 fn words_are_read_as_they_look() {
     for (shown, wanted) in [
@@ -59,6 +68,7 @@ fn words_are_read_as_they_look() {
         ("(\\256lter) Tj", "filter"),
         ("[(caf\\302) 440 (e)] TJ", "café"),
         ("(10) Tj /F 7 Tf 4 Ts (6) Tj", "10⁶"),
+        ("/F 40 Tf -24 Ts (T) Tj /F 10 Tf 0 Ts (he pump) Tj 25 -12 Td (is old) Tj", "The pump is old"),
         ("(Bold) Tj 0.3 0 Td (Bold) Tj", "Bold"),
         ("(5 ) Tj /Span << /ActualText <FEFF00B5> >> BDC (u) Tj EMC (m) Tj", "5 µm"),
         ("(to ) Tj /Span << /ActualText <FEFF00AD> >> BDC ( ) Tj EMC (form) Tj", "to form"),
@@ -80,18 +90,6 @@ fn a_hyphen_at_the_end_of_a_line_stays_only_if_it_belongs_to_the_word() {
 }
 
 #[test]
-fn columns_are_read_in_turn_even_if_they_are_drawn_row_by_row() {
-    let rows =
-        [("The left side is read", "And the right side is"), ("down to its very end.", "read only after that one.")];
-    let drawn = rows
-        .iter()
-        .zip([700, 688])
-        .map(|((left, right), y)| lines("F", 72, y, &[left]) + &lines("F", 320, y, &[right]));
-    let wanted = "The left side is read down to its very end.\n\nAnd the right side is read only after that one.";
-    assert_eq!(markdown(&drawn.collect::<String>()), wanted);
-}
-
-#[test]
 fn headings_lists_and_code_are_told_from_prose() {
     let page = [
         lines("F", 72, 620, &[PROSE, "\\267 Oil", "\\267 Seals"]),
@@ -103,20 +101,6 @@ fn headings_lists_and_code_are_told_from_prose() {
     let wanted =
         format!("# Pumps\n\n{PROSE}\n\n## Weekly care\n\n{PROSE}\n\n- Oil\n\n- Seals\n\n```\nif low:\n  refill()\n```");
     assert_eq!(markdown(&page.join(" ")), wanted);
-}
-
-#[test]
-fn a_table_is_found_by_its_lines_or_by_its_gaps() {
-    let ruled = [
-        "70 650 200 60 re 70 690 m 270 690 l 170 650 m 170 710 l S ".into(),
-        lines("F", 72, 697, &["Part"]),
-        lines("F", 172, 697, &["Care"]),
-        lines("F", 72, 677, &["Seal"]),
-        lines("F", 172, 677, &["Grease it.", "Never oil."]),
-    ];
-    assert_eq!(markdown(&ruled.concat()), "| Part | Care |\n| --- | --- |\n| Seal | Grease it. Never oil. |");
-    let spaced = lines("F", 72, 700, &["Year", "First", "Second"]) + &lines("F", 200, 700, &["Hours", "1,200", "950"]);
-    assert_eq!(markdown(&spaced), "| Year | Hours |\n| --- | --- |\n| First | 1,200 |\n| Second | 950 |");
 }
 
 #[test]
@@ -193,14 +177,6 @@ fn the_words_of_a_turned_scan_are_read_in_order() {
         super::convert(&pdf, &recognitions).unwrap().markdown,
         "The pump is checked every week by the night crew.\n"
     );
-}
-
-#[test]
-fn a_number_and_a_title_in_plain_type_are_a_heading_and_no_table() {
-    let content = lines("F", 72, 700, &["7"])
-        + &lines("F", 100, 700, &["Care of the pump"])
-        + &lines("F", 72, 676, &[PROSE, PROSE]);
-    assert!(markdown(&content).starts_with("# 7 Care of the pump\n"), "{}", markdown(&content));
 }
 
 #[test]
