@@ -105,6 +105,11 @@ impl<'a> Api<'a> {
         self.get(call).await?.json()
     }
 
+    /// Asks for what the line names. `missing` says what a 403 or a 404 means.
+    pub(crate) async fn find(&self, call: &str, missing: &str) -> Outcome<Value> {
+        self.json(call).await.map_err(|fault| fault.meaning(missing))
+    }
+
     /// One page of a listing, which fails if it comes back to a page or has no end.
     pub(crate) async fn page(&mut self, url: WebUrl, keep: Keep) -> Outcome<Response> {
         if !self.pages.insert(url.clone()) {

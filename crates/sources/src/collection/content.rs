@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use pgtrawl_model::{BodyRef, Document, Failure, FailureKind, FetchError, PackedBody, Reply, WebUrl, printable};
 
-use super::Collection;
 use super::item::{Task, Work};
+use super::{Collection, Configured};
 use crate::Exclusion;
 use crate::engine::visit::Visitor;
 use crate::files::{archive, check_name, unescape};
@@ -88,7 +88,7 @@ impl Content {
     /// With `stale_because`, the content comes from the last good answers, and so must its files.
     pub(super) async fn keep<C: Collection>(
         mut self,
-        collection: &C,
+        collection: &Configured<C>,
         visit: &mut Visitor,
         stale_because: Option<&Arc<FetchError>>,
     ) {
@@ -128,6 +128,11 @@ impl Content {
             }
         }
     }
+}
+
+/// Those of the fields that have a value.
+pub(crate) fn metadata<const N: usize>(fields: [(&str, &str); N]) -> Metadata {
+    with(&Metadata::new(), fields)
 }
 
 /// `base` with those of the fields that have a value.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pgtrawl_model::{FailureKind, FetchError};
 
 use super::api::Answers;
-use super::{Api, Collection, Content, Fault, File, Listed, Outcome};
+use super::{Api, Collection, Configured, Content, Fault, File, Listed, Outcome};
 use crate::engine::visit::Visitor;
 use crate::outage::denial::{self, Access};
 use crate::outage::evidence::Refusal;
@@ -40,7 +40,7 @@ impl<C: Collection> Task<C> {
         visit.step.next.push(Entry::named(self.url().to_owned(), self));
     }
 
-    pub(super) async fn visit(&self, collection: &C, visit: &mut Visitor) {
+    pub(super) async fn visit(&self, collection: &Configured<C>, visit: &mut Visitor) {
         if visit.source.context.erasures.has_url(self.url()) {
             return visit.leave_out(self.url(), &Exclusion::Erased);
         }
@@ -80,15 +80,15 @@ impl<C: Collection> Task<C> {
     }
 
     /// A token may expire in the middle of a run, so a refusal counts only if the server still knows the account.
-    async fn read_tonight(&self, collection: &C, visit: &Visitor, content: &mut Content) -> Outcome {
+    async fn read_tonight(&self, collection: &Configured<C>, visit: &Visitor, content: &mut Content) -> Outcome {
         let outcome = self.read(collection, visit, Answers::Tonight, content).await;
         if matches!(outcome, Err(Fault::Gone(_) | Fault::Denied(_))) {
-            Api::new(visit, collection.endpoint(), Answers::Tonight).prove_identity(self.url()).await?;
+            Api::new(visit, collection.kind.endpoint(), Answers::Tonight).prove_identity(self.url()).await?;
         }
         outcome
     }
 
-    async fn stand_in(&self, collection: &C, visit: &mut Visitor, error: FetchError, is_restricted: bool) {
+    async fn stand_in(&self, collection: &Configured<C>, visit: &mut Visitor, error: FetchError, is_restricted: bool) {
         let mut content = Content::new(is_restricted);
         let outcome = self.read(collection, visit, Answers::StandIn(&error.reason), &mut content).await;
         match outcome {
@@ -102,7 +102,7 @@ impl<C: Collection> Task<C> {
     }
 
     /// Says that it is restricted, and so is all that it gave before. Nothing then waits for a grace to end.
-    async fn withdraw(&self, collection: &C, visit: &mut Visitor) {
+    async fn withdraw(&self, collection: &Configured<C>, visit: &mut Visitor) {
         let mut earlier = Content::default();
         if matches!(self.work, Work::Item { was_document: true, .. }) {
             // What this misses goes too, as documents that nothing leads to.
@@ -113,12 +113,18 @@ impl<C: Collection> Task<C> {
         }
     }
 
-    async fn read(&self, collection: &C, visit: &Visitor, answers: Answers<'_>, content: &mut Content) -> Outcome {
-        let mut api = Api::new(visit, collection.endpoint(), answers);
+    async fn read(
+        &self,
+        collection: &Configured<C>,
+        visit: &Visitor,
+        answers: Answers<'_>,
+        content: &mut Content,
+    ) -> Outcome {
+        let mut api = Api::new(visit, collection.kind.endpoint(), answers);
         match &self.work {
             Work::Item { server, listed, .. } => {
                 api.version.clone_from(&listed.version);
-                collection.read(&mut api, server, listed, content).await
+                collection.kind.read(&mut api, server, listed, content).await
             }
             Work::File { file, .. } => {
                 api.version.clone_from(&file.version);

@@ -10,39 +10,61 @@
 //!
 //! Both methods run again over the last good answers when tonight's fail, so they must not depend on anything else.
 
-pub(crate) mod api;
-pub(crate) mod article;
-pub(crate) mod content;
+mod api;
+mod article;
+mod configured;
+mod content;
 mod item;
 pub(crate) mod paging;
-pub(crate) mod record;
-pub(crate) mod settings;
+mod record;
+mod settings;
 mod survey;
 
-use pgtrawl_model::{FailureKind, FetchError, Labels, SourceKind};
+use pgtrawl_model::{FailureKind, FetchError, SourceKind};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::engine::visit::Visitor;
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion};
-pub(crate) use api::{Api, Endpoint};
-pub(crate) use content::{Content, File};
+use crate::kinds::address::BadLine;
+use crate::{Exclusion, Lead, Profile};
+pub(crate) use api::{Api, Endpoint, Identity};
+pub(crate) use article::{Article, Comment, Markup};
+pub(crate) use configured::Configured;
+pub(crate) use content::{Content, Draft, File, Metadata, metadata, one_line, with};
 pub(crate) use paging::Paging;
-pub(crate) use record::Record;
+pub(crate) use record::{Record, encode, version_of};
+pub(crate) use settings::Root;
 
-pub(crate) trait Collection: Kind {
+/// The implementing struct is what one line says. What a [`crate::kinds::kind::Kind`] has too means the same here.
+pub(crate) trait Collection: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// What listing learns of the server, and reading needs.
     type Server: Default + Send + Sync + 'static;
     /// What reading needs to know of one item.
     type Item: Send + Sync + 'static;
+    const NAME: &str;
+    const PREFIX: &str;
+    /// What a line names, for people.
+    const LABEL: &str;
+    /// `restricted-labels` needs no field.
+    const SETTINGS: &[&str] = &[];
     const SOURCE: SourceKind;
     const CONFIRMATION: Confirmation;
 
-    fn endpoint(&self) -> Endpoint;
-
-    /// Without them, what is restricted is left out.
-    fn restricted_labels(&self) -> Option<&Labels> {
-        None
+    fn owns(text: &str) -> bool {
+        settings::has_scheme(text)
     }
+
+    fn parse(text: &str) -> Result<Self, BadLine>;
+
+    fn normal_form(&self) -> String;
+
+    fn configure(&mut self) {}
+
+    fn profile(&self) -> Profile {
+        let profile = Profile::at(&self.endpoint().root, Self::LABEL);
+        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
+    }
+
+    fn endpoint(&self) -> Endpoint;
 
     /// Lists every item, in the order in which a page limit should take them.
     fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> impl Future<Output = Outcome> + Send;
@@ -141,13 +163,5 @@ pub(crate) fn optional<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
     match outcome {
         Err(Fault::Gone(_) | Fault::Denied(_)) => Ok(None),
         other => other.map(Some),
-    }
-}
-
-/// The whole of a collection's [`Kind::visit`].
-pub(crate) async fn visit<C: Collection>(collection: &C, visit: &mut Visitor, entry: Entry) {
-    match entry.named_part::<item::Task<C>>() {
-        Some(task) => task.visit(collection, visit).await,
-        None => survey::survey(collection, visit).await,
     }
 }

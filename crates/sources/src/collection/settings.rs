@@ -28,7 +28,7 @@ impl TryFrom<String> for Root {
 
 #[derive(Serialize, Deserialize)]
 #[serde(try_from = "Labels")]
-pub(crate) struct RestrictedLabels(pub(crate) Labels);
+pub(super) struct RestrictedLabels(pub(super) Labels);
 
 impl TryFrom<Labels> for RestrictedLabels {
     type Error = &'static str;
@@ -44,6 +44,6 @@ impl TryFrom<Labels> for RestrictedLabels {
 }
 
 /// Whether the text after a prefix is a URL in full. Without the scheme, `json-schema.org` is a site.
-pub(crate) fn has_scheme(text: &str) -> bool {
+pub(super) fn has_scheme(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_ascii_lowercase()))
 }

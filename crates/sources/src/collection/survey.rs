@@ -7,12 +7,12 @@ use pgtrawl_model::{FetchError, FetchKind, Recall};
 
 use super::api::Answers;
 use super::item::{Task, Work};
-use super::{Api, Collection, Confirmation, Content, Fault, Listed, Listing, Outcome};
+use super::{Api, Collection, Configured, Confirmation, Content, Fault, Listed, Listing, Outcome};
 use crate::engine::visit::Visitor;
 use crate::files::{archive, names_archive};
 use crate::{Exclusion, Lead};
 
-pub(super) async fn survey<C: Collection>(collection: &C, visit: &mut Visitor) {
+pub(super) async fn survey<C: Collection>(collection: &Configured<C>, visit: &mut Visitor) {
     let mut listing = Listing::new();
     let (earlier, stale_because) = match list_tonight(collection, visit, &mut listing).await {
         Ok(earlier) => (earlier, None),
@@ -29,7 +29,7 @@ pub(super) async fn survey<C: Collection>(collection: &C, visit: &mut Visitor) {
     // An account that has lost its rights sees an empty listing, and is refused every item.
     let refuses_all = listing.items.is_empty() && earlier.len() > 1;
     for url in listing.lacks(&earlier) {
-        match collection.item_at(&url) {
+        match collection.kind.item_at(&url) {
             Some(item) => listing.items.push(Listed { has_vanished: true, ..Listed::new(url, item) }),
             None if C::CONFIRMATION == Confirmation::ListAgain => {
                 visit.exclude_file(&url, Exclusion::Gone("its source no longer lists it".to_owned()));
@@ -56,13 +56,13 @@ pub(super) async fn survey<C: Collection>(collection: &C, visit: &mut Visitor) {
 
 /// Returns the source's documents so far, where they are needed to confirm a removal.
 async fn list_tonight<C: Collection>(
-    collection: &C,
+    collection: &Configured<C>,
     visit: &Visitor,
     listing: &mut Listing<C>,
 ) -> Outcome<BTreeSet<String>> {
-    let api = || Api::new(visit, collection.endpoint(), Answers::Tonight);
+    let api = || Api::new(visit, collection.kind.endpoint(), Answers::Tonight);
     api().prove_identity("before").await?;
-    collection.list(&mut api(), listing).await?;
+    collection.kind.list(&mut api(), listing).await?;
     api().prove_identity("after").await?;
     if C::CONFIRMATION == Confirmation::None {
         return Ok(BTreeSet::new());
@@ -73,7 +73,7 @@ async fn list_tonight<C: Collection>(
         let mut second = Listing::new();
         let mut api = api();
         api.variant = Some("again".to_owned());
-        collection.list(&mut api, &mut second).await?;
+        collection.kind.list(&mut api, &mut second).await?;
         second.retain(|url| vanished.contains(url));
         listing.items.extend(second.items);
         listing.content.documents.extend(second.content.documents);
@@ -85,16 +85,16 @@ async fn list_tonight<C: Collection>(
 ///
 /// It brings back nothing that has gone since, and nothing that tonight's broken listing showed to be newly restricted.
 async fn stand_in<C: Collection>(
-    collection: &C,
+    collection: &Configured<C>,
     visit: &Visitor,
     broken: &Listing<C>,
     earlier: &BTreeSet<String>,
     error: &FetchError,
 ) -> Listing<C> {
     let mut listing = Listing::new();
-    let mut api = Api::new(visit, collection.endpoint(), Answers::StandIn(&error.reason));
+    let mut api = Api::new(visit, collection.kind.endpoint(), Answers::StandIn(&error.reason));
     // It fails where no run has listed the source yet. Tonight's failure is the one to report.
-    let _ = collection.list(&mut api, &mut listing).await;
+    let _ = collection.kind.list(&mut api, &mut listing).await;
     let gave_members = |url: &String| {
         let start = format!("{url}{}", archive::SEPARATOR);
         earlier.range(start.clone()..).next().is_some_and(|member| member.starts_with(&start))
@@ -108,16 +108,16 @@ async fn stand_in<C: Collection>(
     listing
 }
 
-async fn earlier_documents<C: Collection>(collection: &C, visit: &Visitor) -> BTreeSet<String> {
-    let mut request = visit.source.request(&collection.endpoint().root, FetchKind::Anonymous);
+async fn earlier_documents<C: Collection>(collection: &Configured<C>, visit: &Visitor) -> BTreeSet<String> {
+    let mut request = visit.source.request(&collection.kind.endpoint().root, FetchKind::Anonymous);
     request.recall = Some(Recall::Documents(visit.source.seed.name.clone()));
     visit.answer(request).await.reply.iter().flat_map(|reply| reply.listed.iter().cloned()).collect()
 }
 
 /// Servers answer 404 as readily as 401 for what needs an account.
-fn with_advice<C: Collection>(collection: &C, visit: &Visitor, fault: Fault) -> FetchError {
+fn with_advice<C: Collection>(collection: &Configured<C>, visit: &Visitor, fault: Fault) -> FetchError {
     let mut error = fault.into_error();
-    let endpoint = collection.endpoint();
+    let endpoint = collection.kind.endpoint();
     let host = endpoint.root.host();
     let has_own_credentials = endpoint.token.is_some() || endpoint.aws_region.is_some();
     let has_section = visit.source.context.rules.hosts.contains_key(host);

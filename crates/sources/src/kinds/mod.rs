@@ -1,7 +1,16 @@
 //! The kinds of source, and the list in which a new one is entered.
 
 pub(crate) mod address;
-mod api;
+/// The kinds that are a [`crate::collection::Collection`].
+mod api {
+    pub(super) mod confluence;
+    pub(super) mod indico;
+    pub(super) mod issues;
+    pub(super) mod jira;
+    pub(super) mod json;
+    pub(super) mod redmine;
+    pub(super) mod s3;
+}
 pub(crate) mod crawl;
 pub mod dir;
 pub(crate) mod elog;
@@ -18,18 +27,19 @@ pub(crate) mod sso;
 
 use pgtrawl_model::{Seed, Target};
 
+use crate::collection::Configured;
 use crate::kinds::kind::Registration;
 use crate::kinds::profile::Profile;
 
 /// A line without a prefix is of the first kind that recognises it, so the crawl comes last.
 pub(crate) static KINDS: &[Registration] = &[
-    Registration::of::<api::confluence::Space>(),
-    Registration::of::<api::indico::Indico>(),
-    Registration::of::<api::issues::ForgeIssues>(),
-    Registration::of::<api::jira::Jira>(),
-    Registration::of::<api::json::JsonApi>(),
-    Registration::of::<api::redmine::Redmine>(),
-    Registration::of::<api::s3::Bucket>(),
+    Registration::of::<Configured<api::confluence::Space>>(),
+    Registration::of::<Configured<api::indico::Indico>>(),
+    Registration::of::<Configured<api::issues::ForgeIssues>>(),
+    Registration::of::<Configured<api::jira::Jira>>(),
+    Registration::of::<Configured<api::json::JsonApi>>(),
+    Registration::of::<Configured<api::redmine::Redmine>>(),
+    Registration::of::<Configured<api::s3::Bucket>>(),
     Registration::of::<crate::kinds::dir::Folder>(),
     Registration::of::<crate::kinds::elog::Logbook>(),
     Registration::of::<crate::kinds::git::Repository>(),
@@ -54,6 +64,36 @@ pub fn profile_of(seed: &Seed) -> Profile {
 mod tests {
     use super::*;
     use crate::engine::dispatch::tests::source;
+    use crate::parse_line;
+
+    #[test]
+    fn any_address_within_a_project_names_it() {
+        for (typed, name) in [
+            ("Redmine-HTTPS://a.org/r/projects/Help/issues?page=2", "redmine-https://a.org/r/projects/help"),
+            ("jira-https://a.org/jira/browse/ops-12", "jira-https://a.org/jira/browse/OPS"),
+            ("jira-https://a.org/jira/software/c/projects/OPS/boards/1", "jira-https://a.org/browse/OPS"),
+            (
+                "confluence-https://a.atlassian.net/spaces/OPS/pages/7/A",
+                "confluence-https://a.atlassian.net/wiki/spaces/OPS",
+            ),
+            ("confluence-https://a.org/c/display/~me/A+B", "confluence-https://a.org/c/spaces/~me"),
+            ("confluence-https://a.org/spaces/viewspace.action?key=OPS", "confluence-https://a.org/spaces/OPS"),
+            ("confluence-https://a.org/x/AgAB", "confluence-https://a.org/pages/viewpage.action?pageId=65538"),
+            ("issues-https://a.org/lab/tools/pump/-/issues/3", "issues-https://a.org/lab/tools/pump"),
+            ("issues-https://github.com/lab/issues.git/", "issues-https://github.com/lab/issues"),
+            ("S3://docs/user guide/*", "s3://docs/user%20guide/"),
+            ("json-schema.org/a", "https://json-schema.org/a"),
+        ] {
+            for text in [typed, name] {
+                assert_eq!(parse_line(text).unwrap().unwrap().name, name, "{text}");
+            }
+        }
+        for line in
+            ["redmine-https://a.org/", "jira-https://a.org/", "issues-https://a.org/lab", "s3://key:secret@docs"]
+        {
+            assert!(parse_line(line).is_err(), "{line}");
+        }
+    }
 
     #[test]
     fn targets_are_stored_as_the_first_release_stored_them() {

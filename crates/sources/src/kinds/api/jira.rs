@@ -2,25 +2,16 @@
 //!
 //! The two write text in different markups. Both render it as HTML, which is what is read.
 
-use std::collections::BTreeMap;
-
-use pgtrawl_model::{Labels, Seed, SourceKind};
+use pgtrawl_model::SourceKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::collection::api::Identity;
-use crate::collection::article::{Article, Comment, Markup};
-use crate::collection::content::with;
-use crate::collection::record::encode;
-use crate::collection::settings::{RestrictedLabels, Root, has_scheme};
+use crate::Exclusion;
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, File, Listed, Listing, Outcome, Paging, Record,
-    optional,
+    Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, File, Identity, Listed, Listing, Markup,
+    Outcome, Paging, Record, Root, encode, metadata, optional,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::{BadLine, web_url};
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion, Lead, Profile};
 
 /// With the comments, so that one that is edited or hidden changes the version even if no date moves.
 const LISTED_FIELDS: &str = "updated,security,status,comment,attachment";
@@ -34,7 +25,6 @@ pub(crate) struct Jira {
     project: String,
     /// Where calls go in place of the root. Atlassian's scoped tokens need that.
     endpoint: Option<Root>,
-    restricted_labels: Option<RestrictedLabels>,
     #[serde(default)]
     closed_only: bool,
     jql: Option<String>,
@@ -54,14 +44,15 @@ pub(crate) struct Issue {
     lists_comments: bool,
 }
 
-impl Kind for Jira {
+impl Collection for Jira {
+    type Server = Server;
+    type Item = Issue;
     const NAME: &str = "jira";
-    const PREFIX: Option<&str> = Some("jira-");
+    const PREFIX: &str = "jira-";
+    const LABEL: &str = "Jira project";
     const SETTINGS: &[&str] = &["restricted-labels", "closed-only", "jql", "attachments", "endpoint"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Jira;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     /// An issue or a board names its whole project.
     fn parse(text: &str) -> Result<Self, BadLine> {
@@ -73,50 +64,23 @@ impl Kind for Jira {
         let is_key =
             |key: &&str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let key = rest.split(['/', '-']).next().filter(is_key).ok_or(BadLine::Form("jira-https://host/browse/KEY"))?;
-        Ok(Self {
-            root: Root::of(&url, base)?,
-            project: key.to_ascii_uppercase(),
-            endpoint: None,
-            restricted_labels: None,
-            closed_only: false,
-            jql: None,
-            attachments: false,
-        })
+        let root = Root::of(&url, base)?;
+        let project = key.to_ascii_uppercase();
+        Ok(Self { root, project, endpoint: None, closed_only: false, jql: None, attachments: false })
     }
 
     fn normal_form(&self) -> String {
         self.page_of(&self.project)
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let profile = Profile::at(&self.endpoint().root, "Jira project");
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Jira {
-    type Server = Server;
-    type Item = Issue;
-    const SOURCE: SourceKind = SourceKind::Jira;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     fn endpoint(&self) -> Endpoint {
         let identity = Identity { call: "rest/api/2/myself", pointer: "/name" };
         Endpoint { identity: Some(identity), ..Endpoint::at(&self.endpoint.as_ref().unwrap_or(&self.root).0) }
     }
 
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
-    }
-
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
         let Listing { server, items, content } = listing;
-        let info = api.json("rest/api/2/serverInfo").await;
-        let info = info.map_err(|fault| fault.meaning("there is no Jira there; check the address"))?;
+        let info = api.find("rest/api/2/serverInfo", "there is no Jira there; check the address").await?;
         server.is_cloud = info.at("/deploymentType") == "Cloud";
         let (call, paging) = self.search(server, "");
         api.each_record(&call, "/issues", paging, |issue| {
@@ -139,8 +103,7 @@ impl Collection for Jira {
         // The Cloud finds nothing in a project that is not there, and says no more.
         if items.is_empty() && content.left_out.is_empty() {
             let missing = format!("there is no project {} that the account may read; check its key", self.project);
-            let project = api.json(&format!("rest/api/2/project/{}", self.project)).await;
-            project.map_err(|fault| fault.meaning(&missing))?;
+            api.find(&format!("rest/api/2/project/{}", self.project), &missing).await?;
         }
         items.reverse();
         Ok(())
@@ -235,7 +198,7 @@ impl Jira {
             facts: vec![format!("{} {key}", field("issuetype/name")), field("status/name")],
             text: html(issue, "/renderedFields/description", "/fields/description"),
             comments: comments.iter().map(comment).collect(),
-            metadata: with(&BTreeMap::new(), fields),
+            metadata: metadata(fields),
         }
     }
 }

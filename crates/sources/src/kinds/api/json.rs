@@ -2,22 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pgtrawl_model::{Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::collection::article::{Article, Markup};
 use crate::collection::paging::{Page, pointer_to};
-use crate::collection::record::encode;
-use crate::collection::settings::has_scheme;
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Paging, Record,
+    Api, Article, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Markup, Outcome, Paging, Record,
+    encode,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::{BadLine, web_url};
-use crate::kinds::kind::Kind;
-use crate::{Entry, Lead, Profile};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct JsonApi {
@@ -49,9 +44,13 @@ struct Pointer(String);
 #[serde(try_from = "String")]
 struct Template(String);
 
-impl Kind for JsonApi {
+impl Collection for JsonApi {
+    type Server = ();
+    /// The listing holds all that there is to read.
+    type Item = std::convert::Infallible;
     const NAME: &str = "json";
-    const PREFIX: Option<&str> = Some("json-");
+    const PREFIX: &str = "json-";
+    const LABEL: &str = "JSON API";
     const SETTINGS: &[&str] = &[
         "records",
         "next-page",
@@ -62,10 +61,8 @@ impl Kind for JsonApi {
         "record-text",
         "record-format",
     ];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Json;
+    const CONFIRMATION: Confirmation = Confirmation::ListAgain;
 
     fn parse(text: &str) -> Result<Self, BadLine> {
         Ok(Self { url: web_url(text)?, shape: Shape::default() })
@@ -74,22 +71,6 @@ impl Kind for JsonApi {
     fn normal_form(&self) -> String {
         self.url.to_string()
     }
-
-    fn profile(&self, _: &Seed) -> Profile {
-        Profile { leads_by: Lead::Listing, ..Profile::at(&self.url, "JSON API") }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for JsonApi {
-    type Server = ();
-    /// The listing holds all that there is to read.
-    type Item = std::convert::Infallible;
-    const SOURCE: SourceKind = SourceKind::Json;
-    const CONFIRMATION: Confirmation = Confirmation::ListAgain;
 
     fn endpoint(&self) -> Endpoint {
         Endpoint::at(&self.url)
@@ -100,8 +81,9 @@ impl Collection for JsonApi {
         if record_url.0.is_empty() || record_text.0.is_empty() {
             return Err(Fault::unreadable(format!(
                 "it needs record-url and record-text, such as \"/case/{{/id}}\" and \"{{/text}}\"; set them under \
-                 [sources.\"{}\"]",
-                self.name()
+                 [sources.\"{}{}\"]",
+                Self::PREFIX,
+                self.url
             )));
         }
         let content = &mut listing.content;

@@ -1,22 +1,18 @@
 //! A bucket of any store that speaks S3: the objects under a prefix, under the rules for files.
 
-use std::collections::BTreeMap;
-
-use pgtrawl_model::{Keep, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{Keep, SourceKind, WebUrl};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
 
-use crate::collection::content::with;
 use crate::collection::paging::with_param;
-use crate::collection::record::{encode, version_of};
-use crate::collection::settings::Root;
-use crate::collection::{self, Api, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome};
-use crate::engine::visit::Visitor;
+use crate::collection::{
+    Api, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Root, encode, metadata,
+    version_of,
+};
 use crate::files::{Skip, check_drive_name, check_path, escape, unescape};
 use crate::kinds::address::BadLine;
-use crate::kinds::kind::{Kind, KindOptions};
-use crate::{Entry, Exclusion, Lead, Profile};
+use crate::{Exclusion, Lead, Profile};
 
 const DEFAULT_REGION: &str = "us-east-1";
 /// Objects of these classes must be restored before they can be read.
@@ -38,10 +34,22 @@ pub(crate) struct Bucket {
 #[serde(try_from = "String")]
 struct Region(String);
 
-impl Kind for Bucket {
+impl Collection for Bucket {
+    type Server = ();
+    /// Its URL holds its key.
+    type Item = ();
     const NAME: &str = "s3";
-    const PREFIX: Option<&str> = Some("s3://");
+    const PREFIX: &str = "s3://";
+    const LABEL: &str = "bucket";
     const SETTINGS: &[&str] = &["endpoint", "region"];
+    const SOURCE: SourceKind = SourceKind::S3;
+    /// Pages follow each other by key, so none shifts.
+    const CONFIRMATION: Confirmation = Confirmation::None;
+
+    /// The prefix is the scheme.
+    fn owns(_: &str) -> bool {
+        true
+    }
 
     fn parse(text: &str) -> Result<Self, BadLine> {
         let (bucket, prefix) = text.split_once('/').unwrap_or((text, ""));
@@ -60,29 +68,17 @@ impl Kind for Bucket {
     }
 
     /// Every worker must call the same server, so it is stored with the run. The keys are each worker's own.
-    fn configure(&mut self, _: &KindOptions) {
+    fn configure(&mut self) {
         let unusable = &mut self.unusable_variable;
         self.endpoint =
             self.endpoint.take().or_else(|| variable(["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"], unusable));
         self.region = self.region.take().or_else(|| variable(["AWS_REGION", "AWS_DEFAULT_REGION"], unusable));
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        Profile { address: self.name(), leads_by: Lead::Files, ..Profile::at(&self.endpoint().root, "bucket") }
+    fn profile(&self) -> Profile {
+        let profile = Profile::at(&self.endpoint().root, Self::LABEL);
+        Profile { address: self.url_of(&self.prefix), leads_by: Lead::Files, ..profile }
     }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Bucket {
-    type Server = ();
-    /// Its URL holds its key.
-    type Item = ();
-    const SOURCE: SourceKind = SourceKind::S3;
-    /// Pages follow each other by key, so none shifts.
-    const CONFIRMATION: Confirmation = Confirmation::None;
 
     fn endpoint(&self) -> Endpoint {
         let bucket = &self.bucket;
@@ -142,7 +138,7 @@ impl Collection for Bucket {
         let name = key.rsplit('/').next().unwrap_or(&key);
         let reply = api.download(&api.url(&format!("./{}", path.join("/")))?, name).await?;
         let fields = [("parent", &*self.bucket), ("path", key.strip_prefix(&self.prefix).unwrap_or(&key))];
-        content.add_served(&listed.url, reply, with(&BTreeMap::new(), fields));
+        content.add_served(&listed.url, reply, metadata(fields));
         Ok(())
     }
 }

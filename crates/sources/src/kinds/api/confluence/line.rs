@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
+use crate::collection::Root;
 use crate::collection::paging::param;
-use crate::collection::settings::Root;
 use crate::files::{escape, unescape};
 use crate::kinds::address::{BadLine, web_url};
 

@@ -7,21 +7,16 @@ mod storage;
 
 use std::collections::HashMap;
 
-use pgtrawl_model::{Labels, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::collection::api::Identity;
 use crate::collection::paging::{Page, param, with_param};
-use crate::collection::record::{encode, version_of};
-use crate::collection::settings::{RestrictedLabels, Root, has_scheme};
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Listed, Listing, Outcome, Paging, Record,
+    Api, Collection, Confirmation, Content, Endpoint, Fault, Identity, Listed, Listing, Outcome, Paging, Record, Root,
+    encode, version_of,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::BadLine;
-use crate::kinds::kind::Kind;
-use crate::{Entry, Lead, Profile};
 use line::Place;
 use restrictions::{EXPANSION, Tree};
 
@@ -35,7 +30,6 @@ pub(crate) struct Space {
     place: Place,
     /// Where calls go in place of the root. Atlassian's scoped tokens need that.
     endpoint: Option<Root>,
-    restricted_labels: Option<RestrictedLabels>,
 }
 
 #[derive(Default)]
@@ -52,18 +46,19 @@ pub(crate) struct Item {
     is_blog_post: Option<bool>,
 }
 
-impl Kind for Space {
+impl Collection for Space {
+    type Server = Server;
+    type Item = Item;
     const NAME: &str = "confluence";
-    const PREFIX: Option<&str> = Some("confluence-");
+    const PREFIX: &str = "confluence-";
+    const LABEL: &str = "Confluence space";
     const SETTINGS: &[&str] = &["restricted-labels", "endpoint"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Confluence;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     fn parse(text: &str) -> Result<Self, BadLine> {
         let (root, place) = line::parse(text)?;
-        Ok(Self { root, place, endpoint: None, restricted_labels: None })
+        Ok(Self { root, place, endpoint: None })
     }
 
     fn normal_form(&self) -> String {
@@ -73,29 +68,9 @@ impl Kind for Space {
         }
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let profile = Profile::at(&self.endpoint().root, "Confluence space");
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Space {
-    type Server = Server;
-    type Item = Item;
-    const SOURCE: SourceKind = SourceKind::Confluence;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     fn endpoint(&self) -> Endpoint {
         let identity = Identity { call: "rest/api/user/current", pointer: "/type" };
         Endpoint { identity: Some(identity), ..Endpoint::at(&self.endpoint.as_ref().unwrap_or(&self.root).0) }
-    }
-
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
     }
 
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
@@ -174,8 +149,8 @@ impl Space {
         let cloud_id = match cloud {
             Ok(spaces) => spaces.id("/results/0/id").ok(),
             // Data Center has no such call, and may answer it with a login page. A server's error tells nothing.
-            Err(collection::Fault::Outage(error)) if error.status.is_some_and(|status| status >= 429) => {
-                return Err(collection::Fault::Outage(error));
+            Err(Fault::Outage(error)) if error.status.is_some_and(|status| status >= 429) => {
+                return Err(Fault::Outage(error));
             }
             Err(_) => None,
         };

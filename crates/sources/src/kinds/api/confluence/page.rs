@@ -7,10 +7,9 @@ use serde_json::Value;
 
 use super::restrictions::{self, EXPANSION};
 use super::{Item, NEXT, Server, storage};
-use crate::collection::article::{Article, Comment, Markup};
-use crate::collection::content::with;
-use crate::collection::record::encode;
-use crate::collection::{Api, Content, Fault, File, Listed, Outcome, Record};
+use crate::collection::{
+    Api, Article, Comment, Content, Fault, File, Listed, Markup, Outcome, Record, encode, metadata,
+};
 
 pub(super) async fn read(
     api: &mut Api<'_>,
@@ -66,7 +65,7 @@ pub(super) async fn read(
         title: page.text("/title"),
         text: body(&page)?,
         comments,
-        metadata: with(&Default::default(), fields),
+        metadata: metadata(fields),
         ..Article::default()
     };
     for file in &files {

@@ -28,7 +28,7 @@ pub(super) async fn event(api: &mut Api<'_>, id: u64) -> Outcome<Item> {
 
 async fn at_level(api: &mut Api<'_>, id: u64, detail: &str) -> Outcome<Item> {
     let events = results(api, &format!("export/event/{id}.json?detail={detail}")).await?;
-    events.into_iter().next().ok_or_else(|| shows_nothing(api))
+    Item::read(events.into_iter().next().ok_or_else(|| shows_nothing(api))?).map_err(no_export)
 }
 
 /// The ids of the events in a category and below it.
@@ -56,9 +56,11 @@ pub(super) async fn category(api: &mut Api<'_>, id: u64) -> Outcome<BTreeSet<u64
 
 async fn results<T: DeserializeOwned>(api: &mut Api<'_>, call: &str) -> Outcome<Vec<T>> {
     let response = api.page(api.url(call)?, Keep::Body).await?;
-    let export = serde_json::from_slice::<Export<T>>(&response.body);
-    let unreadable = |error| Fault::unreadable(format!("its answer is no Indico export ({error}); check the address"));
-    Ok(export.map_err(unreadable)?.results)
+    Ok(serde_json::from_slice::<Export<T>>(&response.body).map_err(no_export)?.results)
+}
+
+fn no_export(error: serde_json::Error) -> Fault {
+    Fault::unreadable(format!("its answer is no Indico export ({error}); check the address"))
 }
 
 /// No results is all that Indico says of what is protected, so it removes nothing.

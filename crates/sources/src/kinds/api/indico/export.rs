@@ -1,6 +1,6 @@
 //! What Indico's export API says of an event. Versions differ, so nearly everything may be absent or null.
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Deserialize)]
@@ -33,64 +33,59 @@ pub(super) struct Item {
     /// For a talk, the number in its URL. Its `id` counts within the event.
     #[serde(rename = "db_id")]
     pub(super) db_id: Option<Id>,
-    pub(super) url: Text,
-    pub(super) title: Text,
+    pub(super) url: String,
+    pub(super) title: String,
     /// HTML for an event, and Markdown for a talk.
-    pub(super) description: Text,
+    pub(super) description: String,
     pub(super) start_date: Option<Moment>,
     pub(super) end_date: Option<Moment>,
     /// In minutes.
     pub(super) duration: Option<f64>,
-    pub(super) category: Text,
-    pub(super) session: Text,
-    pub(super) location: Text,
-    pub(super) room: Text,
-    #[serde(deserialize_with = "or_default")]
+    pub(super) category: String,
+    pub(super) session: String,
+    pub(super) location: String,
+    pub(super) room: String,
     pub(super) keywords: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
     pub(super) chairs: Vec<Person>,
-    #[serde(deserialize_with = "or_default")]
     pub(super) speakers: Vec<Person>,
-    #[serde(deserialize_with = "or_default")]
     pub(super) primaryauthors: Vec<Person>,
-    #[serde(deserialize_with = "or_default")]
     pub(super) coauthors: Vec<Person>,
     /// The minutes.
-    #[serde(deserialize_with = "or_default")]
     pub(super) note: Note,
-    #[serde(deserialize_with = "or_default")]
     pub(super) folders: Vec<Folder>,
     /// None if the server gave no such detail.
     pub(super) contributions: Option<Vec<Item>>,
-    #[serde(deserialize_with = "or_default")]
     pub(super) sub_contributions: Vec<Item>,
     /// An event's. The API gives dates in the server's.
-    timezone: Text,
+    timezone: String,
     /// Of an event: a lecture, a meeting or a conference.
-    r#type: Text,
+    r#type: String,
     /// The blocks of an event's timetable.
-    #[serde(deserialize_with = "or_default")]
     pub(super) sessions: Vec<Block>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Block {
-    pub(super) title: Text,
-    #[serde(deserialize_with = "or_default")]
+    pub(super) title: String,
     pub(super) folders: Vec<Folder>,
     /// What Indico shows as a block's files belongs to this.
     pub(super) session: Option<Item>,
 }
 
 impl Item {
+    pub(super) fn read(mut record: Value) -> serde_json::Result<Self> {
+        drop_nulls(&mut record);
+        serde_json::from_value(record)
+    }
+
     pub(super) fn has_timetable(&self) -> bool {
-        !matches!(self.r#type.0.as_str(), "simple_event" | "lecture")
+        !matches!(self.r#type.as_str(), "simple_event" | "lecture")
     }
 
     /// A date stays as it is if either zone is unknown.
     pub(super) fn use_own_time_zone(&mut self) {
-        let zone = self.timezone.0.clone();
+        let zone = self.timezone.clone();
         self.move_to(&zone);
     }
 
@@ -112,10 +107,6 @@ impl Moment {
     }
 }
 
-/// A string, for which null is the empty one.
-#[derive(Default, Deserialize)]
-pub(super) struct Text(#[serde(deserialize_with = "or_default")] pub(super) String);
-
 #[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(default)]
 pub(super) struct Moment {
@@ -127,17 +118,17 @@ pub(super) struct Moment {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Person {
-    pub(super) first_name: Text,
-    pub(super) last_name: Text,
+    pub(super) first_name: String,
+    pub(super) last_name: String,
     #[serde(rename = "fullName")]
-    pub(super) full_name: Text,
-    pub(super) affiliation: Text,
+    pub(super) full_name: String,
+    pub(super) affiliation: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Note {
-    pub(super) html: Text,
+    pub(super) html: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -150,14 +141,22 @@ pub(super) struct Folder {
 #[serde(default)]
 pub(super) struct Attachment {
     pub(super) id: Option<Id>,
-    pub(super) title: Text,
+    pub(super) title: String,
     /// Empty for a link.
-    pub(super) filename: Text,
-    pub(super) content_type: Text,
-    pub(super) download_url: Text,
+    pub(super) filename: String,
+    pub(super) content_type: String,
+    pub(super) download_url: String,
     pub(super) modified_dt: Option<String>,
 }
 
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+/// A null then reads as a field that is absent.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(values) => values.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
 }

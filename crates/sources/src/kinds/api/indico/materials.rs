@@ -3,8 +3,7 @@
 use pgtrawl_model::{Media, WebUrl, names_an_asset};
 
 use super::export::{Attachment, Folder};
-use crate::collection::File;
-use crate::collection::content::{Metadata, with};
+use crate::collection::{File, Metadata, with};
 
 /// Of the same slides in several formats, the first of these is kept.
 const SLIDE_FORMATS: [&str; 4] = ["pdf", "pptx", "ppt", "odp"];
@@ -16,24 +15,24 @@ pub(super) fn of(root: &WebUrl, title: &str, folders: &[Folder], base: &Metadata
         let is_outdone = |(stem, rank)| {
             files.iter().filter_map(|other| as_slides(other)).any(|other| other.0 == stem && other.1 < rank)
         };
-        let name = &file.filename.0;
-        let media = Media::of(&file.content_type.0);
+        let name = &file.filename;
+        let media = Media::of(&file.content_type);
         let may_be_document = media.is_document() || pgtrawl_model::names_a_convertible(name) || name.ends_with(".md");
         !name.is_empty() && may_be_document && !names_an_asset(name) && !as_slides(file).is_some_and(is_outdone)
     };
     let material = |file: &Attachment| {
-        let url = root.join(&file.download_url.0[file.download_url.0.find("/event/")? + 1..]).ok()?;
+        let url = root.join(&file.download_url[file.download_url.find("/event/")? + 1..]).ok()?;
         let metadata = with(
             base,
             [
                 ("resource_type", "material"),
                 ("title", title),
                 ("material_id", &file.id.map(|id| id.0.to_string()).unwrap_or_default()),
-                ("material_title", &file.title.0),
-                ("original_filename", &file.filename.0),
+                ("material_title", &file.title),
+                ("original_filename", &file.filename),
             ],
         );
-        let name = file.filename.0.clone();
+        let name = file.filename.clone();
         Some(File {
             url: url.to_string(),
             download: url,
@@ -47,6 +46,6 @@ pub(super) fn of(root: &WebUrl, title: &str, folders: &[Folder], base: &Metadata
 }
 
 fn as_slides(file: &Attachment) -> Option<(&str, usize)> {
-    let (stem, suffix) = file.filename.0.rsplit_once('.')?;
+    let (stem, suffix) = file.filename.rsplit_once('.')?;
     Some((stem, SLIDE_FORMATS.iter().position(|format| format.eq_ignore_ascii_case(suffix))?))
 }

@@ -5,15 +5,14 @@ mod export;
 mod materials;
 mod text;
 
-use pgtrawl_model::{Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
-use crate::collection::content::{Draft, Metadata, with};
-use crate::collection::{self, Api, Collection, Confirmation, Content, Endpoint, Listed, Listing, Outcome};
-use crate::engine::visit::Visitor;
+use crate::collection::{
+    Api, Collection, Confirmation, Content, Draft, Endpoint, Listed, Listing, Metadata, Outcome, with,
+};
 use crate::kinds::address::{BadLine, web_url};
-use crate::kinds::kind::Kind;
-use crate::{Entry, Lead, Profile};
+use crate::{Lead, Profile};
 use export::Item;
 
 #[derive(Serialize, Deserialize)]
@@ -32,9 +31,21 @@ enum Subject {
     Category(u64),
 }
 
-impl Kind for Indico {
+impl Collection for Indico {
+    type Server = ();
+    /// An event's id.
+    type Item = u64;
     const NAME: &str = "indico";
-    const PREFIX: Option<&str> = Some("indico-");
+    const PREFIX: &str = "indico-";
+    const LABEL: &str = "Indico event";
+    const SOURCE: SourceKind = SourceKind::Indico;
+    /// Indico answers for a deleted event as for a protected one.
+    const CONFIRMATION: Confirmation = Confirmation::None;
+
+    /// Its lines may leave out the scheme.
+    fn owns(_: &str) -> bool {
+        true
+    }
 
     /// Any page of an event names the whole event.
     fn parse(text: &str) -> Result<Self, BadLine> {
@@ -54,23 +65,10 @@ impl Kind for Indico {
         self.url.to_string()
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let label = if matches!(self.subject, Subject::Event(_)) { "Indico event" } else { "Indico category" };
+    fn profile(&self) -> Profile {
+        let label = if matches!(self.subject, Subject::Event(_)) { Self::LABEL } else { "Indico category" };
         Profile { leads_by: Lead::Listing, ..Profile::at(&self.url, label) }
     }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Indico {
-    type Server = ();
-    /// An event's id.
-    type Item = u64;
-    const SOURCE: SourceKind = SourceKind::Indico;
-    /// Indico answers for a deleted event as for a protected one.
-    const CONFIRMATION: Confirmation = Confirmation::None;
 
     fn endpoint(&self) -> Endpoint {
         // With this header, Indico refuses a protected file with 403 instead of leading to its login.
@@ -103,12 +101,12 @@ impl Indico {
         let event = calls::event(api, id).await?;
         let url = self.page_of(id);
         let base = text::of_event(id, &event);
-        let files_of = |item: &Item, base: &Metadata| materials::of(&self.root, &item.title.0, &item.folders, base);
+        let files_of = |item: &Item, base: &Metadata| materials::of(&self.root, &item.title, &item.folders, base);
         content.files = files_of(&event, &base);
         let mut talks: Vec<(u64, &Item)> =
             event.contributions.iter().flatten().map(|talk| (number(talk), talk)).collect();
         // The API's own order is the database's, which an edit changes.
-        talks.sort_by_key(|(number, talk)| (talk.start_date.is_none(), &talk.start_date, *number, &talk.title.0));
+        talks.sort_by_key(|(number, talk)| (talk.start_date.is_none(), &talk.start_date, *number, &talk.title));
         let mut programme = Vec::new();
         for (number, talk) in talks {
             let base = with(&text::of_talk(&base, talk), [("contribution_id", &number.to_string())]);
@@ -125,14 +123,10 @@ impl Indico {
             }
         }
         for block in &event.sessions {
-            content.files.extend(materials::of(
-                &self.root,
-                &block.title.0,
-                &block.folders,
-                &with(&base, [("session", &block.title.0)]),
-            ));
+            let own = with(&base, [("session", &block.title)]);
+            content.files.extend(materials::of(&self.root, &block.title, &block.folders, &own));
             if let Some(session) = &block.session {
-                content.files.extend(files_of(session, &with(&base, [("session", &session.title.0)])));
+                content.files.extend(files_of(session, &with(&base, [("session", &session.title)])));
             }
         }
         content.documents.insert(0, draft(url, &text::event(&event, &programme), &base, "event", &event));
@@ -142,12 +136,12 @@ impl Indico {
 
 /// The number in a talk's URL, or 0 if the server gave none.
 fn number(talk: &Item) -> u64 {
-    let in_url = || talk.url.0.split_once("/contributions/")?.1.trim_end_matches('/').parse().ok();
+    let in_url = || talk.url.split_once("/contributions/")?.1.trim_end_matches('/').parse().ok();
     in_url().or(talk.db_id.map(|id| id.0)).unwrap_or(0)
 }
 
 fn draft(url: String, markdown: &str, base: &Metadata, resource_type: &str, item: &Item) -> Draft {
-    let metadata = with(base, [("resource_type", resource_type), ("title", &item.title.0)]);
+    let metadata = with(base, [("resource_type", resource_type), ("title", &item.title)]);
     Draft::derived(url, "text/markdown", markdown, metadata)
 }
 

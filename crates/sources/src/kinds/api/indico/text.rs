@@ -1,7 +1,7 @@
 //! The Markdown and the metadata of events and talks.
 
 use super::export::{Item, Moment, Person};
-use crate::collection::content::{Metadata, one_line, with};
+use crate::collection::{Metadata, metadata, one_line, with};
 use crate::reading::markup::{Token, spaced_tokens};
 
 /// The empty name stands for the long ones, such as `blockquote`.
@@ -10,17 +10,14 @@ const BLOCKS: [&[u8]; 14] =
 
 /// What every document of the event has.
 pub(super) fn of_event(id: u64, event: &Item) -> Metadata {
-    with(
-        &Metadata::new(),
-        [
-            ("scraper", "indico"),
-            ("event_id", &id.to_string()),
-            ("event_title", &event.title.0),
-            ("event_date", event.start_date.as_ref().map_or("", |start| &start.date)),
-            ("category", &event.category.0),
-            ("keywords", &event.keywords.join(", ")),
-        ],
-    )
+    metadata([
+        ("scraper", "indico"),
+        ("event_id", &id.to_string()),
+        ("event_title", &event.title),
+        ("event_date", event.start_date.as_ref().map_or("", |start| &start.date)),
+        ("category", &event.category),
+        ("keywords", &event.keywords.join(", ")),
+    ])
 }
 
 /// A part of a talk has its talk's metadata as `base`, and replaces what it knows better.
@@ -28,13 +25,13 @@ pub(super) fn of_talk(base: &Metadata, talk: &Item) -> Metadata {
     with(
         base,
         [
-            ("contribution_title", &talk.title.0),
+            ("contribution_title", &talk.title),
             ("speaker", &names(&talk.speakers)),
-            ("speaker_affiliation", &joined(talk.speakers.iter().map(|speaker| speaker.affiliation.0.clone()))),
+            ("speaker_affiliation", &joined(talk.speakers.iter().map(|speaker| speaker.affiliation.clone()))),
             ("authors", &joined(talk.primaryauthors.iter().chain(&talk.coauthors).map(name))),
             ("start_time", &moment(talk.start_date.as_ref())),
             ("duration", &talk.duration.map(|minutes| minutes.to_string()).unwrap_or_default()),
-            ("session", &talk.session.0),
+            ("session", &talk.session),
             ("keywords", &talk.keywords.join(", ")),
         ],
     )
@@ -42,7 +39,7 @@ pub(super) fn of_talk(base: &Metadata, talk: &Item) -> Metadata {
 
 /// The event and its programme. A talk that has no document of its own is given in full.
 pub(super) fn event(event: &Item, talks: &[(&Item, bool)]) -> String {
-    let mut parts = vec![heading(1, event), facts(event, ""), flatten(&event.description.0), minutes(2, event)];
+    let mut parts = vec![heading(1, event), facts(event, ""), flatten(&event.description), minutes(2, event)];
     parts.extend((!talks.is_empty()).then(|| "## Programme".to_owned()));
     for (talk, has_document) in talks {
         parts.extend([heading(3, talk), facts(talk, "")]);
@@ -52,7 +49,7 @@ pub(super) fn event(event: &Item, talks: &[(&Item, bool)]) -> String {
 }
 
 pub(super) fn talk(event: &Item, talk: &Item) -> String {
-    paragraphs([heading(1, talk), facts(talk, &event.title.0), details(2, talk)]) + "\n"
+    paragraphs([heading(1, talk), facts(talk, &event.title), details(2, talk)]) + "\n"
 }
 
 fn details(level: usize, talk: &Item) -> String {
@@ -60,30 +57,30 @@ fn details(level: usize, talk: &Item) -> String {
         .sub_contributions
         .iter()
         .flat_map(|part| [heading(level, part), facts(part, ""), minutes(level + 1, part)]);
-    paragraphs([talk.description.0.replace('\r', ""), minutes(level, talk)].into_iter().chain(parts))
+    paragraphs([talk.description.replace('\r', ""), minutes(level, talk)].into_iter().chain(parts))
 }
 
 fn heading(level: usize, item: &Item) -> String {
-    format!("{} {}", "#".repeat(level), one_line(&item.title.0))
+    format!("{} {}", "#".repeat(level), one_line(&item.title))
 }
 
 fn minutes(level: usize, item: &Item) -> String {
-    let text = flatten(&item.note.html.0);
+    let text = flatten(&item.note.html);
     if text.is_empty() { text } else { format!("{} Minutes\n\n{text}", "#".repeat(level)) }
 }
 
 fn facts(item: &Item, event: &str) -> String {
-    let affiliated = |person: &Person| match &*person.affiliation.0 {
+    let affiliated = |person: &Person| match person.affiliation.as_str() {
         "" => name(person),
         affiliation => format!("{} ({affiliation})", name(person)),
     };
     let facts = [
         ("Event", event.to_owned()),
-        ("Category", item.category.0.clone()),
-        ("Session", item.session.0.clone()),
+        ("Category", item.category.clone()),
+        ("Session", item.session.clone()),
         ("Start", moment(item.start_date.as_ref())),
         ("End", moment(item.end_date.as_ref())),
-        ("Place", joined([item.location.0.clone(), item.room.0.clone()].into_iter())),
+        ("Place", joined([item.location.clone(), item.room.clone()].into_iter())),
         ("Chairs", joined(item.chairs.iter().map(affiliated))),
         ("Speakers", joined(item.speakers.iter().map(affiliated))),
         ("Authors", joined(item.primaryauthors.iter().chain(&item.coauthors).map(name))),
@@ -106,8 +103,8 @@ fn names(people: &[Person]) -> String {
 
 /// Indico's full name puts the last name first, with a comma that would read as two people.
 fn name(person: &Person) -> String {
-    let name = one_line(&format!("{} {}", person.first_name.0, person.last_name.0));
-    if name.is_empty() { person.full_name.0.clone() } else { name }
+    let name = one_line(&format!("{} {}", person.first_name, person.last_name));
+    if name.is_empty() { person.full_name.clone() } else { name }
 }
 
 fn joined(values: impl Iterator<Item = String>) -> String {

@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::{Dialect, PAGE_SIZE, Repository, Row, Thread, after_a_full_page, is_closed, number};
-use crate::collection::article::{Article, Comment};
-use crate::collection::record::version_of;
-use crate::collection::{Api, Content, Fault, File, Outcome, Paging, Record};
+use crate::collection::{Api, Article, Comment, Content, Fault, File, Outcome, Paging, Record, version_of};
 
 /// Gitea gives at most 50, or fewer if its administrator says so.
 const GITEA_PAGE: &str = "limit=50&page=1";

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::{PAGE_SIZE, Repository, Row, Thread, after_a_full_page, is_closed, number};
-use crate::collection::article::Comment;
-use crate::collection::{Api, Fault, Outcome, Paging, Record};
+use crate::collection::{Api, Comment, Fault, Outcome, Paging, Record};
 
 pub(super) async fn list(api: &mut Api<'_>, project: &Repository, mut add: impl FnMut(Row) + Send) -> Outcome {
     for is_pull in [false, true] {

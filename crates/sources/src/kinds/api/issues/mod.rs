@@ -3,22 +3,17 @@
 mod github;
 mod gitlab;
 
-use pgtrawl_model::{Labels, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 
-use crate::collection::article::Article;
-use crate::collection::content::with;
+use crate::Exclusion;
 use crate::collection::paging::{Page, with_param};
-use crate::collection::record::encode;
-use crate::collection::settings::{RestrictedLabels, has_scheme};
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record,
+    Api, Article, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record, encode,
+    metadata,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::git::Forge;
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion, Lead, Profile};
 
 /// What GitHub and GitLab give at most, and do give when it is asked for.
 const PAGE_SIZE: usize = 100;
@@ -28,7 +23,6 @@ const PAGE_SIZE: usize = 100;
 pub(crate) struct ForgeIssues {
     /// The repository's page, without a final slash.
     home: WebUrl,
-    restricted_labels: Option<RestrictedLabels>,
     #[serde(default)]
     closed_only: bool,
 }
@@ -56,14 +50,15 @@ pub(crate) struct Thread {
     is_pull: bool,
 }
 
-impl Kind for ForgeIssues {
+impl Collection for ForgeIssues {
+    type Server = Repository;
+    type Item = Thread;
     const NAME: &str = "issues";
-    const PREFIX: Option<&str> = Some("issues-");
+    const PREFIX: &str = "issues-";
+    const LABEL: &str = "issues and pull requests";
     const SETTINGS: &[&str] = &["restricted-labels", "closed-only"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Issues;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     /// The list of issues, or one of them, names its whole repository.
     fn parse(text: &str) -> Result<Self, BadLine> {
@@ -75,37 +70,17 @@ impl Kind for ForgeIssues {
             return Err(BadLine::Form("issues-https://host/OWNER/REPOSITORY"));
         }
         let home = WebUrl::parse(&format!("{}/{}", url.origin(), segments.join("/").trim_end_matches(".git")))?;
-        Ok(Self { home, restricted_labels: None, closed_only: false })
+        Ok(Self { home, closed_only: false })
     }
 
     fn normal_form(&self) -> String {
         self.home.to_string()
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let profile = Profile::at(&self.endpoint().root, "issues and pull requests");
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for ForgeIssues {
-    type Server = Repository;
-    type Item = Thread;
-    const SOURCE: SourceKind = SourceKind::Issues;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     /// All three refuse a bad token, so there is no identity to prove.
     fn endpoint(&self) -> Endpoint {
         let github = self.is_on_github().then(|| WebUrl::parse("https://api.github.com/").ok()).flatten();
         Endpoint::at(github.as_ref().unwrap_or(&self.home))
-    }
-
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
     }
 
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
@@ -161,7 +136,7 @@ impl Collection for ForgeIssues {
         let mut article = Article {
             url: listed.url.clone(),
             title: issue.text("/title"),
-            metadata: with(&Default::default(), fields),
+            metadata: metadata(fields),
             facts: vec![
                 format!("{} {}", if thread.is_pull { "Pull request" } else { "Issue" }, thread.number),
                 status.clone(),

@@ -6,32 +6,24 @@ mod textile;
 
 use std::collections::{BTreeMap, HashMap};
 
-use pgtrawl_model::{Labels, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::collection::api::Identity;
-use crate::collection::article::{Article, Comment};
-use crate::collection::content::with;
+use crate::Exclusion;
 use crate::collection::paging::{Page, with_param};
-use crate::collection::record::encode;
-use crate::collection::settings::{RestrictedLabels, Root, has_scheme};
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, File, Listed, Listing, Outcome, Paging, Record,
-    optional,
+    Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, File, Identity, Listed, Listing,
+    Outcome, Paging, Record, Root, encode, metadata, optional, with,
 };
-use crate::engine::visit::Visitor;
 use crate::files::escape;
 use crate::kinds::address::{BadLine, web_url};
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion, Lead, Profile};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct Redmine {
     root: Root,
     project: String,
-    restricted_labels: Option<RestrictedLabels>,
     #[serde(default)]
     closed_only: bool,
     /// The API does not tell. Without it, each text is judged by its own markup.
@@ -65,62 +57,37 @@ pub(crate) enum Item {
     WikiPage(Project),
 }
 
-impl Kind for Redmine {
+impl Collection for Redmine {
+    type Server = Server;
+    type Item = Item;
     const NAME: &str = "redmine";
-    const PREFIX: Option<&str> = Some("redmine-");
+    const PREFIX: &str = "redmine-";
+    const LABEL: &str = "Redmine project";
     const SETTINGS: &[&str] = &["restricted-labels", "closed-only", "text-format"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Redmine;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     fn parse(text: &str) -> Result<Self, BadLine> {
         let url = web_url(text)?;
         let (base, rest) = url.path().split_once("/projects/").unwrap_or_default();
         let project = rest.split(['/', '.']).next().filter(|name| !name.is_empty());
         let project = project.ok_or(BadLine::Form("redmine-https://host/projects/NAME"))?.to_ascii_lowercase();
-        Ok(Self {
-            root: Root::of(&url, base)?,
-            project,
-            restricted_labels: None,
-            closed_only: false,
-            text_format: None,
-        })
+        Ok(Self { root: Root::of(&url, base)?, project, closed_only: false, text_format: None })
     }
 
     fn normal_form(&self) -> String {
         format!("{}projects/{}", self.root.0, self.project)
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..Profile::at(&self.root.0, "Redmine project") }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Redmine {
-    type Server = Server;
-    type Item = Item;
-    const SOURCE: SourceKind = SourceKind::Redmine;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     fn endpoint(&self) -> Endpoint {
         let identity = Identity { call: "users/current.json", pointer: "/user/id" };
         Endpoint { identity: Some(identity), ..Endpoint::at(&self.root.0) }
     }
 
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
-    }
-
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
         let Listing { server, items, .. } = listing;
-        let project = api.json(&format!("projects/{}.json", self.project)).await;
         let missing = format!("there is no project {} that the account may read; check its name", self.project);
-        let project = project.map_err(|fault| fault.meaning(&missing))?;
+        let project = api.find(&format!("projects/{}.json", self.project), &missing).await?;
         let id = project.id("/project/id")?;
         server.projects = family(api, &id, project.id("/project/identifier")?).await?;
         if self.closed_only {
@@ -218,7 +185,7 @@ impl Redmine {
         ];
         Article {
             title: issue.text("/subject"),
-            metadata: with(&BTreeMap::new(), fields),
+            metadata: metadata(fields),
             facts: vec![format!("{} #{number}", issue.text("/tracker/name")), status.clone()],
             text: self.markdown(&issue.text("/description")),
             comments,
@@ -231,7 +198,7 @@ impl Redmine {
         Ok(Article {
             title: page.text("/title").replace('_', " "),
             text: self.markdown(&page.text("/text")),
-            metadata: with(&BTreeMap::new(), [("project", &project.identifier)]),
+            metadata: metadata([("project", &project.identifier)]),
             ..Article::default()
         })
     }
