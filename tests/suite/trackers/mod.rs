@@ -1,6 +1,9 @@
 //! Trackers, wikis, buckets and JSON APIs, beyond what every kind of source must do.
 
+mod confluence;
 mod exactness;
+mod forges;
+mod jira;
 mod mistakes;
 mod privacy;
 mod real_servers;

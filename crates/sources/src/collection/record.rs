@@ -21,6 +21,11 @@ pub(crate) trait Record {
         }
     }
 
+    /// The text of a value that servers keep in different places.
+    fn either(&self, first: &str, second: &str) -> String {
+        self.text(if self.has(first) { first } else { second })
+    }
+
     /// A value that must be there, escaped for a URL.
     fn id(&self, pointer: &str) -> Outcome<String> {
         let id = Some(self.text(pointer)).filter(|id| !id.trim_matches('.').is_empty());

@@ -2,9 +2,10 @@
 //!
 //! Each stand-in has its server's known traps: short pages, dates that miss an edit, and a public view for a bad token.
 
-mod atlassian;
+mod confluence;
 mod daemons;
 mod forges;
+mod jira;
 mod redmine;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,9 +14,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::Value;
 
 use crate::{Hit, Response, Site};
-pub use atlassian::{confluence_cloud, confluence_data_center, jira_cloud, jira_data_center};
+pub use confluence::{confluence_cloud, confluence_data_center};
 pub use daemons::{Gitea, Minio};
 pub use forges::{github_issues, gitlab_issues};
+pub use jira::{jira_cloud, jira_data_center};
 pub use redmine::redmine;
 
 /// The most records that a stand-in gives at once, whatever is asked for.
@@ -32,6 +34,10 @@ pub struct Ticket {
     pub is_closed: bool,
     /// A search index that lags does not list it.
     pub is_unindexed: bool,
+    /// What it is instead of an issue or a page: a `pull` request, a `blogpost`, a `folder`, a `whiteboard`.
+    pub kind: Option<&'static str>,
+    /// Why it is not listed, though the server may still give it: it is `moved`, `archived` or `trashed`.
+    pub fate: Option<&'static str>,
     /// The page above it, in a wiki.
     pub parent: Option<u32>,
     /// The text of its file `log.txt`.
@@ -117,8 +123,17 @@ impl TrackerState {
     }
 
     pub fn listed(&self, call: &Call<'_>, row: impl Fn(u32, &Ticket) -> Value) -> Vec<Value> {
-        let listed = self.tickets.iter().filter(|(_, ticket)| call.may_see(ticket) && !ticket.is_unindexed);
-        listed.map(|(number, ticket)| row(*number, ticket)).collect()
+        let is_listed = |ticket: &Ticket| call.may_see(ticket) && !ticket.is_unindexed && ticket.fate.is_none();
+        self.tickets
+            .iter()
+            .filter(|(_, ticket)| is_listed(ticket))
+            .map(|(number, ticket)| row(*number, ticket))
+            .collect()
+    }
+
+    fn file(&self, call: &Call<'_>, id: &str) -> Response {
+        let text = self.ticket(call, id).and_then(|(_, ticket)| ticket.file.as_deref());
+        text.map_or(Response::status(404), |text| Response::ok("text/plain", text))
     }
 }
 
@@ -139,6 +154,24 @@ impl Call<'_> {
 
     fn has(&self, param: &str, part: &str) -> bool {
         self.query.get(param).is_some_and(|value| value.contains(part))
+    }
+
+    /// Whether a list with commas has this name.
+    fn names(&self, param: &str, name: &str) -> bool {
+        self.query.get(param).is_some_and(|list| list.split(',').any(|own| own == name))
+    }
+
+    /// Whether the parameter is absent, or has one of these values.
+    fn allows(&self, param: &str, values: &[&str]) -> bool {
+        self.query.get(param).is_none_or(|value| values.contains(&value.as_str()))
+    }
+
+    /// Its path and query, with these parameters set.
+    fn with(&self, params: &[(&str, usize)]) -> String {
+        let mut query: BTreeMap<String, String> = self.query.clone().into_iter().collect();
+        query.extend(params.iter().map(|(name, value)| ((*name).to_owned(), value.to_string())));
+        let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
+        format!("/{}?{query}", self.path.join("/"))
     }
 }
 

@@ -34,11 +34,7 @@ pub fn redmine(state: &TrackerState, call: &Call<'_>) -> Response {
             issue["attachments"] = ticket.file.iter().map(file).collect();
             json!({"issue": issue})
         }
-        ["attachments", "download", id, _]
-            if let Some((_, Ticket { file: Some(text), .. })) = state.ticket(call, id) =>
-        {
-            return Response::ok("text/plain", text.as_str());
-        }
+        ["attachments", "download", id, _] => return state.file(call, id),
         _ => return Response::status(404),
     })
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::Exclusion;
 use crate::collection::{
     Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, File, Identity, Listed, Listing, Markup,
-    Outcome, Paging, Record, Root, encode, metadata, optional,
+    Outcome, Paging, Record, Root, encode, metadata, one_line, optional,
 };
 use crate::kinds::address::{BadLine, web_url};
 
@@ -17,6 +17,8 @@ use crate::kinds::address::{BadLine, web_url};
 const LISTED_FIELDS: &str = "updated,security,status,comment,attachment";
 const READ_FIELDS: &str =
     "summary,description,issuetype,status,resolution,resolutiondate,labels,created,updated,security,attachment";
+/// Otherwise the Cloud leaves out a field that fails to load, and an issue without `security` passes for public.
+const FAIL_FAST: &str = "failFast=true";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -36,6 +38,8 @@ pub(crate) struct Jira {
 #[derive(Default)]
 pub(crate) struct Server {
     is_cloud: bool,
+    /// Its comments have properties, which a search does not show and which move no date.
+    is_service_desk: bool,
 }
 
 pub(crate) struct Issue {
@@ -82,29 +86,33 @@ impl Collection for Jira {
         let Listing { server, items, content } = listing;
         let info = api.find("rest/api/2/serverInfo", "there is no Jira there; check the address").await?;
         server.is_cloud = info.at("/deploymentType") == "Cloud";
+        let missing = format!("there is no project {} that the account may read; check its key", self.project);
+        let project = api.find(&format!("rest/api/2/project/{}", self.project), &missing).await?;
+        server.is_service_desk = project.at("/projectTypeKey") == "service_desk";
         let (call, paging) = self.search(server, "");
-        api.each_record(&call, "/issues", paging, |issue| {
-            let key = issue.id("/key")?;
-            let url = self.page_of(&key);
-            if self.closed_only && !is_solved(issue) {
-                content.left_out.push((url, Exclusion::Unsolved));
-                return Ok(());
+        api.each_page(&call, "/issues", paging, |page| {
+            if let Some(warning) = page.answer.list("/warnings").first() {
+                let message = one_line(&warning.text("/message"));
+                return Err(Fault::unreadable(format!("its search is cut short ({message}); narrow it with jql")));
             }
-            let shown = issue.list("/fields/comment/comments").len() as u64;
-            let lists_comments = issue.at("/fields/comment/total").as_u64() == Some(shown);
-            items.push(Listed {
-                version: Some(issue.version(&["/fields"])),
-                is_restricted: issue.has("/fields/security"),
-                ..Listed::new(url, Issue { key, lists_comments })
-            });
+            for issue in page.records {
+                let key = issue.id("/key")?;
+                let url = self.page_of(&key);
+                if self.closed_only && !is_solved(issue) {
+                    content.left_out.push((url, Exclusion::Unsolved));
+                    continue;
+                }
+                let shown = if server.is_service_desk { 0 } else { issue.list("/fields/comment/comments").len() };
+                let lists_comments = issue.at("/fields/comment/total") == shown;
+                items.push(Listed {
+                    version: Some(issue.version(&["/fields"])),
+                    is_restricted: issue.has("/fields/security"),
+                    ..Listed::new(url, Issue { key, lists_comments })
+                });
+            }
             Ok(())
         })
         .await?;
-        // The Cloud finds nothing in a project that is not there, and says no more.
-        if items.is_empty() && content.left_out.is_empty() {
-            let missing = format!("there is no project {} that the account may read; check its key", self.project);
-            api.find(&format!("rest/api/2/project/{}", self.project), &missing).await?;
-        }
         items.reverse();
         Ok(())
     }
@@ -112,7 +120,7 @@ impl Collection for Jira {
     async fn read(&self, api: &mut Api<'_>, server: &Server, listed: &Listed<Issue>, content: &mut Content) -> Outcome {
         let key = &listed.item.key;
         let call = format!("{}/issue/{key}", server.api());
-        let issue = api.json(&format!("{call}?fields={READ_FIELDS}&expand=renderedFields")).await?;
+        let issue = api.json(&format!("{call}?fields={READ_FIELDS}&expand=renderedFields&{FAIL_FAST}")).await?;
         content.is_restricted |= issue.has("/fields/security");
         if issue.id("/key")? != *key {
             return Err(Fault::moved_out(&format!("the project {}", self.project)));
@@ -161,7 +169,7 @@ impl Jira {
         let narrowing = self.jql.as_deref().map(without_order).filter(|jql| !jql.is_empty());
         let narrowing = narrowing.map(|jql| format!(" AND ({jql})")).unwrap_or_default();
         let jql = encode(&format!("project = \"{}\"{narrowing}{condition} ORDER BY id ASC", self.project));
-        let query = format!("jql={jql}&fields={LISTED_FIELDS}&maxResults=100");
+        let query = format!("jql={jql}&fields={LISTED_FIELDS}&maxResults=100&{FAIL_FAST}");
         if server.is_cloud {
             let paging = Paging::Token { pointer: "/nextPageToken", param: "nextPageToken" };
             (format!("rest/api/3/search/jql?{query}"), paging)
@@ -213,10 +221,13 @@ fn is_solved(issue: &Value) -> bool {
     issue.at("/fields/status/statusCategory/key") == "done"
 }
 
-/// Each of the three marks may be the only one.
+/// Each of these marks may be the only one. A property's value may be a string.
 fn is_internal(comment: &Value) -> bool {
-    let says_so =
-        |property: &Value| property.at("/key") == "sd.public.comment" && property.text("/value/internal") == "true";
+    let says_so = |property: &Value| match property.text("/key").as_str() {
+        "sd.public.comment" => property.text("/value/internal") == "true",
+        "sd.allow.public.comment" => property.text("/value/allow") == "false",
+        _ => false,
+    };
     comment.has("/visibility") || comment.at("/jsdPublic") == false || comment.list("/properties").iter().any(says_so)
 }
 

@@ -18,7 +18,7 @@ use crate::collection::{
 };
 use crate::kinds::address::BadLine;
 use line::Place;
-use restrictions::{EXPANSION, Tree};
+use restrictions::{READERS, Tree};
 
 const PAGE_VIEW: &str = "pages/viewpage.action?pageId=";
 const NEXT: Paging<'static> = Paging::Own(next_page);
@@ -83,14 +83,15 @@ impl Collection for Space {
         for (name, is_blog_post) in [("page", false), ("blogpost", true)] {
             let call = match cloud_id {
                 Some(id) => format!("api/v2/spaces/{id}/{name}s?status=current&sort=id&limit=250"),
-                None => format!(
-                    "rest/api/content?spaceKey={}&type={name}&status=current&limit=200&expand=version,{EXPANSION}",
-                    encode(key)
-                ),
+                None => {
+                    let query = format!("spaceKey={}&type={name}&status=current&limit=200", encode(key));
+                    format!("rest/api/content?{query}&expand=version,ancestors,{READERS}")
+                }
             };
             api.each_record(&call, "/results", NEXT, |row| {
                 let id = row.id("/id")?;
-                tree.learn(&id, row);
+                tree.learn_place(&id, row);
+                tree.learn_readers(id.clone(), row);
                 let listed = Listed::new(self.page_of(&id), Item { id, is_blog_post: Some(is_blog_post) });
                 items.push(Listed { version: Some(row.version(&["/version/number", "/title"])), ..listed });
                 Ok(())
@@ -98,8 +99,8 @@ impl Collection for Space {
             .await?;
         }
         if cloud_id.is_some() {
-            let call = format!("{}&limit=200&expand={EXPANSION}", search("page,blogpost,folder"));
-            api.each_record(&call, "/results", NEXT, |row| row.id("/id").map(|id| tree.learn(&id, row))).await?;
+            let call = format!("{}&limit=200&expand={READERS}", search("page,blogpost,folder"));
+            api.each_record(&call, "/results", NEXT, |row| row.id("/id").map(|id| tree.learn_readers(id, row))).await?;
         }
         // Comments and files have versions of their own, which move no page's.
         let mut children = HashMap::<String, Vec<String>>::new();
@@ -136,28 +137,31 @@ impl Space {
         format!("{}{PAGE_VIEW}{id}", self.root.0)
     }
 
+    /// A page is found by a search, since that is the one way which both kinds of server have.
     async fn find(&self, api: &Api<'_>) -> Outcome<Server> {
         let key = match &self.place {
             Place::Space(key) => crate::files::unescape(key).into_owned(),
             Place::SpaceOf(page) => {
                 let missing = format!("there is no page {page} that the account may read; name its space instead");
-                let page = api.json(&format!("rest/api/content/{page}?expand=space")).await;
-                page.map_err(|fault| fault.meaning(&missing))?.text("/space/key")
+                let found =
+                    api.find(&format!("rest/api/content/search?cql=id%3D{page}&expand=space"), &missing).await?;
+                found.at("/results/0/space/key").as_str().ok_or_else(|| Fault::unreadable(&missing))?.to_owned()
             }
         };
-        let cloud = api.json(&format!("api/v2/spaces?keys={}", encode(&key))).await;
-        let cloud_id = match cloud {
-            Ok(spaces) => spaces.id("/results/0/id").ok(),
+        let missing = format!("there is no space {key} that the account may read; check its key and the address");
+        let (space, cloud_id) = match api.json(&format!("api/v2/spaces?keys={}", encode(&key))).await {
+            Ok(spaces) if spaces.has("/results") => {
+                let id = spaces.id("/results/0/id").map_err(|_| Fault::unreadable(&missing))?;
+                (spaces.at("/results/0").clone(), Some(id))
+            }
             // Data Center has no such call, and may answer it with a login page. A server's error tells nothing.
             Err(Fault::Outage(error)) if error.status.is_some_and(|status| status >= 429) => {
                 return Err(Fault::Outage(error));
             }
-            Err(_) => None,
+            _ => (api.find(&format!("rest/api/space/{}", encode(&key)), &missing).await?, None),
         };
-        if cloud_id.is_none() {
-            let missing = format!("there is no space {key} that the account may read; check its key and the address");
-            api.json(&format!("rest/api/space/{}", encode(&key))).await.map_err(|fault| fault.meaning(&missing))?;
-        }
+        // The line may have the key in another case, or an alias of it.
+        let key = space.at("/key").as_str().map_or(key, str::to_owned);
         Ok(Server { key, cloud_id, tree: Tree::default() })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pgtrawl_model::WebUrl;
 use serde_json::Value;
 
-use super::restrictions::{self, EXPANSION};
+use super::restrictions::{self, READERS};
 use super::{Item, NEXT, Server, storage};
 use crate::collection::{
     Api, Article, Comment, Content, Fault, File, Listed, Markup, Outcome, Record, encode, metadata,
@@ -24,7 +24,7 @@ pub(super) async fn read(
         cloud_page(api, &listed.item).await?
     } else {
         let call = format!("rest/api/content/{id}");
-        let page = api.json(&format!("{call}?expand=body.storage,version,history,space,{EXPANSION}")).await?;
+        let page = api.json(&format!("{call}?expand=body.storage,version,history,space,ancestors,{READERS}")).await?;
         (call, page)
     };
     let space = page.text(if is_cloud { "/spaceId" } else { "/space/key" });
@@ -33,22 +33,19 @@ pub(super) async fn read(
         return Err(Fault::moved_out(&format!("the current pages of {}", server.key)));
     }
     // The page's own restriction is read with it, so that a refresh sees a new one.
-    content.is_restricted |= match is_cloud {
-        _ if listed.has_vanished => server.tree.is_restricted(api, id, &page).await?,
-        true => restrictions::ask(api, id).await?,
-        false => restrictions::has_readers(page.at("/restrictions/read")) == Some(true),
-    };
+    content.is_restricted |= restrictions::ask(api, id, &page).await?
+        || (listed.has_vanished && server.tree.is_restricted(api, id, &page).await?);
     let (comments, files) = if is_cloud {
-        (
-            cloud_comments(api, &call).await?,
-            api.records(&format!("{call}/attachments?limit=250"), "/results", NEXT).await?,
-        )
+        // Archived files are listed by default, and their download is refused.
+        (cloud_comments(api, &call).await?, format!("{call}/attachments?status=current&limit=250"))
     } else {
         let comments = format!("{call}/child/comment?depth=all&expand=body.storage,history&limit=200");
-        let files = format!("{call}/child/attachment?expand=version&limit=200");
-        (api.records(&comments, "/results", NEXT).await?, api.records(&files, "/results", NEXT).await?)
+        (api.records(&comments, "/results", NEXT).await?, format!("{call}/child/attachment?expand=version&limit=200"))
     };
-    let mut comments = comments.iter().map(comment).collect::<Outcome<Vec<Comment>>>()?;
+    let files = api.records(&files, "/results", NEXT).await?;
+    // The call for a comment's replies has no filter for drafts or the trash.
+    let comments = comments.iter().filter(|record| record.at("/status").as_str().is_none_or(|own| own == "current"));
+    let mut comments = comments.map(comment).collect::<Outcome<Vec<Comment>>>()?;
     // The Cloud dates only a comment's latest version, so there the order of the threads stands.
     if !is_cloud {
         comments.sort_by_cached_key(|comment| comment.created.parse::<jiff::Timestamp>().ok());
@@ -56,8 +53,8 @@ pub(super) async fn read(
     let fields = [
         ("space", &*server.key),
         ("status", &page.text("/status")),
-        ("created_at", &either(&page, "/createdAt", "/history/createdDate")),
-        ("updated_at", &either(&page, "/version/createdAt", "/version/when")),
+        ("created_at", &page.either("/createdAt", "/history/createdDate")),
+        ("updated_at", &page.either("/version/createdAt", "/version/when")),
     ];
     let article = Article {
         url: listed.url.clone(),
@@ -78,7 +75,7 @@ pub(super) async fn read(
             None => path.clone(),
         };
         content.files.push(File {
-            bytes: either(file, "/fileSize", "/extensions/fileSize").parse().ok(),
+            bytes: file.either("/fileSize", "/extensions/fileSize").parse().ok(),
             version: Some(file.version(&["/id", "/version/number"])),
             ..article.attachment(format!("{root}{path}"), api.url(&download)?, name)
         });
@@ -121,7 +118,7 @@ async fn cloud_comments(api: &mut Api<'_>, page: &str) -> Outcome<Vec<Value>> {
 fn comment(record: &Value) -> Outcome<Comment> {
     Ok(Comment {
         author: record.name("/history/createdBy/displayName"),
-        created: either(record, "/version/createdAt", "/history/createdDate"),
+        created: record.either("/version/createdAt", "/history/createdDate"),
         text: body(record)?,
         is_internal: false,
     })
@@ -133,9 +130,4 @@ fn body(record: &Value) -> Outcome<String> {
     let stored = stored.ok_or_else(|| Fault::unreadable("the server gave it without its text"))?;
     storage::to_html(stored)
         .map_err(|error| Fault::unreadable(format!("its stored text is broken ({error}); save it again")))
-}
-
-/// The Cloud and Data Center keep the same value in different places.
-fn either(record: &Value, cloud: &str, data_center: &str) -> String {
-    record.text(if record.has(cloud) { cloud } else { data_center })
 }

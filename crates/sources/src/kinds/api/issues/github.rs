@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Dialect, PAGE_SIZE, Repository, Row, Thread, after_a_full_page, is_closed, number};
-use crate::collection::{Api, Article, Comment, Content, Fault, File, Outcome, Paging, Record, version_of};
+use super::{Dialect, PAGE_SIZE, Repository, Row, Thread, after_a_full_page, comment, is_closed, number, version};
+use crate::collection::{Api, Article, Content, Fault, File, Outcome, Paging, Record, version_of};
 
 /// Gitea gives at most 50, or fewer if its administrator says so.
 const GITEA_PAGE: &str = "limit=50&page=1";
@@ -38,16 +38,10 @@ pub(super) async fn list(api: &mut Api<'_>, repository: &Repository, mut add: im
     .await
 }
 
-/// It leaves out what changes by being read, such as a file's count of downloads.
-fn version(record: &Value) -> String {
-    let files = record.list("/assets").iter().map(|file| file.version(&["/uuid", "/name"]));
-    version_of(files.chain([record.version(&["/updated_at", "/title", "/body", "/state", "/comments", "/labels"])]))
-}
-
 pub(super) async fn issue(api: &Api<'_>, repository: &Repository, thread: Thread) -> Outcome<Value> {
     let issue = api.json(&format!("{}/issues/{}", repository.call, thread.number)).await?;
     // GitHub redirects to an issue that was transferred.
-    let name = repository.call.split_once("/repos/").unwrap_or_default().1.to_lowercase();
+    let name = format!("/{}", repository.call.split_once("/repos/").unwrap_or_default().1.to_lowercase());
     let is_elsewhere = issue.at("/repository_url").as_str().is_some_and(|url| !url.to_lowercase().ends_with(&name));
     if is_elsewhere || number(&issue, "/number")? != thread.number {
         return Err(Fault::moved_out("the repository"));
@@ -86,7 +80,8 @@ pub(super) async fn discuss(
             records
                 .extend_from_slice(api.json(&format!("{pull}/reviews/{}/comments", review.id("/id")?)).await?.list(""));
         }
-        if !is_gitea && !reviews.is_empty() {
+        // A comment on a line need not belong to a review.
+        if !is_gitea {
             let is_sent = |comment: &Value| {
                 pending.iter().all(|review| review.at("/id") != comment.at("/pull_request_review_id"))
             };
@@ -110,15 +105,4 @@ pub(super) async fn discuss(
 async fn all_of_github(api: &mut Api<'_>, call: &str) -> Outcome<Vec<Value>> {
     api.version = None;
     api.records(&format!("{call}?per_page={PAGE_SIZE}"), "", Paging::Own(after_a_full_page)).await
-}
-
-fn comment(record: &Value) -> Comment {
-    let place = record.at("/path").as_str().map(|path| format!("On `{path}`:\n\n")).unwrap_or_default();
-    let created = if record.has("/submitted_at") { "/submitted_at" } else { "/created_at" };
-    Comment {
-        author: record.name("/user/login"),
-        created: record.text(created),
-        text: place + &record.text("/body"),
-        is_internal: false,
-    }
 }

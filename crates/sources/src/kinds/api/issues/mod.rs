@@ -5,12 +5,13 @@ mod gitlab;
 
 use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Exclusion;
 use crate::collection::paging::{Page, with_param};
 use crate::collection::{
-    Api, Article, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record, encode,
-    metadata,
+    Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record,
+    encode, metadata, version_of,
 };
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::git::Forge;
@@ -141,7 +142,7 @@ impl Collection for ForgeIssues {
                 format!("{} {}", if thread.is_pull { "Pull request" } else { "Issue" }, thread.number),
                 status.clone(),
             ],
-            text: issue.text("/body") + &issue.text("/description"),
+            text: issue.either("/body", "/description"),
             ..Article::default()
         };
         match server.dialect {
@@ -226,7 +227,7 @@ impl ForgeIssues {
 
 impl Repository {
     /// Under its present name, so that no later call is redirected.
-    fn named(dialect: Dialect, call: String, asked: &str, answer: &serde_json::Value) -> Self {
+    fn named(dialect: Dialect, call: String, asked: &str, answer: &Value) -> Self {
         let present: Vec<String> = answer.text("/full_name").split('/').map(encode).collect();
         let base = call.strip_suffix(asked).filter(|_| present.len() == 2);
         Self { dialect, call: base.map(|base| format!("{base}{}", present.join("/"))).unwrap_or(call.clone()) }
@@ -243,11 +244,30 @@ impl Dialect {
     }
 }
 
-fn is_closed(issue: &serde_json::Value) -> bool {
+/// Of an issue or a comment. It leaves out what changes by being read, such as a file's count of downloads.
+fn version(record: &Value) -> String {
+    let files = record.list("/assets").iter().map(|file| file.version(&["/uuid", "/name"]));
+    let fields = ["/updated_at", "/title", "/body", "/description", "/state", "/confidential", "/comments", "/labels"];
+    version_of(files.chain([record.version(&fields)]))
+}
+
+/// Any of the forges' comments and reviews.
+fn comment(record: &Value) -> Comment {
+    let path = record.either("/path", "/position/new_path");
+    let place = if path.is_empty() { path } else { format!("On `{path}`:\n\n") };
+    Comment {
+        author: record.name(if record.has("/user") { "/user/login" } else { "/author/username" }),
+        created: record.either("/submitted_at", "/created_at"),
+        text: place + &record.text("/body"),
+        is_internal: record.has("/internal") || record.has("/confidential"),
+    }
+}
+
+fn is_closed(issue: &Value) -> bool {
     matches!(issue.text("/state").as_str(), "closed" | "merged")
 }
 
-fn number(record: &serde_json::Value, pointer: &str) -> Outcome<u64> {
+fn number(record: &Value, pointer: &str) -> Outcome<u64> {
     record
         .at(pointer)
         .as_u64()
