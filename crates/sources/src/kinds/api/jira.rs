@@ -2,30 +2,23 @@
 //!
 //! The two write text in different markups. Both render it as HTML, which is what is read.
 
-use std::collections::BTreeMap;
-
-use pgtrawl_model::{Labels, Seed, SourceKind};
+use pgtrawl_model::SourceKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::collection::api::Identity;
-use crate::collection::article::{Article, Comment, Markup};
-use crate::collection::content::with;
-use crate::collection::record::encode;
-use crate::collection::settings::{RestrictedLabels, Root, has_scheme};
+use crate::Exclusion;
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, File, Listed, Listing, Outcome, Paging, Record,
-    optional,
+    Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, File, Identity, Listed, Listing, Markup,
+    Outcome, Paging, Record, Root, encode, metadata, one_line, optional,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::{BadLine, web_url};
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion, Lead, Profile};
 
 /// With the comments, so that one that is edited or hidden changes the version even if no date moves.
 const LISTED_FIELDS: &str = "updated,security,status,comment,attachment";
 const READ_FIELDS: &str =
     "summary,description,issuetype,status,resolution,resolutiondate,labels,created,updated,security,attachment";
+/// Otherwise the Cloud leaves out a field that fails to load, and an issue without `security` passes for public.
+const FAIL_FAST: &str = "failFast=true";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,7 +27,6 @@ pub(crate) struct Jira {
     project: String,
     /// Where calls go in place of the root. Atlassian's scoped tokens need that.
     endpoint: Option<Root>,
-    restricted_labels: Option<RestrictedLabels>,
     #[serde(default)]
     closed_only: bool,
     jql: Option<String>,
@@ -46,6 +38,8 @@ pub(crate) struct Jira {
 #[derive(Default)]
 pub(crate) struct Server {
     is_cloud: bool,
+    /// Its comments have properties, which a search does not show and which move no date.
+    is_service_desk: bool,
 }
 
 pub(crate) struct Issue {
@@ -54,14 +48,15 @@ pub(crate) struct Issue {
     lists_comments: bool,
 }
 
-impl Kind for Jira {
+impl Collection for Jira {
+    type Server = Server;
+    type Item = Issue;
     const NAME: &str = "jira";
-    const PREFIX: Option<&str> = Some("jira-");
+    const PREFIX: &str = "jira-";
+    const LABEL: &str = "Jira project";
     const SETTINGS: &[&str] = &["restricted-labels", "closed-only", "jql", "attachments", "endpoint"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Jira;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     /// An issue or a board names its whole project.
     fn parse(text: &str) -> Result<Self, BadLine> {
@@ -73,75 +68,51 @@ impl Kind for Jira {
         let is_key =
             |key: &&str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let key = rest.split(['/', '-']).next().filter(is_key).ok_or(BadLine::Form("jira-https://host/browse/KEY"))?;
-        Ok(Self {
-            root: Root::of(&url, base)?,
-            project: key.to_ascii_uppercase(),
-            endpoint: None,
-            restricted_labels: None,
-            closed_only: false,
-            jql: None,
-            attachments: false,
-        })
+        let root = Root::of(&url, base)?;
+        let project = key.to_ascii_uppercase();
+        Ok(Self { root, project, endpoint: None, closed_only: false, jql: None, attachments: false })
     }
 
     fn normal_form(&self) -> String {
         self.page_of(&self.project)
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let profile = Profile::at(&self.endpoint().root, "Jira project");
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for Jira {
-    type Server = Server;
-    type Item = Issue;
-    const SOURCE: SourceKind = SourceKind::Jira;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     fn endpoint(&self) -> Endpoint {
         let identity = Identity { call: "rest/api/2/myself", pointer: "/name" };
         Endpoint { identity: Some(identity), ..Endpoint::at(&self.endpoint.as_ref().unwrap_or(&self.root).0) }
     }
 
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
-    }
-
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
         let Listing { server, items, content } = listing;
-        let info = api.json("rest/api/2/serverInfo").await;
-        let info = info.map_err(|fault| fault.meaning("there is no Jira there; check the address"))?;
+        let info = api.find("rest/api/2/serverInfo", "there is no Jira there; check the address").await?;
         server.is_cloud = info.at("/deploymentType") == "Cloud";
+        let missing = format!("there is no project {} that the account may read; check its key", self.project);
+        let project = api.find(&format!("rest/api/2/project/{}", self.project), &missing).await?;
+        server.is_service_desk = project.at("/projectTypeKey") == "service_desk";
         let (call, paging) = self.search(server, "");
-        api.each_record(&call, "/issues", paging, |issue| {
-            let key = issue.id("/key")?;
-            let url = self.page_of(&key);
-            if self.closed_only && !is_solved(issue) {
-                content.left_out.push((url, Exclusion::Unsolved));
-                return Ok(());
+        api.each_page(&call, "/issues", paging, |page| {
+            if let Some(warning) = page.answer.list("/warnings").first() {
+                let message = one_line(&warning.text("/message"));
+                return Err(Fault::unreadable(format!("its search is cut short ({message}); narrow it with jql")));
             }
-            let shown = issue.list("/fields/comment/comments").len() as u64;
-            let lists_comments = issue.at("/fields/comment/total").as_u64() == Some(shown);
-            items.push(Listed {
-                version: Some(issue.version(&["/fields"])),
-                is_restricted: issue.has("/fields/security"),
-                ..Listed::new(url, Issue { key, lists_comments })
-            });
+            for issue in page.records {
+                let key = issue.id("/key")?;
+                let url = self.page_of(&key);
+                if self.closed_only && !is_solved(issue) {
+                    content.left_out.push((url, Exclusion::Unsolved));
+                    continue;
+                }
+                let shown = if server.is_service_desk { 0 } else { issue.list("/fields/comment/comments").len() };
+                let lists_comments = issue.at("/fields/comment/total") == shown;
+                items.push(Listed {
+                    version: Some(issue.version(&["/fields"])),
+                    is_restricted: issue.has("/fields/security"),
+                    ..Listed::new(url, Issue { key, lists_comments })
+                });
+            }
             Ok(())
         })
         .await?;
-        // The Cloud finds nothing in a project that is not there, and says no more.
-        if items.is_empty() && content.left_out.is_empty() {
-            let missing = format!("there is no project {} that the account may read; check its key", self.project);
-            let project = api.json(&format!("rest/api/2/project/{}", self.project)).await;
-            project.map_err(|fault| fault.meaning(&missing))?;
-        }
         items.reverse();
         Ok(())
     }
@@ -149,7 +120,7 @@ impl Collection for Jira {
     async fn read(&self, api: &mut Api<'_>, server: &Server, listed: &Listed<Issue>, content: &mut Content) -> Outcome {
         let key = &listed.item.key;
         let call = format!("{}/issue/{key}", server.api());
-        let issue = api.json(&format!("{call}?fields={READ_FIELDS}&expand=renderedFields")).await?;
+        let issue = api.json(&format!("{call}?fields={READ_FIELDS}&expand=renderedFields&{FAIL_FAST}")).await?;
         content.is_restricted |= issue.has("/fields/security");
         if issue.id("/key")? != *key {
             return Err(Fault::moved_out(&format!("the project {}", self.project)));
@@ -198,7 +169,7 @@ impl Jira {
         let narrowing = self.jql.as_deref().map(without_order).filter(|jql| !jql.is_empty());
         let narrowing = narrowing.map(|jql| format!(" AND ({jql})")).unwrap_or_default();
         let jql = encode(&format!("project = \"{}\"{narrowing}{condition} ORDER BY id ASC", self.project));
-        let query = format!("jql={jql}&fields={LISTED_FIELDS}&maxResults=100");
+        let query = format!("jql={jql}&fields={LISTED_FIELDS}&maxResults=100&{FAIL_FAST}");
         if server.is_cloud {
             let paging = Paging::Token { pointer: "/nextPageToken", param: "nextPageToken" };
             (format!("rest/api/3/search/jql?{query}"), paging)
@@ -235,7 +206,7 @@ impl Jira {
             facts: vec![format!("{} {key}", field("issuetype/name")), field("status/name")],
             text: html(issue, "/renderedFields/description", "/fields/description"),
             comments: comments.iter().map(comment).collect(),
-            metadata: with(&BTreeMap::new(), fields),
+            metadata: metadata(fields),
         }
     }
 }
@@ -250,10 +221,13 @@ fn is_solved(issue: &Value) -> bool {
     issue.at("/fields/status/statusCategory/key") == "done"
 }
 
-/// Each of the three marks may be the only one.
+/// Each of these marks may be the only one. A property's value may be a string.
 fn is_internal(comment: &Value) -> bool {
-    let says_so =
-        |property: &Value| property.at("/key") == "sd.public.comment" && property.text("/value/internal") == "true";
+    let says_so = |property: &Value| match property.text("/key").as_str() {
+        "sd.public.comment" => property.text("/value/internal") == "true",
+        "sd.allow.public.comment" => property.text("/value/allow") == "false",
+        _ => false,
+    };
     comment.has("/visibility") || comment.at("/jsdPublic") == false || comment.list("/properties").iter().any(says_so)
 }
 

@@ -3,22 +3,18 @@
 mod github;
 mod gitlab;
 
-use pgtrawl_model::{Labels, Seed, SourceKind, WebUrl};
+use pgtrawl_model::{SourceKind, WebUrl};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::collection::article::Article;
-use crate::collection::content::with;
+use crate::Exclusion;
 use crate::collection::paging::{Page, with_param};
-use crate::collection::record::encode;
-use crate::collection::settings::{RestrictedLabels, has_scheme};
 use crate::collection::{
-    self, Api, Collection, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record,
+    Api, Article, Collection, Comment, Confirmation, Content, Endpoint, Fault, Listed, Listing, Outcome, Record,
+    encode, metadata, version_of,
 };
-use crate::engine::visit::Visitor;
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::git::Forge;
-use crate::kinds::kind::Kind;
-use crate::{Entry, Exclusion, Lead, Profile};
 
 /// What GitHub and GitLab give at most, and do give when it is asked for.
 const PAGE_SIZE: usize = 100;
@@ -28,7 +24,6 @@ const PAGE_SIZE: usize = 100;
 pub(crate) struct ForgeIssues {
     /// The repository's page, without a final slash.
     home: WebUrl,
-    restricted_labels: Option<RestrictedLabels>,
     #[serde(default)]
     closed_only: bool,
 }
@@ -56,14 +51,15 @@ pub(crate) struct Thread {
     is_pull: bool,
 }
 
-impl Kind for ForgeIssues {
+impl Collection for ForgeIssues {
+    type Server = Repository;
+    type Item = Thread;
     const NAME: &str = "issues";
-    const PREFIX: Option<&str> = Some("issues-");
+    const PREFIX: &str = "issues-";
+    const LABEL: &str = "issues and pull requests";
     const SETTINGS: &[&str] = &["restricted-labels", "closed-only"];
-
-    fn owns(text: &str) -> bool {
-        has_scheme(text)
-    }
+    const SOURCE: SourceKind = SourceKind::Issues;
+    const CONFIRMATION: Confirmation = Confirmation::Read;
 
     /// The list of issues, or one of them, names its whole repository.
     fn parse(text: &str) -> Result<Self, BadLine> {
@@ -75,37 +71,17 @@ impl Kind for ForgeIssues {
             return Err(BadLine::Form("issues-https://host/OWNER/REPOSITORY"));
         }
         let home = WebUrl::parse(&format!("{}/{}", url.origin(), segments.join("/").trim_end_matches(".git")))?;
-        Ok(Self { home, restricted_labels: None, closed_only: false })
+        Ok(Self { home, closed_only: false })
     }
 
     fn normal_form(&self) -> String {
         self.home.to_string()
     }
 
-    fn profile(&self, _: &Seed) -> Profile {
-        let profile = Profile::at(&self.endpoint().root, "issues and pull requests");
-        Profile { address: self.normal_form(), leads_by: Lead::Listing, ..profile }
-    }
-
-    async fn visit(&self, visit: &mut Visitor, entry: Entry) {
-        collection::visit(self, visit, entry).await;
-    }
-}
-
-impl Collection for ForgeIssues {
-    type Server = Repository;
-    type Item = Thread;
-    const SOURCE: SourceKind = SourceKind::Issues;
-    const CONFIRMATION: Confirmation = Confirmation::Read;
-
     /// All three refuse a bad token, so there is no identity to prove.
     fn endpoint(&self) -> Endpoint {
         let github = self.is_on_github().then(|| WebUrl::parse("https://api.github.com/").ok()).flatten();
         Endpoint::at(github.as_ref().unwrap_or(&self.home))
-    }
-
-    fn restricted_labels(&self) -> Option<&Labels> {
-        self.restricted_labels.as_ref().map(|labels| &labels.0)
     }
 
     async fn list(&self, api: &mut Api<'_>, listing: &mut Listing<Self>) -> Outcome {
@@ -161,12 +137,12 @@ impl Collection for ForgeIssues {
         let mut article = Article {
             url: listed.url.clone(),
             title: issue.text("/title"),
-            metadata: with(&Default::default(), fields),
+            metadata: metadata(fields),
             facts: vec![
                 format!("{} {}", if thread.is_pull { "Pull request" } else { "Issue" }, thread.number),
                 status.clone(),
             ],
-            text: issue.text("/body") + &issue.text("/description"),
+            text: issue.either("/body", "/description"),
             ..Article::default()
         };
         match server.dialect {
@@ -251,7 +227,7 @@ impl ForgeIssues {
 
 impl Repository {
     /// Under its present name, so that no later call is redirected.
-    fn named(dialect: Dialect, call: String, asked: &str, answer: &serde_json::Value) -> Self {
+    fn named(dialect: Dialect, call: String, asked: &str, answer: &Value) -> Self {
         let present: Vec<String> = answer.text("/full_name").split('/').map(encode).collect();
         let base = call.strip_suffix(asked).filter(|_| present.len() == 2);
         Self { dialect, call: base.map(|base| format!("{base}{}", present.join("/"))).unwrap_or(call.clone()) }
@@ -268,11 +244,30 @@ impl Dialect {
     }
 }
 
-fn is_closed(issue: &serde_json::Value) -> bool {
+/// Of an issue or a comment. It leaves out what changes by being read, such as a file's count of downloads.
+fn version(record: &Value) -> String {
+    let files = record.list("/assets").iter().map(|file| file.version(&["/uuid", "/name"]));
+    let fields = ["/updated_at", "/title", "/body", "/description", "/state", "/confidential", "/comments", "/labels"];
+    version_of(files.chain([record.version(&fields)]))
+}
+
+/// Any of the forges' comments and reviews.
+fn comment(record: &Value) -> Comment {
+    let path = record.either("/path", "/position/new_path");
+    let place = if path.is_empty() { path } else { format!("On `{path}`:\n\n") };
+    Comment {
+        author: record.name(if record.has("/user") { "/user/login" } else { "/author/username" }),
+        created: record.either("/submitted_at", "/created_at"),
+        text: place + &record.text("/body"),
+        is_internal: record.has("/internal") || record.has("/confidential"),
+    }
+}
+
+fn is_closed(issue: &Value) -> bool {
     matches!(issue.text("/state").as_str(), "closed" | "merged")
 }
 
-fn number(record: &serde_json::Value, pointer: &str) -> Outcome<u64> {
+fn number(record: &Value, pointer: &str) -> Outcome<u64> {
     record
         .at(pointer)
         .as_u64()
