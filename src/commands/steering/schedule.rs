@@ -14,6 +14,41 @@ use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, PublishFlags, SourceFlags, SummaryFlags, WebhookFlag};
 use crate::{console, report};
 
+/// What a schedule stores for all its sources, and `--add` cannot change. Only typed flags conflict with it, since
+/// variables and the settings file give defaults.
+const WHOLE_SCHEDULE: [&str; 30] = [
+    "every",
+    "cron",
+    "time_zone",
+    "restart",
+    "user_agent",
+    "allow_private",
+    "grace",
+    "strict",
+    "fail_on",
+    "webhook",
+    "allow_removals",
+    "keep_runs",
+    "text",
+    "chunks",
+    "search",
+    "no_text",
+    "no_chunks",
+    "no_search",
+    "chunk_tokens",
+    "tokenizer",
+    "no_tokenizer",
+    "per_host",
+    "rate",
+    "budget",
+    "deadline",
+    "timeout",
+    "max_bytes",
+    "max_wait",
+    "refresh",
+    "max_age",
+];
+
 #[derive(Debug, clap::Args)]
 #[command(after_help = "--strict and --fail-on set no exit code here. They make such a run a problem in `pgtrawl \
                         status`, the metrics and the webhook.")]
@@ -27,8 +62,8 @@ pub(crate) struct Args {
     /// The zone of --cron, such as Europe/Zurich [default: this machine's]
     #[arg(long, value_name = "ZONE", aliases = ["timezone", "tz"])]
     time_zone: Option<String>,
-    /// Add these sources to the stored schedule, whose times, limits and flags stay
-    #[arg(long)]
+    /// Add these sources to the stored schedule. To change its times or limits, store it again without --add
+    #[arg(long, conflicts_with_all = WHOLE_SCHEDULE)]
     add: bool,
     /// Also run it now
     #[arg(long)]

@@ -263,6 +263,24 @@ fn a_source_is_added_with_the_schedules_flags_and_removed_and_status_lists_them(
 }
 
 #[test]
+fn adding_a_source_refuses_typed_flags_that_it_would_ignore() {
+    let mut sandbox = sandbox();
+    let sites = [mesh(1, 1).serve(0), mesh(1, 2).serve(0)];
+    let [first, second] = sites.each_ref().map(|site| site.url("/0"));
+    sandbox.ok(&format!("schedule {first} --cron @yearly"));
+    for flag in ["--per-host 1", "--budget 5", "--every 1d", "--grace 1d", "--search"] {
+        let name = flag.split(' ').next().unwrap();
+        sandbox.run(&format!("schedule --add {second} {flag}")).exits(2).tells("cannot be used with").tells(name);
+    }
+    assert!(!sandbox.ok("status").stdout.contains(&second));
+
+    sandbox.write("pgtrawl.toml", "per-host = 1");
+    sandbox.set("PGTRAWL_BUDGET", "5");
+    sandbox.ok(&format!("schedule --add {second}"));
+    assert!(sandbox.ok("status").stdout.contains(&second));
+}
+
+#[test]
 fn trigger_and_refresh_say_when_the_list_or_the_settings_now_mean_something_else() {
     let sandbox = sandbox();
     let site = mesh(3, 1).serve(0);
