@@ -2,7 +2,8 @@
 create or replace function add_segment(p_corpus text, p_labels jsonb, p_stemmer text, p_documents uuid[], p_ids text[],
                                        p_stamps uuid[])
 returns void language plpgsql
-set search_path = pgtrawl set jit = off set work_mem = '64MB' set enable_seqscan = off set enable_hashjoin = on as $$
+set search_path = pgtrawl set jit = off set work_mem = '256MB' set enable_seqscan = off set enable_hashjoin = on
+set plan_cache_mode = force_generic_plan as $$
 declare
     -- The most that a smallint holds.
     c_most constant int := 32767;
@@ -10,6 +11,8 @@ declare
     v_segment bigint;
     v_texts text[];
     v_tokens int[];
+    v_terms text[];
+    v_occurrences bigint[];
 begin
     select array_agg(c.text), array_agg(least(c.tokens, c_most)) into v_texts, v_tokens
     from unnest(p_documents, p_ids) wanted (document, id),
@@ -25,22 +28,31 @@ begin
     select p_corpus, p_labels, p_stemmer, count(*), sum(tokens) from unnest(v_tokens) tokens
     returning id into v_segment;
 
+    -- Numbers are several times cheaper to group and sort than terms. So a term stands for its place in `v_terms`, and an
+    -- occurrence is one number: that place, and then the slot in the lowest 16 bits.
     with words as materialized (
         select word, array_agg(slot) as slots
         from (select slot::smallint, unnest(words_of(text)) as word from unnest(v_texts) with ordinality t (text, slot)) w
         group by word
-    ), counted as materialized (
-        select term, slot, least(count(*), c_most)::smallint as count
-        from (select term collate "C", unnest(slots) as slot from words, terms_of(word, v_stemmer, false)) t
-        group by term, slot
+    ), placed as materialized (
+        select term, dense_rank() over (order by term) as place, slots
+        from (select term collate "C", slots from words, terms_of(word, v_stemmer, false)) t
+    )
+    select array(select distinct on (place) term from placed order by place),
+           array(select (place << 16) + unnest(slots) from placed)
+    into v_terms, v_occurrences;
+
+    with counted as materialized (
+        select (occurrence >> 16)::int as place, (occurrence & 65535)::smallint as slot, least(count(*), c_most)::smallint as count
+        from (select unnest(v_occurrences) as occurrence) o group by occurrence
     ), postings as (
         insert into search_postings (segment, term, slots, counts, tokens)
-        select v_segment, term, array_agg(slot), array_agg(count), array_agg(v_tokens[slot]::smallint)
-        from (select * from counted order by v_tokens[slot] / count) densest_first
-        group by term order by term
+        select v_segment, v_terms[place], array_agg(slot), array_agg(count), array_agg(v_tokens[slot]::smallint)
+        from (select * from counted order by place, v_tokens[slot] / count) densest_first
+        group by place
     )
     insert into search_chunks (segment, slot, corpus, document, id, stamp, tokens, terms)
     select v_segment, slot, p_corpus, document, id, stamp, tokens, coalesce(terms, '')
     from unnest(p_documents, p_ids, p_stamps, v_tokens) with ordinality c (document, id, stamp, tokens, slot)
-    left join (select slot, string_agg(term, ' ') as terms from counted group by slot) t using (slot);
+    left join (select slot, string_agg(v_terms[place], ' ') as terms from counted group by slot) t using (slot);
 end $$;
