@@ -26,7 +26,7 @@ pub(crate) struct SourceFlags {
     #[arg(value_name = "SOURCE", required = true)]
     #[serde(skip)]
     sources: Vec<OsString>,
-    /// Levels to crawl, the seed being 1; a line's own ",N" beats it [default: 5 for a URL, 1 for a line of a list]
+    /// Levels to crawl, the seed being 1; a line's own ",N" beats it [default: 1 for a line of a list; for a URL 5, and deeper while pages have text of their own]
     #[arg(long, value_name = "N", value_parser = units::positive)]
     depth: Option<u32>,
     /// Documents for each seed

@@ -29,7 +29,7 @@ fn source(source: &SourceReport) -> Vec<String> {
     lines.extend(source.left_out.iter().flat_map(|(cause, urls)| sample(&format!("Left out as {cause}"), urls)));
     lines.extend(source.near_copies.iter().map(|group| format!("  {}", group.describe())));
     if !source.exclude.is_empty() {
-        lines.push("  To do without the copies and whatever outweighs the rest, put this in pgtrawl.toml:".to_owned());
+        lines.push("  To leave out the copies and any outsized documents, put this in pgtrawl.toml:".to_owned());
         lines.extend(source.settings().iter().map(|line| format!("    {line}")));
     }
     lines.push(String::new());

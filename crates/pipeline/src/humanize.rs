@@ -23,7 +23,6 @@ pub fn size(bytes: u64) -> String {
 pub fn outage(group: &StaleGroup) -> String {
     let StaleGroup { name, example, evidence, .. } = group;
     let pages = count(group.count, "page");
-    let kept = count(group.documents, "document");
     let since = moment(group.since);
     let what = match group.subject {
         Subject::Page if group.is_suspect => format!("{name}: {pages} suspect since {since}, such as {example}"),
@@ -36,7 +35,10 @@ pub fn outage(group: &StaleGroup) -> String {
         Some(until) => format!(", and the first expires at {until}"),
         None => String::new(),
     };
-    format!("{what}: {evidence}. Keeping {kept} stale{end}")
+    match group.documents {
+        0 => format!("{what}: {evidence}{end}"),
+        documents => format!("{what}: {evidence}. Keeping {} stale{end}", count(documents, "document")),
+    }
 }
 
 /// In this machine's zone, with the date unless that is today's.

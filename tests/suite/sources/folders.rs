@@ -123,7 +123,7 @@ fn a_file_is_shown_corrected_added_and_removed_by_its_path() {
     };
     sandbox.write("share/c", "corrected");
     sandbox.write("share/a b.md", "left for the night");
-    assert_eq!(refresh("./share/c"), [0, 1, 0]);
+    assert_eq!(refresh("share/c"), [0, 1, 0]);
     assert_eq!(sandbox.ok("show ./share/c --raw").stdout, "corrected");
     sandbox.write("share/new/e.md", "E");
     assert_eq!(refresh(&sandbox.path("share/new/e.md").display().to_string()), [1, 0, 0]);

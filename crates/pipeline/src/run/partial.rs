@@ -3,6 +3,7 @@
 //! What to request comes from a replay of that run, which shows what each document and each failure was made from.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
 use pgtrawl_enqueuer::locate;
 use pgtrawl_finalizer::Replay;
@@ -64,7 +65,10 @@ pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Resul
     let mut unknown = Vec::new();
     for typed in urls {
         let argument = UrlArgument::new(typed);
-        let way = dir::way_to(&argument.text, &seeds);
+        // `share/notes.txt` could also be a page of the host `share`.
+        let file = if Path::new(typed).exists() { UrlArgument::new(&format!("./{typed}")).text } else { String::new() };
+        let ways = [&argument.text, &file].map(|url| dir::way_to(url, &seeds));
+        let way = ways.into_iter().find(|way| !way.is_empty()).unwrap_or_default();
         if !way.is_empty() {
             wanted.extend(way);
         } else if let Some(Document { url, aliases, .. }) = find_document(store, &base, &argument).await? {

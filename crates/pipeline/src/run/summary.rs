@@ -145,9 +145,9 @@ impl Summary {
         match cause {
             Cause::Limit => {
                 self.beyond_depth = *number;
-                return self
-                    .warnings
-                    .push(format!("the depth limit cut off {pages}, such as {url}; raise --depth for more"));
+                return self.warnings.push(format!(
+                    "the depth limit cut off {pages}, such as {url}; raise --depth, or a line's own ',N'"
+                ));
             }
             Cause::Noindex => {
                 self.noindex = *number;

@@ -3,7 +3,8 @@
 --
 -- A page that is unchanged keeps its links, and one in an outage keeps its whole last good reply.
 create or replace function log_attempts(r runs, p_attempts json, p_replies text[], p_links bytea[], p_keys uuid[])
-returns void language plpgsql as $$
+returns void language plpgsql
+set enable_seqscan = off set jit = off as $$
 begin
     with attempts as materialized (
         select t.*, now() - milliseconds(t.age_ms) as started_at, nullif(base.key, t.key) as base_key,

@@ -1,6 +1,7 @@
 -- Makes these the versions of their documents in an unpublished run. Where the previous run's says the same, that one goes
 -- on. The caller holds the log.
-create or replace function put_documents(r runs, p_rows document_versions[]) returns void language plpgsql as $$
+create or replace function put_documents(r runs, p_rows document_versions[]) returns void language plpgsql
+set enable_seqscan = off set jit = off as $$
 begin
     if r.previous is not null then
         with compared as materialized (

@@ -1,5 +1,6 @@
 -- Takes documents out of an unpublished run. The caller holds the log.
-create or replace function remove_documents(r runs, p_keys uuid[]) returns void language plpgsql as $$
+create or replace function remove_documents(r runs, p_keys uuid[]) returns void language plpgsql
+set enable_seqscan = off set jit = off as $$
 begin
     delete from document_versions where key = any (p_keys) and since = r.no;
     update document_versions d set until = r.no

@@ -3,7 +3,8 @@
 -- A planner cannot know a document's aliases and labels, or whether it is left out, so the previous run's stand until the
 -- judgement. The same bytes keep their text until the run's texts are settled.
 create or replace function store_documents(r runs, p_documents json, p_is_judged boolean) returns void
-language plpgsql as $$
+language plpgsql
+set enable_seqscan = off set jit = off as $$
 begin
     perform put_documents(r, array(
         select row(d.key, r.no, null, d.bytes, same.conversion, coalesce(earlier.is_left_out, d.is_left_out),

@@ -1,5 +1,8 @@
 -- Makes a job of each request that has neither a job nor an answer, and returns the keys that have an answer.
-create or replace function add_jobs(r runs, p_requests jsonb) returns uuid[] language plpgsql as $$
+--
+-- A session keeps the plan that its first caller led to. Made for empty tables, that would read the whole log for each key.
+create or replace function add_jobs(r runs, p_requests jsonb) returns uuid[] language plpgsql
+set enable_seqscan = off set jit = off as $$
 declare
     v_answered uuid[] := '{}';
     v_known uuid[];

@@ -1,6 +1,7 @@
 -- Deletes those of these bodies and conversions that nothing names any more.
 create or replace function delete_unused(p_bodies bytea[], p_conversions uuid[], p_least_sample int)
-returns void language plpgsql as $$
+returns void language plpgsql
+set enable_seqscan = off set jit = off as $$
 declare
     -- A body that was stored for an attempt that was then dropped is named by nothing. To find those, each call looks
     -- through a random range of all bodies, at least as long as its own work.

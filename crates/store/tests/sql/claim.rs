@@ -139,3 +139,20 @@ fn turns_grow_longer_under_an_old_snapshot_unless_another_run_or_a_paced_host_wa
     // Every snapshot is as old as the oldest transaction of any other test.
     wait_until("turns are shorter again", || stretch() < 16);
 }
+
+#[test]
+fn queueing_jobs_never_scans_the_log_even_if_it_was_empty_when_the_plan_was_made() {
+    let db = Fixture::new();
+    db.run("many hosts", &json!({}));
+    let queue = |host: usize| {
+        json!({"host": format!("{host}.example"), "fetch_kind": "anonymous", "lane": "", "shard": "", "is_loopback": true,
+               "keys": [format!("{host:032}")], "jobs": [{"url": "/", "request": "{}", "is_probe": false}]})
+    };
+    let requests = json!(Vec::from_iter((0..8).map(queue)));
+    let output = db.sql(&format!(
+        "analyze answers;
+         select add_jobs(runs, '{requests}') from runs;
+         select seq_scan from pg_stat_xact_user_tables where relname = 'answers'"
+    ));
+    assert_eq!(output.lines().last(), Some("0"));
+}
