@@ -712,6 +712,7 @@ function cap_at(r runs, p_host text, p_at timestamp with time zone) returns inte
 function change_counts(p_run integer, p_base integer) returns json;
 function changed_keys(p_corpus text, p_one integer, p_other integer) returns SETOF uuid;
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns TABLE(url text, change text, text_changed boolean, cause text);
+function changes_between(r runs, base runs) returns TABLE(key uuid, url text, change text, text_changed boolean, cause text, evidence text);
 function charge(p_token bigint, p_run integer, p_host text, p_requests bigint, p_delay_ms bigint) returns boolean;
 function claim(p_token bigint, p_slots jsonb, p_free integer, p_takes_poison boolean) returns json;
 function claim_tasks(p_token bigint, p_kind text, p_count integer) returns json;
