@@ -3,12 +3,15 @@
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Stands for an entry's URL within one process. Each link of each page gets one, so the hash is a quick one.
+///
+/// As a `u128` it would be aligned to 16 bytes, and pad each entry of a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EntryId(u128);
+pub struct EntryId([u64; 2]);
 
 impl EntryId {
     pub fn of(url: &str) -> Self {
-        Self(xxh3_128(url.as_bytes()))
+        let hash = xxh3_128(url.as_bytes());
+        Self([hash as u64, (hash >> 64) as u64])
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the web pages that are copies of another. Pages whose labels differ never are, since their readers differ.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use pgtrawl_model::{Document, Media};
 
@@ -25,18 +25,17 @@ pub(super) async fn find<B: Bodies>(
             .filter(|other| *other != at && documents[*other].labels == documents[at].labels)
     };
     let mut groups = Groups::new(documents.len());
-    let mut by_bytes = HashMap::new();
-    let mut by_text = HashMap::new();
+    groups.join_equal(|at| may_merge(&at).then(|| (&documents[at].body.sha256, &documents[at].labels)));
+    groups.join_equal(|at| {
+        let Traits { own_text, chars, canonical, .. } = &traits[at];
+        // Short pages are one only if they also name the same canonical page.
+        let evidence = if *chars >= MIN_OWN_CHARS { None } else { Some(canonical.as_ref()?) };
+        may_merge(&at).then_some(((*own_text)?, evidence, &documents[at].labels))
+    });
     let mut maybe_parts = BTreeMap::<usize, Vec<usize>>::new();
     for at in (0..documents.len()).filter(may_merge) {
-        let Document { url, body, labels, content_type, .. } = &documents[at];
+        let Document { url, content_type, .. } = &documents[at];
         let Traits { own_text, chars, canonical, markdown_copy, .. } = &traits[at];
-        groups.join(at, *by_bytes.entry((&body.sha256, labels)).or_insert(at));
-        // Short pages are one only if they also name the same canonical page.
-        let evidence = if *chars >= MIN_OWN_CHARS { Some(None) } else { canonical.as_ref().map(Some) };
-        if let Some(text) = own_text.zip(evidence) {
-            groups.join(at, *by_text.entry((text, labels)).or_insert(at));
-        }
         match canonical.as_ref().and_then(|named| partner(at, named.as_str())) {
             Some(named) if own_text.is_some() && *own_text == traits[named].own_text => groups.prefer(named, at),
             Some(named) if own_text.is_some() && *chars <= traits[named].chars.saturating_add(MIN_OWN_CHARS) => {
@@ -118,6 +117,15 @@ impl Groups {
             at = self.parents[at];
         }
         at
+    }
+
+    /// Joins the pages that have the same key. Sorting their places takes a tenth of the memory that a map of keys would.
+    fn join_equal<K: Ord>(&mut self, key: impl Fn(usize) -> Option<K>) {
+        let mut places: Vec<usize> = (0..self.is_derived.len()).filter(|at| key(*at).is_some()).collect();
+        places.sort_unstable_by_key(|at| key(*at));
+        for equal in places.chunk_by(|one, other| key(*one) == key(*other)) {
+            equal[1..].iter().for_each(|copy| self.join(*copy, equal[0]));
+        }
     }
 
     fn join(&mut self, one: usize, other: usize) {

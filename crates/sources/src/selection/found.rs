@@ -12,12 +12,15 @@ use crate::{Bodies, Entry, EntryId, Exclusion, Source, Step, Traits};
 
 #[derive(Default)]
 pub struct Found {
-    documents: Vec<(Document, Traits)>,
+    documents: Vec<Document>,
+    /// Those of each document.
+    traits: Vec<Traits>,
     places: HashMap<EntryId, u32>,
     /// For each document that several seeds gave, the labelled ones among them that lost it to another.
     rivals: HashMap<EntryId, Vec<(usize, SourceKind)>>,
     labeller: Labeller,
-    visited: HashSet<EntryId>,
+    /// The entries that were visited, and gave no document at their own URL.
+    fruitless: HashSet<EntryId>,
     omitted: HashMap<EntryId, (String, Exclusion, usize)>,
 }
 
@@ -27,7 +30,9 @@ impl Found {
         if *entry == Entry::SEED {
             self.labeller.add_source(position, source, step.landing.as_ref());
         }
-        self.visited.insert(entry.id());
+        if step.documents.first().is_none_or(|document| document.url != entry.url()) {
+            self.fruitless.insert(entry.id());
+        }
         for (url, rule) in step.omitted.drain(..) {
             match self.omitted.entry(EntryId::of(&url)) {
                 // What a visit to the page showed says more than what kept one link from being followed.
@@ -46,8 +51,11 @@ impl Found {
         let traits = traits.unwrap_or(&listed);
         let id = EntryId::of(&document.url);
         let place = *self.places.entry(id).or_insert(self.documents.len() as u32);
-        let Some((known, known_traits)) = self.documents.get_mut(place as usize) else {
-            return self.documents.push((document, traits.clone()));
+        let Some((known, known_traits)) =
+            self.documents.get_mut(place as usize).zip(self.traits.get_mut(place as usize))
+        else {
+            self.traits.push(traits.clone());
+            return self.documents.push(document);
         };
         if document.source.rank() < known.source.rank() && known.seed != document.seed {
             std::mem::swap(known, &mut document);
@@ -62,10 +70,9 @@ impl Found {
     }
 
     pub async fn select<B: Bodies>(self, bodies: &mut B) -> Result<Selection, B::Error> {
-        let Self { documents: mut found, places, mut rivals, labeller, visited, omitted } = self;
+        let Self { mut documents, mut traits, places, mut rivals, labeller, fruitless, omitted } = self;
         drop(places);
-        found.sort_unstable_by(|a, b| a.0.url.cmp(&b.0.url));
-        let (mut documents, traits): (Vec<Document>, Vec<Traits>) = found.into_iter().unzip();
+        sort_by_url(&mut documents, &mut traits);
         let mut withheld = BTreeMap::<usize, (Cause, String)>::new();
         let mut disputes = BTreeMap::new();
         for (at, (document, traits)) in documents.iter_mut().zip(&traits).enumerate() {
@@ -97,7 +104,7 @@ impl Found {
             LeftOut { url: url.clone(), cause, detail, seed: *seed }
         });
         let unfound = omitted.into_iter().filter(|(id, (url, rule, _))| {
-            !(rule.is_of_a_link() && visited.contains(id)) && place_of(&documents, url).is_none()
+            !(rule.is_of_a_link() && fruitless.contains(id)) && place_of(&documents, url).is_none()
         });
         let unfound = unfound.map(|(_, (url, rule, seed))| {
             // Only a page that was compared is a duplicate, and one that is linked is not unlinked.
@@ -110,6 +117,24 @@ impl Found {
             disputes.into_iter().map(|((one, other), (url, pages))| warning(one, other, &url, pages)).collect();
         let own_texts = traits.iter().map(|traits| traits.own_text).collect();
         Ok(Selection { documents, left_out, warnings, own_texts, labeller })
+    }
+}
+
+/// In place, since a copy of a million documents would double what a run needs.
+fn sort_by_url(documents: &mut [Document], traits: &mut [Traits]) {
+    let mut sources: Vec<usize> = (0..documents.len()).collect();
+    sources.sort_unstable_by_key(|at| &documents[*at].url);
+    for start in 0..sources.len() {
+        let mut at = start;
+        loop {
+            let source = std::mem::replace(&mut sources[at], at);
+            if source == start {
+                break;
+            }
+            documents.swap(at, source);
+            traits.swap(at, source);
+            at = source;
+        }
     }
 }
 
@@ -129,4 +154,28 @@ fn warning(one: &str, other: &str, url: &str, pages: usize) -> String {
         "left out {url}{more}: the sources {one} and {other} have different labels, and an equal claim to such pages; \
          `exclude` them in the section of the source that should not label them"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use pgtrawl_model::{BodyRef, Digest};
+
+    use super::*;
+
+    #[test]
+    fn sorting_keeps_each_document_with_its_traits() {
+        let mut numbers: Vec<u32> = (100..400).collect();
+        fastrand::Rng::with_seed(1).shuffle(&mut numbers);
+        let body = BodyRef { sha256: Digest([0; 32]), bytes: 0 };
+        let page = |n: u32| {
+            (
+                Document::new(n.to_string(), body, String::new(), SourceKind::Web),
+                Traits { chars: n, ..Traits::default() },
+            )
+        };
+        let (mut documents, mut traits): (Vec<_>, Vec<_>) = numbers.into_iter().map(page).unzip();
+        sort_by_url(&mut documents, &mut traits);
+        let pairs = documents.into_iter().zip(traits).map(|(document, traits)| (document.url, traits.chars));
+        assert!(pairs.eq((100..400).map(|n| (n.to_string(), n))));
+    }
 }
