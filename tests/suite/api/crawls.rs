@@ -147,7 +147,7 @@ fn a_call_is_in_none_of_the_operators_views_and_a_plain_worker_deletes_all_of_it
     database.sql("update pgtrawl.api_calls set expires_at = now()");
     let line = format!("GET /v2/crawl/{}", started["id"].as_str().unwrap());
     assert_eq!(refusal(&api, &line, &Value::Null, "expired"), "404 NOT_FOUND");
-    wait_until("the first sweep is over", || database.sql("select min(attempts) from pgtrawl.tasks") == "1");
+    wait_until("the first sweep is over", || database.sql("select min(due_at) > now() from pgtrawl.tasks") == "t");
     drop(api);
     database.sql("update pgtrawl.tasks set due_at = now()");
     let _worker = sandbox.start("worker");
