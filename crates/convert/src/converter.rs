@@ -31,7 +31,11 @@ pub(crate) fn convert(input: Input, recognitions: &Recognitions) -> Conversion {
         // Servers call a CSV file or an HTML table a spreadsheet, so that it opens in one.
         Media::Office => {
             let content_type = &sniff_content_type("application/octet-stream", input.path(), body);
-            return convert(Input { content_type, ..input }, recognitions);
+            if Media::of(content_type) != Media::Office {
+                return convert(Input { content_type, ..input }, recognitions);
+            }
+            // Only RTF is known by its first word, which may follow a byte order mark or an empty line.
+            office::convert(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(body).trim_ascii_start(), "rtf")?
         }
         Media::Notebook => notebook::convert(&decode(body, content_type))?,
         Media::Mail => mail::convert(input, recognitions)?,
@@ -42,4 +46,21 @@ pub(crate) fn convert(input: Input, recognitions: &Recognitions) -> Conversion {
     text.title.truncate(text.title.floor_char_boundary(Text::MAX_TITLE_BYTES));
     let is_blank = text.markdown.trim().is_empty() && text.scans.is_empty() && !text.is_plain;
     if is_blank { Err(Unconvertible::Blank) } else { Ok(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Selectors;
+
+    #[test]
+    fn rtf_may_begin_with_a_byte_order_mark_or_an_empty_line() {
+        for start in ["", "\u{feff}", "\r\n"] {
+            let file = format!(r"{start}{{\rtf1 Pump}}");
+            let selectors = &Selectors::default();
+            let input =
+                Input { url: "file:///a.rtf", content_type: "application/rtf", body: file.as_bytes(), selectors };
+            assert_eq!(convert(input, &Recognitions::new()).unwrap().markdown.trim(), "Pump");
+        }
+    }
 }

@@ -22,7 +22,11 @@ pub(crate) fn from_csv(text: &str) -> Result<String, Unconvertible> {
             Some(([b's', b'e', b'p', b'=', separator], rest)) => (*separator, rest),
             _ => (SEPARATORS.into_iter().max_by_key(|separator| regularity(text, *separator)).unwrap_or(b','), text),
         };
-    let rows = records(text, separator).map(|record| Ok(record?.iter().map(cell).collect()));
+    // People type a space after the separator, and the reader would then not see that a value is in quotes.
+    let [tight, spaced] = ["", " "].map(|gap| format!("{}{gap}\"", char::from(separator)));
+    let tightened = (text.contains(&spaced) && !text.contains(&tight)).then(|| text.replace(&spaced, &tight));
+    let rows =
+        records(tightened.as_deref().unwrap_or(text), separator).map(|record| Ok(record?.iter().map(cell).collect()));
     rows.collect::<Result<_, csv::Error>>().map(write).map_err(|error| Unconvertible::Malformed(reason(error)))
 }
 
@@ -41,7 +45,14 @@ pub(crate) fn tidy_sheets(markdown: &str) -> String {
 }
 
 fn records(text: &str, separator: u8) -> csv::StringRecordsIntoIter<&[u8]> {
+    // A quote that opens a value and is never closed is a part of the value. It would swallow all later rows.
+    let before_last_quote = text.rsplit_once('"').map(|(before, _)| before.as_bytes());
+    let is_unclosed = before_last_quote.is_some_and(|before| {
+        before.last().is_none_or(|last| [separator, b'\n'].contains(last))
+            && before.iter().filter(|byte| **byte == b'"').count() % 2 == 0
+    });
     let mut reader = csv::ReaderBuilder::new();
+    reader.quoting(!is_unclosed);
     reader.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes()).into_records()
 }
 
@@ -111,7 +122,13 @@ fn title_rows(rows: &Rows) -> usize {
         let filled = row.iter().filter(|cell| !cell.is_empty()).count();
         (extent(row) >= width && 2 * filled > width) || (width > 3 && filled + 1 >= width)
     };
-    rows.iter().take(MAX_TITLE_ROWS).position(is_header).unwrap_or(0)
+    let has_number = |row: &Vec<String>| row.iter().any(|cell| cell.parse::<f64>().is_ok());
+    // A header may leave out the name of one column.
+    let is_short_header = |row: &Vec<String>| extent(row) > 1 && extent(row) + 1 == width && !has_number(row);
+    match rows.iter().take(MAX_TITLE_ROWS).position(is_header).unwrap_or(0) {
+        at if at > 0 && has_number(&rows[at]) && is_short_header(&rows[at - 1]) => at - 1,
+        at => at,
+    }
 }
 
 #[cfg(test)]
@@ -126,10 +143,18 @@ mod tests {
             "Room,Area,Note\nA1,\"2,5\",a | b\nA2,\"3,5\",\"c\nd\"\n",
             "Room;Area;Note\r\n\r\nA1;2,5;a | b\r\n;;\r\nA2;3,5;\"c\r\nd\"",
             "sep=;\n;Room;Area;Note;\n;A1; 2,5 ;a | b;\n;A2;3,5;\"c\nd\";\n",
+            "Room, Area, Note\nA1, \"2,5\", a | b\nA2, \"3,5\", \"c\nd\"\n",
             "Room\tArea\tNote\nA1\t2,5\ta | b\nA2\t3,5\t\"c\nd\"\n",
         ] {
             assert_eq!(from_csv(csv).unwrap(), TABLE, "{csv:?}");
         }
+    }
+
+    #[test]
+    fn a_stray_quote_and_a_short_header_move_no_cell() {
+        let rows = |csv: &str| from_csv(csv).unwrap().replace("| --- | --- | --- |\n", "");
+        assert_eq!(rows("A\tB\tC\nd\t\"3 inch\te\nf\t5\tg\n"), "| A | B | C |\n| d | \"3 inch | e |\n| f | 5 | g |\n");
+        assert_eq!(rows("Room,Key\nA1,7,new\nA2,8,old\n"), "| Room | Key |  |\n| A1 | 7 | new |\n| A2 | 8 | old |\n");
     }
 
     #[test]

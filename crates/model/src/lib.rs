@@ -22,6 +22,7 @@ pub use content::media::{
     Media, extension_of, is_mime_message, is_picture, names_a_convertible, names_an_asset, sniff_content_type,
 };
 pub use content::plain_text::{causes, printable};
+pub use content::secret_files::{is_secret_folder, is_secret_name};
 pub use content::secrets::{REDACTED, holds_private_key, secrets_in, without_secrets};
 pub use content::text::{DocumentText, Labels, OcrRules, TextRules, TextSettings, TextState};
 pub use document::{Change, ChangeKind, Difference, DifferenceKind, Document, Failure, ManifestRow, SourceKind};

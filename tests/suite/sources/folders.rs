@@ -154,4 +154,5 @@ fn the_members_of_a_zip_file_are_documents_that_outlast_pruning_and_damage() {
     sandbox.write("share/kit.zip", "PK half copied");
     assert_eq!(counts(&sandbox, "--keep-runs 1"), [0, 0, 0, 1]);
     assert_eq!(sandbox.ok(&format!("show {member}")).stdout, "# Guide");
+    sandbox.ok("ingest dir-share --corpus new").tells("kit.zip").tells("pack it again");
 }

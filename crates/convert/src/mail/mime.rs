@@ -1,7 +1,10 @@
 //! A mail or a web archive in MIME, which mail-parser decodes.
 
 use jiff::Timestamp;
-use mail_parser::{Address, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::{Address, Encoding, MessageParser, MessagePart, MimeHeaders, PartType};
+use pgtrawl_model::decode;
 
 use super::{Attachment, Body, Mail};
 use crate::text::Unconvertible;
@@ -16,11 +19,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Mail, Unconvertible> {
         }
         _ => {}
     }
-    let bodies = message.html_bodies().filter_map(|part| match &part.body {
-        PartType::Html(page) => Some(Body::Html(page.to_string())),
-        PartType::Text(words) => Some(Body::Plain(words.to_string())),
-        _ => None,
-    });
+    let body = |part: &MessagePart| {
+        let text = || decode(&contents(bytes, part), &content_type(part)).into_owned();
+        match &part.body {
+            PartType::Html(page) => Some(Body::Html(if is_recoded(part) { page.to_string() } else { text() })),
+            PartType::Text(words) => Some(Body::Plain(if is_recoded(part) { words.to_string() } else { text() })),
+            _ => None,
+        }
+    };
     // Browsers name themselves as an archive's sender, without an address.
     let has_sender =
         message.from().and_then(Address::first).and_then(|from| from.address()).is_some_and(|at| at.contains('@'));
@@ -33,21 +39,37 @@ pub(super) fn read(bytes: &[u8]) -> Result<Mail, Unconvertible> {
         from: people(message.from()),
         to: people(message.to()),
         date: date.map(|date| date.to_string()).unwrap_or_default(),
-        bodies: bodies.collect(),
+        bodies: message.html_bodies().filter_map(body).collect(),
+        plain_bodies: message.text_bodies().filter_map(body).collect(),
         attachments: message
             .attachments()
             .filter(|part| !content_type(part).ends_with("-signature"))
-            .map(attachment)
+            .map(|part| attachment(bytes, part))
             .collect(),
         archived_page: is_archive.then(|| location.unwrap_or_default().to_owned()),
     })
 }
 
-fn attachment(part: &MessagePart) -> Attachment {
+fn attachment(mail: &[u8], part: &MessagePart) -> Attachment {
     let name = part.attachment_name().or_else(|| part.message()?.subject()).unwrap_or("unnamed");
-    // The parser has recoded text already.
-    let charset = if part.is_text() { "; charset=utf-8" } else { "" };
-    Attachment::new(name, &(content_type(part) + charset), part.contents().to_vec())
+    let charset = if is_recoded(part) { "; charset=utf-8" } else { "" };
+    Attachment::new(name, &(content_type(part) + charset), contents(mail, part))
+}
+
+/// Whether it is text whose charset is declared, which the parser has turned into UTF-8.
+fn is_recoded(part: &MessagePart) -> bool {
+    part.is_text() && part.content_type().is_some_and(|stated| stated.has_attribute("charset"))
+}
+
+/// The parser takes text without a charset for UTF-8, and garbles any other. So such text is taken as it was sent.
+fn contents(mail: &[u8], part: &MessagePart) -> Vec<u8> {
+    let sent = mail.get(part.offset_body as usize..part.offset_end as usize);
+    let decoded = sent.filter(|_| part.is_text() && !is_recoded(part)).and_then(|sent| match part.encoding {
+        Encoding::None => Some(sent.to_vec()),
+        Encoding::Base64 => base64_decode(sent),
+        Encoding::QuotedPrintable => quoted_printable_decode(sent),
+    });
+    decoded.unwrap_or_else(|| part.contents().to_vec())
 }
 
 fn content_type(part: &MessagePart) -> String {

@@ -5,10 +5,10 @@ mod outlook;
 #[cfg(test)]
 mod tests;
 
-use pgtrawl_model::{Media, printable, sniff_content_type};
+use pgtrawl_model::{Media, is_secret_name, printable, sniff_content_type};
 
 use crate::markdown::{BlockKind, blocks, fenced, inert_line};
-use crate::ocr::{Recognitions, Scan};
+use crate::ocr::Recognitions;
 use crate::text::{Conversion, Input, Text, Unconvertible};
 use crate::{converter, html};
 
@@ -26,6 +26,8 @@ struct Mail {
     /// In UTC.
     date: String,
     bodies: Vec<Body>,
+    /// What is sent beside them for readers that show no HTML.
+    plain_bodies: Vec<Body>,
     attachments: Vec<Attachment>,
     /// The address of the page, if it is no mail but a web archive.
     archived_page: Option<String>,
@@ -75,31 +77,41 @@ fn write(mail: &Mail, input: Input, recognitions: &Recognitions, depth: usize) -
     let mut parts = Vec::from_iter((!text.title.is_empty()).then(|| format!("# {}", text.title)));
     parts.push(fields.collect::<Vec<_>>().join("  \n"));
     text.metadata.extend((!mail.date.is_empty()).then(|| ("published".to_owned(), mail.date.clone())));
-    parts.extend(mail.bodies.iter().map(|body| match body {
-        Body::Plain(words) => words.lines().map(inert_line).collect::<Vec<_>>().join("\n"),
-        Body::Html(page) => html::convert_whole(page, "").map_or_else(unread, |text| demoted(&text.markdown, 1)),
-    }));
+    let bodies = markdown_of(&mail.bodies);
+    // A newsletter's HTML is often only a picture.
+    parts.push(if bodies.trim().is_empty() { markdown_of(&mail.plain_bodies) } else { bodies });
 
     for (index, Attachment { name, content_type, body }) in mail.attachments.iter().enumerate() {
         let input = Input { url: name, content_type, body, ..input };
         let attached = match Media::of(content_type) {
+            _ if is_secret_name(name.rsplit(['/', '\\']).next().unwrap_or(name)) => continue,
             // Most pictures in a mail are logos, and only a fax comes as TIFF.
             Media::Asset if content_type != "image/tiff" => continue,
             Media::Mail if depth == MAX_DEPTH => Err(Unconvertible::OverLimit("it lies too deep".to_owned())),
-            Media::Mail => {
-                read(body).map(|inner| Text { scans: Vec::new(), ..write(&inner, input, recognitions, depth + 1) })
-            }
+            Media::Mail => read(body).map(|inner| write(&inner, input, recognitions, depth + 1)),
             _ => converter::convert(input, recognitions),
         };
         parts.push(format!("## Attachment: {name}"));
-        parts.push(attached.map_or_else(unread, |attached| {
-            text.scans.extend(attached.scans.into_iter().map(|scan| Scan { attachment: Some(index), ..scan }));
+        parts.push(attached.map_or_else(unread, |mut attached| {
+            attached.scans.iter_mut().for_each(|scan| scan.attachments.insert(0, index));
+            text.scans.append(&mut attached.scans);
             if attached.is_plain { fenced("", &attached.markdown) } else { demoted(&attached.markdown, 2) }
         }));
     }
-    let parts: Vec<&str> =
-        parts.iter().map(|part| part.trim_end().trim_start_matches('\n')).filter(|part| !part.is_empty()).collect();
-    Text { markdown: parts.join("\n\n") + "\n", ..text }
+    Text { markdown: paragraphs(&parts) + "\n", ..text }
+}
+
+fn markdown_of(bodies: &[Body]) -> String {
+    let parts = bodies.iter().map(|body| match body {
+        Body::Plain(words) => words.lines().map(inert_line).collect::<Vec<_>>().join("\n"),
+        Body::Html(page) => html::convert_whole(page, "").map_or_else(unread, |text| demoted(&text.markdown, 1)),
+    });
+    paragraphs(&parts.collect::<Vec<_>>())
+}
+
+fn paragraphs(parts: &[String]) -> String {
+    let parts = parts.iter().map(|part| part.trim_end().trim_start_matches('\n')).filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join("\n\n")
 }
 
 fn unread(reason: Unconvertible) -> String {

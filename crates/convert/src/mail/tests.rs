@@ -47,3 +47,43 @@ fn an_outlook_file_reads_like_any_mail() {
     let wanted = "# Tür\n\nFrom: Shop\n\nIt is open.\n\n## Attachment: note.md\n\n### Keys\n";
     assert_eq!(markdown(&file.into_inner().into_inner()), wanted);
 }
+
+fn mixed(parts: &[&[u8]]) -> Vec<u8> {
+    let parts = parts.iter().flat_map(|part| [b"--b\n", *part, b"\n"].concat());
+    b"Content-Type: multipart/mixed; boundary=b\n\n".iter().copied().chain(parts).chain(*b"--b--\n").collect()
+}
+
+#[test]
+fn an_attachment_whose_name_says_that_it_holds_secrets_is_left_out() {
+    let mail = mixed(&[b"\nHere it is.", b"Content-Disposition: attachment; filename=prod.env\n\nPASSWORD=zebra"]);
+    assert_eq!(markdown(&mail), "Here it is.\n");
+}
+
+#[test]
+fn text_that_declares_no_charset_is_read_as_a_file_would_be() {
+    let greeting = b"\nViele Gr\xfc\xdfe aus K\xf6ln";
+    let note = b"Content-Disposition: attachment; filename=a.txt\nContent-Transfer-Encoding: base64\n\n//5UAPwAcgA=";
+    let text = markdown(&mixed(&[greeting, note]));
+    assert!(text.starts_with("Viele Grüße aus Köln") && text.contains("Tür"), "{text}");
+}
+
+#[test]
+fn the_plain_text_counts_where_the_html_has_no_words() {
+    let mail = "Content-Type: multipart/alternative; boundary=b\n\n--b\n\nWe have moved.\n\
+        --b\nContent-Type: text/html\n\n<img src=a.png>\n--b--\n";
+    assert_eq!(markdown(mail.as_bytes()), "We have moved.\n");
+}
+
+#[test]
+fn a_scan_in_a_forwarded_mail_is_found_again_for_ocr() {
+    // One page of one pixel.
+    let fax = "SUkqAAgAAAACAAABAwABAAAAAQAAAAEBAwABAAAAAQAAAAAAAAA=";
+    let inner = format!(
+        "Content-Type: message/rfc822\n\nSubject: Fax\nContent-Type: multipart/mixed; boundary=c\n\n--c\n\nSee the fax.\n\
+         --c\nContent-Type: image/tiff; name=fax.tif\nContent-Transfer-Encoding: base64\n\n{fax}\n--c--"
+    );
+    let body = &mixed(&[b"\nForwarded.", inner.as_bytes()]);
+    let input = Input { url: "file:///a", content_type: "message/rfc822", body, selectors: &Selectors::default() };
+    assert_eq!(convert(input, &Recognitions::new()).unwrap().scans[0].attachments, [0, 0]);
+    assert_eq!(attachment(&attachment(body, 0).unwrap().body, 0).unwrap().content_type, "image/tiff");
+}

@@ -22,8 +22,8 @@ pub struct Scan {
     pub picture: Digest,
     /// From 1.
     pub page: u32,
-    /// In a mail, the attachment that has this page.
-    pub attachment: Option<usize>,
+    /// In a mail, the attachments that lead to this page, the outermost first.
+    pub attachments: Vec<usize>,
 }
 
 /// What came of reading a [`Scan`], and would come again.
@@ -52,13 +52,16 @@ pub(crate) fn scans_of_file(file: &[u8]) -> Result<Vec<Scan>, Unconvertible> {
         return Err(Unconvertible::HugePicture);
     }
     let whole = Digest::of(file);
-    let scan = |page| Scan { picture: Digest::of(format!("{whole} {page}").as_bytes()), page, attachment: None };
+    let scan = |page| Scan { picture: Digest::of(format!("{whole} {page}").as_bytes()), page, attachments: Vec::new() };
     Ok((1..=pixels.len() as u32).map(scan).collect())
 }
 
 /// Tesseract's table of words for one page of a document.
 pub(crate) fn read(input: Input, scan: &Scan, language: &str) -> Result<String, Unconvertible> {
-    let attachment = scan.attachment.map(|index| mail::attachment(input.body, index)).transpose()?;
+    let mut attachment: Option<mail::Attachment> = None;
+    for index in &scan.attachments {
+        attachment = Some(mail::attachment(attachment.as_ref().map_or(input.body, |outer| &outer.body), *index)?);
+    }
     let file = attachment.as_ref().map_or(input.body, |attachment| &attachment.body);
     let content_type = attachment.as_ref().map_or(input.content_type, |attachment| &attachment.content_type);
     if !pgtrawl_model::is_picture(content_type) {

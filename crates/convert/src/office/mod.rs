@@ -6,6 +6,7 @@ mod odf;
 mod ooxml;
 mod package;
 mod scripts;
+mod styles;
 mod symbols;
 
 use anydoc::{ConvertError, Format};
@@ -93,6 +94,24 @@ mod tests {
         ] {
             assert_eq!(convert(&docx(&paragraph), "docx").unwrap().markdown.trim(), wanted);
         }
+    }
+
+    #[test]
+    fn a_style_hides_or_raises_text_as_a_runs_own_format_does() {
+        let namespace = "xmlns='http://schemas.openxmlformats.org/wordprocessingml/2006/main'";
+        let styles = format!(
+            "<styles {namespace}><style styleId='Up'><rPr><vertAlign val='superscript'/></rPr></style>\
+             <style styleId='Secret'><rPr><vanish/></rPr></style><style styleId='Note'><basedOn val='Secret'/></style></styles>"
+        );
+        let run = |style, text| format!("<r><rPr><rStyle val='{style}'/></rPr><t>{text}</t></r>");
+        let document = format!(
+            "<document {namespace}><body><p><pPr><pStyle val='Note'/></pPr><r><t>Draft</t></r></p>\
+             <p><r><t>10</t></r>{}{}</p></body></document>",
+            run("Up", "6"),
+            run("Secret", "or less"),
+        );
+        let file = archive(&[("word/document.xml", &document), ("word/styles.xml", &styles)]);
+        assert_eq!(convert(&file, "docx").unwrap().markdown.trim(), "10⁶");
     }
 
     #[test]

@@ -8,6 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::UNTITLED;
 use super::package::{attribute, events};
 use super::scripts::Script;
+use super::styles::{Styles, is_on};
 use super::symbols::SymbolFont;
 
 pub(super) struct Part {
@@ -42,6 +43,8 @@ struct Rewriter {
     /// The names of the open elements, without their prefixes.
     open: Vec<String>,
     run: Run,
+    /// Whether the style of the open paragraph hides its text.
+    is_paragraph_hidden: bool,
     /// The escaped content of the open `t`.
     text: String,
     last_character: Option<char>,
@@ -57,10 +60,10 @@ pub(super) fn placeholder(id: &str) -> String {
 }
 
 /// `None` if it is malformed.
-pub(super) fn rewrite(xml: &str) -> Option<Part> {
+pub(super) fn rewrite(xml: &str, styles: &Styles) -> Option<Part> {
     let mut rewriter = Rewriter::default();
     for event in events(xml) {
-        rewriter.read(event?)?;
+        rewriter.read(event?, styles)?;
     }
     let Rewriter { mut xml, slide, is_hidden, embedded, .. } = rewriter;
     if let Slide { shapes_at: Some(at), has_title: false, has_text: true, .. } = slide {
@@ -70,18 +73,18 @@ pub(super) fn rewrite(xml: &str) -> Option<Part> {
 }
 
 impl Rewriter {
-    fn read(&mut self, (event, source): (Event, &str)) -> Option<()> {
+    fn read(&mut self, (event, source): (Event, &str), styles: &Styles) -> Option<()> {
         let is_in_text = self.open.last().is_some_and(|name| name == "t");
         match event {
             Event::Text(_) | Event::GeneralRef(_) if is_in_text => self.text.push_str(source),
             Event::Start(element) => {
                 self.write(source);
-                self.note(&element);
+                self.note(&element, styles);
                 self.open.push(element.local_name().into_inner().to_owned());
             }
             Event::Empty(element) => {
                 self.write(source);
-                self.note(&element);
+                self.note(&element, styles);
                 self.spell_out(&element);
             }
             Event::End(_) => {
@@ -105,24 +108,31 @@ impl Rewriter {
         }
     }
 
-    fn note(&mut self, element: &BytesStart) {
+    fn note(&mut self, element: &BytesStart, styles: &Styles) {
         let value = |name| attribute(element, name).unwrap_or_default();
-        let is_on = || !matches!(&*value("val"), "0" | "false" | "off");
         let is_of_run = matches!(&self.open[..], [.., run, properties] if run == "r" && properties == "rPr");
         match element.local_name().into_inner() {
-            "r" => self.run = Run::default(),
+            "p" => self.is_paragraph_hidden = false,
+            "pStyle" if matches!(&self.open[..], [.., paragraph, _] if paragraph == "p") => {
+                self.is_paragraph_hidden = styles.hides(&value("val"));
+            }
+            "r" => self.run = Run { is_hidden: self.is_paragraph_hidden, ..Run::default() },
+            "rStyle" if is_of_run => {
+                self.run.is_hidden |= styles.hides(&value("val"));
+                self.run.script = styles.script(&value("val"));
+            }
             "rPr" if self.open.last().is_some_and(|name| name == "r") => {
                 self.run.script = value("baseline").trim_end_matches('%').parse().ok().and_then(Script::of_shift);
             }
             "vertAlign" if is_of_run => self.run.script = Script::named(&value("val")),
-            "vanish" if is_of_run => self.run.is_hidden = is_on(),
+            "vanish" if is_of_run => self.run.is_hidden = is_on(element),
             "rFonts" if is_of_run => self.run.font = SymbolFont::named(&value("ascii")),
             "rFont" if is_of_run => self.run.font = SymbolFont::named(&value("val")),
             "latin" if is_of_run => self.run.font = SymbolFont::named(&value("typeface")),
             "sym" if is_of_run => self.run.private_font = SymbolFont::named(&value("typeface")),
             "checkBox" => self.checkbox = Some(false),
             "default" | "checked" if self.open.last().is_some_and(|name| name == "checkBox") => {
-                self.checkbox = Some(is_on())
+                self.checkbox = Some(is_on(element))
             }
             "sld" => self.is_hidden = matches!(&*value("show"), "0" | "false"),
             "spTree" if self.open.first().is_some_and(|name| name == "sld") => {

@@ -9,6 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::styles::Styles;
 use super::{odf, ooxml};
 use crate::ocr::Recognitions;
 use crate::text::{Input, Selectors};
@@ -33,6 +34,7 @@ struct Package<'a> {
 /// `None` for a file that is no ZIP, is damaged or is past the limits. anydoc then reads it as it is, or says why not.
 pub(super) fn rewrite(body: &[u8]) -> Option<Rewritten> {
     let mut package = Package { archive: ZipArchive::new(Cursor::new(body)).ok()?, room: MAX_TOTAL_BYTES };
+    let styles = package.text("word/styles.xml").map(|xml| Styles::read(&xml)).unwrap_or_default();
     let mut replacements = HashMap::new();
     let mut embedded = Vec::new();
     for name in package.archive.file_names().map(str::to_owned).collect::<Vec<_>>() {
@@ -42,7 +44,7 @@ pub(super) fn rewrite(body: &[u8]) -> Option<Rewritten> {
         if name == "content.xml" {
             replacements.extend(odf::rewrite(&package.text(&name)?).map(|xml| (name, xml)));
         } else if has_text && name.ends_with(".xml") {
-            let Some(part) = ooxml::rewrite(&package.text(&name)?) else { continue };
+            let Some(part) = ooxml::rewrite(&package.text(&name)?, &styles) else { continue };
             if part.is_hidden {
                 // A slide's relationships lead to its notes.
                 replacements.insert(relationships_of(&name), "<Relationships/>".to_owned());
@@ -132,7 +134,7 @@ pub(super) fn events(xml: &str) -> impl Iterator<Item = Option<(Event<'_>, &str)
     })
 }
 
-fn elements(xml: &str) -> impl Iterator<Item = BytesStart<'_>> {
+pub(super) fn elements(xml: &str) -> impl Iterator<Item = BytesStart<'_>> {
     events(xml).flatten().filter_map(|(event, _)| match event {
         Event::Start(element) | Event::Empty(element) => Some(element),
         _ => None,

@@ -5,9 +5,13 @@ use crate::markdown::{fenced, inert_line};
 pub(super) fn to_markdown(source: &str) -> String {
     let mut markdown = String::new();
     let mut language = "";
-    let mut lines = source.lines().map(str::trim_end);
+    let mut lines = source.lines().map(str::trim_end).peekable();
     while let Some(line) = lines.next() {
         let is_delimiter = |sign: char| line.len() >= 4 && line.chars().all(|c| c == sign);
+        if let Some(underline) = lines.next_if(|next| underlines(next, line)) {
+            markdown.extend([if underline.starts_with('=') { "# " } else { "## " }, line, "\n"]);
+            continue;
+        }
         let mut block = || lines.by_ref().take_while(|inner| *inner != line).collect::<Vec<_>>().join("\n");
         let written = if is_delimiter('-') || is_delimiter('.') {
             fenced(std::mem::take(&mut language), &block())
@@ -34,4 +38,12 @@ pub(super) fn to_markdown(source: &str) -> String {
         markdown.extend([&written, "\n"]);
     }
     markdown
+}
+
+fn underlines(rule: &str, title: &str) -> bool {
+    title.starts_with(char::is_alphanumeric)
+        && title.ends_with(|last: char| !matches!(last, ':' | '.'))
+        && rule.len() > 1
+        && rule.len().abs_diff(title.chars().count()) <= 1
+        && ['=', '-'].iter().any(|sign| rule.chars().all(|own| own == *sign))
 }

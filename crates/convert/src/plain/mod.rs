@@ -129,6 +129,7 @@ mod tests {
     fn asciidoc_keeps_its_headings_and_its_code() {
         let body = "= Pump\n\n// a comment\n== Care\n\n[source,sh]\n----\n# as root\n----\n";
         assert_eq!(text("a.adoc", body).markdown, "# Pump\n\n## Care\n\n```sh\n# as root\n```\n");
+        assert_eq!(text("a.adoc", "Pump\n====\n\nSetup\n-----\nFill it.\n").markdown, "# Pump\n\n## Setup\nFill it.\n");
     }
 
     #[test]

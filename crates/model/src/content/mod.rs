@@ -3,6 +3,7 @@
 pub(crate) mod charset;
 pub(crate) mod media;
 pub(crate) mod plain_text;
+pub(crate) mod secret_files;
 pub(crate) mod secrets;
 pub(crate) mod signature;
 pub(crate) mod text;

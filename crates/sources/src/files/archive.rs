@@ -2,7 +2,7 @@
 //!
 //! Members are unpacked in memory, so no name ever becomes a path.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{Cursor, Read};
 
 use pgtrawl_model::{Attempt, BodyRef, Failure, FailureKind, FetchError, PackedBody, Reading, Reply};
@@ -64,14 +64,21 @@ pub(super) fn unpack(file: &[u8], max_bytes: u64) -> Result<Attempt, ArchiveErro
         return Err(ArchiveError::OverLimit);
     }
     let mut listing = Listing::new();
+    let mut paths = HashSet::new();
     let mut wanted = Vec::new();
     let mut total: u64 = 0;
     for index in 0..archive.len() {
         let member = archive.by_index_raw(index)?;
+        // Many packers write UTF-8 without saying so.
+        let written = str::from_utf8(member.name_raw()).unwrap_or(member.name());
         let segments: Vec<&str> =
-            member.name().split(['/', '\\']).filter(|segment| !matches!(*segment, "" | "." | "..")).collect();
+            written.split(['/', '\\']).filter(|segment| !matches!(*segment, "" | "." | "..")).collect();
         let Some((name, folders)) = segments.split_last().filter(|_| !member.is_dir()) else { continue };
-        let path = segments.join("/");
+        let mut path = segments.join("/");
+        // `a/b` and `a\b` are two members with one path.
+        if !paths.insert(path.clone()) {
+            path = format!("{index}/{path}");
+        }
         let verdict = folders
             .iter()
             .try_for_each(|folder| check_folder(folder))

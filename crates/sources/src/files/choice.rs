@@ -1,9 +1,11 @@
 //! Which files are documents: every text file, and every document that can be converted.
 
-use pgtrawl_model::{Media, decode, holds_private_key, names_a_convertible, names_an_asset, sniff_content_type};
+use pgtrawl_model::{
+    Media, decode, holds_private_key, is_secret_folder, is_secret_name, names_a_convertible, names_an_asset,
+    sniff_content_type,
+};
 
 use super::housekeeping::{is_housekeeping_folder, is_housekeeping_name};
-use super::secrets::{is_secret_folder, is_secret_name};
 use super::skip::Skip;
 
 const SKIPPED_FOLDERS: [&str; 11] = [

@@ -5,7 +5,6 @@ mod choice;
 mod drive;
 mod generated;
 mod housekeeping;
-mod secrets;
 mod skip;
 mod url;
 

@@ -60,7 +60,11 @@ pub(super) fn read(pdf: &Pdf, bytes: &[u8]) -> Printed {
         }
         printed.has_glyphs |= canvas.glyphs.iter().any(|glyphs| !glyphs.is_empty());
         if is_illegible(&canvas) {
-            printed.scans.push(Scan { picture: picture::of_glyphs(*whole, number), page: number, attachment: None });
+            printed.scans.push(Scan {
+                picture: picture::of_glyphs(*whole, number),
+                page: number,
+                attachments: Vec::new(),
+            });
             continue;
         }
 
@@ -73,7 +77,7 @@ pub(super) fn read(pdf: &Pdf, bytes: &[u8]) -> Printed {
         if canvas.has_image && !canvas.has_text_layer && typed <= MAX_STAMP_WORDS {
             let survey = Survey::of(page);
             if survey.coverage() >= if typed == 0 { MIN_COVERAGE } else { MIN_STAMPED_COVERAGE } {
-                printed.scans.push(Scan { picture: survey.digest(), page: number, attachment: None });
+                printed.scans.push(Scan { picture: survey.digest(), page: number, attachments: Vec::new() });
             }
         }
         frames.sort_by_key(|(_, words)| std::cmp::Reverse(words.len()));

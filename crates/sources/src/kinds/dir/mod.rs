@@ -193,7 +193,12 @@ impl Folder {
                 denial::deny(visit, url, error);
                 return None;
             }
-            visit.fail(url, error, answer.reply.is_some());
+            if answer.reply.is_none() && error.kind == FailureKind::Unreadable && names_archive(url) {
+                // All its members are missing, which deserves a warning.
+                visit.step.shortfalls.push(Failure::of(url, error, false));
+            } else {
+                visit.fail(url, error, answer.reply.is_some());
+            }
         }
         answer.reply.clone()
     }

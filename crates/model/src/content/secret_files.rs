@@ -44,11 +44,11 @@ const ENDINGS: [&str; 15] = [
 const STEMS: [&str; 7] = ["client_secret", "credentials", "password", "passwords", "secret", "secrets", "token"];
 const DATA_SUFFIXES: [&str; 9] = ["", "cfg", "conf", "ini", "json", "toml", "txt", "yaml", "yml"];
 
-pub(super) fn is_secret_folder(name: &str) -> bool {
+pub fn is_secret_folder(name: &str) -> bool {
     FOLDERS.contains(&name)
 }
 
-pub(super) fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let bare = name.trim_start_matches('.');
     let (stem, suffix) = bare.split_once('.').unwrap_or((bare, ""));
