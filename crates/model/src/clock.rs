@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::WebUrl;
+
 /// What a [`Clock`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,13 +42,15 @@ pub struct Clock {
     pub documents: u64,
 }
 
-/// What a run knows of time. It is fixed when the run opens, so that a replay judges as the fleet did.
+/// What a run knows of time, and of the runs before it. It is fixed when the run opens, so that a replay judges as the fleet did.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     now: Timestamp,
     /// For a partial run, the start of the last whole one. A run that requests a few pages ends no grace.
     judged_as_of: Option<Timestamp>,
     inherited: HashMap<Subject, HashMap<String, Clock>>,
+    /// The previous run's [`crate::SeedOutcome::landing`] of each seed, by its name.
+    pub landings: HashMap<String, WebUrl>,
 }
 
 impl History {
@@ -55,7 +59,7 @@ impl History {
         for clock in clocks {
             inherited.entry(clock.subject).or_default().insert(clock.name.clone(), clock);
         }
-        Self { now, judged_as_of, inherited }
+        Self { now, judged_as_of, inherited, landings: HashMap::new() }
     }
 
     pub fn get(&self, subject: Subject, name: &str) -> Option<&Clock> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
+use crate::{Target, WebUrl};
 
 /// What a sitemap is trusted to list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,4 +149,7 @@ pub struct SeedOutcome {
     /// The first page that met one of pgtrawl's own limits, and which.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shortfall: Option<String>,
+    /// Where a labelled seed's redirects last led. Its labels go on claiming that address while the seed fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landing: Option<WebUrl>,
 }

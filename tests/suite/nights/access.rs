@@ -159,3 +159,25 @@ fn two_pages_that_shrink_and_keep_their_titles_are_redacted_and_three_are_an_out
     let summary = sandbox.ok(&ingest).json();
     assert_eq!([&summary["changed"], &summary["suspect_pages"]], [0, 3]);
 }
+
+#[test]
+fn a_seed_that_redirects_goes_on_labelling_where_it_led_while_it_fails() {
+    let pages = Pages::from([
+        ("/", article("Home", &["/staff/pay"])),
+        ("/go/in", Response::redirect("/staff/")),
+        ("/staff/pay", article("Pay", &[])),
+    ]);
+    let site = pages.serve(0);
+    let sandbox = sandbox();
+    let [home, entrance] = ["/", "/go/in"].map(|path| site.url(path));
+    label(&sandbox, &[(&home, "public"), (&entrance, "staff")]);
+    let night = || {
+        sandbox.ok(&format!("ingest {home} {entrance} --keep-runs 1"));
+        assert_eq!(labels(&sandbox, &site), "/ public, /staff/pay staff");
+    };
+    // The redirect leads to no page, and then it is gone itself.
+    night();
+    pages.set("/go/in", Response::status(404));
+    night();
+    night();
+}

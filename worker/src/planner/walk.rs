@@ -150,6 +150,7 @@ impl Walk {
         self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
         self.outcome.shortfall = self.outcome.shortfall.take().or(step.shortfall);
+        self.outcome.landing = self.outcome.landing.take().or(step.landing);
         findings.admission.failures.extend(step.failures);
         findings.admission.bodies.extend(step.derived);
         for mut document in step.documents {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgtrawl_model::{FailureKind, FetchError, Request, Seed, without_secrets};
+use pgtrawl_model::{FailureKind, FetchError, Request, Seed, WebUrl, without_secrets};
 
 use crate::engine::step::Role;
 use crate::engine::visit::Visitor;
@@ -32,6 +32,7 @@ impl Source {
 
 async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     let visit = &mut visitor;
+    let is_seed = entry == Entry::SEED;
     match (entry.role, entry.url) {
         (Role::Link(descent), Some(url)) => page::linked(visit, &url, descent).await,
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
@@ -40,6 +41,7 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     visit.drop_erased();
     expiry::apply(visit);
     let mut step = *visitor.step;
+    step.landing = if is_seed { claimed_landing(&visitor.source, &mut step) } else { None };
     // A ticket's subject or an entry's attribute is published without passing through a converter.
     for (_, stated) in
         step.documents.iter_mut().flat_map(|document| &mut document.metadata).filter(|(key, _)| !key.ends_with("path"))
@@ -49,6 +51,13 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     step.shortfall = step.shortfalls.first().map(|failure| format!("{}: {}", failure.url, failure.reason));
     step.failures.append(&mut step.shortfalls);
     step
+}
+
+/// Where a labelled seed redirects to, or did when it last worked. Without that, a wider source would label the pages there.
+fn claimed_landing(source: &Source, step: &mut Step) -> Option<WebUrl> {
+    let earlier = || source.context.history.landings.get(&source.seed.name).cloned();
+    let landing = step.landing.take().or_else(earlier).or(step.dead_end.take());
+    landing.filter(|landing| !source.seed.text.labels.is_empty() && landing.as_str() != source.profile.address)
 }
 
 async fn by_its_kind(visit: &mut Visitor, entry: Entry) {
@@ -66,7 +75,7 @@ async fn by_its_kind(visit: &mut Visitor, entry: Entry) {
 
 #[cfg(test)]
 pub(crate) mod tests {
-    use pgtrawl_model::{FetchKind, Reach, Rules, WebUrl};
+    use pgtrawl_model::{FetchKind, Reach, Rules};
 
     use super::*;
 

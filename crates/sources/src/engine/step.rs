@@ -171,8 +171,10 @@ pub struct Step {
     pub(crate) refused: Vec<String>,
     /// What a rule left out, if the context notes that.
     pub(crate) omitted: Vec<(String, Exclusion)>,
-    /// Where a listed page's redirects ended.
-    pub(crate) landing: Option<WebUrl>,
+    /// Where a labelled seed's redirects end. Until the visit is over, where those of any listed page did.
+    pub landing: Option<WebUrl>,
+    /// Where redirects ended at a page that is gone or erased.
+    pub(crate) dead_end: Option<WebUrl>,
     /// For what stands in or is suspect.
     pub clocks: Vec<Clock>,
     /// What became of the URLs that the context traces.

@@ -55,6 +55,12 @@ pub(crate) async fn read<T>(
 async fn arrive(visit: &mut Visitor, start: &WebUrl, route: Route<'_>, is_page: bool) -> Result<Landing, Miss> {
     let notes = visit.step.notes.len();
     let trail = trace(visit, start, &route).await;
+    if let [_, .., (url, answer)] = &trail.hops[..]
+        && is_page
+        && answer.error.as_ref().is_some_and(|error| error.is_gone() || error.kind == FailureKind::Erased)
+    {
+        visit.step.dead_end = Some(url.clone());
+    }
     let Judgement { evidence, landing } = judge::tonight(visit, &trail, route.fetch_kind, is_page).await;
     let Some((url, evidence)) = evidence else { return conclude(visit, trail, landing, is_page) };
     let error = evidence.error();

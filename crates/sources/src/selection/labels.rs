@@ -33,7 +33,7 @@ struct Claimant {
 pub(super) struct Dispute<'a>(pub(super) &'a str, pub(super) &'a str);
 
 impl Labeller {
-    /// `landing` is where its first page landed. A source that is down claims what its line names.
+    /// `landing` is where its first page redirects to, if it does.
     pub(super) fn add_source(&mut self, position: usize, source: &Source, landing: Option<&WebUrl>) {
         let Source { seed, profile, filter, .. } = source;
         if seed.text.labels.is_empty() {

@@ -93,11 +93,15 @@ impl Store {
     /// When the run opened, and the clocks that it inherited then.
     pub async fn history(&self, run: RunNo) -> Result<History, StoreError> {
         let sql = "select json_build_array(started_at, judged_as_of,
-                                           array(select c from pgtrawl.clocks c where run = $1 and is_inherited))
+                                           array(select c from pgtrawl.clocks c where run = $1 and is_inherited),
+                                           (select coalesce(json_object_agg(name, outcome -> 'landing'), '{}')
+                                            from pgtrawl.seeds where run = previous and outcome ? 'landing'))
                    from pgtrawl.runs where no = $1";
-        let (now, judged_as_of, clocks): (Timestamp, Option<Timestamp>, Vec<Clock>) =
+        let (now, judged_as_of, clocks, landings): (Timestamp, Option<Timestamp>, Vec<Clock>, _) =
             self.parsed(sql, &[&run.0]).await?;
-        Ok(History::new(now, judged_as_of, clocks))
+        let mut history = History::new(now, judged_as_of, clocks);
+        history.landings = landings;
+        Ok(history)
     }
 
     /// The previous run's documents that `run` has not found, or that are at one of the URLs that it leaves out.
