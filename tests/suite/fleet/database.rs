@@ -218,8 +218,9 @@ fn a_replica_serves_every_export_and_the_commands_that_read() {
     let pages = mesh(5, 1);
     let site = pages.serve(0);
     let first = sandbox.ok(&format!("ingest {} --json", site.url("/0"))).json();
-    for (target, addition) in [("/1", "<p>The pump is new."), ("/2", "<!-- built again -->")] {
-        pages.set(target, Response::html([&pages.get(target).body[..], addition.as_bytes()].concat()));
+    for (target, addition) in [("/1", "<p>The pump is new.</main>"), ("/2", "<!-- built again --></main>")] {
+        let page = String::from_utf8_lossy(&pages.get(target).body).replace("</main>", addition);
+        pages.set(target, Response::html(page));
     }
     sandbox.ok(&format!("ingest {}", site.url("/0")));
     sandbox.ok(&format!("ingest {}", site.url("/0")));

@@ -24,6 +24,7 @@ const MAX_HEADER_BYTES: u32 = 400 << 10;
 const MAX_RESENDS: u32 = 32;
 /// Each resend waits this much longer, which spares a server that turns everything back.
 const RESEND_STEP: Duration = Duration::from_millis(5);
+const NOTING_TIME: Duration = Duration::from_millis(50);
 
 /// What requests must have in common to share connections.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -87,7 +88,7 @@ impl Clients {
             } else if failure::is_unprocessed(&error) {
                 tracing::debug!("the server turned the request back unread");
                 tokio::time::sleep(RESEND_STEP * resends).await;
-            } else if request.method().is_idempotent() && pool.lost_kept_connection(&error) {
+            } else if request.method().is_idempotent() && pool.lost_kept_connection(&error).await {
                 // The pool's other connections may be dead too, so the request gets a new one of its own.
                 tracing::debug!("the server has dropped a kept connection");
                 pool = self.new_pool(route, &request, pool.resolver.clone(), pool.offers_http2)?;
@@ -161,8 +162,14 @@ impl Pool {
         }
     }
 
-    fn lost_kept_connection(&self, error: &reqwest::Error) -> bool {
-        failure::closed_socket(error).is_some_and(|socket| lock(&self.answered_ports).contains(&socket.port()))
+    async fn lost_kept_connection(&self, error: &reqwest::Error) -> bool {
+        let Some(socket) = failure::closed_socket(error) else { return false };
+        let has_answered = || lock(&self.answered_ports).contains(&socket.port());
+        // A connection can be taken again before the task that got its last answer has had its turn to note that.
+        if !has_answered() {
+            tokio::time::sleep(NOTING_TIME).await;
+        }
+        has_answered()
     }
 }
 
