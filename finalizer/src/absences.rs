@@ -60,13 +60,15 @@ impl<'a> Nights<'a> {
                 (None, None) => unseen(earlier, tonight.map(|(at, _)| crawled.outcomes[at].limited)),
             };
             let may_be_outage = removal.cause.may_be_outage() || causes.is_emptied(&url);
+            // A refresh means what it requests, but not the pages that only an erased one linked to.
+            let is_orphan = self.previous.is_amended && removal.cause == Cause::Unlinked && !refreshed.contains(&url);
             let standing = if moves.contains_key(&url) || matches!(removal.cause, Cause::Denied | Cause::Erased) {
                 Standing::Uncounted
             } else if let Some(standing) = decided.get(&url) {
                 *standing
             } else if kept.contains(&url) && !refreshed.contains(&url) {
                 Standing::Kept
-            } else if may_be_outage && refreshed.is_empty() && !profile_of(earlier).believes_removals {
+            } else if may_be_outage && (refreshed.is_empty() || is_orphan) && !profile_of(earlier).believes_removals {
                 Standing::Doubtful
             } else {
                 Standing::Meant

@@ -95,4 +95,19 @@ fn an_erased_file_of_a_repository_is_not_stored_again_with_the_next_commit() {
     forge.commit("tool", &[("new.md", b"# New")]);
     assert_eq!(sandbox.ok(&ingest).json()["documents"], 2);
     assert!(!sandbox.database().holds("PERSONAL"));
+    sandbox.ok(&format!("erase {url} --undo"));
+    assert_eq!(sandbox.ok(&ingest).json()["added"], 1);
+}
+
+#[test]
+fn a_consumer_on_its_first_batch_gets_an_erasures_delete_or_is_told_that_it_missed_it() {
+    let (sandbox, _, site) = intranet();
+    let first = sandbox.ok(&format!("ingest {} --text --json", site.url("/"))).json();
+    let acknowledge =
+        |consumer: &str| format!("feed --consumer {consumer} --ack {}", first["run_id"].as_str().unwrap());
+    sandbox.database().sql("select pgtrawl.acknowledge('default', 'index', null)");
+    sandbox.ok(&format!("erase {} --yes", site.url("/a")));
+    sandbox.ok(&acknowledge("index"));
+    assert_eq!(sandbox.database().sql("select op from pgtrawl.pending('default', 'index')"), "delete");
+    sandbox.run(&acknowledge("unregistered")).tells("empty its index");
 }

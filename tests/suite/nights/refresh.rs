@@ -1,6 +1,6 @@
 //! Correcting one page now.
 
-use pgtrawl_testkit::{Response, mesh, page};
+use pgtrawl_testkit::{Pages, Response, Sandbox, Site, mesh, page};
 
 use crate::sandbox;
 
@@ -75,4 +75,38 @@ fn documents_that_a_suspect_source_keeps_stay_with_their_labels_through_a_refres
         sandbox.ok(&command);
         assert_eq!(labelled(), documents, "{command}");
     }
+}
+
+/// `/a/` leads to 30 pages and `/b/` to 10, and both have been ingested.
+fn two_sections() -> (Sandbox, Pages, Site, String) {
+    let pages = Pages::default();
+    for (section, size) in [("a", 30), ("b", 10)] {
+        let paths: Vec<String> = (0..size).map(|number| format!("/{section}/{number}")).collect();
+        paths.iter().for_each(|path| _ = pages.set(path, page(path, &[])));
+        pages.set(&format!("/{section}/"), page(section, &Vec::from_iter(paths.iter().map(String::as_str))));
+    }
+    let site = pages.serve(0);
+    let ingest = format!("ingest {} {} --json", site.url("/a/"), site.url("/b/"));
+    let sandbox = sandbox();
+    sandbox.ok(&ingest);
+    (sandbox, pages, site, ingest)
+}
+
+#[test]
+fn a_refresh_after_a_cancelled_run_keeps_what_the_published_one_kept() {
+    let (sandbox, pages, site, ingest) = two_sections();
+    let whole = pages.get("/b/");
+    pages.set("/b/", page("b", &[]));
+    assert_eq!(sandbox.ok(&ingest).json()["documents"], 42);
+    pages.set("/b/", whole).set("/a/", Response::status(404));
+    sandbox.run(&ingest).exits(4);
+    sandbox.ok("cancel");
+    assert_eq!(sandbox.ok(&format!("refresh {} --json", site.url("/a/1"))).json()["removed"], 0);
+}
+
+#[test]
+fn a_refresh_does_not_remove_a_source_whose_first_page_was_erased() {
+    let (sandbox, _, site, _) = two_sections();
+    sandbox.ok(&format!("erase {} --yes", site.url("/b/")));
+    assert_eq!(sandbox.ok(&format!("refresh {} --json", site.url("/a/1"))).json()["removed"], 0);
 }

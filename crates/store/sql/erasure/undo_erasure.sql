@@ -7,5 +7,7 @@ begin
         return false;
     end if;
     perform apply_erasures();
+    -- A commit or a ZIP file still names the body that was deleted, so it must be read again.
+    perform distrust_pages(max(no), null) from runs group by corpus;
     return true;
 end $$;

@@ -44,9 +44,7 @@ impl Store {
         chunks: bool,
         mut each: impl FnMut(&str) -> Result<(), E>,
     ) -> Result<(), E> {
-        let sql = "insert into pgtrawl.positions (corpus, consumer) select corpus, $2 from pgtrawl.feed_head($1, $3)
-                   on conflict do nothing";
-        self.rows(sql, &[&corpus, &consumer, &chunks]).await?;
+        self.register_consumer(corpus, consumer, chunks).await?;
         let function = if chunks { "pending_chunks" } else { "pending" };
         let sql = format!("select row_to_json(p)::text from pgtrawl.{function}($1, $2) p");
         let connection = self.connection(PoolKind::Other).await?;
@@ -68,7 +66,7 @@ impl Store {
         }
     }
 
-    /// Up to `limit` rows of a consumer's batch, and the way to more if there may be any. This registers no consumer.
+    /// Up to `limit` rows of a consumer's batch, and the way to more if there may be any.
     pub async fn feed_page(
         &self,
         corpus: &str,
@@ -77,11 +75,19 @@ impl Store {
         after: Option<&FeedCursor>,
         limit: u16,
     ) -> Result<(Vec<Value>, Option<FeedCursor>), StoreError> {
+        self.register_consumer(corpus, consumer, chunks).await?;
         let sql = "select * from pgtrawl.feed_page($1, $2, $3, $4::jsonb, $5)";
         let rows = self.rows(sql, &[&corpus, &consumer, &chunks, &json(&after), &i32::from(limit)]).await?;
         let changes = rows.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
         let cursor = rows.last().map(|row| row.try_get::<_, Option<Json<FeedCursor>>>(1)).transpose()?;
         Ok((changes, cursor.flatten().map(|Json(cursor)| cursor)))
+    }
+
+    /// Deletes are kept for it from now on, even those of erased documents.
+    async fn register_consumer(&self, corpus: &str, consumer: &str, chunks: bool) -> Result<(), StoreError> {
+        let sql = "insert into pgtrawl.positions (corpus, consumer) select corpus, $2 from pgtrawl.feed_head($1, $3)
+                   on conflict do nothing";
+        self.rows(sql, &[&corpus, &consumer, &chunks]).await.map(drop)
     }
 
     pub async fn consumer_names(&self, corpus: &str) -> Result<Vec<String>, StoreError> {
