@@ -161,7 +161,8 @@ fn a_run_that_would_remove_over_half_is_held_until_removals_are_allowed() {
     let command = format!("ingest {} --out out", site.url("/0"));
     sandbox.ok(&command);
     pages.set("/0", page("bare", &[]));
-    sandbox.run(&command).exits(4).tells("--allow-removals").tells("--corpus");
+    let held = sandbox.run(&command).exits(4).tells("--allow-removals").tells("--corpus");
+    assert!(held.stdout.trim_end().ends_with("verified, but held"), "{}", held.stdout);
     assert_eq!(sandbox.documents("out").len(), 10);
     site.forget();
     sandbox.ok(&format!("{command} --allow-removals"));

@@ -1,10 +1,11 @@
 //! Word, PowerPoint, Excel, OpenDocument, RTF and EPUB, all read by anydoc.
 //!
-//! Where anydoc would change a meaning or show what is hidden, the file's XML is rewritten first.
+//! Where anydoc would change a meaning or show what is hidden, the file's XML or RTF is rewritten first.
 
 mod odf;
 mod ooxml;
 mod package;
+mod rtf;
 mod scripts;
 mod styles;
 mod symbols;
@@ -30,14 +31,13 @@ pub(crate) fn is_office_file(body: &[u8]) -> bool {
 pub(crate) fn convert(body: &[u8], extension: &str) -> Conversion {
     let format = Format::from_bytes(body).or_else(|| Format::from_extension(extension));
     let rewritten = package::rewrite(body);
-    let markdown =
-        anydoc::to_markdown_bytes(rewritten.as_ref().map_or(body, |file| &file.bytes), format).map_err(|error| {
-            match error {
-                ConvertError::Encrypted => Unconvertible::Malformed("it needs a password".into()),
-                ConvertError::ResourceLimit { detail, .. } => Unconvertible::OverLimit(reason(detail)),
-                error => Unconvertible::Malformed(reason(error)),
-            }
-        })?;
+    let rtf = matches!(format, Some(Format::Rtf)).then(|| rtf::rewrite(body));
+    let bytes = rewritten.as_ref().map(|file| &file.bytes).or(rtf.as_ref()).map_or(body, Vec::as_slice);
+    let markdown = anydoc::to_markdown_bytes(bytes, format).map_err(|error| match error {
+        ConvertError::Encrypted => Unconvertible::Malformed("it needs a password".into()),
+        ConvertError::ResourceLimit { detail, .. } => Unconvertible::OverLimit(reason(detail)),
+        error => Unconvertible::Malformed(reason(error)),
+    })?;
     let mut markdown = without_data_urls(&markdown);
     if matches!(format, Some(Format::Excel | Format::Ods)) {
         markdown = tidy_sheets(&markdown);

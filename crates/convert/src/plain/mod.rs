@@ -123,6 +123,7 @@ mod tests {
         let wanted =
             "# Pump\n\nRun:\n\n```\n# as root\nmake\n```\n\n## Care\n\n```sh\noil\n```\n\n.. note::\n   Weekly.\n";
         assert_eq!(text("a.rst", body).markdown, wanted);
+        assert_eq!(text("a.rst", "Pins 1\n.. 8 are live.\n\n.. a comment\n").markdown, "Pins 1\n.. 8 are live.\n\n");
     }
 
     #[test]

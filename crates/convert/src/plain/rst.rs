@@ -12,7 +12,8 @@ pub(super) fn to_markdown(source: &str) -> String {
     let mut rest = &lines[..];
     while let [line, after @ ..] = rest {
         let follows_gap = markdown.is_empty() || markdown.ends_with("\n\n");
-        let explicit = line.trim_start().strip_prefix(".. ");
+        let previous = lines[..lines.len() - rest.len()].last().filter(|_| !follows_gap);
+        let explicit = explicit_markup(line).filter(|_| !previous.is_some_and(|previous| continues(previous, line)));
         let directive = explicit.and_then(|markup| markup.split_once("::"));
         let (written, length) = if let Some((title, adornment, length)) = heading(rest).filter(|_| follows_gap) {
             if !adornments.contains(&adornment) {
@@ -39,6 +40,15 @@ pub(super) fn to_markdown(source: &str) -> String {
         rest = &rest[length..];
     }
     markdown
+}
+
+fn explicit_markup(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix(".. ")
+}
+
+/// Whether `line` goes on with a paragraph, in which two dots are only text.
+fn continues(previous: &str, line: &str) -> bool {
+    explicit_markup(previous).is_none() && indentation(previous) == indentation(line)
 }
 
 /// The title, the sign under it with whether it is above it too, and how many lines they take.

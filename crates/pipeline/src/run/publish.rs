@@ -72,6 +72,7 @@ pub(crate) async fn publish_run(
     let mut summary = Summary::of_run(run, &store.totals(run.no).await?);
     summary.note_staleness(&store.staleness(run.no, LISTED_GROUPS).await?);
     counts.into_iter().for_each(|counts| summary.note_changes(counts));
+    summary.is_held = matches!(published, Err(PipelineError::Held { .. }));
     if let Some(previous) = run.previous.filter(|_| summary.removed > 0 && run.state != RunState::Published)
         && store.run(previous).await?.is_of_other_release
     {

@@ -52,6 +52,9 @@ pub struct Summary {
     /// The corpus's name, if this run is the first that it has published.
     #[serde(skip)]
     pub new_corpus: Option<String>,
+    /// Its removals wait for the operator, so none of its changes is published.
+    #[serde(skip)]
+    pub is_held: bool,
 }
 
 impl Summary {
@@ -234,7 +237,9 @@ impl fmt::Display for Summary {
         if !self.given_up.is_empty() {
             write!(f, ", gave up {}", self.given_up.join(" and "))?;
         }
-        let standing = if self.verified {
+        let standing = if self.is_held {
+            "verified, but held"
+        } else if self.verified {
             "verified"
         } else if self.complete {
             "not verified"
