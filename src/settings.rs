@@ -18,13 +18,15 @@ const CUSTOMARY: [(&str, &str); 2] = [("database-url", "DATABASE_URL"), ("archi-
 /// Commands and flags that only the command line sets. `chunks = true` is meant for `ingest`, and would change what a
 /// consumer reads; `allow-private = true` is meant for it too, and would let in the API's callers; the others destroy
 /// something.
-const NEVER_A_SETTING: [(&str, &str); 7] = [
+const NEVER_A_SETTING: [(&str, &str); 9] = [
     ("schedule", "add"),
     ("feed", "chunks"),
     ("feed", "ack"),
     ("feed", "forget"),
     ("drop", "corpus"),
     ("drop", "yes"),
+    ("erase", "yes"),
+    ("erase", "undo"),
     ("serve", "allow-private"),
 ];
 

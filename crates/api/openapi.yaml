@@ -264,7 +264,7 @@ paths:
             schema:
               type: object
               required: [consumer, run_id]
-              properties: {consumer: {type: string}, run_id: {type: string, format: uuid}}
+              properties: {consumer: {type: string}, run_id: {type: [string, "null"], format: uuid}}
       responses:
         "200":
           description: It has moved

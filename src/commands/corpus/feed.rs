@@ -19,8 +19,8 @@ pub(crate) struct Args {
     #[arg(long)]
     chunks: bool,
     /// Move the position to this run, which a batch that has been applied names
-    #[arg(long, value_name = "RUN_ID", conflicts_with = "forget")]
-    ack: Option<Uuid>,
+    #[arg(long, value_name = "RUN_ID", conflicts_with = "forget", value_parser = batch)]
+    ack: Option<Batch>,
     /// Drop the consumer, so that deletes are no longer kept for it
     #[arg(long)]
     forget: bool,
@@ -28,6 +28,14 @@ pub(crate) struct Args {
     corpus: CorpusFlag,
     #[command(flatten)]
     database: DatabaseFlags,
+}
+
+/// The run that a batch's rows name. An empty one has none.
+#[derive(Clone, Debug)]
+struct Batch(Option<Uuid>);
+
+fn batch(text: &str) -> Result<Batch, uuid::Error> {
+    Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose().map(Batch)
 }
 
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
@@ -39,7 +47,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
         return Ok(forget_consumer(&store, corpus, consumer).await?);
     }
     let known = store.consumer_names(corpus).await?;
-    if let Some(run) = args.ack {
+    if let Some(Batch(run)) = args.ack {
         store.acknowledge(corpus, consumer, run).await?;
         tell_if_new(consumer, &known);
         return Ok(());

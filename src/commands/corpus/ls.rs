@@ -2,7 +2,7 @@
 
 use pgtrawl_model::printable;
 use pgtrawl_pipeline::humanize::{count, size};
-use pgtrawl_pipeline::reader::{MAX_LISTED, source_named};
+use pgtrawl_pipeline::reader::MAX_LISTED;
 use pgtrawl_store::ListedDocument;
 
 use crate::console;
@@ -27,7 +27,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let reader = args.reader.reader(&store);
     let seed = match &args.source {
-        Some(typed) => Some(source_named(&store, reader.corpus(), typed).await?),
+        Some(typed) => Some(reader.source_named(typed).await?),
         None => None,
     };
     let mut next = Some(String::new());

@@ -27,11 +27,22 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
+    // Taken for a word, a mistyped --label would search every document.
+    if args.query.starts_with("--") && !args.words.is_empty() {
+        let flag = pgtrawl_model::printable(&args.query);
+        return Err(Error::Usage(format!(
+            "search has no flag {flag}; if it is part of the query, put the query in quotes"
+        )));
+    }
     let store = args.database.open_existing().await?;
     let query = [args.query].into_iter().chain(args.words).collect::<Vec<_>>().join(" ");
-    let hits = args.reader.reader(&store).search(&query, args.limit, !args.json).await?;
+    let reader = args.reader.reader(&store);
+    let hits = reader.search(&query, args.limit, !args.json).await?;
     if hits.is_empty() {
-        console::tell("no chunk has any of these words; the commonest, such as 'the', are not indexed");
+        let labelled = if reader.has_labels() { " with these labels" } else { "" };
+        console::tell(format_args!(
+            "no chunk{labelled} has any of these words; the commonest, such as 'the', are not indexed"
+        ));
         return Ok(());
     }
     if args.json {

@@ -22,6 +22,8 @@ fn a_question_gives_a_passage_with_its_link_in_the_shell_and_in_sql() {
         sandbox.ok(&format!("search {odd}")).tells("no chunk has");
     }
     sandbox.run(&format!("search {}", "a".repeat(1001))).exits(2).tells("1000 characters");
+    sandbox.run("search --labels access=public tape").exits(2).tells("no flag --labels");
+    sandbox.ok("search tape --label access=pubic").tells("with these labels");
     sandbox.run("search tape --limit 0").exits(2).tells("from 1 to 1000");
     sandbox.run("search tape --label staff").exits(2).tells("access=public");
 }

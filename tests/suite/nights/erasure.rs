@@ -111,3 +111,12 @@ fn a_consumer_on_its_first_batch_gets_an_erasures_delete_or_is_told_that_it_miss
     assert_eq!(sandbox.database().sql("select op from pgtrawl.pending('default', 'index')"), "delete");
     sandbox.run(&acknowledge("unregistered")).tells("empty its index");
 }
+
+#[test]
+fn only_the_command_line_confirms_an_erasure() {
+    let (mut sandbox, _, site) = intranet();
+    sandbox.ok(&format!("ingest {}", site.url("/")));
+    sandbox.set("PGTRAWL_YES", "1");
+    sandbox.run(&format!("erase {}", site.url("/a")));
+    sandbox.ok(&format!("show {}", site.url("/a")));
+}

@@ -15,9 +15,7 @@ fn batch(sandbox: &Sandbox, flags: &str) -> Vec<Value> {
 /// Reads a batch, acknowledges it, and gives each row as "op target".
 fn drain(sandbox: &Sandbox, flags: &str) -> Vec<String> {
     let rows = batch(sandbox, flags);
-    if let Some(row) = rows.first() {
-        sandbox.ok(&format!("feed {flags} --ack {}", row["run_id"].as_str().unwrap()));
-    }
+    sandbox.ok(&format!("feed {flags} --ack={}", rows.first().map_or("", |row| row["run_id"].as_str().unwrap())));
     let target = |row: &Value| row["url"].as_str().unwrap().rsplit('/').next().unwrap().to_owned();
     rows.iter().map(|row| format!("{} {}", row["op"].as_str().unwrap(), target(row))).collect()
 }

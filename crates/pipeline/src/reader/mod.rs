@@ -95,28 +95,40 @@ impl Reader {
         Err(PipelineError::NoDocument { corpus: self.corpus.clone(), url: redact(&url) })
     }
 
+    /// The name of the source that a typed line means.
+    pub async fn source_named(&self, typed: &str) -> Result<String, PipelineError> {
+        let Self { store, corpus, .. } = self;
+        let seeds = store.document_seeds(published_run(store, corpus).await?.no).await?;
+        let normal = parse_line(typed).ok().flatten().map(|line| line.name);
+        let spellings = [Some(typed), normal.as_deref()].map(|name| name.map(|name| name.trim_end_matches('/')));
+        let meant = seeds.iter().find(|seed| seed.name == typed);
+        let meant =
+            meant.or_else(|| seeds.iter().find(|seed| spellings.contains(&Some(seed.name.trim_end_matches('/')))));
+        match meant {
+            Some(seed) => Ok(seed.name.clone()),
+            // It then lists nothing, just as a source without these labels does.
+            None if self.has_labels() => Ok(printable(typed)),
+            None => {
+                let names: Vec<&str> = seeds.iter().take(MAX_NAMED_SOURCES).map(|seed| seed.name.as_str()).collect();
+                let more = if seeds.len() > names.len() { ", and others that `pgtrawl report` lists" } else { "" };
+                Err(PipelineError::BadQuestion(format!(
+                    "'{}' is no source of the corpus '{corpus}'; choose from {}{more}",
+                    redact(typed),
+                    names.join(", ")
+                )))
+            }
+        }
+    }
+
+    /// Whether it sees only a part of the corpus.
+    pub fn has_labels(&self) -> bool {
+        self.labels.as_ref().is_none_or(|labels| !labels.is_empty())
+    }
+
     fn may_read(&self, own: &Labels) -> bool {
         let has = |(name, value): (&String, &String)| own.get(name) == Some(value);
         self.labels.as_ref().is_some_and(|labels| labels.iter().all(has))
     }
-}
-
-/// The name of the source that a typed line means. The error names every source, whatever its labels.
-pub async fn source_named(store: &Store, corpus: &str, typed: &str) -> Result<String, PipelineError> {
-    let seeds = store.document_seeds(published_run(store, corpus).await?.no).await?;
-    let normal = parse_line(typed).ok().flatten().map(|line| line.name);
-    let spellings = [Some(typed), normal.as_deref()].map(|name| name.map(|name| name.trim_end_matches('/')));
-    let meant = seeds.iter().find(|seed| seed.name == typed);
-    let meant = meant.or_else(|| seeds.iter().find(|seed| spellings.contains(&Some(seed.name.trim_end_matches('/')))));
-    meant.map(|seed| seed.name.clone()).ok_or_else(|| {
-        let names: Vec<&str> = seeds.iter().take(MAX_NAMED_SOURCES).map(|seed| seed.name.as_str()).collect();
-        let more = if seeds.len() > names.len() { ", and others that `pgtrawl report` lists" } else { "" };
-        PipelineError::BadQuestion(format!(
-            "'{}' is no source of the corpus '{corpus}'; choose from {}{more}",
-            redact(typed),
-            names.join(", ")
-        ))
-    })
 }
 
 /// Reads `NAME=VALUE`.

@@ -29,6 +29,7 @@ params! {
     String => TEXT,
     Option<&str> => TEXT,
     Uuid => UUID,
+    Option<Uuid> => UUID,
     Vec<bool> => BOOL_ARRAY,
     Vec<i64> => INT8_ARRAY,
     Vec<Uuid> => UUID_ARRAY,

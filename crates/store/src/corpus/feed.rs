@@ -95,7 +95,8 @@ impl Store {
             .await
     }
 
-    pub async fn acknowledge(&self, corpus: &str, consumer: &str, run: Uuid) -> Result<(), StoreError> {
+    /// An empty batch names no run, and moves nothing.
+    pub async fn acknowledge(&self, corpus: &str, consumer: &str, run: Option<Uuid>) -> Result<(), StoreError> {
         self.rows("select pgtrawl.acknowledge($1, $2, $3)", &[&corpus, &consumer, &run]).await.map(drop)
     }
 

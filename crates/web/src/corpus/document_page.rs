@@ -42,7 +42,7 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
     let shown = match reader.document(parameters.required("url")?).await {
         Ok(shown) => shown,
         // With a label, the story would tell of documents that lack it.
-        Err(PipelineError::NoDocument { url, .. }) if parameters.get("label").is_none() => {
+        Err(PipelineError::NoDocument { url, .. }) if !reader.has_labels() => {
             let story = story(library, corpus, &url, EXPLAINING_AN_ABSENCE).await?;
             let body = html! { section { h2 { "This is no document" } (story) } };
             return Ok((StatusCode::NOT_FOUND, frame("No document", None, back, body)));
@@ -52,7 +52,8 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
     let url = &shown.document.url;
     let title = crawled(shown.line["title"].as_str().filter(|title| !title.is_empty()).unwrap_or(url));
     let chunks = chunks(library, corpus, url, parameters).await?;
-    let story = story(library, corpus, url, EXPLAINING_A_DOCUMENT).await?;
+    let story =
+        if reader.has_labels() { None } else { Some(story(library, corpus, url, EXPLAINING_A_DOCUMENT).await?) };
     let body = html! {
         section {
             h2.name { (title) }
@@ -64,7 +65,7 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
                 }
                 " · " a href="#chunks" { "Chunks" }
             }
-            details { summary { "Why it is in the corpus" } (story) }
+            @if let Some(story) = story { details { summary { "Why it is in the corpus" } (story) } }
         }
         (text(&shown, parameters)?)
         (chunks)

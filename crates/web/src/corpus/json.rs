@@ -5,7 +5,7 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use pgtrawl_model::printable;
 use pgtrawl_pipeline::published_run;
-use pgtrawl_pipeline::reader::{MAX_HITS, MAX_LISTED, source_named};
+use pgtrawl_pipeline::reader::{MAX_HITS, MAX_LISTED};
 use pgtrawl_store::FeedCursor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -37,7 +37,8 @@ pub(super) async fn search(State(library): Shared, Path(name): Path<String>, par
     let reader = parameters.reader(&library.store, &name)?;
     let offset = parameters.number("offset", 0..=MAX_HITS - 1, 0)?;
     let end = MAX_HITS.min(offset + parameters.number("limit", 1..=MAX_HITS_IN_A_PAGE, DEFAULT_HITS)?);
-    let hits = reader.search(parameters.required("q")?, MAX_HITS.min(end + 1), false).await.map_err(api_error)?;
+    // In a large corpus the ranking depends on how many hits are asked for, so every page is cut from the longest.
+    let hits = reader.search(parameters.required("q")?, MAX_HITS, false).await.map_err(api_error)?;
     let next = (hits.len() > end.into()).then(|| parameters.url_with("offset", end));
     page(hits.iter().take(end.into()).skip(offset.into()).collect::<Vec<_>>(), next)
 }
@@ -46,7 +47,7 @@ pub(super) async fn documents(State(library): Shared, Path(name): Path<String>, 
     let reader = parameters.reader(&library.store, &name)?;
     let limit = parameters.number("limit", 1..=MAX_LISTED, DEFAULT_ROWS)?;
     let seed = match parameters.get("source") {
-        Some(typed) => Some(source_named(&library.store, reader.corpus(), typed).await.map_err(api_error)?),
+        Some(typed) => Some(reader.source_named(typed).await.map_err(api_error)?),
         None => None,
     };
     let after = parameters.get("after").unwrap_or_default();
@@ -76,7 +77,9 @@ pub(super) async fn feed(State(library): Shared, Path(name): Path<String>, param
 #[derive(Deserialize)]
 struct Acknowledgement {
     consumer: String,
-    run_id: Uuid,
+    /// Null after an empty batch.
+    #[serde(deserialize_with = "Option::deserialize")]
+    run_id: Option<Uuid>,
 }
 
 pub(super) async fn acknowledge(State(library): Shared, Path(name): Path<String>, body: Bytes) -> Answer {

@@ -8,7 +8,7 @@ use axum::response::Response;
 use maud::{Markup, html};
 use pgtrawl_model::printable;
 use pgtrawl_pipeline::humanize::size;
-use pgtrawl_pipeline::reader::{MAX_QUERY_CHARACTERS, Reader, passage, place, source_named};
+use pgtrawl_pipeline::reader::{MAX_QUERY_CHARACTERS, Reader, passage, place};
 use pgtrawl_pipeline::report::{Report, Sample, SourceReport};
 use pgtrawl_pipeline::status::freshness;
 use pgtrawl_store::Hit;
@@ -35,7 +35,9 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
     let corpus = reader.corpus();
     let content = match (parameters.get("q"), parameters.get("source")) {
         (Some(query), _) => hits(&reader, query, parameters).await?,
-        (None, Some(source)) => documents(library, &reader, source, parameters).await?,
+        (None, Some(source)) => documents(&reader, source, parameters).await?,
+        // The report tells of every document.
+        (None, None) if reader.has_labels() => html! {},
         (None, None) => sources(&*report(library, corpus).await?, parameters)?,
     };
     let corpora = library.store.corpus_activity().await.map_err(api_error)?;
@@ -86,20 +88,15 @@ async fn hits(reader: &Reader, query: &str, parameters: &Parameters) -> Result<M
     };
     Ok(html! {
         section {
-            @if hits.is_empty() { p { "No document has any of these words. The commonest, such as “the”, are not searched for." } }
+            @if hits.is_empty() { p { "No document " @if reader.has_labels() { "with these labels " } "has any of these words. The commonest, such as “the”, are not searched for." } }
             ol.hits { @for hit in &hits { (entry(hit)) } }
             @if hits.len() == usize::from(limit) && limit < MAX_HITS { a href=(parameters.with("limit", MAX_HITS.min(3 * limit))) { "More" } }
         }
     })
 }
 
-async fn documents(
-    library: &Library,
-    reader: &Reader,
-    source: &str,
-    parameters: &Parameters,
-) -> Result<Markup, ApiError> {
-    let seed = source_named(&library.store, reader.corpus(), source).await.map_err(api_error)?;
+async fn documents(reader: &Reader, source: &str, parameters: &Parameters) -> Result<Markup, ApiError> {
+    let seed = reader.source_named(source).await.map_err(api_error)?;
     let after = parameters.get("after").unwrap_or_default();
     let (documents, next) = reader.list(Some(&seed), after, DOCUMENTS).await.map_err(api_error)?;
     Ok(html! {
