@@ -131,6 +131,8 @@ impl SourceFlags {
                 console::tell(format_args!("warning: {origin}: skipped '{text}': {fault}"));
             }
         }
+        let has_bad_line = lines.iter().any(|line| line.meaning.is_err());
+        file.check_labels(&names_in(lines), has_bad_line).map_err(|error| Error::Usage(error.to_string()))?;
         self.skipped
             .get_or_init(|| lines.iter().filter(|line| line.meaning.is_err()).map(|line| line.text.clone()).collect());
         self.lists.get_or_init(|| input_files::lists_of(lines));
@@ -197,8 +199,7 @@ impl SourceFlags {
                 ));
             }
         }
-        let names = lines.iter().filter_map(|line| Some(line.meaning.as_ref().ok()?.name.as_str()));
-        file.idle_sections(names).iter().for_each(|warning| warn(warning));
+        file.idle_sections(&names_in(lines)).iter().for_each(|warning| warn(warning));
         let own_globs = file.sources.values().flat_map(|own| own.exclude.iter().chain(&own.include).flatten());
         if self.exclude.iter().chain(&self.include).chain(own_globs).any(|glob| glob == "*?*") {
             warn(&r"the glob *?* matches every URL, since ? is any character; for those with a query, write '*\?*'");
@@ -279,6 +280,10 @@ fn describe(seed: &Seed) -> String {
     parts.extend(seed.text.labels.iter().map(|(name, value)| format!("label {name}={value}")));
     parts.extend(seed.render.then(|| "rendered".to_owned()));
     pgtrawl_model::printable(&format!("{} ({})", seed.name, parts.join(", ")))
+}
+
+fn names_in(lines: &[SourceLine]) -> BTreeSet<&str> {
+    lines.iter().filter_map(|line| Some(line.meaning.as_ref().ok()?.name.as_str())).collect()
 }
 
 fn no_usable_source() -> Error {

@@ -103,22 +103,35 @@ impl SettingsFile {
     }
 
     /// A warning for each source's section that applies to none of the sources with these `names`.
-    pub fn idle_sections<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-        let warning = |(section, path): (&String, &[String; 2])| {
-            // Most often the section lacks a prefix or a final slash, or has the other scheme.
-            let bare =
-                |name: &'_ str| name.split("://").last().unwrap_or_default().trim_end_matches('/').to_lowercase();
-            let advice = match names.clone().find(|name| bare(name) == bare(section)) {
+    pub fn idle_sections(&self, names: &BTreeSet<&str>) -> Vec<String> {
+        let warning = |(section, place): (&String, String)| {
+            let advice = match names.iter().find(|name| bare(name) == bare(section)) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "write its line as --dry-run shows it".to_owned(),
             };
-            format!(
-                "{}: the section for {section} matches no source, and is ignored; {advice}",
-                self.document.place(path)
-            )
+            format!("{place}: the section for {section} matches no source, and is ignored; {advice}")
         };
-        let names_set: BTreeSet<&str> = names.clone().collect();
-        self.source_paths.iter().filter(|(section, _)| !names_set.contains(section.as_str())).map(warning).collect()
+        self.idle(names).map(warning).collect()
+    }
+
+    /// Fails where a typing mistake seems to part labels from their source, while another on its host finds the same pages.
+    pub fn check_labels(&self, names: &BTreeSet<&str>, has_bad_line: bool) -> Result<(), SettingsError> {
+        let host = |name: &str| bare(name).split('/').next().map(str::to_owned);
+        for (section, place) in self.idle(names).filter(|(section, _)| !self.sources[*section].labels.is_empty()) {
+            if names.iter().any(|name| bare(name) == bare(section) || has_bad_line && host(name) == host(section)) {
+                return Err(SettingsError::Mistake(format!(
+                    "{place}: the pages of {section} would be published without their labels, since no line of the list \
+                     names it; correct its line, or delete the section"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each with its place in the file.
+    fn idle(&self, names: &BTreeSet<&str>) -> impl Iterator<Item = (&String, String)> {
+        let idle = self.source_paths.iter().filter(|(section, _)| !names.contains(section.as_str()));
+        idle.map(|(section, path)| (section, self.document.place(path)))
     }
 
     fn parse(document: Document, flags: &BTreeSet<String>) -> Result<Self, String> {
@@ -245,6 +258,12 @@ fn texts(value: Value) -> Result<Vec<String>, String> {
     }
 }
 
+/// A source's name without what is most often mistyped: its prefix, its scheme, a final slash and its depth.
+fn bare(name: &str) -> String {
+    let address = name.split("://").last().unwrap_or_default();
+    address.split(',').next().unwrap_or_default().trim_end_matches('/').to_lowercase()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -272,7 +291,7 @@ mod tests {
     #[test]
     fn a_section_that_matches_no_source_is_named_with_the_likely_one() {
         let file = parse("[sources.'a.org/x']\n[sources.'a.org/docs']").unwrap();
-        let [warning] = &file.idle_sections(["https://a.org/x", "sso-http://a.org/docs/"].into_iter())[..] else {
+        let [warning] = &file.idle_sections(&["https://a.org/x", "sso-http://a.org/docs/"].into())[..] else {
             panic!()
         };
         assert!(warning.starts_with("a.toml:2:") && warning.ends_with("sso-http://a.org/docs/?"), "{warning}");
