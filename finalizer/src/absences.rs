@@ -1,10 +1,13 @@
 //! Says why each document of the last night is missing from tonight's set, and whether an outage could be the reason.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
-use pgtrawl_model::{Cause, Document, Media, Removal, Rules, Seed, WebUrl};
+use pgtrawl_model::{Cause, Clock, Document, History, Media, Removal, Rules, Seed, Subject, WebUrl};
 use pgtrawl_reference::CrawlResult;
-use pgtrawl_sources::{Causes, Lead, PageHeaders, RunContext, Selection, profile_of, read_page, source_name};
+use pgtrawl_sources::{
+    Causes, Exclusion, Lead, PageHeaders, RunContext, Selection, Source, profile_of, read_page, source_name,
+};
 use pgtrawl_store::{Missing, Recording, Run, RunNo, Store, StoreError};
 
 use crate::night::{Absent, Standing};
@@ -37,18 +40,25 @@ impl<'a> Nights<'a> {
         missing: Vec<Missing>,
         crawled: &CrawlResult,
         causes: &Causes,
+        history: &History,
     ) -> Result<Vec<Absent>, StoreError> {
         let refreshed = &self.run.config.rules.refreshed;
-        let decided = self.decided(store, &missing).await?;
+        let kept = store.kept_documents(self.previous.no).await?;
+        let decided = self.decided(store, &missing, &kept).await?;
         let moves = self.moves(store, &missing, &crawled.selection).await?;
-        let kept = if self.run.is_partial { store.kept_documents(self.previous.no).await? } else { Vec::new() };
-        let kept: HashSet<String> = kept.into_iter().collect();
-        let absent = |Missing { url, seed, .. }: Missing| {
+        let context = Arc::new(RunContext::new(self.run.config.rules.clone()));
+        let positions: HashSet<usize> = missing.iter().map(|document| document.seed).collect();
+        let source = |position| Some((position, Source::new(self.seed(position).1?.1.clone(), &context)));
+        let sources: HashMap<usize, Arc<Source>> = positions.into_iter().filter_map(source).collect();
+        let absent = |Missing { url, seed, is_restricted, .. }: Missing| {
             let (earlier, tonight) = self.seed(seed);
-            // That another source stops short of it is not why it went.
-            let stops_short = |seen: &Removal| matches!(seen.cause, Cause::Limit | Cause::Excluded | Cause::Unlinked);
-            let seen =
-                causes.removal_of(&url, &crawled.selection).filter(|seen| tonight.is_some() || !stops_short(seen));
+            let is_limited = tonight.map(|(at, _)| crawled.outcomes[at].limited);
+            // That another source stops short of it is not why it went, and nor is a link that its own never followed.
+            let is_beside_the_point = |seen: &Removal| match is_limited {
+                None => matches!(seen.cause, Cause::Limit | Cause::Excluded | Cause::Unlinked),
+                Some(is_limited) => seen.cause == Cause::Limit && earlier.depth == 1 && !is_limited,
+            };
+            let seen = causes.removal_of(&url, &crawled.selection).filter(|seen| !is_beside_the_point(seen));
             let removal = match (seen, moves.get(&url)) {
                 (Some(seen), _)
                     if matches!(seen.cause, Cause::Moved | Cause::Denied | Cause::Erased | Cause::Duplicate) =>
@@ -57,18 +67,33 @@ impl<'a> Nights<'a> {
                 }
                 (_, Some(to)) => Removal { cause: Cause::Moved, evidence: format!("it is now at {to}") },
                 (Some(seen), None) => seen,
-                (None, None) => unseen(earlier, tonight.map(|(at, _)| crawled.outcomes[at].limited)),
+                (None, None) => unseen(earlier, is_limited),
             };
-            let may_be_outage = removal.cause.may_be_outage() || causes.is_emptied(&url);
-            // A refresh means what it requests, but not the pages that only an erased one linked to.
-            let is_orphan = self.previous.is_amended && removal.cause == Cause::Unlinked && !refreshed.contains(&url);
+            let is_unfound = tonight.is_some() && crawled.selection.found(&url).is_none();
+            let is_doubtful = removal.cause.may_be_outage() || is_unfound && causes.may_be_accident(&url);
+            let source = sources.get(&seed).filter(|_| is_doubtful);
+            let failure = source.and_then(|source| failure_of(source, crawled));
+            let ruling = source.and_then(|source| ruled_out(source, &url, is_restricted, failure, history));
+            let may_be_outage = is_doubtful && ruling.is_none();
+            let removal = ruling.unwrap_or(removal);
+            let profile = profile_of(earlier);
+            let is_meant_by_refresh = if profile.gives_web_pages {
+                // Not the pages that only an erased one linked to.
+                let is_orphan = self.previous.is_amended && removal.cause == Cause::Unlinked;
+                refreshed.contains(&url) || !refreshed.is_empty() && !is_orphan
+            } else {
+                // A whole listing is read for one document, so its collapse is as suspect as on any night, but only once.
+                refreshed.contains(&url) && history.get(Subject::Source, &source_name(earlier)).is_some()
+            };
             let standing = if moves.contains_key(&url) || matches!(removal.cause, Cause::Denied | Cause::Erased) {
                 Standing::Uncounted
+            } else if let Some(failure) = failure.filter(|_| may_be_outage) {
+                Standing::Stranded(Box::new(failure.clone()))
             } else if let Some(standing) = decided.get(&url) {
-                *standing
-            } else if kept.contains(&url) && !refreshed.contains(&url) {
+                standing.clone()
+            } else if self.run.is_partial && kept.get(&url) == Some(&true) && !refreshed.contains(&url) {
                 Standing::Kept
-            } else if may_be_outage && (refreshed.is_empty() || is_orphan) && !profile_of(earlier).believes_removals {
+            } else if may_be_outage && !is_meant_by_refresh && !profile.believes_removals {
                 Standing::Doubtful
             } else {
                 Standing::Meant
@@ -85,20 +110,20 @@ impl<'a> Nights<'a> {
         kept: &[String],
         selection: &Selection,
     ) -> Result<Vec<Document>, StoreError> {
-        let labelled =
-            |seed: &Seed| Some((seed.name.clone(), seed.text.labels.clone())).filter(|(_, labels)| !labels.is_empty());
+        let labelled = |seed: &Seed| {
+            let labels = (seed.text.labels.clone(), profile_of(seed).restricted_labels);
+            (labels != Default::default()).then(|| (seed.name.clone(), labels))
+        };
         let earlier: BTreeMap<_, _> = self.earlier.iter().filter_map(|(seed, _)| labelled(seed)).collect();
         if kept.is_empty() || earlier == self.seeds.values().filter_map(|(_, seed)| labelled(seed)).collect() {
             return Ok(Vec::new());
         }
         let relabel = |mut document: Document| {
-            let (earlier, tonight) = self.seed(document.seed);
-            document.seed = tonight?.0;
+            let (position, tonight) = self.seed(document.seed).1?;
+            document.seed = position;
             let mut labels = selection.labels_for(&document)?;
-            if !profile_of(earlier).gives_web_pages {
-                labels.extend(
-                    document.labels.into_iter().filter(|(name, value)| earlier.text.labels.get(name) != Some(value)),
-                );
+            if document.metadata.contains_key(Document::RESTRICTED) {
+                labels.extend(profile_of(tonight).restricted_labels?);
             }
             Some(Document { labels, ..document })
         };
@@ -111,7 +136,14 @@ impl<'a> Nights<'a> {
     }
 
     /// The missing documents that last night's answers do not give under tonight's rules: their loss is no outage.
-    async fn decided(&self, store: &Store, missing: &[Missing]) -> Result<HashMap<String, Standing>, StoreError> {
+    ///
+    /// What last night `kept` is not among them, since its answers did not give that under its own rules either.
+    async fn decided(
+        &self,
+        store: &Store,
+        missing: &[Missing],
+        kept: &HashMap<String, bool>,
+    ) -> Result<HashMap<String, Standing>, StoreError> {
         let rules = &self.run.config.rules;
         let mut changed = BTreeMap::new();
         for position in missing.iter().map(|document| document.seed).collect::<HashSet<_>>() {
@@ -129,10 +161,10 @@ impl<'a> Nights<'a> {
         let seeds: Vec<Seed> = changed.values().map(|(seed, _)| seed.clone()).collect();
         let would_be =
             Replay::new(store, Recording::published(self.previous.no)).walk(&seeds, context, &mut |_| {}).await?;
-        let decision = |document: &Missing| Some((document.url.clone(), changed.get(&document.seed)?.1));
+        let decision = |document: &Missing| Some((document.url.clone(), changed.get(&document.seed)?.1.clone()));
         Ok(missing
             .iter()
-            .filter(|document| !would_be.selection.has_document(&document.url))
+            .filter(|document| !would_be.selection.has_document(&document.url) && !kept.contains_key(&document.url))
             .filter_map(decision)
             .collect())
     }
@@ -153,7 +185,7 @@ impl<'a> Nights<'a> {
         let by_text: HashMap<_, _> =
             added.iter().filter_map(|new| Some((selection.own_text_of(&new.url)?, &new.url))).collect();
         let mut moves = HashMap::new();
-        for Missing { url, body, content_type, seed, repo_path } in missing {
+        for Missing { url, body, content_type, seed, repo_path, .. } in missing {
             let in_repository = || by_path.get(&(self.seed(*seed).1?.0, repo_path.as_ref()?));
             let mut to = by_bytes.get(&body.sha256).or_else(in_repository);
             if let Ok(page) = WebUrl::parse(url)
@@ -171,6 +203,31 @@ impl<'a> Nights<'a> {
         }
         Ok(moves)
     }
+}
+
+/// The failure of a source that lists its documents itself. A web page's absence shows in answers of its own.
+fn failure_of<'c>(source: &Source, crawled: &'c CrawlResult) -> Option<&'c Clock> {
+    let profile = source.profile();
+    crawled.clocks.get(&profile.address).filter(|clock| clock.suspect_since.is_none() && !profile.gives_web_pages)
+}
+
+/// What tonight's settings say against a document that might otherwise be kept.
+fn ruled_out(
+    source: &Source,
+    url: &str,
+    is_restricted: bool,
+    failure: Option<&Clock>,
+    history: &History,
+) -> Option<Removal> {
+    let expired = failure.filter(|clock| clock.until.is_some_and(|until| history.has_passed(until)));
+    let rule = if is_restricted && source.profile().restricted_labels.is_none() {
+        Exclusion::Restricted
+    } else if !source.admits(url) && url != source.profile().address {
+        Exclusion::Glob
+    } else {
+        Exclusion::Expired(expired?.evidence.clone())
+    };
+    Some(Removal { cause: rule.cause(), evidence: rule.to_string() })
 }
 
 fn finds_the_same(earlier: &Seed, tonight: &Seed) -> bool {

@@ -57,8 +57,8 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     let mut differences = merge(store, run.no, true, expected, agree).await?;
     // A judgement, by an earlier command or one beside this, may have kept documents that the walks did not give.
     if !differences.is_empty() {
-        let kept: HashSet<String> = store.kept_documents(run.no).await?.into_iter().collect();
-        differences.retain(|difference| !kept.contains(&difference.url));
+        let kept = store.kept_documents(run.no).await?;
+        differences.retain(|difference| !kept.contains_key(&difference.url));
     }
     let Replay { unrecorded, read, stand_ins, .. } = replay;
     differences.splice(

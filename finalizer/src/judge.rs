@@ -33,7 +33,7 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
         let is_new = |line: &&str| !was_malformed(line) || history.get(Subject::Line, line).is_some();
         night.malformed = rules.skipped_lines.iter().map(String::as_str).filter(is_new).collect();
         night.sources = source_sizes(&nights.earlier, &seeds, selection);
-        night.absent = nights.absences(store, missing, &crawled, &causes).await?;
+        night.absent = nights.absences(store, missing, &crawled, &causes, &history).await?;
     }
     let Ruling { is_held, kept, removals, mut clocks } = night.judge(believes);
     let relabelled = match &nights {

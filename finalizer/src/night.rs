@@ -16,7 +16,7 @@ pub(crate) struct Absent {
 }
 
 /// What a document's absence counts towards.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Standing {
     /// An outage may be the reason. It counts towards a suspicion of its source, and towards a hold.
     Doubtful,
@@ -26,6 +26,8 @@ pub(crate) enum Standing {
     Uncounted,
     /// The last night kept it, and this partial run has learnt nothing new of it.
     Kept,
+    /// Its source failed, and what stands in for the source lacks it. It stays for as long as that failure's clock allows.
+    Stranded(Box<Clock>),
 }
 
 #[derive(Default)]
@@ -46,11 +48,18 @@ pub(crate) struct Night<'a> {
 }
 
 pub(crate) struct Ruling {
-    /// It would remove over half of the corpus, and keeps nothing.
+    /// It would remove over half of the corpus, and keeps nothing for a suspicion.
     pub(crate) is_held: bool,
     pub(crate) kept: Vec<String>,
     pub(crate) removals: Vec<(String, Removal)>,
     pub(crate) clocks: Vec<Clock>,
+}
+
+impl Ruling {
+    fn keep(&mut self, url: String, evidence: String, clock: Clock) {
+        self.clocks.push(Clock { subject: Subject::Kept, name: url.clone(), evidence, documents: 1, ..clock });
+        self.kept.push(url);
+    }
 }
 
 impl Night<'_> {
@@ -66,6 +75,11 @@ impl Night<'_> {
         let mut ruling = Ruling { is_held, kept: Vec::new(), removals: Vec::new(), clocks: Vec::from_iter(hold) };
         for absent in self.absent {
             let key = match (absent.removal.cause, absent.standing) {
+                (_, Standing::Stranded(failure)) => {
+                    let evidence = format!("{} has failed: {}", absent.source, failure.evidence);
+                    ruling.keep(absent.url, evidence, *failure);
+                    continue;
+                }
                 (Cause::Unlisted, _) => line.clone(),
                 (_, Standing::Doubtful | Standing::Kept) => Some((Subject::Source, absent.source)),
                 (_, Standing::Meant | Standing::Uncounted) => None,
@@ -75,9 +89,7 @@ impl Night<'_> {
                     clock.documents += 1;
                     let evidence =
                         format!("{}, but {} is suspect: {}", absent.removal.evidence, clock.name, clock.evidence);
-                    let name = absent.url.clone();
-                    ruling.clocks.push(Clock { subject: Subject::Kept, name, evidence, documents: 1, ..clock.clone() });
-                    ruling.kept.push(absent.url);
+                    ruling.keep(absent.url, evidence, clock.clone());
                 }
                 None => ruling.removals.push((absent.url, absent.removal)),
             }
@@ -119,7 +131,7 @@ impl Night<'_> {
             let others = absent.len() as u64 - lost_count;
             let size = self.sources.get(*name)?;
             let lost_on_host = size.host.as_deref().and_then(|host| wiped_out.get(host)).unwrap_or(&lost_count);
-            if size.earlier < MIN_DOCUMENTS && (lost_count < size.earlier || *lost_on_host < 2) {
+            if size.earlier < MIN_DOCUMENTS && (lost_count + others < size.earlier || *lost_on_host < 2) {
                 return None;
             }
             // New documents make up for lost ones, as when a site changes all its addresses.
@@ -151,7 +163,12 @@ mod tests {
     fn ruling(lost: usize, cause: Cause, tonight: u64, steady: u64) -> (usize, bool) {
         let removal = Removal { cause, evidence: String::new() };
         let standing = if cause.may_be_outage() { Standing::Doubtful } else { Standing::Meant };
-        let absent = |n| Absent { url: format!("/{n}"), source: "a".into(), removal: removal.clone(), standing };
+        let absent = |n| Absent {
+            url: format!("/{n}"),
+            source: "a".into(),
+            removal: removal.clone(),
+            standing: standing.clone(),
+        };
         let size = |earlier, tonight| SourceSize { host: None, earlier, tonight };
         let sources = [("a".into(), size(20, tonight)), ("b".into(), size(steady, steady))].into();
         let night = Night {

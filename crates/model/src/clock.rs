@@ -15,7 +15,7 @@ pub enum Subject {
     Line,
     Source,
     Page,
-    /// A document that stays because its source or a line is suspect.
+    /// A document that stays because its source has failed or is suspect, or a line is.
     Kept,
     /// A page that went because it may no longer be read. Its links count until the grace ends.
     Denied,

@@ -80,6 +80,9 @@ pub struct Document {
 }
 
 impl Document {
+    /// The metadata of a document that its tracker or wiki shows only to some have this key.
+    pub const RESTRICTED: &str = "restricted";
+
     /// One without metadata.
     pub fn new(url: String, body: BodyRef, content_type: String, source: SourceKind) -> Self {
         Self {

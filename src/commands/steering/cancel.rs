@@ -17,7 +17,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<(), Error> {
     let store = args.database.open_existing().await?;
     let run = args.corpus.latest_run(&store).await?;
-    store.end_run(run.no, RunState::Cancelled, Some("`pgtrawl cancel` ended it")).await?;
+    store.cancel_run(run.no).await?;
     match store.run(run.no).await?.state {
         RunState::Cancelled => {
             console::say(format_args!("the run {} is cancelled; what was published before it stays", run.id))

@@ -39,7 +39,7 @@ impl Subject {
 
     /// Runs a command that publishes, and returns its summary.
     #[track_caller]
-    fn publish(&self, command: &str) -> Value {
+    pub(crate) fn publish(&self, command: &str) -> Value {
         (self.sync)(self);
         self.sandbox.ok(&format!("{command} --format jsonl --out out --json")).json()
     }

@@ -181,3 +181,45 @@ fn a_seed_that_redirects_goes_on_labelling_where_it_led_while_it_fails() {
     night();
     night();
 }
+
+#[test]
+fn pages_that_their_dates_spare_do_not_make_a_host_that_refuses_all_look_served() {
+    let (sandbox, pages, site) = handbook();
+    let dated = |number| (site.url(&format!("/{number}")), if number < 2 { "" } else { "2020-01-01" });
+    pages.set("/map.xml", urlset((0..20).map(dated)));
+    sandbox.write("steady/a.md", "Steady");
+    let ingest = format!("ingest sitemap-{} dir-steady --json", site.url("/map.xml"));
+    sandbox.ok(&ingest);
+    ["/map.xml", "/0", "/1"].iter().for_each(|path| _ = pages.set(path, Response::status(403)));
+    for command in [&ingest, "retry --json"] {
+        assert_eq!(sandbox.ok(command).json()["removed"], 0);
+    }
+}
+
+#[test]
+fn neither_a_notice_in_place_of_a_sources_first_page_nor_a_mistyped_line_takes_its_labels_away() {
+    let pages = Pages::from([
+        ("/", article("Home", &["/hr/pay", "/status/down"])),
+        ("/hr/", article("HR", &["/hr/pay"])),
+        ("/hr/pay", article("Pay", &[])),
+        ("/status/down", article("Down", &[])),
+    ]);
+    let site = pages.serve(0);
+    let sandbox = sandbox();
+    let [home, hr] = ["/", "/hr/"].map(|path| site.url(path));
+    label(&sandbox, &[(&home, "public"), (&hr, "staff")]);
+    sandbox.write("sources.list", format!("{home},4\n{hr},4\n"));
+    sandbox.ok("ingest sources.list");
+    for notice in ["/status/down", "/"] {
+        pages.set("/hr/", Response { status: 302, ..Response::redirect(notice) });
+        sandbox.ok("ingest sources.list").tells("suspect");
+        assert_eq!(labels(&sandbox, &site), "/ public, /hr/ staff, /hr/pay staff, /status/down public");
+    }
+    pages.set("/hr/", Response::redirect("/status/down"));
+    sandbox.ok("ingest sources.list --grace 0");
+    assert!(labels(&sandbox, &site).contains("/hr/pay staff"));
+    for line in [hr.replace("http", "htp"), format!("{hr},five")] {
+        sandbox.write("sources.list", format!("{home},4\n{line}\n"));
+        sandbox.run("ingest sources.list").exits(2).tells("without their labels");
+    }
+}

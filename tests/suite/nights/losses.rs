@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pgtrawl_testkit::{Forge, Pages, Response, Sandbox, Site, article, mesh, prose};
+use pgtrawl_testkit::{Forge, Pages, Response, Sandbox, Site, article, mesh, prose, urlset};
 
 use crate::sandbox;
 
@@ -242,4 +242,24 @@ fn a_real_manual_that_gets_a_new_theme_and_some_edits_raises_no_alarm() {
     let summary = sandbox.ok(&ingest).json();
     assert!(documents > 100 && summary["changed"].as_u64().unwrap() > 100, "{summary}");
     assert_eq!([&summary["suspect_pages"], &summary["suspect_sources"], &summary["stale"]], [0; 3], "{summary}");
+}
+
+#[test]
+fn a_source_that_collapses_is_suspect_though_what_is_left_still_links_to_the_rest() {
+    let pages = mesh(12, 1);
+    let site = pages.serve(0);
+    let all: Vec<String> = (0..12).map(|number| format!("/{number}")).collect();
+    let list = |count| {
+        pages.set("/map.xml", urlset(all[..count].iter().map(|path| (site.url(path), ""))));
+        pages.set("/", article("Home", &Vec::from_iter(all[..count].iter().map(String::as_str))));
+    };
+    for (source, cause) in [(format!("sitemap-{}", site.url("/map.xml")), "unlinked"), (site.url("/,2"), "limit")] {
+        let sandbox = sandbox();
+        (0..20).for_each(|number| sandbox.write(&format!("steady/{number}.md"), format!("Steady {number}")));
+        sandbox.write("sources.list", format!("{source}\ndir-steady\n"));
+        list(12);
+        sandbox.ok("ingest sources.list");
+        list(1);
+        assert_eq!(sandbox.ok("ingest sources.list --json").tells("suspect").tells(cause).json()["removed"], 0);
+    }
 }

@@ -1,6 +1,6 @@
 //! Correcting one page now.
 
-use pgtrawl_testkit::{Pages, Response, Sandbox, Site, mesh, page};
+use pgtrawl_testkit::{Pages, Response, Sandbox, Site, mesh, page, urlset};
 
 use crate::sandbox;
 
@@ -109,4 +109,37 @@ fn a_refresh_does_not_remove_a_source_whose_first_page_was_erased() {
     let (sandbox, _, site, _) = two_sections();
     sandbox.ok(&format!("erase {} --yes", site.url("/b/")));
     assert_eq!(sandbox.ok(&format!("refresh {} --json", site.url("/a/1"))).json()["removed"], 0);
+}
+
+#[test]
+fn a_refresh_requests_a_page_that_is_only_kept_and_takes_a_deleted_files_path() {
+    let sandbox = sandbox();
+    let pages = mesh(12, 1);
+    let site = pages.serve(0);
+    let list =
+        |count| _ = pages.set("/map.xml", urlset((0..count).map(|number| (site.url(&format!("/{number}")), ""))));
+    (0..20).for_each(|number| sandbox.write(&format!("share/{number}.md"), format!("File {number}")));
+    let ingest = format!("ingest sitemap-{} dir-share", site.url("/map.xml"));
+    for count in [12, 2] {
+        list(count);
+        sandbox.ok(&ingest);
+    }
+    pages.set("/9", page("corrected", &[]));
+    std::fs::remove_file(sandbox.path("share/3.md")).unwrap();
+    let summary = sandbox.ok(&format!("refresh {} share/3.md --json", site.url("/9"))).json();
+    assert_eq!(["changed", "removed", "documents"].map(|key| &summary[key]), [1, 1, 31], "{summary}");
+}
+
+#[test]
+fn a_cancelled_run_leaves_neither_its_budget_nor_the_grace_of_its_hold_to_the_next() {
+    let sandbox = sandbox();
+    let site = mesh(9, 1).serve(0);
+    sandbox.write("a/file.md", "A");
+    sandbox.run(&format!("ingest {} dir-a --budget 3", site.url("/0"))).exits(4);
+    sandbox.ok("cancel");
+    assert_eq!(sandbox.ok("retry --json").tells("cancelled run").json()["documents"], 10);
+    for _ in ["a mistake", "the next"] {
+        sandbox.run("ingest dir-a --grace 1ms").exits(4);
+        sandbox.ok("cancel");
+    }
 }

@@ -127,3 +127,48 @@ fn the_members_of_a_buckets_zip_file_are_documents_and_outlast_an_outage() {
         subject.tracker.intercept(|_| Some(Response::html("Back soon")));
     }
 }
+
+#[test]
+fn a_source_that_fails_under_new_settings_keeps_its_documents_until_they_expire() {
+    let subject = kinds::json_api();
+    subject.night();
+    let subject = subject.set(&JSON_FIELDS.replace("/result", "/rows"));
+    for _ in ["the first night", "the second"] {
+        assert_eq!(subject.night(), [0, 0, 0, 1]);
+    }
+    let story = subject.sandbox.ok(&format!("why {}", subject.url(1))).stdout;
+    assert!(story.contains("It is still a document") && story.contains("/rows"), "{story}");
+    let ingest = format!("ingest {} dir-steady", subject.line);
+    assert_eq!(subject.publish(&format!("{ingest} --exclude */case/1"))["removed"], 1);
+    assert_eq!(subject.publish(&format!("{ingest} --max-stale 1ms"))["removed"], 4);
+
+    let subject = kinds::redmine();
+    subject.night();
+    subject.tracker.intercept(|_| Some(Response::html("Back soon")));
+    assert_eq!(subject.set("closed-only = true").night(), [0, 0, 0, 1]);
+}
+
+#[test]
+fn an_empty_listing_is_as_suspect_in_a_refresh_and_after_an_edit_of_the_settings() {
+    let subject = kinds::json_api();
+    subject.night();
+    let tickets = std::mem::take(&mut subject.tracker.state().tickets);
+    assert_eq!(subject.publish(&format!("refresh {}", subject.url(1)))["removed"], 0);
+    assert_eq!(subject.publish(&format!("ingest {} dir-steady --exclude */case/5", subject.line))["removed"], 1);
+    subject.tracker.state().tickets = tickets;
+    subject.tracker.write(2, "Pump 2 is back.");
+    assert_eq!(subject.publish(&format!("refresh {}", subject.url(2)))["removed"], 0);
+    assert!(subject.text(2).contains("back"));
+}
+
+#[test]
+fn a_retry_mends_a_listing_that_failed_on_a_new_page() {
+    let subject = kinds::json_api();
+    subject.night();
+    (6..=8).for_each(|number| subject.tracker.write(number, "New."));
+    subject.tracker.intercept(|hit| hit.target.contains("from=6").then(|| Response::status(400)));
+    assert_eq!(subject.night(), [0, 0, 0, 1]);
+    subject.tracker.state().interception = None;
+    let summary = subject.publish("retry");
+    assert_eq!([&summary["added"], &summary["failed"]], [3, 0]);
+}

@@ -130,3 +130,34 @@ fn an_erased_ticket_stays_away_and_is_not_requested() {
     assert!(!subject.rows().contains_key(&subject.url(2)));
     assert!(subject.site().page_targets().iter().all(|target| !target.starts_with("/issues/2")));
 }
+
+#[test]
+fn a_restriction_that_only_a_broken_listing_showed_lasts_and_follows_its_labels() {
+    let labels =
+        |restricted| format!("labels = {{ access = 'all' }}\nrestricted-labels = {{ access = '{restricted}' }}");
+    let access = |subject: &Subject| subject.rows()[&subject.url(2)]["labels"]["access"].clone();
+    let subject = kinds::redmine().set(&labels("staff"));
+    subject.night();
+    subject.tracker.change(2, |ticket| ticket.is_private = true);
+    subject.tracker.intercept(|hit| hit.target.contains("wiki/index").then(|| Response::status(400)));
+    assert_eq!((subject.night(), access(&subject)), ([0, 1, 0, 1], json!("staff")));
+    subject.publish("refresh steady/1.md");
+    assert_eq!(access(&subject), "staff");
+
+    subject.tracker.intercept(|_| Some(Response::html("Back soon")));
+    let subject = subject.set(&format!("{}\nclosed-only = true", labels("admins")));
+    assert_eq!((subject.night(), access(&subject)), ([0, 1, 0, 1], json!("admins")));
+    let subject = subject.set("labels = { access = 'all' }\nclosed-only = true");
+    assert_eq!((subject.night(), causes_of_removal(&subject)), ([0, 0, 1, 1], vec!["denied".to_owned()]));
+}
+
+#[test]
+fn a_refresh_asks_the_tracker_for_a_ticket_that_is_no_document_and_never_for_its_web_page() {
+    let subject = kinds::redmine();
+    subject.tracker.change(2, |ticket| ticket.is_private = true);
+    subject.night();
+    subject.tracker.write(6, "Pump 6 is new.");
+    subject.tracker.intercept(|hit| (!hit.target.contains(".json")).then(|| Response::html("<p>Hush, a page.")));
+    assert_eq!(subject.publish(&format!("refresh {} {}", subject.url(2), subject.url(6)))["added"], 1);
+    assert!(subject.text(6).contains("new") && !subject.rows().contains_key(&subject.url(2)));
+}

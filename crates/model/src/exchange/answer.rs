@@ -1,5 +1,7 @@
 //! What a run records for a request.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::exchange::body::{compress, decompress};
@@ -13,6 +15,8 @@ pub struct Answer {
     /// Why this run has no reply of its own.
     pub error: Option<FetchError>,
     pub earlier: Earlier,
+    /// It is the previous run's, and this run sent no request for it.
+    pub is_reused: bool,
 }
 
 /// What the previous run had for the same page.
@@ -29,7 +33,7 @@ pub enum Earlier {
 impl Answer {
     /// An answer with nothing to read.
     pub fn failed(error: FetchError) -> Self {
-        Self { reply: None, error: Some(error), earlier: Earlier::Unknown }
+        Self { error: Some(error), ..Self::default() }
     }
 }
 
@@ -47,7 +51,7 @@ impl Earlier {
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
-        Self { reply: Some(reply), error: None, earlier: Earlier::Unknown }
+        Self { reply: Some(reply), ..Self::default() }
     }
 }
 
@@ -92,9 +96,9 @@ pub struct Reply {
     /// Of a web page's body.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
-    /// The answer to [`crate::Recall::Documents`].
+    /// The answer to [`crate::Recall::Documents`]: each URL, and whether its document is restricted.
     #[serde(skip)]
-    pub listed: Vec<String>,
+    pub listed: BTreeMap<String, bool>,
 }
 
 impl Reply {

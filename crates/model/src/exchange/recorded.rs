@@ -55,7 +55,7 @@ impl Recorded {
             let reply = self.base.as_ref().and_then(|base| base.answer.reply.clone());
             let error = request.fallback_reason.as_ref().map(|reason| FetchError::new(FailureKind::Skipped, reason));
             let earlier = if reply.is_some() { Earlier::Same } else { Earlier::Unknown };
-            return Some(Arc::new(Answer { reply, error, earlier }));
+            return Some(Arc::new(Answer { reply, error, earlier, is_reused: true }));
         }
         let base = self.base.as_ref().filter(|_| coverage.may_reuse(request))?;
         (matches!(coverage, Coverage::Only(_)) || base.is_current(request)).then(|| Arc::clone(&base.answer))

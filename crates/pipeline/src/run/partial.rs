@@ -9,7 +9,7 @@ use pgtrawl_enqueuer::locate;
 use pgtrawl_finalizer::Replay;
 use pgtrawl_model::{BodyRef, Digest, Document, Key, Limits, Rules, RunConfig, Seed, SourceKind, TextRules, WebUrl};
 use pgtrawl_reference::{Exchange, Visited};
-use pgtrawl_sources::{RunContext, Selection, dir, parse_line, profile_of, redact};
+use pgtrawl_sources::{Entry, RunContext, Selection, dir, parse_line, profile_of, redact};
 use pgtrawl_store::{AddedSeed, PartialRun, Recording, Run, RunState, Store, StoreError};
 
 use crate::corpus::{latest_run, published_run};
@@ -29,8 +29,11 @@ pub async fn open_retry(
     let busy = || PipelineError::Busy(corpus.to_owned());
     let is_unfinished = matches!(latest.state, RunState::Open | RunState::Stopped);
     if is_unfinished || !latest.is_partial && latest.state != RunState::Published {
-        let config = RunConfig { rules: without_flags(&latest).rules, limits: adjust(latest.config.limits.clone()) };
-        return store.retry_run(latest.no, &config).await?.ok_or_else(busy);
+        if latest.state == RunState::Cancelled {
+            caller.notify(format_args!("retrying the cancelled run {}, with its sources and their rules", latest.id));
+        }
+        let RunConfig { rules, limits } = without_flags(&latest);
+        return store.retry_run(latest.no, &RunConfig { rules, limits: adjust(limits) }).await?.ok_or_else(busy);
     } else if latest.state == RunState::Published && store.progress(latest.id).await?.failed == 0 {
         caller.notify("no page failed in the latest run, so nothing is requested");
         return Ok(latest);
@@ -38,8 +41,13 @@ pub async fn open_retry(
     let base = published_run(store, corpus).await?;
     let RunConfig { rules, limits } = without_flags(&base);
     let mut plan = Plan::default();
+    // The replay of a listing stops at its first page that stood in, which may be before the one that failed.
+    let mut unreached: HashSet<Key> = store.failed_page_keys(base.no).await?.into_iter().collect();
     replay(store, &base, &rules, |visited| {
         plan.note_robots(visited, true);
+        for (request, _) in visited.asked.iter().filter(|(_, answer)| answer.error.is_some()) {
+            unreached.remove(&request.key());
+        }
         if !visited.step.failures.is_empty() {
             // A listing of many pages may have failed in only one of them.
             let has_error = pages(visited).any(|(_, answer)| answer.error.is_some());
@@ -47,6 +55,7 @@ pub async fn open_retry(
         }
     })
     .await?;
+    plan.keys.extend(unreached);
     let new = PartialRun {
         base: base.no,
         requested: plan.into_keys(store, &base).await?,
@@ -62,44 +71,65 @@ pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Resul
     let base = published_run(store, corpus).await?;
     let seeds = store.seeds(base.no).await?;
     let mut wanted = BTreeSet::new();
-    let mut unknown = Vec::new();
+    // Each page that was typed, with the position of the seed whose document it is.
+    let mut typed_pages = Vec::new();
     for typed in urls {
         let argument = UrlArgument::new(typed);
         // `share/notes.txt` could also be a page of the host `share`.
-        let file = if Path::new(typed).exists() { UrlArgument::new(&format!("./{typed}")).text } else { String::new() };
+        let is_here = typed.split('/').next().is_some_and(|first| Path::new(first).exists());
+        let file = if is_here { UrlArgument::new(&format!("./{typed}")).text } else { String::new() };
         let ways = [&argument.text, &file].map(|url| dir::way_to(url, &seeds));
         let way = ways.into_iter().find(|way| !way.is_empty()).unwrap_or_default();
         if !way.is_empty() {
             wanted.extend(way);
-        } else if let Some(Document { url, aliases, .. }) = find_document(store, &base, &argument).await? {
+        } else if let Some(Document { url, aliases, seed, .. }) = find_document(store, &base, &argument).await? {
+            typed_pages.push((url.clone(), Some(seed)));
             wanted.extend(aliases.into_iter().chain([url]));
         } else {
             let page = argument.page.map_err(|_| PipelineError::NoPage(redact(typed).to_string()))?;
             wanted.insert(page.to_string());
-            unknown.push(page);
+            typed_pages.push((page.to_string(), None));
         }
     }
 
     let RunConfig { rules, limits } = without_flags(&base);
     let mut plan = Plan::default();
+    let mut reached = HashSet::new();
+    let mut listings = HashMap::new();
     let selection = replay(store, &base, &rules, |visited| {
         plan.note_robots(visited, false);
-        let documents = visited.step.documents.iter().map(|document| &document.url);
-        let mut urls = documents.chain(pages(visited).map(|(request, _)| &request.url));
-        if urls.any(|url| wanted.contains(url)) {
+        let documents = visited.step.documents.iter().map(|document| document.url.as_str());
+        let asked = pages(visited).flat_map(|(request, _)| [request.url.as_str(), visited.entry.url()]);
+        let met: Vec<&String> = documents.chain(asked).filter_map(|url| wanted.get(url)).collect();
+        if !met.is_empty() {
             plan.request(pages(visited));
+            reached.extend(met);
+        }
+        if *visited.entry == Entry::SEED && !profile_of(visited.seed).gives_web_pages {
+            listings.insert(visited.seed.name.clone(), pages(visited).cloned().collect::<Vec<_>>());
         }
     })
     .await?;
     let mut added = Vec::<Seed>::new();
-    for page in &unknown {
-        let seed = seed_for(page, &seeds, &selection)?;
-        if !seeds.iter().chain(&added).any(|known| known.name == seed.name) {
-            plan.hosts.insert(page.host().to_owned());
-            added.push(seed);
+    for (url, giver) in typed_pages.iter().filter(|(url, giver)| giver.is_none() || !reached.contains(url)) {
+        let giver = giver.or_else(|| Some(selection.omission_of(url)?.seed));
+        let listers = listers_of(url, giver.and_then(|position| seeds.get(position)), &seeds);
+        if !listers.is_empty() {
+            plan.request(listers.iter().filter_map(|seed| listings.get(&seed.name)).flatten());
+        } else if let Ok(page) = WebUrl::parse(url) {
+            let seed = seed_for(&page, &seeds, &selection)?;
+            if !seeds.iter().chain(&added).any(|known| known.name == seed.name) {
+                plan.hosts.insert(page.host().to_owned());
+                added.push(seed);
+            }
         }
     }
     locate(&mut added).await;
+    // The published run may still hold the page of a document that it only kept.
+    let mut onlooker = |visited: Visited<'_>| plan.request(pages(&visited));
+    Replay::new(store, Recording::published(base.no))
+        .walk(&added, RunContext::new(rules.clone()), &mut onlooker)
+        .await?;
     let add = |(position, seed): (usize, Seed)| AddedSeed {
         position,
         name: seed.name.clone(),
@@ -190,6 +220,15 @@ impl Plan {
             .into_iter()
             .collect())
     }
+}
+
+/// The trackers or repositories that decide whether `url` is a document. Fetched as a web page, a private ticket would get
+/// past them.
+fn listers_of<'a>(url: &str, giver: Option<&'a Seed>, seeds: &'a [Seed]) -> Vec<&'a Seed> {
+    let host = WebUrl::parse(url).ok().map(|url| url.host().to_owned());
+    let on_host = || seeds.iter().filter(|seed| host.is_some() && profile_of(seed).host == host).collect();
+    let candidates: Vec<&Seed> = giver.map_or_else(on_host, |giver| vec![giver]);
+    if candidates.iter().any(|seed| profile_of(seed).gives_web_pages) { Vec::new() } else { candidates }
 }
 
 /// A seed of one page. It is fetched and converted like the source on its host whose address is most like its own, and

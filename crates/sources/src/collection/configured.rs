@@ -49,7 +49,7 @@ impl<C: Collection> Kind for Configured<C> {
     }
 
     fn profile(&self, _: &Seed) -> Profile {
-        self.kind.profile()
+        Profile { restricted_labels: self.restricted_labels().cloned(), ..self.kind.profile() }
     }
 
     async fn visit(&self, visit: &mut Visitor, entry: Entry) {

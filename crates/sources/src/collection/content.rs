@@ -105,12 +105,13 @@ impl Content {
         for (url, reason) in self.flawed {
             visit.step.shortfalls.push(Failure::of(&url, &FetchError::new(FailureKind::Unreadable, reason), false));
         }
-        for Draft { url, body, derived, content_type, metadata, is_restricted } in self.documents {
+        for Draft { url, body, derived, content_type, mut metadata, is_restricted } in self.documents {
             let is_restricted = is_restricted || self.is_restricted;
             if is_restricted && collection.restricted_labels().is_none() {
                 visit.exclude_file(&url, Exclusion::Restricted);
             } else if url == visit.source.profile.address || visit.admits_file(&url) {
                 let labels = collection.restricted_labels().filter(|_| is_restricted).cloned().unwrap_or_default();
+                metadata.extend(is_restricted.then(|| (Document::RESTRICTED.to_owned(), "true".to_owned())));
                 visit.step.documents.push(Document {
                     metadata,
                     labels,

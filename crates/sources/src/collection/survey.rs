@@ -1,6 +1,6 @@
 //! Visits a collection's seed: lists it, compares that with its documents so far, and queues the items.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use pgtrawl_model::{FetchError, FetchKind, Recall};
@@ -11,6 +11,9 @@ use super::{Api, Collection, Configured, Confirmation, Content, Fault, Listed, L
 use crate::engine::visit::Visitor;
 use crate::files::{archive, names_archive};
 use crate::{Exclusion, Lead};
+
+/// The URLs of a source's documents so far, each with whether it is restricted.
+type Earlier = BTreeMap<String, bool>;
 
 pub(super) async fn survey<C: Collection>(collection: &Configured<C>, visit: &mut Visitor) {
     let mut listing = Listing::new();
@@ -28,7 +31,9 @@ pub(super) async fn survey<C: Collection>(collection: &Configured<C>, visit: &mu
     };
     // An account that has lost its rights sees an empty listing, and is refused every item.
     let refuses_all = listing.items.is_empty() && earlier.len() > 1;
-    for url in listing.lacks(&earlier) {
+    // A listing that stands in says nothing of what it lacks. The finalizer keeps that.
+    let vanished = if stale_because.is_none() { listing.lacks(&earlier) } else { BTreeSet::new() };
+    for url in vanished {
         match collection.kind.item_at(&url) {
             Some(item) => listing.items.push(Listed { has_vanished: true, ..Listed::new(url, item) }),
             None if C::CONFIRMATION == Confirmation::ListAgain => {
@@ -48,7 +53,7 @@ pub(super) async fn survey<C: Collection>(collection: &Configured<C>, visit: &mu
         } else if is_file && !names_archive(&listed.url) && !visit.admits_file(&listed.url) {
             continue;
         }
-        let was_document = earlier.contains(&listed.url);
+        let was_document = earlier.contains_key(&listed.url);
         let work = Work::Item { server: Arc::clone(&server), listed, was_document, refuses_all };
         Task::<C>::new(work, stale_because.as_ref()).queue(visit);
     }
@@ -59,13 +64,13 @@ async fn list_tonight<C: Collection>(
     collection: &Configured<C>,
     visit: &Visitor,
     listing: &mut Listing<C>,
-) -> Outcome<BTreeSet<String>> {
+) -> Outcome<Earlier> {
     let api = || Api::new(visit, collection.kind.endpoint(), Answers::Tonight);
     api().prove_identity("before").await?;
     collection.kind.list(&mut api(), listing).await?;
     api().prove_identity("after").await?;
     if C::CONFIRMATION == Confirmation::None {
-        return Ok(BTreeSet::new());
+        return Ok(Earlier::new());
     }
     let earlier = earlier_documents(collection, visit).await;
     let vanished = listing.lacks(&earlier);
@@ -83,35 +88,36 @@ async fn list_tonight<C: Collection>(
 
 /// The last good listing, whole: pages shift, so one old page among new ones would leave a gap.
 ///
-/// It brings back nothing that has gone since, and nothing that tonight's broken listing showed to be newly restricted.
+/// It brings back nothing that has gone since, and lifts no restriction that a broken listing has shown since.
 async fn stand_in<C: Collection>(
     collection: &Configured<C>,
     visit: &Visitor,
     broken: &Listing<C>,
-    earlier: &BTreeSet<String>,
+    earlier: &Earlier,
     error: &FetchError,
 ) -> Listing<C> {
     let mut listing = Listing::new();
     let mut api = Api::new(visit, collection.kind.endpoint(), Answers::StandIn(&error.reason));
-    // It fails where no run has listed the source yet. Tonight's failure is the one to report.
+    // It fails where no run has listed the source with these settings. Tonight's failure is the one to report.
     let _ = collection.kind.list(&mut api, &mut listing).await;
     let gave_members = |url: &String| {
         let start = format!("{url}{}", archive::SEPARATOR);
-        earlier.range(start.clone()..).next().is_some_and(|member| member.starts_with(&start))
+        earlier.range(start.clone()..).next().is_some_and(|(member, _)| member.starts_with(&start))
     };
-    listing.retain(|url| earlier.contains(url) || gave_members(url) || !visit.source.filter.admits(url));
-    let restricted: HashSet<&String> =
-        broken.items.iter().filter(|listed| listed.is_restricted).map(|listed| &listed.url).collect();
-    for listed in &mut listing.items {
-        listed.is_restricted |= restricted.contains(&listed.url);
-    }
+    listing.retain(|url| earlier.contains_key(url) || gave_members(url) || !visit.source.filter.admits(url));
+    let items = broken.items.iter().map(|listed| (&listed.url, listed.is_restricted));
+    let drafts = broken.content.documents.iter().map(|draft| (&draft.url, draft.is_restricted));
+    let known = earlier.iter().map(|(url, is_restricted)| (url, *is_restricted)).chain(items).chain(drafts);
+    let restricted: HashSet<&String> = known.filter_map(|(url, is_restricted)| is_restricted.then_some(url)).collect();
+    listing.items.iter_mut().for_each(|listed| listed.is_restricted |= restricted.contains(&listed.url));
+    listing.content.documents.iter_mut().for_each(|draft| draft.is_restricted |= restricted.contains(&draft.url));
     listing
 }
 
-async fn earlier_documents<C: Collection>(collection: &Configured<C>, visit: &Visitor) -> BTreeSet<String> {
+async fn earlier_documents<C: Collection>(collection: &Configured<C>, visit: &Visitor) -> Earlier {
     let mut request = visit.source.request(&collection.kind.endpoint().root, FetchKind::Anonymous);
     request.recall = Some(Recall::Documents(visit.source.seed.name.clone()));
-    visit.answer(request).await.reply.iter().flat_map(|reply| reply.listed.iter().cloned()).collect()
+    visit.answer(request).await.reply.as_ref().map(|reply| reply.listed.clone()).unwrap_or_default()
 }
 
 /// Servers answer 404 as readily as 401 for what needs an account.
@@ -132,12 +138,12 @@ impl<C: Collection> Listing<C> {
         Self { server: C::Server::default(), items: Vec::new(), content: Content::default() }
     }
 
-    fn lacks(&self, urls: &BTreeSet<String>) -> BTreeSet<String> {
+    fn lacks(&self, urls: &Earlier) -> BTreeSet<String> {
         if urls.is_empty() {
             return BTreeSet::new();
         }
         let own: HashSet<&String> = self.items.iter().map(|listed| &listed.url).chain(self.content.urls()).collect();
-        urls.iter().filter(|url| !own.contains(url)).cloned().collect()
+        urls.keys().filter(|url| !own.contains(url)).cloned().collect()
     }
 
     fn retain(&mut self, is_wanted: impl Fn(&String) -> bool) {

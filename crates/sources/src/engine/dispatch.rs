@@ -32,7 +32,6 @@ impl Source {
 
 async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     let visit = &mut visitor;
-    let is_seed = entry == Entry::SEED;
     match (entry.role, entry.url) {
         (Role::Link(descent), Some(url)) => page::linked(visit, &url, descent).await,
         (Role::Listed { hosts, lastmod }, Some(url)) => sitemap::listed(visit, url, &hosts, lastmod.as_deref()).await,
@@ -41,7 +40,7 @@ async fn understand(mut visitor: Visitor, entry: Entry) -> Step {
     visit.drop_erased();
     expiry::apply(visit);
     let mut step = *visitor.step;
-    step.landing = if is_seed { claimed_landing(&visitor.source, &mut step) } else { None };
+    step.landing = if visitor.is_seed { claimed_landing(&visitor.source, &mut step) } else { None };
     // A ticket's subject or an entry's attribute is published without passing through a converter.
     for (_, stated) in
         step.documents.iter_mut().flat_map(|document| &mut document.metadata).filter(|(key, _)| !key.ends_with("path"))

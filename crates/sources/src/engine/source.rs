@@ -103,6 +103,11 @@ impl Source {
         &self.profile
     }
 
+    /// Whether its globs let a document at `url` in.
+    pub fn admits(&self, url: &str) -> bool {
+        self.filter.admits_either_spelling(url)
+    }
+
     /// The most entries that a walk admits, so that a farm of links cannot fill memory.
     pub fn entry_limit(&self) -> usize {
         (self.seed.max_pages as usize).saturating_mul(10).max(100_000)

@@ -169,6 +169,8 @@ pub struct Step {
     pub(crate) pairs: Vec<Arc<PagePair>>,
     /// For the review too: the documents of the previous run that were refused to us.
     pub(crate) refused: Vec<String>,
+    /// A request of this run got a good answer for it. What an unchanged `lastmod` spares says nothing of the host.
+    pub(crate) is_served_tonight: bool,
     /// What a rule left out, if the context notes that.
     pub(crate) omitted: Vec<(String, Exclusion)>,
     /// Where a labelled seed's redirects end. Until the visit is over, where those of any listed page did.
@@ -244,7 +246,7 @@ pub enum Exclusion {
 
 impl Exclusion {
     /// What the removal of a document is put down to.
-    pub(crate) fn cause(&self) -> Cause {
+    pub fn cause(&self) -> Cause {
         match self {
             Self::Robots => Cause::Robots,
             Self::Depth(_) => Cause::Limit,

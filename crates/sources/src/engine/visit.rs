@@ -62,6 +62,9 @@ pub struct Visit {
     entry: Entry,
     understand: Understand,
     has_panicked: bool,
+    /// What it waits for is a robots.txt, which a host may serve while it refuses all else.
+    awaits_robots_txt: bool,
+    is_served_tonight: bool,
     /// None until it begins.
     work: Option<(Mailbox, Work)>,
 }
@@ -71,7 +74,15 @@ type Understand = fn(Visitor, Entry) -> Work;
 
 impl Visit {
     pub(crate) fn new(source: Arc<Source>, entry: Entry, understand: Understand) -> Self {
-        Self { source, entry, understand, has_panicked: false, work: None }
+        Self {
+            source,
+            entry,
+            understand,
+            has_panicked: false,
+            awaits_robots_txt: false,
+            is_served_tonight: false,
+            work: None,
+        }
     }
 
     /// Its step without the work, if another seed's visit has given the same. Links among `admitted` are left out.
@@ -85,17 +96,24 @@ impl Visit {
     pub fn advance(&mut self, supply: Option<Supply>) -> Turn {
         let (mailbox, work) = self.work.get_or_insert_with(|| {
             let mailbox = Mailbox::default();
-            let visitor = Visitor::new(&self.source, &mailbox, self.has_panicked);
+            let visitor = Visitor::new(&self.source, self.entry == Entry::SEED, &mailbox, self.has_panicked);
             (mailbox, (self.understand)(visitor, self.entry.clone()))
         });
+        if let Some(Supply::Answer(answer)) = &supply {
+            self.is_served_tonight |= !answer.is_reused && answer.error.is_none() && !self.awaits_robots_txt;
+        }
         mailbox.with(|exchange| exchange.supply = supply);
         let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
         match (polled, mailbox.with(|exchange| exchange.need.take())) {
             (Ok(Poll::Ready(mut step)), _) => {
+                step.is_served_tonight = self.is_served_tonight;
                 self.source.context.overlaps.remember(&self.source.seed, &self.entry, &mut step);
                 Turn::Done(Box::new(step))
             }
-            (Ok(Poll::Pending), Some(need)) => Turn::Needs(need),
+            (Ok(Poll::Pending), Some(need)) => {
+                self.awaits_robots_txt = matches!(&need, Need::Answer(request) if request.is_robots_txt);
+                Turn::Needs(need)
+            }
             _ if !self.has_panicked => {
                 self.has_panicked = true;
                 self.work = None;
@@ -116,13 +134,14 @@ impl Visit {
 pub(crate) struct Visitor {
     pub(crate) source: Arc<Source>,
     pub(crate) step: Box<Step>,
+    pub(crate) is_seed: bool,
     mailbox: Mailbox,
     has_panicked: bool,
 }
 
 impl Visitor {
-    fn new(source: &Arc<Source>, mailbox: &Mailbox, has_panicked: bool) -> Self {
-        Self { source: Arc::clone(source), step: Box::default(), mailbox: mailbox.clone(), has_panicked }
+    fn new(source: &Arc<Source>, is_seed: bool, mailbox: &Mailbox, has_panicked: bool) -> Self {
+        Self { source: Arc::clone(source), step: Box::default(), is_seed, mailbox: mailbox.clone(), has_panicked }
     }
 
     pub(crate) async fn answer(&self, mut request: Box<Request>) -> Arc<Answer> {

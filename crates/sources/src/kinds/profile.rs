@@ -1,6 +1,6 @@
 //! What the rest of pgtrawl may know of a seed without knowing its kind.
 
-use pgtrawl_model::{Lane, Seed, WebUrl};
+use pgtrawl_model::{Labels, Lane, Seed, WebUrl};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -19,6 +19,8 @@ pub struct Profile {
     pub is_single_page: bool,
     /// Its documents are web pages, which other sources can reach too. So its labels go by address.
     pub gives_web_pages: bool,
+    /// What its restricted documents get beside its labels. Without them, those are left out.
+    pub restricted_labels: Option<Labels>,
     /// The label of all its requests.
     pub(crate) shard: Option<&'static str>,
     /// A cap on all its requests, beside those of their hosts.

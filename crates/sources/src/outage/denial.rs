@@ -30,20 +30,25 @@ pub(crate) struct Tallies(HashMap<Arc<str>, Tally>);
 #[derive(Default)]
 struct Tally {
     served: usize,
+    is_served_tonight: bool,
     refused: BTreeSet<String>,
 }
 
 impl Tallies {
     pub(crate) fn add(&mut self, source: &Arc<str>, step: &mut Step) {
         let tally = self.0.entry(Arc::clone(source)).or_default();
-        tally.served += if step.failures.is_empty() { step.documents.len() } else { 0 };
+        if step.failures.is_empty() {
+            tally.served += step.documents.len();
+            tally.is_served_tonight |= step.is_served_tonight;
+        }
         tally.refused.extend(step.refused.drain(..));
     }
 
     /// A source that serves nothing has an outage, and its pages get no ruling. Of two sources, the warier decides.
     pub(crate) fn rulings(&self) -> HashMap<&str, Extent> {
         let mut rulings = HashMap::<&str, Extent>::new();
-        for Tally { served, refused } in self.0.values().filter(|tally| tally.served > 0) {
+        for Tally { served, refused, .. } in self.0.values().filter(|tally| tally.served > 0 && tally.is_served_tonight)
+        {
             let is_many = refused.len() > FEW && refused.len() * ONE_IN > served + refused.len();
             let extent = if is_many { Extent::Many } else { Extent::Few };
             for url in refused {

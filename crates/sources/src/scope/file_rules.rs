@@ -8,8 +8,7 @@ impl Visitor {
     /// A glob may spell a name as it is or as it is escaped.
     pub(crate) fn admits_file(&mut self, url: &str) -> bool {
         let filter = &self.source.filter;
-        let is_admitted =
-            filter.is_empty() || (!self.excludes_file(url) && (filter.admits(url) || filter.admits(&unescape(url))));
+        let is_admitted = filter.is_empty() || filter.admits_either_spelling(url);
         if !is_admitted {
             self.exclude_file(url, Exclusion::Glob);
         }

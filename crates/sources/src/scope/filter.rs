@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use globset::{Glob, GlobBuilder, GlobSet};
 use pgtrawl_model::WebUrl;
 
+use crate::files::unescape;
+
 /// A glob that does not parse.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}; a glob looks like '*/docs/*' or '*.pdf'")]
@@ -52,6 +54,12 @@ impl Filter {
 
     pub(crate) fn admits(&self, url: &str) -> bool {
         self.include.as_ref().is_none_or(|globs| matches(globs, url)) && !self.excludes(url)
+    }
+
+    /// A glob may spell a name as it is on disk, or as it is in its URL.
+    pub(crate) fn admits_either_spelling(&self, url: &str) -> bool {
+        let name = unescape(url);
+        !self.excludes(url) && !self.excludes(&name) && (self.admits(url) || self.admits(&name))
     }
 
     pub(crate) fn excludes(&self, url: &str) -> bool {

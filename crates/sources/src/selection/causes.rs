@@ -13,7 +13,7 @@ pub struct Causes {
     missing: HashSet<String>,
     round: u32,
     seen: HashMap<String, Removal>,
-    emptied: HashSet<String>,
+    accidental: HashSet<String>,
 }
 
 impl Causes {
@@ -35,7 +35,8 @@ impl Causes {
                 }
                 Note::RedirectsTo(to) => self.note(url, Cause::Moved, || format!("it redirects to {to}")),
                 Note::Excluded(rule) => {
-                    self.emptied.extend((*rule == Exclusion::File(Skip::Empty)).then(|| url.clone()));
+                    let is_accidental = *rule == Exclusion::File(Skip::Empty) || rule.is_of_a_link();
+                    self.accidental.extend(is_accidental.then(|| url.clone()));
                     self.note(url, rule.cause(), || rule.to_string());
                 }
                 Note::Requested => {}
@@ -64,9 +65,10 @@ impl Causes {
         withheld.map(Removal::from).or_else(|| self.seen.get(url).cloned())
     }
 
-    /// Whether it is a file that has become empty, as after a copy onto a full disk.
-    pub fn is_emptied(&self, url: &str) -> bool {
-        self.emptied.contains(url)
+    /// Whether an outage could be why a rule now keeps it out. A copy onto a full disk leaves an empty file. And when a
+    /// sitemap loses a page, the links that are left may be ones that the crawl does not follow.
+    pub fn may_be_accident(&self, url: &str) -> bool {
+        self.accidental.contains(url)
     }
 
     fn note(&mut self, url: &str, cause: Cause, evidence: impl FnOnce() -> String) {

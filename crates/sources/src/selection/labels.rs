@@ -47,6 +47,10 @@ impl Labeller {
                     .for_each(|url| claim(&mut self.pages, page_of(url), position));
             }
             Some(own) => {
+                // A line that names a folder keeps it, wherever its first page leads.
+                if own.path().ends_with('/') {
+                    claim(&mut self.folders, format!("{}{}", own.site(), unescape(own.path())), position);
+                }
                 let landing = landing.unwrap_or(&own);
                 let wider = Bounds::new(Scope::Path, &own, landing);
                 for folder in [wider.folder(), Bounds::new(Scope::Path, landing, landing).folder()] {
@@ -112,12 +116,7 @@ impl Labeller {
         let path =
             page.as_ref().map_or_else(|| url.clone(), |page| format!("{}{}/", page.site(), unescape(page.path())));
         let may_claim = |seed: &usize| document.source != SourceKind::Sso || self.claimants[seed].is_signed_in;
-        let admits = |seed: &usize| {
-            let filter = &self.claimants[seed].filter;
-            !filter.excludes(&unescape(url))
-                && !filter.excludes(url)
-                && (filter.admits(url) || filter.admits(&unescape(url)))
-        };
+        let admits = |seed: &usize| self.claimants[seed].filter.admits_either_spelling(url);
         let as_page = page
             .and_then(|page| self.pages.get(&page_of(&page)))
             .map(|seeds| seeds.iter().copied().filter(may_claim).collect());

@@ -3,7 +3,8 @@ create or replace function missing_documents(p_run int, p_left_out uuid[]) retur
 set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
     select coalesce(json_agg(json_build_object('url', d.url, 'sha256', encode(d.sha256, 'hex'), 'bytes', d.bytes,
                                                'content_type', d.content_type, 'seed', s.place,
-                                               'repo_path', d.metadata ->> 'repo_path')), '[]')
+                                               'repo_path', d.metadata ->> 'repo_path',
+                                               'is_restricted', d.metadata ->> 'restricted' is not null)), '[]')
     from runs r,
          lateral (select key from document_versions v
                   where corpus = r.corpus and until = r.no and not exists (select from document_at(r.corpus, r.no, v.key))

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use pgtrawl_model::{
-    Answer, BasePage, Coverage, Earlier, FailureKind, FetchError, Key, Links, Recall, Recorded, Reply, Request,
+    Answer, BasePage, Coverage, Document, Earlier, FailureKind, FetchError, Key, Links, Recall, Recorded, Reply,
+    Request,
 };
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
@@ -93,10 +94,19 @@ impl Store {
         Ok(keys_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
     }
 
+    /// The keys of those among them that failed, or for which an older reply stood in.
+    pub async fn failed_page_keys(&self, run: RunNo) -> Result<Vec<Key>, StoreError> {
+        let sql = "select coalesce(string_agg(uuid_send(key), ''), '') from pgtrawl.page_versions
+                   where corpus = (select corpus from pgtrawl.runs where no = $1)
+                     and since <= $1 and (until is null or until > $1) and error is not null";
+        Ok(keys_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
+    }
+
     async fn documents_of_seed(&self, run: Option<RunNo>, seed: &str, key: Key) -> Result<BasePage, StoreError> {
         let sql =
-            "select array(select url from pgtrawl.documents_of($1) where seed = $2 and not is_left_out order by url)";
-        let listed = self.value(sql, &[&run.map(|run| run.0), &seed]).await?;
+            "select coalesce(json_object_agg(url, metadata ->> $3 is not null), '{}') from pgtrawl.documents_of($1)
+                   where seed = $2 and not is_left_out";
+        let listed = self.parsed(sql, &[&run.map(|run| run.0), &seed, &Document::RESTRICTED]).await?;
         let answer = Arc::new(Reply { status: 200, listed, ..Reply::default() }.into());
         Ok(BasePage { key, answer, lastmod: None, current_at: None })
     }
@@ -106,7 +116,7 @@ impl Store {
 pub(super) fn base_in(row: &Row) -> Result<Option<Arc<Answer>>, StoreError> {
     let unchanged = |answer: Answer| {
         let earlier = if answer.reply.is_some() { Earlier::Same } else { Earlier::Unknown };
-        Arc::new(Answer { earlier, ..answer })
+        Arc::new(Answer { earlier, is_reused: true, ..answer })
     };
     Ok(version_at(row, PAGE_COLUMNS)?.map(unchanged))
 }
@@ -115,7 +125,7 @@ pub(super) fn base_in(row: &Row) -> Result<Option<Arc<Answer>>, StoreError> {
 pub(super) fn own_in(row: &Row, base: Option<&Arc<Answer>>, url: &str) -> Result<Arc<Answer>, StoreError> {
     let Some(own) = version_at(row, 0)? else {
         let lost = || StoreError::DamagedAnswer { url: url.to_owned(), cause: "its page is missing".to_owned() };
-        return base.cloned().ok_or_else(lost);
+        return base.map(|base| Arc::new(Answer { is_reused: false, ..Answer::clone(base) })).ok_or_else(lost);
     };
     let earlier = Earlier::of(own.reply.as_ref(), base.and_then(|base| base.reply.as_ref()));
     Ok(Arc::new(Answer { earlier, ..own }))
@@ -133,5 +143,5 @@ fn version_at(row: &Row, first: usize) -> Result<Option<Answer>, StoreError> {
     let reply = reply.transpose().map_err(|error| damaged(&error))?;
     let links = Links::from_bytes(row.try_get::<_, Option<Vec<u8>>>(first + 6)?.unwrap_or_default());
     let links = links.map_err(|error| damaged(&error))?;
-    Ok(Some(Answer { reply: reply.map(|reply| Reply { links, ..reply }), error, earlier: Earlier::Unknown }))
+    Ok(Some(Answer { reply: reply.map(|reply| Reply { links, ..reply }), error, ..Answer::default() }))
 }

@@ -1,5 +1,7 @@
 //! What judging a night reads and writes: the documents that went missing, the clocks, and the corpus that results.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use pgtrawl_model::{BodyRef, Cause, Clock, Document, History, Key, LeftOut, Removal, Request, Seed, Subject};
 use serde::{Deserialize, Serialize};
@@ -21,6 +23,7 @@ pub struct Missing {
     pub seed: usize,
     /// Where it is a file of a repository.
     pub repo_path: Option<String>,
+    pub is_restricted: bool,
 }
 
 /// What becomes of a verified set.
@@ -121,11 +124,11 @@ impl Store {
         self.value(sql, &[&run.corpus, &run.no.0, &run.previous.map(|run| run.0)]).await
     }
 
-    /// The URLs of the documents that stay because their source is suspect.
-    pub async fn kept_documents(&self, run: RunNo) -> Result<Vec<String>, StoreError> {
-        let sql =
-            "select array(select name from pgtrawl.clocks where run = $1 and not is_inherited and subject = 'kept')";
-        self.value(sql, &[&run.0]).await
+    /// The URLs of the documents that stay though no walk gave them. True if their source is suspect, false if it failed.
+    pub async fn kept_documents(&self, run: RunNo) -> Result<HashMap<String, bool>, StoreError> {
+        let sql = "select coalesce(json_object_agg(name, suspect_since is not null), '{}') from pgtrawl.clocks
+                   where run = $1 and not is_inherited and subject = 'kept'";
+        self.parsed(sql, &[&run.0]).await
     }
 
     /// Each seed that a run's documents came from, by position, with their number.

@@ -310,6 +310,11 @@ impl Store {
         self.value("select pgtrawl.end_run($1, $2, $3)", &[&run.0, &state.to_string(), &reason]).await
     }
 
+    /// Does nothing to a run that has ended.
+    pub async fn cancel_run(&self, run: RunNo) -> Result<(), StoreError> {
+        self.rows("select pgtrawl.cancel_run($1)", &[&run.0]).await.map(drop)
+    }
+
     /// Ends a run as failed. False if it had ended.
     pub async fn fail_run(&self, run: RunNo, failure: RunFailure, reason: &str) -> Result<bool, StoreError> {
         self.value("select pgtrawl.end_run($1, 'failed', $2, $3)", &[&run.0, &reason, &failure.to_string()]).await

@@ -67,6 +67,9 @@ fn status(explanation: &Explanation) -> String {
             format!("It was kept out: its seed reached the page limit of {max_pages} first; raise --max-pages.")
         }
         UrlStatus::Excluded { rule } => format!("It was kept out: {rule}."),
+        UrlStatus::Unlinked if explanation.stale.as_ref().is_some_and(|clock| clock.subject == Subject::Kept) => {
+            "Its source did not give it in this run.".to_owned()
+        }
         UrlStatus::Unlinked if !explanation.complete => "Nothing that has been fetched so far links to it.".to_owned(),
         UrlStatus::Unlinked if explanation.limited => {
             "Nothing links to it among the pages within --max-pages, which a seed reached.".to_owned()
@@ -89,8 +92,8 @@ fn stale(clock: &Clock) -> String {
         Some(until) if clock.suspect_since.is_some() => {
             format!("{kept}This has lasted since {since}, and is believed from {until}.")
         }
-        Some(until) => format!("It has failed since {since}, and --max-stale ends its copy at {until}."),
-        None => format!("It has failed since {since}."),
+        Some(until) => format!("{kept}It has failed since {since}, and --max-stale ends its copy at {until}."),
+        None => format!("{kept}It has failed since {since}."),
     }
 }
 

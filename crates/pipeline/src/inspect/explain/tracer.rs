@@ -59,7 +59,7 @@ impl Tracer {
         }
         let url = if is_seed { &seed.name } else { entry.url() };
         let profile = profile_of(seed);
-        let served = step.documents.first().filter(|_| profile.leads_by != Lead::Files);
+        let served = step.documents.first().filter(|_| profile.gives_web_pages);
         let landing = served.map(|document| &document.url).filter(|landing| !url.ends_with(*landing)).cloned();
         let here = self.places.len();
         self.places.push(Place { url: url.to_owned(), landing, parent: self.parents.get(&entry.id()).copied() });

@@ -162,7 +162,7 @@ async fn earlier_entries(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
     let mut request = visit.source.request(seed, FetchKind::Anonymous);
     request.recall = Some(Recall::Documents(visit.source.seed.name.clone()));
     let answer = visit.answer(request).await;
-    answer.reply.iter().flat_map(|reply| &reply.listed).filter_map(|url| WebUrl::parse(url).ok()).collect()
+    answer.reply.iter().flat_map(|reply| reply.listed.keys()).filter_map(|url| WebUrl::parse(url).ok()).collect()
 }
 
 fn check_count(count: usize, bounds: &SitemapBounds, foreign: Option<WebUrl>) -> Result<(), String> {

@@ -8,6 +8,7 @@ use crate::files::unescape;
 use crate::http::trail::{End, Trail};
 use crate::outage::evidence::Evidence;
 use crate::outage::review::{MIN_OWN_CHARS, PagePair, Suspects, Version};
+use crate::scope::bounds::Bounds;
 
 pub(super) struct Comparison<'a> {
     pub(super) trail: &'a Trail,
@@ -17,6 +18,8 @@ pub(super) struct Comparison<'a> {
     pub(super) reply: Option<&'a Reply>,
     /// Last night's document, if it differs from tonight's answer.
     pub(super) earlier: Option<(&'a WebUrl, &'a Reply)>,
+    /// For a labelled seed's first page, what its labels covered last night. They go where the page leads.
+    pub(super) claim: Option<Bounds>,
 }
 
 /// Where a page's new redirects end.
@@ -75,7 +78,9 @@ impl<'a> Comparison<'a> {
 
     fn out_of_scope(&self, redirect: Option<Redirect<'_>>) -> Option<Evidence> {
         let to = redirect.filter(|redirect| redirect.is_temporary)?.to;
-        let is_out = to.site() != self.earlier?.0.site() || matches!(self.trail.end, End::Excluded(..));
+        let is_out = to.site() != self.earlier?.0.site()
+            || matches!(self.trail.end, End::Excluded(..))
+            || self.claim.as_ref().is_some_and(|claim| !claim.is_in_folder(to));
         is_out.then(|| Evidence::RedirectOutOfScope(to.without_query().to_owned()))
     }
 

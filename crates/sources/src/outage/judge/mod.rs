@@ -7,13 +7,14 @@ mod compare;
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Earlier, FailureKind, FetchKind, Flaw, Links, Reply, Subject, WebUrl, Wiki};
+use pgtrawl_model::{Earlier, FailureKind, FetchKind, Flaw, Links, Reply, Scope, Subject, WebUrl, Wiki};
 
 use crate::engine::visit::Visitor;
 use crate::http::sign_in::leads_to_login;
 use crate::http::trail::{End, Trail, recall};
 use crate::outage::evidence::{Evidence, Verdict, is_refusal};
 use crate::reading::{PageHeaders, read_page};
+use crate::scope::bounds::Bounds;
 use compare::Comparison;
 
 pub(crate) struct Judgement {
@@ -137,7 +138,11 @@ async fn suspicion(
         None => None,
     };
     let earlier = earlier.filter(|(earlier, _)| earlier.body.is_some() && is_good(earlier, is_page));
-    let comparison = Comparison { trail, from, reply, earlier: earlier.as_ref().map(|(reply, url)| (url, &**reply)) };
+    let earlier = earlier.as_ref().map(|(reply, url)| (url, &**reply));
+    let claims = visit.is_seed && is_page && !visit.source.seed.text.labels.is_empty();
+    let way = trail.hops.first().zip(earlier).filter(|_| claims);
+    let claim = way.map(|((start, _), (landing, _))| Bounds::new(Scope::Path, start, landing));
+    let comparison = Comparison { trail, from, reply, earlier, claim };
     let (url, evidence) = comparison.evidence(&context.suspects, is_page, &mut visit.step.pairs)?;
     visit.stays_suspect(url.as_str(), &evidence.to_string()).then(|| (url.clone(), evidence))
 }
