@@ -708,6 +708,7 @@ function begin_planning(p_token bigint, p_run integer) returns bigint;
 function begin_round(p_token bigint, p_run integer) returns void;
 function begin_tick(p_corpus text, p_tick uuid) returns json;
 function call_status(p_id uuid) returns json;
+function cancel_run(p_run integer) returns void;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
 function change_counts(p_run integer, p_base integer) returns json;
 function changed_keys(p_corpus text, p_one integer, p_other integer) returns SETOF uuid;
