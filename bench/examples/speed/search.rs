@@ -17,16 +17,15 @@ pub(crate) fn all(bench: &Bench) {
     queries(bench);
 }
 
+/// The two take turns, so that a slow spell of the machine falls on both.
 fn first_night(bench: &Bench) {
-    table("python3.11-doc, CPU s with Postgres, median of 3", &["`--chunks`", "`--search`", "Added"]);
+    table("python3.11-doc, CPU s with Postgres, median of 5", &["`--chunks`", "`--search`", "Added"]);
     let site = REAL_SITES[0].pages().serve(0);
-    let [chunks, search] = ["--chunks", "--search"].map(|flag| {
-        median((0..3).map(|_| {
-            let cost = bench.pgtrawl(&bench.sandbox(), &format!("ingest {} {flag}", site.url(REAL_SITES[0].start)));
-            cost.cpu()
-        }))
-    });
-    println!("| {chunks:.2} | {search:.2} | {:.0}% |", 100.0 * (search / chunks - 1.0));
+    let cpu = |flag| bench.pgtrawl(&bench.sandbox(), &format!("ingest {} {flag}", site.url(REAL_SITES[0].start))).cpu();
+    let turns: Vec<[f64; 2]> = (0..5).map(|_| ["--chunks", "--search"].map(cpu)).collect();
+    let [chunks, search] = [0, 1].map(|at| median(turns.iter().map(|turn| turn[at])));
+    let added = median(turns.iter().map(|[chunks, search]| search / chunks - 1.0));
+    println!("| {chunks:.2} | {search:.2} | {:.0}% |", 100.0 * added);
 }
 
 fn few_changes(bench: &Bench) {
