@@ -79,9 +79,10 @@ fn tree(html: &str, selectors: &Selectors) -> Result<Tree, Unconvertible> {
     if html.len() > MAX_PAGE_BYTES {
         return Err(Unconvertible::Oversized);
     }
-    let page = parse::parse(html);
-    let marks = Marks::new(&page, selectors).map_err(|error| Unconvertible::BadSelector(error.to_string()))?;
-    Ok(flatten::flatten(&page, &marks))
+    let mut copier = flatten::Copier::new();
+    let mut outcome = Ok(());
+    parse::parse(html, &mut |part| outcome = Marks::new(&part.page, selectors).map(|marks| copier.copy(&part, &marks)));
+    outcome.map(|()| copier.finish()).map_err(|error| Unconvertible::BadSelector(error.to_string()))
 }
 
 fn title(page: Node, view: &View, statements: &Statements) -> String {

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use ego_tree::NodeId;
 use ego_tree::iter::Edge;
+use scraper::Node;
 use scraper::node::Element;
-use scraper::{Html, Node};
 
 use super::kind::Kind;
+use super::parse::Part;
 use super::selector::Marks;
 use super::tree::Tree;
 
@@ -24,36 +25,48 @@ const MAX_VALUE_BYTES: usize = 4096;
 /// NUL, which Postgres does not store, and the hints for line breaking that would split a word in a search.
 const INVISIBLE: [char; 5] = ['\0', '\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
 
-pub(crate) fn flatten(page: &Html, marks: &Marks) -> Tree {
-    let mut copier = Copier { tree: Tree::new(), open: Vec::new() };
-    for edge in page.tree.root().traverse() {
-        match edge {
-            Edge::Open(node) => match node.value() {
-                Node::Element(element) => copier.open_element(node.id(), element, marks),
-                Node::Text(text)
-                    if !node.parent().and_then(|parent| parent.value().as_element()).is_some_and(shows_no_text) =>
-                {
-                    copier.text(text);
-                }
-                Node::Comment(comment) => copier.comment(comment),
-                _ => {}
-            },
-            Edge::Close(node) if node.value().is_element() => copier.close_element(node.id()),
-            Edge::Close(_) => {}
-        }
-    }
-    copier.close_from(0);
-    copier.tree.close(0);
-    copier.tree
-}
-
-struct Copier {
+pub(crate) struct Copier {
     tree: Tree,
     /// Each open element's index in the tree, and its id in the DOM unless it is a placeholder.
     open: Vec<(u32, Option<NodeId>)>,
 }
 
 impl Copier {
+    pub(crate) fn new() -> Self {
+        Self { tree: Tree::new(), open: Vec::new() }
+    }
+
+    pub(crate) fn copy(&mut self, Part { page, reopened, cut }: &Part, marks: &Marks) {
+        for (_, id) in &mut self.open {
+            *id = reopened.iter().find(|(earlier, _)| Some(*earlier) == *id).map(|(_, own)| *own);
+        }
+        let last_copied = reopened.last().map(|(_, id)| *id);
+        for edge in page.tree.root().traverse() {
+            match edge {
+                Edge::Open(node) if Some(node.id()) <= last_copied => {}
+                Edge::Open(node) => match node.value() {
+                    Node::Element(element) => self.open_element(node.id(), element, marks),
+                    Node::Text(text)
+                        if !node.parent().and_then(|parent| parent.value().as_element()).is_some_and(shows_no_text) =>
+                    {
+                        self.text(text);
+                    }
+                    Node::Comment(comment) => self.comment(comment),
+                    _ => {}
+                },
+                Edge::Close(node) if Some(node.id()) == *cut => return,
+                Edge::Close(node) if node.value().is_element() => self.close_element(node.id()),
+                Edge::Close(_) => {}
+            }
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Tree {
+        self.close_from(0);
+        self.tree.close(0);
+        self.tree
+    }
+
     fn open_element(&mut self, id: NodeId, element: &Element, marks: &Marks) {
         self.close_from(MAX_DEPTH);
         let scrambled = attribute(element, "data-cfemail").and_then(unscramble);

@@ -38,3 +38,15 @@ fn a_selector_that_cannot_be_used_is_refused_by_name() {
         assert!(matches!(converted(&[], &[css]), Err(Unconvertible::BadSelector(_))));
     }
 }
+
+#[test]
+fn a_huge_page_is_read_in_parts_that_leave_no_seam() {
+    const ROWS: usize = 35_000;
+    let rows: String = (0..ROWS).map(|row| format!("<tr><td>{row}<td>x<td class=note>y")).collect();
+    let html = format!("<p>Menu<div id=data><table><tr><th>N<th>X{rows}</table><p>End</div><p>Footer");
+    let selectors = Selectors { select: vec!["#data".to_owned()], remove: vec!["#data .note".to_owned()] };
+    let markdown = convert(&html, URL, &selectors).unwrap().markdown;
+    let rows = markdown.lines().skip_while(|line| !line.starts_with("| 0 |")).take_while(|line| !line.is_empty());
+    assert!(rows.map(|line| line.trim_end_matches([' ', '|'])).eq((0..ROWS).map(|row| format!("| {row} | x"))));
+    assert!(markdown.trim_end().ends_with("\nEnd") && !markdown.contains("Menu"));
+}
