@@ -88,18 +88,19 @@ impl Store {
 
     /// The keys of all pages that counted in a published run.
     pub async fn page_keys(&self, run: RunNo) -> Result<Vec<Key>, StoreError> {
-        let sql = "select coalesce(string_agg(uuid_send(key), ''), '') from pgtrawl.page_versions
-                   where corpus = (select corpus from pgtrawl.runs where no = $1)
-                     and since <= $1 and (until is null or until > $1)";
-        Ok(keys_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
+        self.keys_of_pages(run, false).await
     }
 
     /// The keys of those among them that failed, or for which an older reply stood in.
     pub async fn failed_page_keys(&self, run: RunNo) -> Result<Vec<Key>, StoreError> {
+        self.keys_of_pages(run, true).await
+    }
+
+    async fn keys_of_pages(&self, run: RunNo, only_failed: bool) -> Result<Vec<Key>, StoreError> {
         let sql = "select coalesce(string_agg(uuid_send(key), ''), '') from pgtrawl.page_versions
                    where corpus = (select corpus from pgtrawl.runs where no = $1)
-                     and since <= $1 and (until is null or until > $1) and error is not null";
-        Ok(keys_in(&self.value::<Vec<u8>>(sql, &[&run.0]).await?).collect())
+                     and since <= $1 and (until is null or until > $1) and (not $2 or error is not null)";
+        Ok(keys_in(&self.value::<Vec<u8>>(sql, &[&run.0, &only_failed]).await?).collect())
     }
 
     async fn documents_of_seed(&self, run: Option<RunNo>, seed: &str, key: Key) -> Result<BasePage, StoreError> {
