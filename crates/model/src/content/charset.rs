@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::mem::decode_latin1;
 use encoding_rs::{Encoding, UTF_8};
+use memchr::{memchr, memchr2, memmem};
 
 use crate::Media;
 
@@ -41,25 +42,29 @@ fn declared_in_markup(body: &[u8], content_type: &str) -> Option<&'static Encodi
     if !matches!(Media::of(content_type), Media::Html | Media::Xml) {
         return None;
     }
-    let head = decode_latin1(&body[..body.len().min(PRESCAN_BYTES)]).to_ascii_lowercase();
-    if !head.contains("charset") && !head.contains("encoding") {
-        return None;
-    }
-    let uncommented = head.split("<!--").enumerate().map(|(n, part)| match n {
-        0 => part,
-        _ => part.split_once("-->").map_or("", |(_, rest)| rest),
-    });
-    let declared = uncommented.flat_map(|part| part.split('<')).find_map(|tag| {
-        let tag = tag.split('>').next()?;
-        match tag.split(|c: char| c.is_ascii_whitespace() || c == '/').next()? {
-            "meta" if tag.contains("content=") && !tag.contains("content-type") => None,
-            "meta" => label_after(tag, "charset"),
-            "?xml" => label_after(tag, "encoding"),
-            _ => None,
+    let mut rest = &body[..body.len().min(PRESCAN_BYTES)];
+    let declared = loop {
+        rest = &rest[memchr(b'<', rest)? + 1..];
+        if rest.starts_with(b"!--") {
+            rest = &rest[memmem::find(&rest[3..], b"-->")? + 3..];
+        } else if matches!(rest.first(), Some(b'm' | b'M' | b'?'))
+            && let Some(declared) = declared_in_tag(&rest[..memchr2(b'<', b'>', rest).unwrap_or(rest.len())])
+        {
+            break declared;
         }
-    })?;
+    };
     // Markup that could be read as ASCII is not UTF-16, whatever it says.
     Some(declared.output_encoding())
+}
+
+fn declared_in_tag(tag: &[u8]) -> Option<&'static Encoding> {
+    let tag = decode_latin1(tag).to_ascii_lowercase();
+    match tag.split(|c: char| c.is_ascii_whitespace() || c == '/').next()? {
+        "meta" if tag.contains("content=") && !tag.contains("content-type") => None,
+        "meta" => label_after(&tag, "charset"),
+        "?xml" => label_after(&tag, "encoding"),
+        _ => None,
+    }
 }
 
 fn label_after(text: &str, name: &str) -> Option<&'static Encoding> {

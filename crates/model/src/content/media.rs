@@ -114,7 +114,8 @@ pub fn is_mime_message(body: &[u8]) -> bool {
 /// Whether a URL's path plainly names an image, media, a font, a style sheet, a script or an archive.
 pub fn names_an_asset(path: &str) -> bool {
     let own = path_extension(path);
-    !own.is_empty() && ASSET_EXTENSIONS.contains(&&*own)
+    // Most links need no search.
+    !matches!(&*own, "" | "html") && ASSET_EXTENSIONS.contains(&&*own)
 }
 
 /// Whether a path's extension is that of a format which has a converter, unlike plain text.

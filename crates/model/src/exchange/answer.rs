@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exchange::body::{compress, decompress};
+use crate::exchange::body::{compress_links, decompress};
 use crate::{BodyRef, Digest, FetchError, Reading, WebUrl};
 
 /// The recorded outcome of a request. With both a reply and an error, the reply is an earlier run's, as a fallback.
@@ -124,7 +124,7 @@ pub struct CorruptLinks;
 impl Links {
     pub fn pack(urls: &[WebUrl]) -> Self {
         let lines: Vec<&str> = urls.iter().map(WebUrl::as_str).collect();
-        Self(if lines.is_empty() { Vec::new() } else { compress(lines.join("\n").as_bytes()) })
+        Self(if lines.is_empty() { Vec::new() } else { compress_links(lines.join("\n").as_bytes()) })
     }
 
     /// Takes back what [`Links::as_bytes`] gave. Reading damage as no links would remove all that they led to.
@@ -137,7 +137,21 @@ impl Links {
     }
 
     pub fn unpack(&self) -> Vec<WebUrl> {
-        lines_of(&self.0).expect("links are checked when they are read").lines().map(WebUrl::recorded).collect()
+        self.unpack_where(|_| true).into_iter().map(|(_, link)| link).collect()
+    }
+
+    /// Each with its place among all.
+    pub fn unpack_where(&self, mut is_wanted: impl FnMut(&str) -> bool) -> Vec<(u32, WebUrl)> {
+        let lines = self.lines();
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', lines.as_bytes()).chain((!lines.is_empty()).then_some(lines.len()));
+        let links = (0..).zip(ends.map(|end| &lines[std::mem::replace(&mut start, end + 1)..end]));
+        links.filter(|(_, link)| is_wanted(link)).map(|(place, link)| (place, WebUrl::recorded(link))).collect()
+    }
+
+    /// One URL on each line.
+    pub fn lines(&self) -> String {
+        lines_of(&self.0).expect("links are checked when they are read")
     }
 }
 

@@ -7,16 +7,24 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-/// Level 3 saves a twentieth more space for a third more CPU.
-const ZSTD_LEVEL: i32 = 1;
-/// Passing over shorter matches costs a fiftieth of the space, and saves up to a third of the CPU on prose.
-const SHORTEST_MATCH: u32 = 7;
+/// Level 1, but for two shortcuts. Passing over short matches and looking at fewer places costs a tenth of the space, and
+/// saves nearly half of the CPU.
+const FOR_BODIES: [CParameter; 4] = [
+    CParameter::CompressionLevel(1),
+    CParameter::MinMatch(7),
+    CParameter::TargetLength(4),
+    CParameter::LiteralCompressionMode(ParamSwitch::Enable),
+];
+/// Links are short and are read by every walk, so setting up Huffman codes would be most of their cost. They have no hash of
+/// their own to show damage.
+const FOR_LINKS: [CParameter; 2] = [CParameter::CompressionLevel(-1), CParameter::ChecksumFlag(true)];
 
 thread_local! {
     // Setting up a context costs more than compressing a small page.
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(compressor().expect("the settings are valid"));
+    static BODY_COMPRESSOR: RefCell<Compressor<'static>> = compressor(&FOR_BODIES);
+    static LINK_COMPRESSOR: RefCell<Compressor<'static>> = compressor(&FOR_LINKS);
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::new(Decompressor::default());
 }
 
@@ -32,7 +40,9 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
+        let mut digits = [0; 64];
+        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
+        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -87,7 +97,8 @@ pub struct CorruptBody(pub Digest);
 
 impl PackedBody {
     pub fn new(bytes: &[u8]) -> Self {
-        Self { id: BodyRef { sha256: Digest::of(bytes), bytes: bytes.len() as u64 }, zstd: compress(bytes) }
+        let zstd = BODY_COMPRESSOR.with_borrow_mut(|compressor| compress(compressor, bytes));
+        Self { id: BodyRef { sha256: Digest::of(bytes), bytes: bytes.len() as u64 }, zstd }
     }
 
     /// The original bytes, checked against their hash.
@@ -96,17 +107,21 @@ impl PackedBody {
     }
 }
 
-fn compressor() -> std::io::Result<Compressor<'static>> {
-    let mut compressor = Compressor::new(ZSTD_LEVEL)?;
-    // Links have no hash of their own to show damage.
-    compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-    compressor.set_parameter(CParameter::MinMatch(SHORTEST_MATCH)).map(|()| compressor)
+fn compressor(parameters: &[CParameter]) -> RefCell<Compressor<'static>> {
+    let mut compressor = Compressor::default();
+    for parameter in parameters {
+        compressor.set_parameter(*parameter).expect("the settings are valid");
+    }
+    RefCell::new(compressor)
 }
 
-pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes));
+pub(crate) fn compress_links(lines: &[u8]) -> Vec<u8> {
+    LINK_COMPRESSOR.with_borrow_mut(|compressor| compress(compressor, lines))
+}
+
+fn compress(compressor: &mut Compressor<'_>, bytes: &[u8]) -> Vec<u8> {
     // Shrinking the worst-case buffer in place would leave a hole in the heap behind each body.
-    packed.expect("the buffer is sized for the worst case").as_slice().to_vec()
+    compressor.compress(bytes).expect("the buffer is sized for the worst case").as_slice().to_vec()
 }
 
 pub(crate) fn decompress(frame: &[u8]) -> Option<Vec<u8>> {

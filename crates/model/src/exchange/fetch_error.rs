@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::printable;
 
 /// A request's failure. Programs go by its kind and status, never by the words of its reason.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FetchError {
     pub kind: FailureKind,
     /// The HTTP status, if an answer came.

@@ -52,7 +52,7 @@ pub struct Reading {
 impl Reading {
     /// Raise it when the reader's results change. Older replies are then downloaded again, or read again where they
     /// stand in.
-    pub const VERSION: u8 = 2;
+    pub const VERSION: u8 = 3;
 }
 
 /// What a body is, if it may not be the page that was asked for.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
+use memchr::{memchr, memchr2};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -12,10 +14,10 @@ const MAX_LENGTH: usize = 8192;
 /// An absolute http(s) URL as a browser would send it: no fragment and no credentials, otherwise untouched. Only
 /// [`WebUrl::with_route`] adds a fragment.
 ///
-/// It is one string, because a crawl holds many and parses few.
+/// It is one shared string, because a crawl holds many and parses few.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct WebUrl(Box<str>);
+pub struct WebUrl(Arc<str>);
 
 /// Why a text is no [`WebUrl`].
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +38,23 @@ impl WebUrl {
     /// Resolves `reference` against this URL.
     pub fn join(&self, reference: &str) -> Result<Self, BadUrl> {
         Url::parse(&self.0)?.join(reference)?.try_into()
+    }
+
+    /// The same without the parser, for the plain paths that most links are. None for any other reference.
+    pub fn join_plain(&self, reference: &str) -> Option<Self> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'/' | b'.' | b'-' | b'_' | b'~');
+        let path = self.path();
+        let (mut folder, mut rest) = match reference.as_bytes() {
+            [] | [b'/', b'/', ..] => return None,
+            [b'/', ..] => ("/", &reference[1..]),
+            _ => (&path[..=path.rfind('/')?], reference),
+        };
+        while let Some(below) = rest.strip_prefix("../") {
+            (folder, rest) = (&folder[..=folder[..folder.len() - 1].rfind('/')?], below);
+        }
+        let has_dot_segment = rest.starts_with('.') || rest.as_bytes().windows(2).any(|pair| pair == b"/.");
+        let is_usable = rest.bytes().all(is_plain) && !has_dot_segment && self.0.len() + rest.len() <= MAX_LENGTH;
+        is_usable.then(|| Self([self.origin(), folder, rest].concat().into()))
     }
 
     /// The page that an application shows at `fragment`, if that is one of its routes, as in `#/install` or `#!install`.
@@ -84,7 +103,7 @@ impl WebUrl {
     /// The path, without the query.
     pub fn path(&self) -> &str {
         let target = &self.0[self.origin().len()..];
-        target.bytes().position(|byte| matches!(byte, b'?' | b'#')).map_or(target, |at| &target[..at])
+        memchr2(b'?', b'#', target.as_bytes()).map_or(target, |at| &target[..at])
     }
 
     pub fn without_query(&self) -> &str {
@@ -93,7 +112,8 @@ impl WebUrl {
 
     /// The query, without its question mark.
     pub fn query(&self) -> Option<&str> {
-        self.without_route().split_once('?').map(|(_, query)| query)
+        let at = memchr(b'?', self.0.as_bytes())?;
+        self.without_route().get(at + 1..)
     }
 
     /// Where this origin keeps its robots.txt.
@@ -109,7 +129,7 @@ impl WebUrl {
     fn authority_span(&self) -> Range<usize> {
         let scheme = if self.0.starts_with("https") { "https://" } else { "http://" };
         let start = scheme.len().min(self.0.len());
-        let length = self.0.as_bytes()[start..].iter().position(|byte| *byte == b'/');
+        let length = memchr(b'/', &self.0.as_bytes()[start..]);
         start..length.map_or(self.0.len(), |length| start + length)
     }
 }
@@ -144,6 +164,23 @@ mod tests {
         let url = WebUrl::parse("HTTP://me:secret@Example.org:80/a//b/?z=1&a#top").unwrap();
         assert_eq!(url.as_str(), "http://example.org/a//b/?z=1&a");
         assert_eq!((url.path(), url.query()), ("/a//b/", Some("z=1&a")));
+    }
+
+    #[test]
+    fn a_plain_reference_is_joined_as_the_parser_joins_it() {
+        let pieces = ["a", "B.html", "/", "/", "../", "./", ".", "..", "~", "?", "#", ":", "%2e", "\\", " ", "é"];
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut text =
+            |most| String::from_iter((0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]));
+        let mut plain = 0;
+        for _ in 0..20_000 {
+            let (base, reference) = (WebUrl::parse(&format!("http://a.org/{}", text(8))).unwrap(), text(5));
+            if let Some(joined) = base.join_plain(&reference) {
+                assert_eq!(Ok(joined), base.join(&reference), "{base} {reference}");
+                plain += 1;
+            }
+        }
+        assert!(plain > 2000, "{plain}");
     }
 
     #[test]

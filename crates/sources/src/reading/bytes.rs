@@ -1,10 +1,12 @@
-//! Looks at eight bytes at once. Names, values and texts in a page are so short that a loop over their bytes, or a call of
+//! Looks at many bytes at once. Names, values and texts in a page are so short that a loop over their bytes, or a call of
 //! `memchr`, costs more than the search itself.
+
+use wide::u8x32;
 
 const ONES: u64 = 0x0101_0101_0101_0101;
 const HIGH_BITS: u64 = 0x80 * ONES;
 /// Past this many bytes, `memchr` is faster.
-const SHORT: usize = 24;
+const SHORT: usize = 32;
 
 /// The first byte is the lowest. Those that `bytes` lacks are 0.
 #[inline(always)]
@@ -19,19 +21,12 @@ pub(super) fn first_eight(bytes: &[u8]) -> u64 {
 #[inline(always)]
 pub(super) fn find_either(bytes: &[u8], one: u8, other: u8) -> Option<usize> {
     let Some(short) = bytes.first_chunk::<SHORT>() else { return memchr::memchr2(one, other, bytes) };
-    for (at, eight) in (0..).step_by(8).zip(short.as_chunks().0) {
-        let word = u64::from_le_bytes(*eight);
-        let found = first_zero(word ^ (ONES * u64::from(one))) | first_zero(word ^ (ONES * u64::from(other)));
-        if found != 0 {
-            return Some(at + found.trailing_zeros() as usize / 8);
-        }
+    let short = u8x32::from_array(*short);
+    let found = (short.simd_eq(u8x32::splat(one)) | short.simd_eq(u8x32::splat(other))).to_bitmask();
+    match found {
+        0 => memchr::memchr2(one, other, &bytes[SHORT..]).map(|at| SHORT + at),
+        _ => Some(found.trailing_zeros() as usize),
     }
-    memchr::memchr2(one, other, &bytes[SHORT..]).map(|at| SHORT + at)
-}
-
-/// Its lowest bit that is set lies in the first byte of `word` that is 0.
-fn first_zero(word: u64) -> u64 {
-    word.wrapping_sub(ONES) & !word & HIGH_BITS
 }
 
 pub(super) fn lower_case(word: u64) -> u64 {

@@ -40,6 +40,7 @@ impl Directives {
         self
     }
 
+    #[inline]
     pub(super) fn see(&mut self, tag: &StartTag<'_>) {
         let says =
             |attribute, word: &str| tag.attribute(attribute).is_some_and(|own| own.trim().eq_ignore_ascii_case(word));

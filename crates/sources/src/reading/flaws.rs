@@ -12,7 +12,7 @@ use super::text::{PageText, Position};
 /// Characters of prose in a page that is one sentence, one notice, or a wall with its explanations and small print.
 const SENTENCE: u32 = 200;
 const NOTICE: u32 = 400;
-const WALL: u32 = 2500;
+pub(super) const WALL: u32 = 2500;
 /// A page whose content has more links is a portal or an index, whatever else it holds.
 const MAX_WALL_LINKS: u32 = 10;
 
@@ -47,21 +47,20 @@ const DENIALS: &str = "not found|not be found|n't be found|not exist|n't exist|n
 const FILLERS: &str = "404|error|oops|sorry|http|we|the|this|that|was|fehler|erreur|die|diese|cette|la|ошибка";
 
 #[derive(Default)]
-pub(super) struct Signs {
+pub(super) struct Signs<'a> {
     content_links: u32,
     has_login_field: bool,
     /// The same beside the content.
     has_login_box: bool,
     has_code_sample: bool,
-    has_script: bool,
-    runs_challenge: bool,
-    has_firewall_script: bool,
-    has_captcha: bool,
+    /// The addresses, ids and beginnings of scripts and frames.
+    code: Vec<&'a str>,
     is_missing_wiki_page: bool,
 }
 
-impl Signs {
-    pub(super) fn see(&mut self, tag: &StartTag<'_>, position: &Position) {
+impl<'a> Signs<'a> {
+    #[inline]
+    pub(super) fn see(&mut self, tag: &StartTag<'a>, position: &Position) {
         match tag.name.as_bytes() {
             b"a" => self.content_links += u32::from(position.is_content()),
             b"input" => {
@@ -73,13 +72,8 @@ impl Signs {
             b"pre" => self.has_code_sample = true,
             // Past this many links the page is no wall, and its scripts need no search.
             b"script" | b"iframe" if self.content_links <= MAX_WALL_LINKS => {
-                self.has_script = true;
                 let start = &tag.content[..tag.content.floor_char_boundary(1000)];
-                for code in [tag.attribute("src"), tag.attribute("id"), Some(start)].into_iter().flatten() {
-                    self.runs_challenge |= mentions(code, CHALLENGE_CODE);
-                    self.has_firewall_script |= mentions(code, FIREWALL_CODE);
-                    self.has_captcha |= mentions(code, CAPTCHA_CODE);
-                }
+                self.code.extend([tag.attribute("src"), tag.attribute("id"), Some(start)].into_iter().flatten());
             }
             b"div" if self.content_links == 0 => {
                 let classes = tag.attribute("class").unwrap_or_default();
@@ -107,7 +101,7 @@ impl Signs {
         } else if is_not_found(text, &headings, &content) {
             Some(Flaw::NotFound)
         } else {
-            let asks_for_scripts = self.has_script && text.chars < SENTENCE && content.contains("javascript");
+            let asks_for_scripts = !self.code.is_empty() && text.chars < SENTENCE && content.contains("javascript");
             let is_empty = text.chars == 0 || asks_for_scripts && self.content_links <= 1;
             (is_empty && !text.is_in_noscript()).then_some(Flaw::Textless)
         }
@@ -120,10 +114,11 @@ impl Signs {
         let is_titled = headings.iter().any(|heading| listed(CHALLENGES).any(|phrase| heading.starts_with(phrase)));
         let is_said = || mentions(content, CHALLENGES);
         let is_only_titled = || headings.iter().any(|heading| listed(CHALLENGES).any(|phrase| *heading == phrase));
-        (self.runs_challenge && (is_titled || text.prose < NOTICE))
-            || (self.has_firewall_script && text.free_prose == 0 && self.content_links == 0)
-            || ((self.has_captcha || self.has_firewall_script) && (is_titled || (text.prose < NOTICE && is_said())))
-            || (self.has_script && text.prose < NOTICE && is_titled)
+        let runs = |list| self.code.iter().any(|code| mentions(code, list));
+        ((is_titled || text.prose < NOTICE) && runs(CHALLENGE_CODE))
+            || (text.free_prose == 0 && self.content_links == 0 && runs(FIREWALL_CODE))
+            || ((is_titled || (text.prose < NOTICE && is_said())) && (runs(CAPTCHA_CODE) || runs(FIREWALL_CODE)))
+            || (!self.code.is_empty() && text.prose < NOTICE && is_titled)
             || (text.prose < SENTENCE && is_only_titled())
     }
 

@@ -18,6 +18,7 @@ use crate::EntryId;
 /// Distinct links read from one page. With the cap on a URL's length, this bounds what a page can make us hold.
 const MAX_LINKS: usize = 200_000;
 const MAX_LINK_BYTES: usize = 32 << 20;
+const USUAL_LINKS: usize = 100;
 
 #[derive(Default)]
 pub(super) struct LinkList<'a> {
@@ -33,11 +34,14 @@ pub(super) struct LinkList<'a> {
 
 impl<'a> LinkList<'a> {
     pub(super) fn new(headers: &PageHeaders<'a>) -> Self {
-        let mut links = Self { keeps_routes: headers.is_rendered, ..Self::default() };
+        let references = Vec::with_capacity(USUAL_LINKS);
+        let places = HashMap::with_capacity_and_hasher(USUAL_LINKS, Default::default());
+        let mut links = Self { references, places, keeps_routes: headers.is_rendered, ..Self::default() };
         headers.refresh.into_iter().for_each(|refresh| links.add_refresh(refresh.into(), false));
         links
     }
 
+    #[inline]
     pub(super) fn see(&mut self, tag: &StartTag<'a>, position: &Position) {
         let attribute = |name| tag.attribute(name).map(unescape_attribute);
         let reference = match tag.name.as_bytes() {
@@ -97,12 +101,14 @@ impl<'a> LinkList<'a> {
     /// The distinct http(s) links in document order, the places of the filters among them, and whether there were more.
     pub(super) fn finish(self, page: &WebUrl, encoding: &'static Encoding) -> (Vec<WebUrl>, Vec<u32>, bool) {
         let Some(base) = self.base_of(page) else { return Default::default() };
+        let web_base = WebUrl::try_from(base.clone()).ok();
         let mut places = HashMap::<EntryId, usize>::with_capacity_and_hasher(self.references.len(), Default::default());
         let mut links = Vec::with_capacity(self.references.len());
         let mut are_filters = Vec::with_capacity(self.references.len());
         let mut bytes = 0;
         for (reference, is_filter) in &self.references {
-            let Some(link) = resolve(&base, reference, encoding) else { continue };
+            let plain = web_base.as_ref().and_then(|base| base.join_plain(reference));
+            let Some(link) = plain.or_else(|| resolve(&base, reference, encoding)) else { continue };
             let place = *places.entry(EntryId::of(link.as_str())).or_insert(links.len());
             if let Some(known) = are_filters.get_mut(place) {
                 *known &= *is_filter;

@@ -68,6 +68,7 @@ pub(crate) struct StartTag<'a> {
 
 impl<'a> StartTag<'a> {
     /// The first value of that name, with its character references still in it.
+    #[inline]
     pub(crate) fn attribute(&self, name: &str) -> Option<&'a str> {
         let mut attributes = Cursor { html: self.rest, at: 0 };
         std::iter::from_fn(|| attributes.attribute())
@@ -90,10 +91,24 @@ pub(crate) fn spaced_tokens(html: &str) -> impl Iterator<Item = Token<'_>> {
 }
 
 /// Unless it `KEEPS_ALL`, it leaves out plain tags and the space around text.
-fn scan<const KEEPS_ALL: bool>(html: &str, is_xml: bool) -> impl Iterator<Item = Token<'_>> {
-    let mut cursor = Cursor { html, at: 0 };
-    let mut open_drawings = 0_usize;
-    std::iter::from_fn(move || {
+struct Scanner<'a, const KEEPS_ALL: bool> {
+    cursor: Cursor<'a>,
+    is_xml: bool,
+    open_drawings: usize,
+}
+
+fn scan<const KEEPS_ALL: bool>(html: &str, is_xml: bool) -> Scanner<'_, KEEPS_ALL> {
+    Scanner { cursor: Cursor { html, at: 0 }, is_xml, open_drawings: 0 }
+}
+
+impl<'a, const KEEPS_ALL: bool> Iterator for Scanner<'a, KEEPS_ALL> {
+    type Item = Token<'a>;
+
+    /// Inlined, the caller's `match` on the token costs no second branch.
+    #[inline(always)]
+    fn next(&mut self) -> Option<Token<'a>> {
+        let Self { cursor, is_xml, open_drawings } = self;
+        let html = cursor.html;
         loop {
             if cursor.rest().first()? != &b'<' {
                 let start = cursor.at;
@@ -105,36 +120,35 @@ fn scan<const KEEPS_ALL: bool>(html: &str, is_xml: bool) -> impl Iterator<Item =
                 }
             }
             cursor.at += 1;
-            match cursor.rest() {
-                [first, ..] if first.is_ascii_alphabetic() => {
-                    let mut tag = cursor.tag()?;
-                    if !KEEPS_ALL && tag.name.is_plain() {
-                        continue;
-                    }
-                    // Only XML and SVG honour the slash in `<title/>`.
-                    if tag.name.as_bytes() == b"svg" && !tag.closes_itself {
-                        open_drawings += 1;
-                    } else if tag.name.holds_text() && !(tag.closes_itself && (is_xml || open_drawings > 0)) {
-                        tag.content = &html[cursor.at..][..text_length(cursor.rest(), tag.name.as_bytes())];
-                        cursor.at += tag.content.len();
-                    }
-                    return Some(Token::Start(tag));
+            let is_end = cursor.rest().first() == Some(&b'/');
+            if !cursor.rest().get(usize::from(is_end)).is_some_and(u8::is_ascii_alphabetic) {
+                match cursor.rest() {
+                    [b'!', b'-', b'-', rest @ ..] => cursor.at += 3 + comment_length(rest).unwrap_or(rest.len()),
+                    [b'!' | b'/' | b'?', ..] => cursor.pass(b'>')?,
+                    _ if KEEPS_ALL => return Some(Token::Text("<")),
+                    _ => {}
                 }
-                [b'/', first, ..] if first.is_ascii_alphabetic() => {
-                    cursor.at += 1;
-                    let name = cursor.tag()?.name;
-                    if KEEPS_ALL || !name.is_plain() {
-                        open_drawings = open_drawings.saturating_sub((name.as_bytes() == b"svg").into());
-                        return Some(Token::End(name));
-                    }
-                }
-                [b'!', b'-', b'-', comment @ ..] => cursor.at += 3 + comment_length(comment).unwrap_or(comment.len()),
-                [b'!' | b'/' | b'?', ..] => cursor.pass(b'>')?,
-                _ if KEEPS_ALL => return Some(Token::Text("<")),
-                _ => {}
+                continue;
             }
+            cursor.at += usize::from(is_end);
+            let (name, name_end, closes_itself) = cursor.tag()?;
+            if !KEEPS_ALL && name.is_plain() {
+                continue;
+            } else if is_end {
+                *open_drawings = open_drawings.saturating_sub((name.as_bytes() == b"svg").into());
+                return Some(Token::End(name));
+            }
+            let mut content = "";
+            // Only XML and SVG honour the slash in `<title/>`.
+            if name.as_bytes() == b"svg" && !closes_itself {
+                *open_drawings += 1;
+            } else if name.holds_text() && !(closes_itself && (*is_xml || *open_drawings > 0)) {
+                content = &html[cursor.at..][..text_length(cursor.rest(), name.as_bytes())];
+                cursor.at += content.len();
+            }
+            return Some(Token::Start(StartTag { name, rest: &html[name_end..], closes_itself, content }));
         }
-    })
+    }
 }
 
 /// It stops only at ASCII, and so never inside a character.
@@ -159,21 +173,24 @@ impl<'a> Cursor<'a> {
         self.at += self.rest().iter().take_while(|byte| goes_on(**byte)).count();
     }
 
-    /// Reads from a tag's name to its end. None if the page ends first.
+    /// Reads from a tag's name to its end: the name, where that ends, and whether the tag closes itself. None if the page
+    /// ends first.
     #[inline(always)]
-    fn tag(&mut self) -> Option<StartTag<'a>> {
-        let start = self.rest();
-        let length = name_length(start);
-        self.at += length;
-        let rest = &self.html[self.at..];
-        let closes_itself = match usual_length(rest.as_bytes()) {
-            Some(length) => {
-                self.at += length;
+    fn tag(&mut self) -> Option<(Name, usize, bool)> {
+        let tag = self.rest();
+        let length = name_length(tag);
+        let name_end = self.at + length;
+        let closes_itself = match usual_length(tag, length) {
+            Some(whole) => {
+                self.at += whole;
                 false
             }
-            None => self.pass_attributes()?,
+            None => {
+                self.at = name_end;
+                self.pass_attributes()?
+            }
         };
-        Some(StartTag { name: Name::at_start_of(start, length), rest, closes_itself, content: "" })
+        Some((Name::at_start_of(tag, length), name_end, closes_itself))
     }
 
     /// Moves past the end of the tag, and tells whether a slash comes before that.
@@ -187,7 +204,21 @@ impl<'a> Cursor<'a> {
     }
 
     /// None at the end of the tag or of the page.
+    #[inline(always)]
     fn attribute(&mut self) -> Option<(&'a str, &'a str)> {
+        if let [b' ', rest @ ..] = self.rest()
+            && let length @ 1.. = letters(rest)
+            && let [b'=', b'"', value @ ..] = &rest[length..]
+            && let Some(value_length) = find_either(value, b'"', b'"')
+        {
+            let start = self.at + 1;
+            self.at = start + length + value_length + 3;
+            return Some((&self.html[start..start + length], &self.html[start + length + 2..self.at - 1]));
+        }
+        self.unusual_attribute()
+    }
+
+    fn unusual_attribute(&mut self) -> Option<(&'a str, &'a str)> {
         self.skip(|byte| byte.is_ascii_whitespace() || byte == b'/');
         let start = self.at;
         // A name may begin with an equals sign.
@@ -211,27 +242,28 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// From after a tag's name to after its end, if each value is in double quotes and there is no final slash.
+/// From a tag's name to after its end, if it has no attributes or ends as `">` does.
+///
+/// The first `>` ends a tag unless it is in a value. It is not if there is no single quote before it, and the double quote
+/// before it cannot have opened one.
 #[inline(always)]
-fn usual_length(tag: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    while *tag.get(at)? != b'>' {
-        at += find_either(&tag[at..], b'=', b'>')?;
-        match *tag.get(at.checked_sub(1)?..at + 2)? {
-            [b'/', b'>', _] => return None,
-            [_, b'>', _] => break,
-            [last, b'=', b'"'] if last.is_ascii_alphabetic() => at += 3 + find_either(&tag[at + 2..], b'"', b'"')?,
-            _ => return None,
-        }
-    }
-    Some(at + 1)
+fn usual_length(tag: &[u8], name_length: usize) -> Option<usize> {
+    let end = find_either(tag, b'>', b'\'')?;
+    let [before, last] = [2, 1].map(|back| tag[end.saturating_sub(back)]);
+    let ends_value = (last == b'"') & (before > b' ') & (before != b'=');
+    ((tag[end] == b'>') & ((end == name_length) | ends_value)).then_some(end + 1)
 }
 
 #[inline(always)]
 fn name_length(text: &[u8]) -> usize {
-    // Letters have this bit, and nothing that ends a name has.
-    let letters = (!first_eight(text) & 0x4040_4040_4040_4040).trailing_zeros() as usize / 8;
+    let letters = letters(text);
     letters + text[letters..].iter().take_while(|byte| !ends_name(**byte)).count()
+}
+
+/// How many of the first eight bytes have the bit that letters have, and that nothing has which ends a name.
+#[inline(always)]
+fn letters(text: &[u8]) -> usize {
+    (!first_eight(text) & 0x4040_4040_4040_4040).trailing_zeros() as usize / 8
 }
 
 fn ends_name(byte: u8) -> bool {

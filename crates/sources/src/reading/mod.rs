@@ -59,12 +59,14 @@ pub fn read_page(url: &WebUrl, content_type: &str, body: &[u8], headers: &PageHe
             }
             text.see(&token);
         }
+        text.finish();
         is_short = text.prose < MAX_STUB_CHARS;
+        let (hash, own_text) = (text.hash(), text.own_hash());
         Reading {
-            text: text.hash(),
-            own_text: text.own_hash(),
-            content_hash: text.content_hash(),
-            wording: text.wording(url.path()),
+            text: hash,
+            own_text,
+            content_hash: text.lasting_hash().unwrap_or(hash),
+            wording: text.wording(url.path()).unwrap_or(own_text),
             titles: [title_hash(text.title.as_bytes()), title_hash(text.heading.as_bytes())],
             chars: text.content_chars,
             is_cut: text.position.is_cut(&html),

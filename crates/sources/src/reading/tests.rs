@@ -143,3 +143,14 @@ fn a_legacy_page_gives_utf8_paths_and_legacy_queries() {
     let utf16: Vec<u8> = "\u{feff}<a href=/é>".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(links(&utf16), ["/%C3%A9"]);
 }
+
+#[test]
+fn the_hashes_by_which_an_erased_text_is_known_do_not_change() {
+    let reading = read("<title>Pump</title><nav>Home</nav><h1>Pump</h1><p>It hums <b>at night</b>.");
+    assert_eq!((reading.text, reading.own_text), (18108082806325059876, 7994058789896339460));
+}
+
+#[test]
+fn cells_that_run_together_to_the_same_letters_are_another_text() {
+    assert_ne!(read("<td>1<td>23").own_text, read("<td>12<td>3").own_text);
+}

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
+use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_64;
 
 const MIN_NAME_BYTES: usize = 3;
@@ -19,8 +20,10 @@ pub(super) fn wording<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> u
         LazyLock::new(|| DATE_WORDS.split(' ').map(|word| xxh3_64(word.as_bytes())).collect());
     let mut text = lower_case(text);
     for name in names.map(|name| lower_case(name.trim())).filter(|name| name.len() >= MIN_NAME_BYTES) {
-        if text.contains(&name) {
-            text = text.replace(&name, " ");
+        let mut from = 0;
+        while let Some(at) = memmem::find(&text.as_bytes()[from..], name.as_bytes()).map(|at| from + at) {
+            text.replace_range(at..at + name.len(), " ");
+            from = at + 1;
         }
     }
     let mut pairs = HashSet::with_capacity_and_hasher(text.len() / 4, Default::default());
@@ -48,6 +51,6 @@ fn is_particular(run: &str) -> bool {
 
 /// Most text has no capitals but those of ASCII, and then needs no look at Unicode's tables for each letter.
 fn lower_case(text: &str) -> String {
-    let has_others = text.chars().any(|c| !c.is_ascii() && c.is_uppercase());
+    let has_others = !text.is_ascii() && text.chars().any(|c| !c.is_ascii() && c.is_uppercase());
     if has_others { text.to_lowercase() } else { text.to_ascii_lowercase() }
 }
