@@ -39,17 +39,7 @@ impl KeyedText {
 
 /// Sees to it that the cache has these documents' texts, and their chunks if asked. Returns the texts' keys.
 pub fn prepare_texts(corpus: &dyn Corpus, documents: &[&Document], with_chunks: bool) -> Result<Vec<Key>, ExportError> {
-    let mut keys: Vec<Key> = documents.iter().map(|document| text_key(corpus, document)).collect();
-    let Some(cache) = corpus.cache() else { return Ok(keys) };
-    let is_kept = cache.has(&keys, with_chunks.then(|| corpus.chunking().recipe))?;
-    let missing: Vec<usize> = (0..keys.len()).filter(|at| !is_kept[*at]).collect();
-    let due: Vec<&Document> = missing.iter().map(|at| documents[*at]).collect();
-    let texts = texts_of(corpus, &due)?;
-    missing.iter().zip(&texts).for_each(|(at, text)| keys[*at] = text.key);
-    if with_chunks {
-        chunks_of(corpus, &due, &texts)?;
-    }
-    Ok(keys)
+    fill_cache(corpus, documents, with_chunks, |due| make_texts(corpus, due, with_chunks))
 }
 
 /// [`prepare_texts`] on all cores.
@@ -58,7 +48,32 @@ pub fn prepare_all_texts(
     documents: &[Document],
     with_chunks: bool,
 ) -> Result<Vec<Key>, ExportError> {
-    map_batches(documents, |batch| prepare_texts(corpus, batch, with_chunks))
+    let make = |due: &[&Document]| map_batches(due, |batch| make_texts(corpus, batch, with_chunks));
+    fill_cache(corpus, &Vec::from_iter(documents), with_chunks, make)
+}
+
+/// `make` gets the documents that the cache lacks, and returns the keys of their texts.
+fn fill_cache(
+    corpus: &dyn Corpus,
+    documents: &[&Document],
+    with_chunks: bool,
+    make: impl FnOnce(&[&Document]) -> Result<Vec<Key>, ExportError>,
+) -> Result<Vec<Key>, ExportError> {
+    let mut keys: Vec<Key> = documents.iter().map(|document| text_key(corpus, document)).collect();
+    let Some(cache) = corpus.cache() else { return Ok(keys) };
+    let is_kept = cache.has(&keys, with_chunks.then(|| corpus.chunking().recipe))?;
+    let missing: Vec<usize> = (0..keys.len()).filter(|at| !is_kept[*at]).collect();
+    let due: Vec<&Document> = missing.iter().map(|at| documents[*at]).collect();
+    missing.iter().zip(make(&due)?).for_each(|(at, key)| keys[*at] = key);
+    Ok(keys)
+}
+
+fn make_texts(corpus: &dyn Corpus, documents: &[&Document], with_chunks: bool) -> Result<Vec<Key>, ExportError> {
+    let texts = texts_of(corpus, documents)?;
+    if with_chunks {
+        chunks_of(corpus, documents, &texts)?;
+    }
+    Ok(texts.into_iter().map(|text| text.key).collect())
 }
 
 /// The hash of each document's title and text, or of its served bytes where it has no text. Uses all cores.
@@ -67,7 +82,9 @@ pub fn text_digests(corpus: &dyn Corpus, documents: &[Document]) -> Result<Vec<D
         TextState::Converted => digest_of(&text.title, &text.markdown),
         _ => document.body.sha256,
     };
-    map_batches(documents, |batch| Ok(texts_of(corpus, batch)?.into_iter().zip(batch).map(digest).collect()))
+    map_batches(&Vec::from_iter(documents), |batch| {
+        Ok(texts_of(corpus, batch)?.into_iter().zip(batch).map(digest).collect())
+    })
 }
 
 pub(crate) fn digest_of(title: &str, markdown: &str) -> Digest {
@@ -75,7 +92,7 @@ pub(crate) fn digest_of(title: &str, markdown: &str) -> Digest {
 }
 
 fn map_batches<T: Send>(
-    documents: &[Document],
+    documents: &[&Document],
     work: impl Fn(&[&Document]) -> Result<Vec<T>, ExportError> + Sync,
 ) -> Result<Vec<T>, ExportError> {
     let mut results = Vec::with_capacity(documents.len());
@@ -83,7 +100,7 @@ fn map_batches<T: Send>(
         results.extend(batch);
         Ok(())
     };
-    for_each_batch(documents.iter().map(Ok), |document| document.body.bytes, |batch| work(&batch), collect)?;
+    for_each_batch(documents.iter().copied().map(Ok), |document| document.body.bytes, |batch| work(&batch), collect)?;
     Ok(results)
 }
 
