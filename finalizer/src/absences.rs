@@ -42,65 +42,15 @@ impl<'a> Nights<'a> {
         causes: &Causes,
         history: &History,
     ) -> Result<Vec<Absent>, StoreError> {
-        let refreshed = &self.run.config.rules.refreshed;
         let kept = store.kept_documents(self.previous.no).await?;
         let decided = self.decided(store, &missing, &kept).await?;
         let moves = self.moves(store, &missing, &crawled.selection).await?;
         let context = Arc::new(RunContext::new(self.run.config.rules.clone()));
         let positions: HashSet<usize> = missing.iter().map(|document| document.seed).collect();
         let source = |position| Some((position, Source::new(self.seed(position).1?.1.clone(), &context)));
-        let sources: HashMap<usize, Arc<Source>> = positions.into_iter().filter_map(source).collect();
-        let absent = |Missing { url, seed, is_restricted, .. }: Missing| {
-            let (earlier, tonight) = self.seed(seed);
-            let is_limited = tonight.map(|(at, _)| crawled.outcomes[at].limited);
-            // That another source stops short of it is not why it went, and nor is a link that its own never followed.
-            let is_beside_the_point = |seen: &Removal| match is_limited {
-                None => matches!(seen.cause, Cause::Limit | Cause::Excluded | Cause::Unlinked),
-                Some(is_limited) => seen.cause == Cause::Limit && earlier.depth == 1 && !is_limited,
-            };
-            let seen = causes.removal_of(&url, &crawled.selection).filter(|seen| !is_beside_the_point(seen));
-            let removal = match (seen, moves.get(&url)) {
-                (Some(seen), _)
-                    if matches!(seen.cause, Cause::Moved | Cause::Denied | Cause::Erased | Cause::Duplicate) =>
-                {
-                    seen
-                }
-                (_, Some(to)) => Removal { cause: Cause::Moved, evidence: format!("it is now at {to}") },
-                (Some(seen), None) => seen,
-                (None, None) => unseen(earlier, is_limited),
-            };
-            let is_unfound = tonight.is_some() && crawled.selection.found(&url).is_none();
-            let is_doubtful = removal.cause.may_be_outage() || is_unfound && causes.may_be_accident(&url);
-            let source = sources.get(&seed).filter(|_| is_doubtful);
-            let failure = source.and_then(|source| failure_of(source, crawled));
-            let ruling = source.and_then(|source| ruled_out(source, &url, is_restricted, failure, history));
-            let may_be_outage = is_doubtful && ruling.is_none();
-            let removal = ruling.unwrap_or(removal);
-            let profile = profile_of(earlier);
-            let is_meant_by_refresh = if profile.gives_web_pages {
-                // Not the pages that only an erased one linked to.
-                let is_orphan = self.previous.is_amended && removal.cause == Cause::Unlinked;
-                refreshed.contains(&url) || !refreshed.is_empty() && !is_orphan
-            } else {
-                // A whole listing is read for one document, so its collapse is as suspect as on any night, but only once.
-                refreshed.contains(&url) && history.get(Subject::Source, &source_name(earlier)).is_some()
-            };
-            let standing = if moves.contains_key(&url) || matches!(removal.cause, Cause::Denied | Cause::Erased) {
-                Standing::Uncounted
-            } else if let Some(failure) = failure.filter(|_| may_be_outage) {
-                Standing::Stranded(Box::new(failure.clone()))
-            } else if let Some(standing) = decided.get(&url) {
-                standing.clone()
-            } else if self.run.is_partial && kept.get(&url) == Some(&true) && !refreshed.contains(&url) {
-                Standing::Kept
-            } else if may_be_outage && !is_meant_by_refresh && !profile.believes_removals {
-                Standing::Doubtful
-            } else {
-                Standing::Meant
-            };
-            Absent { url, source: source_name(earlier), removal, standing }
-        };
-        Ok(missing.into_iter().map(absent).collect())
+        let sources = positions.into_iter().filter_map(source).collect();
+        let inquiry = Inquiry { nights: self, crawled, causes, history, kept, decided, moves, sources };
+        Ok(missing.into_iter().map(|document| inquiry.absent(document)).collect())
     }
 
     /// The documents that are kept for their source, with the labels that tonight's settings give them, if those have changed.
@@ -205,6 +155,84 @@ impl<'a> Nights<'a> {
     }
 }
 
+/// All that is known of the missing documents together.
+struct Inquiry<'a> {
+    nights: &'a Nights<'a>,
+    crawled: &'a CrawlResult,
+    causes: &'a Causes,
+    history: &'a History,
+    /// What the last night kept.
+    kept: HashMap<String, bool>,
+    decided: HashMap<String, Standing>,
+    moves: HashMap<String, String>,
+    /// Tonight's, by the last night's position.
+    sources: HashMap<usize, Arc<Source>>,
+}
+
+impl Inquiry<'_> {
+    fn absent(&self, Missing { url, seed, is_restricted, .. }: Missing) -> Absent {
+        let (earlier, tonight) = self.nights.seed(seed);
+        let removal = self.removal(&url, earlier, tonight.map(|(at, _)| self.crawled.outcomes[at].limited));
+        let is_unfound = tonight.is_some() && self.crawled.selection.found(&url).is_none();
+        let is_doubtful = removal.cause.may_be_outage() || is_unfound && self.causes.may_be_accident(&url);
+        let source = self.sources.get(&seed).filter(|_| is_doubtful);
+        let failure = source.and_then(|source| failure_of(source, self.crawled));
+        let ruling = source.and_then(|source| ruled_out(source, &url, is_restricted, failure, self.history));
+        let may_be_outage = is_doubtful && ruling.is_none();
+        let removal = ruling.unwrap_or(removal);
+        let run = self.nights.run;
+        let standing = if self.moves.contains_key(&url) || matches!(removal.cause, Cause::Denied | Cause::Erased) {
+            Standing::Uncounted
+        } else if let Some(failure) = failure.filter(|_| may_be_outage) {
+            Standing::Stranded(Box::new(failure.clone()))
+        } else if let Some(standing) = self.decided.get(&url) {
+            standing.clone()
+        } else if run.is_partial && self.kept.get(&url) == Some(&true) && !run.config.rules.refreshed.contains(&url) {
+            Standing::Kept
+        } else if may_be_outage
+            && !self.is_meant_by_refresh(&url, earlier, removal.cause)
+            && !profile_of(earlier).believes_removals
+        {
+            Standing::Doubtful
+        } else {
+            Standing::Meant
+        };
+        Absent { url, source: source_name(earlier), removal, standing }
+    }
+
+    /// `is_limited` is None if its seed is gone.
+    fn removal(&self, url: &str, seed: &Seed, is_limited: Option<bool>) -> Removal {
+        // That another source stops short of it is not why it went, and nor is a link that its own never followed.
+        let is_beside_the_point = |seen: &Removal| match is_limited {
+            None => matches!(seen.cause, Cause::Limit | Cause::Excluded | Cause::Unlinked),
+            Some(is_limited) => seen.cause == Cause::Limit && seed.depth == 1 && !is_limited,
+        };
+        let seen = self.causes.removal_of(url, &self.crawled.selection).filter(|seen| !is_beside_the_point(seen));
+        match (seen, self.moves.get(url)) {
+            (Some(seen), _)
+                if matches!(seen.cause, Cause::Moved | Cause::Denied | Cause::Erased | Cause::Duplicate) =>
+            {
+                seen
+            }
+            (_, Some(to)) => Removal { cause: Cause::Moved, evidence: format!("it is now at {to}") },
+            (Some(seen), None) => seen,
+            (None, None) => unseen(seed, is_limited),
+        }
+    }
+
+    fn is_meant_by_refresh(&self, url: &str, seed: &Seed, cause: Cause) -> bool {
+        let refreshed = &self.nights.run.config.rules.refreshed;
+        if profile_of(seed).gives_web_pages {
+            // Not the pages that only an erased one linked to.
+            let is_orphan = self.nights.previous.is_amended && cause == Cause::Unlinked;
+            refreshed.contains(url) || !refreshed.is_empty() && !is_orphan
+        } else {
+            // A whole listing is read for one document, so its collapse is as suspect as on any night, but only once.
+            refreshed.contains(url) && self.history.get(Subject::Source, &source_name(seed)).is_some()
+        }
+    }
+}
+
 /// The failure of a source that lists its documents itself. A web page's absence shows in answers of its own.
 fn failure_of<'c>(source: &Source, crawled: &'c CrawlResult) -> Option<&'c Clock> {
     let profile = source.profile();
@@ -238,7 +266,7 @@ fn finds_the_same(earlier: &Seed, tonight: &Seed) -> bool {
     rules(earlier) == rules(tonight)
 }
 
-/// Why a document is missing that tonight's walk never came across. `is_limited` is None if its seed is gone.
+/// Why a document is missing that tonight's walk never came across.
 fn unseen(seed: &Seed, is_limited: Option<bool>) -> Removal {
     let (cause, evidence) = match is_limited {
         None => (Cause::Unlisted, format!("{} is no longer among the sources", seed.name)),

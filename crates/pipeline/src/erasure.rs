@@ -87,7 +87,7 @@ async fn own_requests(store: &Store, corpus: &str, urls: &BTreeSet<String>) -> R
     let Some(run) = store.published_run(corpus).await? else { return Ok(Vec::new()) };
     let mut own = BTreeSet::new();
     let mut shared = BTreeSet::new();
-    replay(store, &run, &run.config.rules, |visited| {
+    replay(store, &run, &store.seeds(run.no).await?, &run.config.rules, |visited| {
         let documents = &visited.step.documents;
         let is_own = *visited.entry != Entry::SEED
             && !documents.is_empty()
