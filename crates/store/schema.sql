@@ -1,9 +1,15 @@
--- What the migrations lead to, for reading. The bodies of functions and views are in sql/.
+-- What the migrations lead to. A new database gets this in their place.
 -- UPDATE_DOCS=1 cargo test --test sql rewrites this file.
 
-table answers (
+create function keep_past_limits() returns trigger language plpgsql as $$
+begin
+    insert into pgtrawl.past_limits (run, limits) values (old.no, old.limits) on conflict do nothing;
+    return null;
+end $$;
+
+create table answers (
     run integer not null,
-    ordinal bigint not null generated as identity,
+    ordinal bigint not null generated always as identity,
     key uuid not null,
     is_final boolean not null,
     attempt smallint not null,
@@ -19,67 +25,19 @@ table answers (
     failure text,
     is_robots_txt boolean not null default false,
     other_key uuid,
-    PRIMARY KEY (run, ordinal)
+    constraint answers_pkey PRIMARY KEY (run, ordinal)
 );
 CREATE INDEX answers_robots ON answers USING btree (key, started_at) WHERE is_final AND is_robots_txt;
 CREATE UNIQUE INDEX answers_final ON answers USING btree ((run::bigint), key) WHERE is_final;
 
-table api_calls (
-    run integer not null,
-    kind text not null,
-    formats jsonb not null,
-    subscription jsonb,
-    idempotency_key uuid,
-    is_complete boolean not null default false,
-    expires_at timestamp with time zone not null,
-    UNIQUE (idempotency_key),
-    CHECK (kind = ANY (ARRAY['scrape'::text, 'map'::text, 'crawl'::text, 'batch'::text])),
-    PRIMARY KEY (run),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table bodies (
+create table bodies (
     sha256 bytea not null,
-    zstd bytea storage e not null,
-    PRIMARY KEY (sha256)
+    zstd bytea not null,
+    constraint bodies_pkey PRIMARY KEY (sha256)
 ) with (toast_tuple_target=8160);
+alter table bodies alter zstd set storage external;
 
-table breakers (
-    run integer not null,
-    throttle text not null,
-    reason text,
-    PRIMARY KEY (run, throttle),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table chunkings (
-    conversion uuid not null,
-    recipe uuid not null,
-    chunks text not null,
-    FOREIGN KEY (conversion) REFERENCES conversions(key) ON DELETE CASCADE,
-    PRIMARY KEY (conversion, recipe)
-);
-
-table clocks (
-    run integer not null,
-    is_inherited boolean not null,
-    subject text not null,
-    name text not null,
-    host text,
-    evidence text not null,
-    since timestamp with time zone not null,
-    suspect_since timestamp with time zone,
-    until timestamp with time zone,
-    is_believed boolean not null,
-    documents bigint not null,
-    id bigint not null generated as identity,
-    PRIMARY KEY (id),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE,
-    CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text, 'denied'::text, 'hold'::text]))
-);
-CREATE INDEX clocks_by_run ON clocks USING btree (run, is_inherited);
-
-table conversions (
+create table conversions (
     key uuid not null,
     body bytea not null,
     state text not null,
@@ -89,12 +47,12 @@ table conversions (
     metadata jsonb not null,
     outline text not null,
     markdown text not null,
-    PRIMARY KEY (key),
-    CHECK (state = ANY (ARRAY['converted'::text, 'unconvertible'::text, 'failed'::text, 'interrupted'::text]))
+    constraint conversions_pkey PRIMARY KEY (key),
+    constraint conversions_state_check CHECK (state = ANY (ARRAY['converted'::text, 'unconvertible'::text, 'failed'::text, 'interrupted'::text]))
 );
 CREATE INDEX conversions_by_body ON conversions USING btree (body);
 
-table document_versions (
+create table document_versions (
     key uuid not null,
     since integer not null,
     until integer,
@@ -112,7 +70,7 @@ table document_versions (
     aliases text[],
     labels jsonb not null default '{}'::jsonb,
     text_error text,
-    PRIMARY KEY (key, since)
+    constraint document_versions_pkey PRIMARY KEY (key, since)
 );
 CREATE INDEX document_versions_by_body ON document_versions USING btree (sha256);
 CREATE INDEX document_versions_by_conversion ON document_versions USING btree (conversion) WHERE conversion IS NOT NULL;
@@ -120,25 +78,25 @@ CREATE INDEX document_versions_by_run ON document_versions USING btree (corpus, 
 CREATE INDEX document_versions_by_url ON document_versions USING btree (corpus, "left"(url, 600));
 CREATE INDEX document_versions_ended ON document_versions USING btree (corpus, until) WHERE until IS NOT NULL;
 
-table erasures (
+create table erasures (
     hash text not null,
     kind text not null,
     request uuid not null,
-    CHECK (kind = ANY (ARRAY['url'::text, 'bytes'::text, 'text'::text])),
-    PRIMARY KEY (hash, kind, request)
+    constraint erasures_kind_check CHECK (kind = ANY (ARRAY['url'::text, 'bytes'::text, 'text'::text])),
+    constraint erasures_pkey PRIMARY KEY (hash, kind, request)
 );
 
-table function_sets (
-    id integer not null generated as identity,
+create table function_sets (
+    id integer not null generated always as identity,
     hash text not null,
     release integer[] not null,
     applied_at timestamp with time zone not null default now(),
-    PRIMARY KEY (id)
+    constraint function_sets_pkey PRIMARY KEY (id)
 );
 
-table jobs (
+create table jobs (
     queue bigint not null,
-    id bigint not null generated as identity,
+    id bigint not null generated always as identity,
     run integer not null,
     key uuid not null,
     url text not null,
@@ -149,27 +107,21 @@ table jobs (
     holder bigint,
     due_at timestamp with time zone,
     other_key uuid,
-    UNIQUE (key, run),
-    PRIMARY KEY (queue, id)
+    constraint jobs_key_run_key UNIQUE (key, run),
+    constraint jobs_pkey PRIMARY KEY (queue, id)
 ) with (fillfactor=50);
 CREATE INDEX jobs_due ON jobs USING btree (queue, due_at) WHERE due_at IS NOT NULL;
 
-table leases (
+create table leases (
     host text not null,
     slot integer not null,
     token bigint not null,
     run integer not null,
     lane text not null,
-    PRIMARY KEY (host, slot)
+    constraint leases_pkey PRIMARY KEY (host, slot)
 );
 
-table migrations (
-    version integer not null,
-    applied_at timestamp with time zone not null default now(),
-    PRIMARY KEY (version)
-);
-
-table omissions (
+create table omissions (
     key uuid not null,
     since integer not null,
     until integer,
@@ -178,11 +130,11 @@ table omissions (
     cause text not null,
     detail text not null,
     seed text,
-    PRIMARY KEY (key, since)
+    constraint omissions_pkey PRIMARY KEY (key, since)
 );
 CREATE INDEX omissions_by_run ON omissions USING btree (corpus, since) WHERE corpus IS NOT NULL;
 
-table page_versions (
+create table page_versions (
     key uuid not null,
     since integer not null,
     until integer,
@@ -199,39 +151,24 @@ table page_versions (
     lastmod text,
     body bytea,
     reply text,
-    links bytea storage e,
-    PRIMARY KEY (key, since, is_stand_in)
+    links bytea,
+    constraint page_versions_pkey PRIMARY KEY (key, since, is_stand_in)
 ) with (toast_tuple_target=8160);
 CREATE INDEX page_versions_by_body ON page_versions USING btree (body) WHERE body IS NOT NULL;
 CREATE INDEX page_versions_by_run ON page_versions USING btree (corpus, since) WHERE corpus IS NOT NULL;
 CREATE INDEX page_versions_ended ON page_versions USING btree (corpus, until) WHERE until IS NOT NULL;
 CREATE INDEX page_versions_with_parts ON page_versions USING btree (has_parts) WHERE has_parts;
+alter table page_versions alter links set storage external;
 
-table past_limits (
-    run integer not null,
-    until timestamp with time zone not null default clock_timestamp(),
-    limits jsonb not null,
-    PRIMARY KEY (run, until),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table pins (
-    corpus text not null,
-    name text not null,
-    run integer not null,
-    PRIMARY KEY (corpus, name),
-    FOREIGN KEY (run) REFERENCES runs(no)
-);
-
-table positions (
+create table positions (
     corpus text not null,
     consumer text not null,
     run integer not null default 0,
     acknowledged_at timestamp with time zone,
-    PRIMARY KEY (corpus, consumer)
+    constraint positions_pkey PRIMARY KEY (corpus, consumer)
 );
 
-table publications (
+create table publications (
     run integer not null,
     id uuid not null,
     corpus text not null,
@@ -239,12 +176,12 @@ table publications (
     has_texts boolean not null default false,
     has_chunks boolean not null default false,
     is_erasure boolean not null default false,
-    UNIQUE (id),
-    PRIMARY KEY (run)
+    constraint publications_id_key UNIQUE (id),
+    constraint publications_pkey PRIMARY KEY (run)
 );
 CREATE INDEX publications_by_corpus ON publications USING btree (corpus, run);
 
-table published_chunks (
+create table published_chunks (
     corpus text not null,
     document uuid not null,
     id text not null,
@@ -259,11 +196,11 @@ table published_chunks (
     title text,
     embed_text text,
     embed_sha256 bytea,
-    PRIMARY KEY (corpus, document, id)
+    constraint published_chunks_pkey PRIMARY KEY (corpus, document, id)
 );
 CREATE INDEX published_chunks_by_run ON published_chunks USING btree (corpus, touched) WHERE touched > 0;
 
-table published_texts (
+create table published_texts (
     corpus text not null,
     key uuid not null,
     touched integer not null,
@@ -275,12 +212,12 @@ table published_texts (
     metadata jsonb,
     seed text,
     labels jsonb not null,
-    PRIMARY KEY (corpus, key)
+    constraint published_texts_pkey PRIMARY KEY (corpus, key)
 );
 CREATE INDEX published_texts_by_run ON published_texts USING btree (corpus, touched) WHERE touched > 0;
 
-table queues (
-    id bigint not null generated as identity,
+create table queues (
+    id bigint not null generated always as identity,
     run integer not null,
     host text not null,
     fetch_kind text not null,
@@ -292,30 +229,13 @@ table queues (
     cursor bigint not null default 0,
     ready_at timestamp with time zone,
     is_saturated boolean not null default false,
-    PRIMARY KEY (id)
+    constraint queues_pkey PRIMARY KEY (id)
 ) with (fillfactor=70);
 CREATE INDEX queues_by_host ON queues USING btree (host, run, fetch_kind, lane, shard);
 CREATE INDEX queues_lane ON queues USING btree (lane) WHERE lane <> ''::text;
 CREATE INDEX queues_ready ON queues USING btree (run, ready_at) WHERE ready_at IS NOT NULL;
 
-table recognitions (
-    picture bytea not null,
-    language text not null,
-    body bytea not null,
-    recognition text not null,
-    FOREIGN KEY (body) REFERENCES bodies(sha256) ON DELETE CASCADE,
-    PRIMARY KEY (picture, language, body)
-);
-CREATE INDEX recognitions_by_body ON recognitions USING btree (body);
-
-table requested_keys (
-    run integer not null,
-    key uuid not null,
-    PRIMARY KEY (run, key),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table run_changes (
+create table run_changes (
     run integer not null,
     base integer not null,
     key uuid not null,
@@ -324,39 +244,13 @@ table run_changes (
     text_changed boolean,
     cause text,
     evidence text,
-    CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text])),
-    PRIMARY KEY (run, base, key)
+    constraint run_changes_change_check CHECK (change = ANY (ARRAY['added'::text, 'changed'::text, 'removed'::text])),
+    constraint run_changes_pkey PRIMARY KEY (run, base, key)
 );
 CREATE INDEX run_changes_by_url ON run_changes USING btree ((run::bigint), base, "left"(url, 600));
 
-table run_events (
-    id bigint not null generated as identity,
-    run integer not null,
-    at timestamp with time zone not null default clock_timestamp(),
-    kind text not null,
-    throttle text,
-    message text not null,
-    wait_ms bigint,
-    worker text,
-    failure text,
-    PRIMARY KEY (id),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-CREATE INDEX run_events_by_run ON run_events USING btree (run, id);
-
-table run_failures (
-    run integer not null,
-    key uuid not null,
-    url text not null,
-    status smallint,
-    reason text not null,
-    is_stale boolean not null,
-    PRIMARY KEY (run, key),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table runs (
-    no integer not null generated as identity,
+create table runs (
+    no integer not null generated always as identity,
     id uuid not null,
     corpus text not null,
     state text not null default 'open'::text,
@@ -385,15 +279,15 @@ table runs (
     trusted_since timestamp with time zone,
     keep_runs integer,
     is_amended boolean not null default false,
-    CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
-    UNIQUE (id),
-    PRIMARY KEY (no),
-    CHECK (state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text, 'published'::text, 'failed'::text, 'cancelled'::text]))
+    constraint runs_failure_check CHECK (failure = ANY (ARRAY['verification'::text, 'every-seed-failed'::text, 'damaged-data'::text])),
+    constraint runs_id_key UNIQUE (id),
+    constraint runs_pkey PRIMARY KEY (no),
+    constraint runs_state_check CHECK (state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text, 'published'::text, 'failed'::text, 'cancelled'::text]))
 );
 CREATE TRIGGER limits_changed AFTER UPDATE OF limits ON runs FOR EACH ROW WHEN (old.limits <> new.limits) EXECUTE FUNCTION keep_past_limits();
 CREATE UNIQUE INDEX runs_one_unfinished ON runs USING btree (corpus) WHERE state = ANY (ARRAY['open'::text, 'stopped'::text, 'held'::text]);
 
-table search_chunks (
+create table search_chunks (
     segment bigint not null,
     slot smallint not null,
     corpus text not null,
@@ -402,81 +296,34 @@ table search_chunks (
     stamp uuid not null,
     tokens integer not null,
     terms text not null,
-    PRIMARY KEY (segment, slot)
+    constraint search_chunks_pkey PRIMARY KEY (segment, slot)
 ) with (toast_tuple_target=8160);
 CREATE INDEX search_chunks_by_document ON search_chunks USING btree (document, corpus);
 
-table search_indexes (
+create table search_indexes (
     corpus text not null,
-    PRIMARY KEY (corpus)
+    constraint search_indexes_pkey PRIMARY KEY (corpus)
 );
 
-table search_postings (
+create table search_postings (
     segment bigint not null,
     term text collate "C" not null,
-    slots smallint[] storage e not null,
-    counts smallint[] storage e not null,
-    tokens smallint[] storage e not null,
-    PRIMARY KEY (segment, term)
+    slots smallint[] not null,
+    counts smallint[] not null,
+    tokens smallint[] not null,
+    constraint search_postings_pkey PRIMARY KEY (segment, term)
 ) with (toast_tuple_target=8160);
+alter table search_postings alter counts set storage external;
+alter table search_postings alter slots set storage external;
+alter table search_postings alter tokens set storage external;
 
-table search_segments (
-    id bigint not null generated as identity,
-    corpus text not null,
-    labels jsonb not null,
-    stemmer text not null,
-    chunks integer not null,
-    tokens bigint not null,
-    FOREIGN KEY (corpus) REFERENCES search_indexes(corpus),
-    PRIMARY KEY (id)
-);
-CREATE INDEX search_segments_by_corpus ON search_segments USING btree (corpus);
-
-table seeds (
-    run integer not null,
-    position integer not null,
-    name text not null,
-    host text,
-    seed json not null,
-    outcome jsonb,
-    is_kept boolean not null default false,
-    PRIMARY KEY (run, "position"),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-CREATE INDEX seeds_by_name ON seeds USING btree ((run::bigint), "left"(name, 600));
-
-table tallies (
-    run integer not null,
-    backlog bigint not null default 0,
-    reused bigint not null default 0,
-    documents bigint not null default 0,
-    PRIMARY KEY (run),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-
-table tasks (
-    id bigint not null generated as identity,
-    kind text not null,
-    name text,
-    run integer,
-    payload jsonb not null,
-    due_at timestamp with time zone not null default now(),
-    holder bigint,
-    attempts integer not null default 0,
-    losses integer not null default 0,
-    UNIQUE (kind, name),
-    PRIMARY KEY (id),
-    FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
-);
-CREATE INDEX tasks_due ON tasks USING btree (kind, due_at, id);
-
-table text_settings (
+create table text_settings (
     corpus text not null,
     settings jsonb not null,
-    PRIMARY KEY (corpus)
+    constraint text_settings_pkey PRIMARY KEY (corpus)
 );
 
-table throttles (
+create table throttles (
     name text not null,
     paused_until timestamp with time zone,
     pause_reason text,
@@ -484,10 +331,10 @@ table throttles (
     throttled_cap integer,
     throttled_at timestamp with time zone,
     delayed_at timestamp with time zone,
-    PRIMARY KEY (name)
+    constraint throttles_pkey PRIMARY KEY (name)
 ) with (fillfactor=70);
 
-table timetables (
+create table timetables (
     corpus text not null,
     cadence jsonb not null,
     description text not null,
@@ -502,17 +349,17 @@ table timetables (
     last_run_id uuid,
     problem text,
     problem_at timestamp with time zone,
-    PRIMARY KEY (corpus)
+    constraint timetables_pkey PRIMARY KEY (corpus)
 );
 
-table tokenizers (
+create table tokenizers (
     sha256 bytea not null,
     zstd bytea not null,
-    PRIMARY KEY (sha256)
+    constraint tokenizers_pkey PRIMARY KEY (sha256)
 );
 
-table workers (
-    token bigint not null generated as identity,
+create table workers (
+    token bigint not null generated always as identity,
     name text not null,
     fetch_kinds text[] not null,
     shards text[],
@@ -520,8 +367,198 @@ table workers (
     concurrency integer not null,
     joined_at timestamp with time zone not null default now(),
     expires_at timestamp with time zone not null,
-    PRIMARY KEY (token)
+    constraint workers_pkey PRIMARY KEY (token)
 );
+
+create table api_calls (
+    run integer not null,
+    kind text not null,
+    formats jsonb not null,
+    subscription jsonb,
+    idempotency_key uuid,
+    is_complete boolean not null default false,
+    expires_at timestamp with time zone not null,
+    constraint api_calls_idempotency_key_key UNIQUE (idempotency_key),
+    constraint api_calls_kind_check CHECK (kind = ANY (ARRAY['scrape'::text, 'map'::text, 'crawl'::text, 'batch'::text])),
+    constraint api_calls_pkey PRIMARY KEY (run),
+    constraint api_calls_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table breakers (
+    run integer not null,
+    throttle text not null,
+    reason text,
+    constraint breakers_pkey PRIMARY KEY (run, throttle),
+    constraint breakers_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table chunkings (
+    conversion uuid not null,
+    recipe uuid not null,
+    chunks text not null,
+    constraint chunkings_conversion_fkey FOREIGN KEY (conversion) REFERENCES conversions(key) ON DELETE CASCADE,
+    constraint chunkings_pkey PRIMARY KEY (conversion, recipe)
+);
+
+create table clocks (
+    run integer not null,
+    is_inherited boolean not null,
+    subject text not null,
+    name text not null,
+    host text,
+    evidence text not null,
+    since timestamp with time zone not null,
+    suspect_since timestamp with time zone,
+    until timestamp with time zone,
+    is_believed boolean not null,
+    documents bigint not null,
+    id bigint not null generated always as identity,
+    constraint clocks_pkey PRIMARY KEY (id),
+    constraint clocks_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE,
+    constraint clocks_subject_check CHECK (subject = ANY (ARRAY['line'::text, 'source'::text, 'page'::text, 'kept'::text, 'denied'::text, 'hold'::text]))
+);
+CREATE INDEX clocks_by_run ON clocks USING btree (run, is_inherited);
+
+create table itineraries (
+    corpus text not null,
+    run integer not null,
+    sha256 bytea not null,
+    bytes bigint not null,
+    zstd bytea not null,
+    constraint itineraries_pkey PRIMARY KEY (corpus),
+    constraint itineraries_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+alter table itineraries alter zstd set storage external;
+
+create table past_limits (
+    run integer not null,
+    until timestamp with time zone not null default clock_timestamp(),
+    limits jsonb not null,
+    constraint past_limits_pkey PRIMARY KEY (run, until),
+    constraint past_limits_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table pins (
+    corpus text not null,
+    name text not null,
+    run integer not null,
+    constraint pins_pkey PRIMARY KEY (corpus, name),
+    constraint pins_run_fkey FOREIGN KEY (run) REFERENCES runs(no)
+);
+
+create table recognitions (
+    picture bytea not null,
+    language text not null,
+    body bytea not null,
+    recognition text not null,
+    constraint recognitions_body_fkey FOREIGN KEY (body) REFERENCES bodies(sha256) ON DELETE CASCADE,
+    constraint recognitions_pkey PRIMARY KEY (picture, language, body)
+);
+CREATE INDEX recognitions_by_body ON recognitions USING btree (body);
+
+create table requested_keys (
+    run integer not null,
+    key uuid not null,
+    constraint requested_keys_pkey PRIMARY KEY (run, key),
+    constraint requested_keys_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table run_events (
+    id bigint not null generated always as identity,
+    run integer not null,
+    at timestamp with time zone not null default clock_timestamp(),
+    kind text not null,
+    throttle text,
+    message text not null,
+    wait_ms bigint,
+    worker text,
+    failure text,
+    constraint run_events_pkey PRIMARY KEY (id),
+    constraint run_events_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX run_events_by_run ON run_events USING btree (run, id);
+
+create table run_failures (
+    run integer not null,
+    key uuid not null,
+    url text not null,
+    status smallint,
+    reason text not null,
+    is_stale boolean not null,
+    constraint run_failures_pkey PRIMARY KEY (run, key),
+    constraint run_failures_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table search_segments (
+    id bigint not null generated always as identity,
+    corpus text not null,
+    labels jsonb not null,
+    stemmer text not null,
+    chunks integer not null,
+    tokens bigint not null,
+    constraint search_segments_corpus_fkey FOREIGN KEY (corpus) REFERENCES search_indexes(corpus),
+    constraint search_segments_pkey PRIMARY KEY (id)
+);
+CREATE INDEX search_segments_by_corpus ON search_segments USING btree (corpus);
+
+create table seeds (
+    run integer not null,
+    position integer not null,
+    name text not null,
+    host text,
+    seed json not null,
+    outcome jsonb,
+    is_kept boolean not null default false,
+    constraint seeds_pkey PRIMARY KEY (run, "position"),
+    constraint seeds_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX seeds_by_name ON seeds USING btree ((run::bigint), "left"(name, 600));
+
+create table tallies (
+    run integer not null,
+    backlog bigint not null default 0,
+    reused bigint not null default 0,
+    documents bigint not null default 0,
+    constraint tallies_pkey PRIMARY KEY (run),
+    constraint tallies_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+
+create table tasks (
+    id bigint not null generated always as identity,
+    kind text not null,
+    name text,
+    run integer,
+    payload jsonb not null,
+    due_at timestamp with time zone not null default now(),
+    holder bigint,
+    attempts integer not null default 0,
+    losses integer not null default 0,
+    constraint tasks_kind_name_key UNIQUE (kind, name),
+    constraint tasks_pkey PRIMARY KEY (id),
+    constraint tasks_run_fkey FOREIGN KEY (run) REFERENCES runs(no) ON DELETE CASCADE
+);
+CREATE INDEX tasks_due ON tasks USING btree (kind, due_at, id);
+
+-- Not every server is built with lz4, or with ICU.
+do $$
+begin
+    alter table chunkings alter chunks set compression lz4;
+    alter table conversions alter markdown set compression lz4;
+    alter table published_chunks alter text set compression lz4;
+    alter table published_chunks alter embed_text set compression lz4;
+exception when feature_not_supported then
+    null;
+end $$;
+do $$
+begin
+    create collation any_script (provider = icu, locale = 'und');
+exception when feature_not_supported then
+    create collation any_script (locale = 'C.UTF-8');
+end $$;
+
+insert into migrations (version) select generate_series(1, 18);
+
+/* Defined in sql/:
 
 view attempts (
     url text,
@@ -697,7 +734,7 @@ function add_jobs(r runs, p_requests jsonb) returns uuid[];
 function add_run(p_id uuid, p_corpus text, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_is_partial boolean) returns runs;
 function add_segment(p_corpus text, p_labels jsonb, p_stemmer text, p_documents uuid[], p_ids text[], p_stamps uuid[]) returns void;
 function add_task(p_kind text, p_name text, p_run integer, p_payload jsonb, p_due_at timestamp with time zone DEFAULT now()) returns void;
-function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents json, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_bodies bytea[]) returns uuid[];
+function admit(p_token bigint, p_run integer, p_requests jsonb, p_documents json, p_failures jsonb, p_seeds jsonb, p_hashes bytea[], p_starts integer[], p_bytes bytea) returns uuid[];
 function amend_task(p_token bigint, p_id bigint, p_notes jsonb) returns void;
 function announce_call(p_run integer, p_event text, p_error text DEFAULT NULL::text) returns void;
 function answers_after(p_run integer, p_ordinal bigint, p_limit integer) returns TABLE(own_key uuid, own_url text, own_status smallint, own_error text, own_failure text, own_reply text, own_links bytea, base_key uuid, base_url text, base_status smallint, base_error text, base_failure text, base_reply text, base_links bytea, ordinal bigint, key uuid, url text, attempt smallint, is_final boolean, is_refusal boolean, error text);
@@ -752,7 +789,6 @@ function forget_walks(p_run integer) returns void;
 function give_back(p_token bigint, p_slots jsonb) returns void;
 function grant_slots(p_token bigint, r runs, q queues, p_count integer, INOUT takes_poison boolean, OUT batch json, OUT granted integer) returns record;
 function hand_over(p_run integer, p_handover jsonb) returns void;
-function hold_bodies(p_hashes bytea[]) returns boolean;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
 function is_call_waiting(q queues) returns boolean;
@@ -761,6 +797,7 @@ function is_unrelated(p_run integer, p_seeds json) returns boolean;
 function keep_documents(r runs, p_keys uuid[]) returns void;
 function keep_past_limits() returns trigger;
 function key_of(p_url text) returns uuid;
+function links_of(p_run integer, p_keys uuid[]) returns TABLE(url text, links bytea);
 function list_documents(p_corpus text, p_seed text, p_labels jsonb, p_after text, p_limit integer) returns TABLE(url text, title text, seed text, labels jsonb, bytes bigint, chunks bigint, text_bytes integer, language text);
 function lock_class(kind text) returns integer;
 function lock_corpus(p_corpus text) returns void;
@@ -800,7 +837,7 @@ function put_schedule(p_corpus text, p_cadence jsonb, p_description text, p_firs
 function query_terms(p_query text, p_stemmer text) returns SETOF text;
 function queue_conversions(r runs, p_documents json) returns void;
 function rank_chunks(p_corpus text, p_query text, p_labels jsonb, p_limit integer) returns TABLE(place bigint, document uuid, id text, score real);
-function record(p_token bigint, p_run integer, p_final uuid[], p_attempts json, p_replies text[], p_links bytea[], p_hashes bytea[], p_bodies bytea[]) returns void;
+procedure record(IN p_token bigint, IN p_run integer, IN p_final uuid[], IN p_attempts json, IN p_replies text[], IN p_links bytea[], IN p_staged bytea[], IN p_hashes bytea[], IN p_starts integer[], IN p_bytes bytea, OUT is_recorded boolean);
 function recorded(p_run integer, p_base integer, p_keys uuid[], p_other_keys uuid[]) returns TABLE(own_key uuid, own_url text, own_status smallint, own_error text, own_failure text, own_reply text, own_links bytea, base_key uuid, base_url text, base_status smallint, base_error text, base_failure text, base_reply text, base_links bytea, place bigint, is_answered boolean, lastmod text, current_at_us bigint);
 function remove_documents(r runs, p_keys uuid[]) returns void;
 function remove_from_segment(p_segment bigint, p_slots smallint[]) returns void;
@@ -818,12 +855,13 @@ function set_probing(p_token bigint, p_run integer, p_host text, p_is_probing bo
 function settle_pages(r runs, p_stand_ins json, p_unread uuid[], p_kept uuid[]) returns void;
 function settle_texts(p_run integer, p_keys uuid[], p_conversions uuid[]) returns TABLE(document uuid, text_key uuid);
 function share_robots(r runs, p_requests jsonb) returns void;
-function stage_bodies(p_token bigint, p_hashes bytea[], p_bodies bytea[]) returns void;
+function stage_bodies(p_token bigint, p_hashes bytea[], p_starts integer[], p_bytes bytea) returns void;
 function staleness(p_run integer, p_limit integer) returns json;
+function standing_of(p_run integer, p_url text) returns json;
 function stemmer_of(p_language text) returns text;
 function stop_run(p_token bigint, p_run integer, p_reason text) returns boolean;
 function storable_json(p_value json) returns jsonb;
-function store_bodies(p_hashes bytea[], p_bodies bytea[]) returns void;
+function store_bodies(p_hashes bytea[], p_starts integer[], p_bytes bytea) returns void;
 function store_documents(r runs, p_documents json, p_is_judged boolean) returns void;
 function store_omissions(r runs, p_omissions json) returns void;
 function stranded_fetch_kinds(p_run integer) returns text[];
@@ -849,3 +887,4 @@ function update_search_index(p_corpus text, p_documents uuid[]) returns void;
 function wake(p_queues bigint[]) returns void;
 function walk_again(p_run integer) returns void;
 function words_of(p_text text) returns text[];
+*/

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pgtrawl_model::{Difference, DifferenceKind, Digest, Document, Key, Request, Seed};
+use pgtrawl_model::{Difference, DifferenceKind, Digest, Document, Key, PackedBody, Request, Seed};
 use pgtrawl_reference::{CrawlResult, Visited};
 use pgtrawl_sources::Causes;
 use pgtrawl_store::{Run, RunNo, Store, StoreError, StoredDocument};
 
+use crate::itinerary::Recorder;
 use crate::replay::{Replay, context_of};
 
 const PAGE: usize = 2000;
@@ -21,8 +22,9 @@ pub(crate) struct Replayed {
     pub(crate) causes: Causes,
     /// The places among its documents of those that are stored with other labels or aliases, or wrongly as left out or not.
     pub(crate) revised: Vec<usize>,
-    pub(crate) read: HashSet<Key>,
+    pub(crate) read: foldhash::HashSet<Key>,
     pub(crate) stand_ins: HashMap<Key, Request>,
+    pub(crate) itinerary: Option<PackedBody>,
 }
 
 /// Against the sequential loop over the run's own recordings.
@@ -37,9 +39,16 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     let context = context_of(store, run).await?.tracing(traced.clone());
     let mut replay = Replay::of(store, run).await?;
     let mut causes = Causes::new(traced);
-    let mut onlooker = |Visited { round, seed, entry, step, .. }: Visited<'_>| causes.see(round, seed, entry, step);
-    let (crawled, bodiless) =
-        tokio::try_join!(replay.walk(&seeds, context, &mut onlooker), store.documents_without_body(run.no))?;
+    let mut recorder = Recorder::default();
+    let mut onlooker = |visited: Visited<'_>| {
+        causes.see(visited.round, visited.seed, visited.entry, visited.step);
+        recorder.see(&visited);
+    };
+    let stored = async {
+        Ok((store.documents_without_body(run.no).await?, store.stored_documents(run.no, "", PAGE, true).await?))
+    };
+    let (crawled, (bodiless, first_page)) = tokio::try_join!(replay.walk(&seeds, context, &mut onlooker), stored)?;
+    let itinerary = recorder.finish(&crawled);
     let selection = &crawled.selection;
     store.note_label_conflicts(run.no, &selection.warnings).await?;
 
@@ -54,7 +63,7 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
         (wanted.body, &wanted.content_type, wanted.source, &wanted.metadata, wanted.seed)
             == (found.body, &found.content_type, found.source, &found.metadata, found.seed)
     };
-    let mut differences = merge(store, run.no, true, expected, agree).await?;
+    let mut differences = merge(store, run.no, true, first_page, expected, agree).await?;
     // A judgement, by an earlier command or one beside this, may have kept documents that the walks did not give.
     if !differences.is_empty() {
         let kept = store.kept_documents(run.no).await?;
@@ -67,7 +76,7 @@ pub(crate) async fn with_replay(store: &Store, run: &Run) -> Result<Replayed, St
     );
     differences.sort_by(|a, b| a.url.cmp(&b.url));
     differences.dedup_by(|a, b| a.url == b.url);
-    Ok(Replayed { differences, crawled, seeds, causes, revised, read, stand_ins })
+    Ok(Replayed { differences, crawled, seeds, causes, revised, read, stand_ins, itinerary })
 }
 
 /// Against the URLs and hashes of a manifest, sorted by URL.
@@ -77,7 +86,8 @@ pub(crate) async fn with_manifest(
     rows: &[(String, Digest)],
 ) -> Result<Vec<Difference>, StoreError> {
     let expected = rows.iter().map(|(url, sha256)| (url.as_str(), *sha256));
-    merge(store, run, false, expected, |wanted, found| wanted == found.document.body.sha256).await
+    let first_page = store.stored_documents(run, "", PAGE, false).await?;
+    merge(store, run, false, first_page, expected, |wanted, found| wanted == found.document.body.sha256).await
 }
 
 /// Walks both sorted sets in step, holding one page of the run's at a time.
@@ -85,15 +95,14 @@ async fn merge<T>(
     store: &Store,
     run: RunNo,
     with_left_out: bool,
+    mut page: Vec<StoredDocument>,
     expected: impl Iterator<Item = (&str, T)>,
     mut agree: impl FnMut(T, &StoredDocument) -> bool,
 ) -> Result<Vec<Difference>, StoreError> {
     let mut expected = expected.peekable();
     let mut differences = Vec::new();
-    let mut after = String::new();
     let mut note = |url: &str, kind| differences.push(Difference { url: url.to_owned(), kind });
     loop {
-        let mut page = store.stored_documents(run, &after, PAGE, with_left_out).await?;
         for found in &page {
             let own = found.document.url.as_str();
             while let Some((url, _)) = expected.next_if(|(url, _)| *url < own) {
@@ -105,11 +114,8 @@ async fn merge<T>(
                 None => note(own, DifferenceKind::Extra),
             }
         }
-        let is_last = page.len() < PAGE;
-        match page.pop() {
-            Some(last) if !is_last => after = last.document.url,
-            _ => break,
-        }
+        let Some(last) = page.get(PAGE - 1) else { break };
+        page = store.stored_documents(run, &last.document.url, PAGE, with_left_out).await?;
     }
     expected.for_each(|(url, _)| note(url, DifferenceKind::Missing));
     Ok(differences)

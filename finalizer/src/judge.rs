@@ -12,7 +12,7 @@ use crate::night::{Night, Ruling, SourceSize};
 
 /// Makes the verified set the run's corpus. True if the run must be held.
 pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes: bool) -> Result<bool, StoreError> {
-    let Replayed { crawled, seeds, causes, revised, read, stand_ins, .. } = replayed;
+    let Replayed { crawled, seeds, causes, revised, read, stand_ins, itinerary, .. } = replayed;
     let selection = &crawled.selection;
     let rules = &run.config.rules;
     let history = store.history(run.no).await?;
@@ -62,6 +62,9 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
         stand_ins: stand_ins.values().collect(),
         unread: &unread,
     };
+    if let Some(itinerary) = itinerary {
+        store.keep_itinerary(run.no, &itinerary).await?;
+    }
     store.apply_judgement(run.no, believes, &judgement).await.map(|()| is_held)
 }
 

@@ -1,7 +1,7 @@
 //! Decides what becomes of a run whose walks have ended.
 
 use pgtrawl_model::{Difference, Digest};
-use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, RunTotals, Store, StoreError};
+use pgtrawl_store::{ChangeCounts, Run, RunFailure, RunState, Store, StoreError};
 
 use crate::judge::judge;
 use crate::{FinalizeError, changes, compare, texts};
@@ -33,12 +33,7 @@ pub enum Verdict {
 }
 
 /// Verifies `run`, and fails or holds it if it may not be published. For a published run this only verifies again.
-pub async fn finalize(
-    store: &Store,
-    run: &Run,
-    totals: &RunTotals,
-    checks: Checks<'_>,
-) -> Result<Verdict, FinalizeError> {
+pub async fn finalize(store: &Store, run: &Run, checks: Checks<'_>) -> Result<Verdict, FinalizeError> {
     let (mut differences, would_remove_too_much) = match verify_and_judge(store, run, checks.allow_removals).await {
         Err(damage) if damage.is_damage() => {
             store.report_damage(None, run.no, &damage).await?;
@@ -54,7 +49,7 @@ pub async fn finalize(
         store.fail_run(run.no, RunFailure::Verification, &reason).await?;
         return Ok(Verdict::Differs(differences));
     }
-    if totals.seeds.iter().all(|(_, outcome)| outcome.as_ref().is_none_or(|outcome| outcome.failure.is_some())) {
+    if store.seed_outcomes(run.no).await?.iter().all(|outcome| outcome.failure.is_some()) {
         store.fail_run(run.no, RunFailure::EverySeedFailed, "every seed failed").await?;
         return Ok(Verdict::EverySeedFailed);
     }

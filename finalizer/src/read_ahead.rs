@@ -1,8 +1,8 @@
 //! Reads a run's recordings in batches. Postgres reads the next batch while the sequential loop works through this one.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use pgtrawl_model::{Key, Recorded, Request};
 use pgtrawl_reference::Upcoming;
 use pgtrawl_store::{Recording, Store, StoreError};
@@ -24,7 +24,7 @@ pub(crate) struct ReadAhead {
 
 impl ReadAhead {
     pub(crate) fn new(store: Store, recording: Arc<Recording>) -> Self {
-        Self { store, recording, at_hand: HashMap::new(), next: None, next_keys: HashSet::new() }
+        Self { store, recording, at_hand: HashMap::default(), next: None, next_keys: HashSet::default() }
     }
 
     /// `key` is that of `request`.

@@ -1,14 +1,16 @@
 //! A run's recordings, as the sequential loop's source of answers.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use futures_util::future::BoxFuture;
 use pgtrawl_model::{Answer, BodyRef, FailureKind, FetchError, Key, PackedBody, Recall, Request, Seed};
 use pgtrawl_reference::{Answers, CrawlResult, Upcoming, Visited, walk};
-use pgtrawl_sources::{Bodies, RunContext};
+use pgtrawl_sources::{Bodies, Entry, RunContext, Suspects};
 use pgtrawl_store::{Recording, Run, Store, StoreError};
 
+use crate::itinerary::{Itinerary, Stops};
 use crate::read_ahead::ReadAhead;
 
 /// Makes no request.
@@ -22,6 +24,16 @@ pub struct Replay<'a> {
     pub(crate) read: HashSet<Key>,
     /// The requests for which it took the previous run's reply in the place of the run's own.
     pub(crate) stand_ins: HashMap<Key, Request>,
+    /// The only entries that it visits, and what the review of all of them found.
+    shortcut: Option<(Stops, Suspects)>,
+}
+
+/// The visits that somebody wants to see.
+#[derive(Clone, Copy)]
+pub enum Interest<'a> {
+    /// Those that had any of these URLs.
+    Urls(&'a [String]),
+    Failures,
 }
 
 /// What the walks of `run` start from.
@@ -35,12 +47,29 @@ impl<'a> Replay<'a> {
         let recording = Arc::new(recording);
         let read_ahead = ReadAhead::new(store.clone(), Arc::clone(&recording));
         let (unrecorded, read, stand_ins) = Default::default();
-        Self { store, recording, read_ahead, unrecorded, read, stand_ins }
+        Self { store, recording, read_ahead, unrecorded, read, stand_ins, shortcut: None }
     }
 
     /// The pages of a run that [`Run::is_settled`] are taken as they counted.
     pub async fn of(store: &'a Store, run: &Run) -> Result<Self, StoreError> {
         Ok(Self::new(store, if run.is_settled() { Recording::published(run.no) } else { store.recording(run).await? }))
+    }
+
+    /// One that leaves out what does not lead to the visits of `interest`, where the run's itinerary tells what does.
+    pub async fn towards(store: &'a Store, run: &Run, interest: Interest<'_>) -> Result<Self, StoreError> {
+        let shortcut = Itinerary::of(store, run).await?.and_then(|itinerary| {
+            let stops = match interest {
+                Interest::Urls(urls) => itinerary.way_to(urls)?,
+                Interest::Failures => itinerary.way_to_failures(),
+            };
+            Some((stops, itinerary.into_suspects()))
+        });
+        Ok(Self { shortcut, ..Self::of(store, run).await? })
+    }
+
+    /// If not, its result says nothing of the run's set.
+    pub fn is_whole(&self) -> bool {
+        self.shortcut.is_none()
     }
 
     /// Walks `seeds` with the sequential loop. The future is boxed so that the loop is compiled once, for all callers.
@@ -50,6 +79,10 @@ impl<'a> Replay<'a> {
         context: RunContext,
         onlooker: &'w mut (dyn FnMut(Visited<'_>) + Send),
     ) -> BoxFuture<'w, Result<CrawlResult, StoreError>> {
+        let context = match &self.shortcut {
+            Some((_, suspects)) => context.in_last_round(suspects.clone()),
+            None => context,
+        };
         Box::pin(walk(seeds, context, self, onlooker))
     }
 }
@@ -84,5 +117,9 @@ impl Answers for Replay<'_> {
 
     fn keep(&mut self, _: PackedBody) -> Result<(), StoreError> {
         Ok(())
+    }
+
+    fn is_wanted(&self, position: usize, entry: &Entry) -> bool {
+        self.shortcut.as_ref().is_none_or(|(stops, _)| stops.contains(&(position, entry.id().half())))
     }
 }

@@ -11,7 +11,7 @@ use pgtrawl_model::{Key, RunConfig};
 use pgtrawl_store::{ClaimedBatch, ClaimedJob, QueueId, RunNo, SlotReport};
 
 /// After this a slot only helps to use up what was claimed ahead, and is then released, so that other hosts, runs
-/// and workers get their turn.
+/// and workers get their turn. Where none can be waiting for one, the slot stays.
 const TIME_SLICE: Duration = Duration::from_millis(500);
 /// Jobs are claimed this far ahead, which keeps the database off the request path and its calls few.
 const LOOKAHEAD: Duration = Duration::from_millis(200);
@@ -20,6 +20,8 @@ const MAX_AHEAD_PER_SLOT: usize = 48;
 const FIRST_PACE: Duration = Duration::from_millis(25);
 /// A hold without news is still reported this often, to learn of a pause that another worker began.
 const RECHECK: Duration = Duration::from_millis(35);
+/// The same for a worker on its own, whose run an operator may pause.
+const LONE_RECHECK: Duration = Duration::from_millis(90);
 /// Matches the threshold in `pgtrawl.take_jobs`.
 const POISON_LOSSES: u16 = 2;
 
@@ -55,6 +57,10 @@ struct QueueSlots {
     config: Arc<RunConfig>,
     cursor: i64,
     stretch: u32,
+    /// Another worker, run or host may be waiting for its turn.
+    takes_turns: bool,
+    /// Another queue may be waiting for its host or lane.
+    has_rivals: bool,
     /// Running or idle.
     slots: Vec<Slot>,
     /// Those that wait for a top-up.
@@ -73,7 +79,7 @@ struct QueueSlots {
 
 impl QueueSlots {
     fn has_time_left(&self, slot: &Slot) -> bool {
-        slot.since.elapsed() < TIME_SLICE * self.stretch
+        !(self.takes_turns || self.has_rivals) || slot.since.elapsed() < TIME_SLICE * self.stretch
     }
 
     /// How many jobs should be claimed ahead.
@@ -118,6 +124,9 @@ impl QueueSlots {
 #[derive(Default)]
 pub(crate) struct LeasedSlots {
     holds: HashMap<QueueId, QueueSlots>,
+    is_alone: bool,
+    /// An answer since the last report may have paused more hosts than its own.
+    has_met_refusal: bool,
 }
 
 pub(crate) fn is_poison(job: &ClaimedJob) -> bool {
@@ -131,6 +140,13 @@ impl LeasedSlots {
 
     pub(crate) fn busy_slots(&self) -> usize {
         self.holds.values().map(|hold| hold.slots.len()).sum()
+    }
+
+    /// A worker on its own takes turns only among its hosts, and only if a claim has left it no room.
+    pub(crate) fn set_company(&mut self, is_alone: bool, concurrency: usize) {
+        let takes_turns = !is_alone || self.busy_slots() >= concurrency;
+        self.holds.values_mut().for_each(|hold| hold.takes_turns = takes_turns);
+        self.is_alone = is_alone;
     }
 
     pub(crate) fn has_jobs_ahead(&self) -> bool {
@@ -157,6 +173,8 @@ impl LeasedSlots {
 
     /// What to tell the database. Jobs go back when no slot is left for them, or when they have waited too long.
     pub(crate) fn report(&mut self) -> Vec<SlotReport> {
+        let has_met_refusal = std::mem::take(&mut self.has_met_refusal);
+        let recheck = if self.is_alone { LONE_RECHECK } else { RECHECK };
         let report = self.holds.iter_mut().filter_map(|(queue, hold)| {
             // Jobs are kept through the claim that releases their last slot, since it often grants one again.
             let is_orphaned = hold.slots.is_empty() && hold.released.is_empty();
@@ -167,7 +185,7 @@ impl LeasedSlots {
             hold.wanted = hold.shortfall();
             let released = std::mem::take(&mut hold.released);
             let has_news = hold.wanted + released.len() + returned.len() + hold.idle.len() > 0;
-            if !has_news && hold.reported_at.elapsed() < RECHECK {
+            if !has_news && !has_met_refusal && hold.reported_at.elapsed() < recheck {
                 return None;
             }
             hold.reported_at = Instant::now();
@@ -188,11 +206,12 @@ impl LeasedSlots {
 
     /// Takes in a batch, and returns the jobs that start in new slots. Times count from `claimed`.
     pub(crate) fn take(&mut self, batch: ClaimedBatch, config: Arc<RunConfig>, claimed: Instant) -> Vec<Start> {
-        let ClaimedBatch { queue, run, stretch, cursor, jobs, grant, .. } = batch;
+        let ClaimedBatch { queue, run, stretch, has_rivals, cursor, jobs, grant, .. } = batch;
         let now = Instant::now();
         let Some(grant) = grant else {
             let Some(hold) = self.holds.get_mut(&queue) else { return Vec::new() };
             (hold.cursor, hold.config, hold.stretch) = (hold.cursor.max(cursor), config, stretch);
+            hold.has_rivals = has_rivals;
             hold.is_dry = jobs.len() < hold.wanted;
             hold.ahead.extend(jobs.into_iter().map(|job| (job, now)));
             return std::mem::take(&mut hold.idle).into_iter().filter_map(|slot| hold.employ(slot)).collect();
@@ -203,6 +222,8 @@ impl LeasedSlots {
             config: Arc::clone(&config),
             cursor,
             stretch,
+            takes_turns: true,
+            has_rivals,
             slots: Vec::new(),
             idle: Vec::new(),
             released: Vec::new(),
@@ -237,6 +258,7 @@ impl LeasedSlots {
         let hold = self.holds.get_mut(&slot.queue)?;
         hold.pace = (hold.pace + took) / 2;
         if !is_reusable {
+            self.has_met_refusal = true;
             hold.release(slot);
             return None;
         }
@@ -306,6 +328,28 @@ mod tests {
         assert!(free(&mut leased_slots, slot).is_none());
         let [report] = &leased_slots.report()[..] else { panic!("one queue is held") };
         assert!(report.released.is_empty() && report.wants > 0);
+    }
+
+    #[test]
+    fn a_worker_on_its_own_keeps_a_slot_unless_other_hosts_may_be_waiting_for_room() {
+        for (is_alone, concurrency, keeps) in [(true, 2, true), (true, 1, false), (false, 2, false)] {
+            let (mut leased_slots, slot) = granted();
+            let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
+            leased_slots.set_company(is_alone, concurrency);
+            free(&mut leased_slots, slot);
+            assert_eq!(leased_slots.report()[0].released.is_empty(), keeps);
+        }
+    }
+
+    #[test]
+    fn a_worker_on_its_own_takes_turns_with_another_queue_of_the_host() {
+        let (mut leased_slots, slot) = granted();
+        let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
+        let batch = json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "has_rivals": true});
+        leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now());
+        leased_slots.set_company(true, 2);
+        free(&mut leased_slots, slot);
+        assert_eq!(leased_slots.report()[0].released, [1]);
     }
 
     #[test]

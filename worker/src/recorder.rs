@@ -1,5 +1,6 @@
 //! Stores answers in batches while the next requests run.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,10 +15,10 @@ use crate::session::Session;
 const ROOM_KIB: u32 = 8 << 10;
 /// Even a small answer takes this much room, which bounds how many a kill can lose.
 const MIN_KIB: u32 = 32;
-/// Larger batches are no cheaper, and every connection keeps a buffer as large as its largest.
-const BATCH: usize = 96;
+/// Half of what there is room for, so that the next batch can gather while one is stored.
+const BATCH: usize = 128;
 /// How long a batch may gather while the worker has other jobs. A call costs Postgres as much as several answers do.
-const LINGER: Duration = Duration::from_millis(30);
+const LINGER: Duration = Duration::from_millis(50);
 
 pub(crate) struct Record {
     run: RunNo,
@@ -56,11 +57,15 @@ pub(crate) async fn record(
     let mut is_supplied = session.is_supplied.subscribe();
     while records.recv_many(&mut batch, BATCH).await > 0 {
         if batch.len() < BATCH && batch.iter().all(|record| !record.outcome.attempt.refused) {
-            tokio::select! {
-                () = sleep(LINGER) => {}
-                _ = is_supplied.wait_for(|is_supplied| !is_supplied) => {}
+            let mut linger = pin!(sleep(LINGER));
+            while let room @ 1.. = BATCH - batch.len() {
+                tokio::select! {
+                    biased;
+                    1.. = records.recv_many(&mut batch, room) => {}
+                    () = &mut linger => break,
+                    _ = is_supplied.wait_for(|is_supplied| !is_supplied) => break,
+                }
             }
-            batch.extend(std::iter::from_fn(|| records.try_recv().ok()).take(BATCH - batch.len()));
         }
         batch.sort_by_key(|record| record.run);
         for of_one_run in batch.chunk_by(|a, b| a.run == b.run) {

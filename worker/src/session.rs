@@ -18,6 +18,19 @@ pub(crate) struct Identity {
     pub(crate) token: Token,
 }
 
+/// What the last poll showed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Outlook {
+    /// Any run has work left.
+    pub(crate) has_work: bool,
+    /// There is no other worker, and one run at most. Nobody then waits for a turn, and all news is this worker's own.
+    pub(crate) is_alone: bool,
+}
+
+impl Outlook {
+    pub(crate) const UNKNOWN: Self = Self { has_work: true, is_alone: false };
+}
+
 pub(crate) struct Session {
     pub(crate) store: Store,
     pub(crate) fetcher: Arc<Fetcher>,
@@ -29,8 +42,7 @@ pub(crate) struct Session {
     pub(crate) work_ended: Notify,
     /// Spares the planners a poll when this worker has recorded answers.
     pub(crate) recorded: watch::Sender<()>,
-    /// Whether any run has work left, as last polled.
-    pub(crate) has_work: watch::Sender<bool>,
+    pub(crate) outlook: watch::Sender<Outlook>,
     /// Whether jobs are claimed ahead, so that the worker does not wait for what its answers lead to.
     pub(crate) is_supplied: watch::Sender<bool>,
     /// Start nothing more.
@@ -62,7 +74,7 @@ impl Session {
             jobs_added: Notify::new(),
             work_ended: Notify::new(),
             recorded: watch::Sender::new(()),
-            has_work: watch::Sender::new(true),
+            outlook: watch::Sender::new(Outlook::UNKNOWN),
             is_supplied: watch::Sender::new(false),
             draining: CancellationToken::new(),
         }))

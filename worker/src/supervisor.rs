@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pgtrawl_model::FetchKind;
-use pgtrawl_store::{OpenRun, RunNo, Store, StoreError};
+use pgtrawl_store::{OpenRun, Poll, RunNo, Store, StoreError};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::errors::{keep_first, unless_panicked};
 use crate::options::{Ending, WorkerOptions};
-use crate::session::Session;
+use crate::session::{Outlook, Session};
 use crate::{dispatcher, planner, recorder, tasks};
 
 const POLL_PERIOD: Duration = Duration::from_millis(100);
@@ -73,9 +73,10 @@ async fn poll(
     let mut stranded_since = None;
     let mut period = POLL_PERIOD;
     loop {
-        let (runs, tasks) = session.store.poll(session.identity.token).await?;
+        let Poll { runs, tasks, has_peers } = session.store.poll(session.identity.token).await?;
         tasks.due.iter().filter_map(|kind| task_kinds.get(kind.as_str())).for_each(|due| due.notify_one());
-        session.has_work.send_if_modified(|has_work| std::mem::replace(has_work, !runs.is_empty()) != *has_work);
+        let outlook = Outlook { has_work: !runs.is_empty(), is_alone: !has_peers && runs.len() <= 1 };
+        session.outlook.send_if_modified(|known| std::mem::replace(known, outlook) != outlook);
         for run in runs.iter().filter(|run| run.planner == Some(session.identity.token)) {
             if !planned.values().any(|known| *known == run.no) {
                 planned.insert(planners.spawn(planner::plan(Arc::clone(session), run.no)).id(), run.no);

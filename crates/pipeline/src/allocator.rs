@@ -6,10 +6,12 @@
 /// trims. One long list or large file would then set the size of the process for good.
 pub fn tune() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: both options take a plain number.
+    // SAFETY: all options take a plain number.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+        // Otherwise a heap grows by a system call for each few pages.
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use pgtrawl_model::{Answer, Clock, Document, Failure, PackedBody, Request, Seed, SeedOutcome};
 use pgtrawl_sources::{
-    Admitted, Bodies, Entry, EntryId, Found, Need, Review, RunContext, Selection, Source, Step, Supply, Turn, Visit,
+    Bodies, Entry, EntryId, Found, Need, Review, RunContext, Selection, Source, Step, Supply, Suspects, Turn, Visit,
 };
 
 /// Where the loop gets its answers.
@@ -20,12 +20,17 @@ pub trait Answers: Bodies {
 
     /// Takes the body of a derived document.
     fn keep(&mut self, body: PackedBody) -> Result<(), Self::Error>;
+
+    /// False for an entry of the seed at this position that the loop is to pass over, with all that only it leads to.
+    fn is_wanted(&self, _position: usize, _entry: &Entry) -> bool {
+        true
+    }
 }
 
 /// The entries that the loop has queued, and then the seeds that it has yet to walk.
 pub struct Upcoming<'a> {
     source: &'a Arc<Source>,
-    queue: &'a VecDeque<Entry>,
+    queue: &'a VecDeque<(Entry, Option<u32>)>,
     seeds: &'a [Seed],
     context: &'a Arc<RunContext>,
 }
@@ -33,7 +38,7 @@ pub struct Upcoming<'a> {
 impl Upcoming<'_> {
     /// The first request of each, from the one at `place` on.
     pub fn starting_at(&self, place: usize) -> impl Iterator<Item = Request> {
-        let entries = self.queue.iter().skip(place).filter_map(|entry| self.source.first_request(entry.clone()));
+        let entries = self.queue.iter().skip(place).filter_map(|(entry, _)| self.source.first_request(entry.clone()));
         let seeds = self.seeds.iter().skip(place.saturating_sub(self.queue.len()));
         entries.chain(seeds.filter_map(|seed| Source::new(seed.clone(), self.context).first_request(Entry::SEED)))
     }
@@ -49,6 +54,8 @@ pub struct CrawlResult {
     pub failures: BTreeMap<String, Failure>,
     /// One for each seed.
     pub outcomes: Vec<SeedOutcome>,
+    /// What the last round knew.
+    pub suspects: Suspects,
 }
 
 /// A request and its answer.
@@ -60,7 +67,11 @@ pub struct Visited<'a> {
     /// Only the last round counts.
     pub round: u32,
     pub seed: &'a Seed,
+    /// The seed's, among all.
+    pub position: usize,
     pub entry: &'a Entry,
+    /// Which of this seed's visits queued the entry, counted from 0. None for the seed itself.
+    pub parent: Option<u32>,
     pub step: &'a Step,
     /// What the visit asked for, in order. Nothing, if another seed's visit gave the same step.
     pub asked: &'a [Exchange],
@@ -94,36 +105,42 @@ async fn round<A: Answers>(
     answers: &mut A,
     onlooker: &mut impl FnMut(Visited<'_>),
 ) -> Result<(CrawlResult, Found), A::Error> {
-    let mut crawled = CrawlResult::default();
+    let mut crawled = CrawlResult { suspects: context.suspects().clone(), ..CrawlResult::default() };
     let mut found = Found::default();
     for (position, seed) in seeds.iter().enumerate() {
+        if !answers.is_wanted(position, &Entry::SEED) {
+            crawled.outcomes.push(SeedOutcome::default());
+            continue;
+        }
         let source = Source::new(seed.clone(), context);
         let mut outcome = SeedOutcome::default();
-        let mut queue = VecDeque::from([Entry::SEED]);
-        let mut admitted = Admitted::default();
+        let mut queue = VecDeque::from([(Entry::SEED, None)]);
+        let mut visits = 0;
         let mut kept = HashSet::default();
         while outcome.documents < seed.max_pages
-            && let Some(entry) = queue.pop_front()
+            && let Some((entry, parent)) = queue.pop_front()
         {
-            let visit = source.visit(entry.clone());
             let mut asked = Vec::new();
-            let mut step = match visit.shared_step(&mut admitted) {
+            let mut step = match source.shared_step(position, &entry) {
                 Some(step) => step,
                 None => {
                     let upcoming = Upcoming { source: &source, queue: &queue, seeds: &seeds[position + 1..], context };
-                    finish(visit, &upcoming, answers, &mut asked).await?
+                    finish(source.visit(entry.clone()), &upcoming, answers, &mut asked).await?
                 }
             };
             onlooker(Visited {
                 round: context.round(),
                 seed: source.seed(),
+                position,
                 entry: &entry,
+                parent,
                 step: &step,
                 asked: &asked,
                 queued: queue.len(),
             });
             review.see(&source, &mut step);
             found.see(position, &source, &entry, &mut step);
+            outcome.documents += u32::from(step.is_known_document && kept.insert(entry.id()));
             let Step { documents, derived, next, failures, seed_failure, shortfall, traits, clocks, .. } = *step;
             for clock in clocks {
                 crawled.clocks.entry(clock.name.clone()).or_insert(clock);
@@ -142,13 +159,15 @@ async fn round<A: Answers>(
                     found.add(Document { seed: position, ..document }, traits.as_ref());
                 }
             }
+            let mut admitted = source.admitted();
             for entry in next {
                 if admitted.count() >= source.entry_limit() {
                     outcome.limited |= !admitted.contains(entry.id());
-                } else if admitted.insert(entry.id()) {
-                    queue.push_back(entry);
+                } else if admitted.insert(entry.id()) && answers.is_wanted(position, &entry) {
+                    queue.push_back((entry, Some(visits)));
                 }
             }
+            visits += 1;
         }
         outcome.limited |= !queue.is_empty();
         crawled.outcomes.push(outcome);

@@ -11,7 +11,7 @@ use pgtrawl_model::{
     Answer, BodyRef, DepthRule, FailureKind, FetchError, Links, PackedBody, PageRules, Reach, Reply, Request, Rules,
     Scope, Seed, SeedOutcome, WebUrl,
 };
-use pgtrawl_reference::{Answers, Upcoming, walk};
+use pgtrawl_reference::{Answers, Upcoming, Visited, walk};
 use pgtrawl_sources::{Bodies, PageHeaders, RunContext, parse_line, read_page};
 
 const PAGES: usize = 40;
@@ -50,7 +50,7 @@ impl Site {
     /// Each seed's visits, with the documents and failures of each, and its outcome.
     async fn walk(&mut self, seeds: &[Seed]) -> Vec<(Vec<String>, SeedOutcome)> {
         let mut visits = HashMap::<String, Vec<String>>::new();
-        let walking = walk(seeds, RunContext::new(Rules::default()), self, |visited| {
+        let walking = walk(seeds, telling_all(), self, |visited| {
             let url = visited.entry.url();
             let step = visited.step;
             let visit = format!("{url}: {:?} {:?} {:?}", step.documents, step.failures, step.traits);
@@ -79,6 +79,11 @@ impl Answers for Site {
     fn keep(&mut self, _: PackedBody) -> Result<(), Infallible> {
         Ok(())
     }
+}
+
+/// A walk that traces any URL gets every step in full.
+fn telling_all() -> RunContext {
+    RunContext::new(Rules::default()).tracing(["http://elsewhere.org/".to_owned()].into())
 }
 
 fn random_seed(page: usize, rng: &mut Rng) -> Seed {
@@ -120,4 +125,19 @@ async fn seeds_that_overlap_each_find_what_they_would_alone_and_ask_less() {
         asked_alone += site.asked;
     }
     assert!(asked_together * 10 < asked_alone * 9, "{asked_together} against {asked_alone}");
+}
+
+#[tokio::test]
+async fn what_a_step_leaves_unsaid_of_known_pages_and_links_changes_no_document_and_no_outcome() {
+    let mut known = 0;
+    for number in 0..60 {
+        let rng = &mut Rng::with_seed(number);
+        let mut site = Site::random(rng);
+        let seeds = Vec::from_iter((0..1 + number as usize % 20).map(|page| random_seed(page, rng)));
+        let count = |visited: Visited<'_>| known += usize::from(visited.step.is_known_document);
+        let brief = walk(&seeds, RunContext::new(Rules::default()), &mut site, count).await.unwrap();
+        let full = walk(&seeds, telling_all(), &mut site, |_| {}).await.unwrap();
+        assert_eq!((brief.selection.documents, brief.outcomes), (full.selection.documents, full.outcomes), "{number}");
+    }
+    assert!(known > 100, "{known}");
 }

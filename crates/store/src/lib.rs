@@ -23,6 +23,7 @@ pub use connection::Store;
 pub use corpus::changes::ChangeCounts;
 pub use corpus::documents::{StoredDocument, document_digest};
 pub use corpus::erasure::{ErasedVersion, NewErasure};
+pub use corpus::explaining::Standing;
 pub use corpus::feed::{Consumer, FeedCursor};
 pub use corpus::judging::{Judgement, Missing, OmissionCount, StaleGroup, Staleness};
 pub use corpus::publications::Publication;
@@ -35,7 +36,7 @@ pub use monitoring::activity::{Activity, HostActivity, RunActivity, Tally, Work,
 pub use monitoring::calls::{Calls, Pause};
 pub use monitoring::history::{Cause, ChangedDocument, Event, Findings, HostTraffic, PastAttempt, Traffic};
 pub use monitoring::query::{ColumnKind, QueryResult};
-pub use queue::leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, SlotReport, WorkerProfile};
+pub use queue::leases::{Claim, ClaimedBatch, ClaimedJob, Grant, OpenRun, Poll, SlotReport, WorkerProfile};
 pub use queue::planning::{Admission, Ask, WalkTally};
 pub use queue::tasks::{CONVERT_TASK, FINALIZE_TASK, OCR_TASK, Task, TaskBacklog};
 pub use queue::webhooks::{PendingCall, WEBHOOK_TASK};

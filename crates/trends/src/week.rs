@@ -152,9 +152,7 @@ async fn verify(store: &Store, run: &Run) -> Result<(), TrendError> {
     match run.state {
         RunState::Stopped => Err(TrendError::Stopped(reason.to_owned())),
         RunState::Cancelled => Err(dropped()),
-        _ => match finalize(store, run, &store.totals(run.no).await?, Checks { against: None, allow_removals: true })
-            .await?
-        {
+        _ => match finalize(store, run, Checks { against: None, allow_removals: true }).await? {
             Verdict::Differs(differences) => Err(PipelineError::Differs(differences).into()),
             Verdict::Sound(_) if !store.publish_run(run.no, None).await? => Err(dropped()),
             // A failed search is verified all the same, and the payload lists it.

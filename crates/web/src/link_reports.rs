@@ -1,4 +1,4 @@
-//! The broken links of the runs that were last shown. Finding them replays a run, so it is done once and off the request.
+//! The broken links of the runs that were last shown. Finding them reads every page's links, so it is done once and off the request.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -9,6 +9,19 @@ use serde_json::{Value, json};
 use crate::sandbox;
 
 #[test]
+fn a_link_counts_for_the_address_under_which_it_is_followed() {
+    let pages = [
+        ("/", page("home", &["/a", "/b"])),
+        ("/a", page("a", &["/gone?ref=a"])),
+        ("/b", page("b", &["/gone?ref=b&utm_source=b"])),
+    ];
+    let site = Pages::from(pages).serve(0);
+    let sandbox = sandbox();
+    sandbox.ok(&format!("ingest {} --drop-param ref", site.url("/")));
+    assert_eq!(sandbox.ok("broken-links --json").json()["referrers"], json!([site.url("/a"), site.url("/b")]));
+}
+
+#[test]
 fn each_dead_link_is_listed_with_every_page_that_has_it() {
     let site = Pages::from([
         ("/", page("home", &["/old", "/gone", "/moved", "/loop", "/closed"])),

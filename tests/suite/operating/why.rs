@@ -171,3 +171,43 @@ fn a_file_of_a_repository_has_the_repositorys_attempt() {
     assert_eq!(kept["attempts"].as_array().unwrap().len(), 1);
     assert_eq!(story(&sandbox, &url.replace("a.py", "b.py"))["fate"], "page-limit");
 }
+
+#[test]
+fn the_way_to_one_url_tells_what_a_replay_of_the_whole_run_tells() {
+    let links = ["/0", "/old", "/copy", "/logo.png", "/hidden", "/gone?utm_source=home"];
+    let pages = mesh(24, 1);
+    pages.set("/", page("home", &links)).set("/old", Response::redirect("/7")).set("/copy", pages.get("/3"));
+    pages.set("/hidden", Response::html("<meta name=robots content=noindex><a href=/gone?utm_source=hidden>Gone</a>"));
+    let sandbox = sandbox();
+    let site = pages.serve(0);
+    let ingest = format!("ingest {} {}", site.url("/"), site.url("/5"));
+    sandbox.ok(&ingest);
+    for path in ["/4", "/6", "/8"] {
+        pages.set(path, Response::html("<h1>Huoltokatko</h1>"));
+    }
+    pages.set("/9", Response::status(403)).set("/10", Response::status(404));
+    sandbox.ok(&ingest);
+
+    let others = ["/", "/old", "/copy", "/logo.png", "/hidden", "/gone"].map(str::to_owned);
+    let paths: Vec<String> = (3..12).map(|number| format!("/{number}")).chain(others).collect();
+    let told = || {
+        let stories = Vec::from_iter(paths.iter().map(|path| story(&sandbox, &site.url(path))));
+        (stories, sandbox.ok("broken-links --json").stdout)
+    };
+    let (stories, broken) = told();
+    assert!(stories[1]["stale_because"].as_str().unwrap().contains("one text"), "{}", stories[1]);
+    assert!(broken.contains(&site.url("/hidden")), "{broken}");
+    assert_eq!(sandbox.database().sql("delete from pgtrawl.itineraries returning corpus"), "default");
+    assert_eq!(told(), (stories, broken));
+}
+
+#[test]
+fn a_documents_story_reads_only_the_pages_on_the_way_to_it() {
+    let pages = [("/", page("home", &["/a", "/b"])), ("/a", page("a", &[])), ("/b", page("b", &[]))];
+    let sandbox = sandbox();
+    let site = Pages::from(pages).serve(0);
+    sandbox.ok(&format!("ingest {}", site.url("/")));
+    sandbox.database().sql("update pgtrawl.page_versions set reply = 'damaged' where url like '%/b'");
+    assert_eq!(way(&story(&sandbox, &site.url("/a")), &site.origin), "seed /, link /a");
+    sandbox.run(&format!("why {}", site.url("/b"))).exits(1);
+}

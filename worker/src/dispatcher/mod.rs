@@ -23,6 +23,8 @@ use state::{Action, ClaimRequest, Claimed, Event, State};
 
 /// Bounds how late a worker learns of new jobs.
 const POLL: Duration = Duration::from_millis(40);
+/// A worker on its own knows of them, and has only an operator's commands to learn of.
+const LONE_POLL: Duration = Duration::from_millis(100);
 const SOONEST_POLL: Duration = Duration::from_millis(5);
 const MAX_CACHED_RUNS: usize = 256;
 
@@ -36,7 +38,8 @@ pub(crate) async fn dispatch(session: Arc<Session>, concurrency: usize, inbox: I
     let mut claims = JoinSet::new();
     let cache = Arc::new(Mutex::default());
     let mut state = State::new(concurrency);
-    let mut has_work = session.has_work.subscribe();
+    let mut outlook = session.outlook.subscribe();
+    outlook.mark_changed();
     loop {
         session.is_supplied.send_if_modified(|was| std::mem::replace(was, state.is_supplied()) != *was);
         let alarm = match state.next(Instant::now()) {
@@ -55,7 +58,7 @@ pub(crate) async fn dispatch(session: Arc<Session>, concurrency: usize, inbox: I
             Some(freed) = freed_slots.recv() => Event::SlotFreed(freed),
             Some(ended) = jobs.join_next() => Event::JobEnded(unless_panicked(ended)),
             () = session.jobs_added.notified() => Event::JobsAdded,
-            Ok(()) = has_work.changed() => Event::HasWork(*has_work.borrow()),
+            Ok(()) = outlook.changed() => Event::Polled(*outlook.borrow()),
             () = sleep_until(alarm.unwrap_or_else(Instant::now).into()), if alarm.is_some() => continue,
         };
         for start in state.on(event, Instant::now()) {
@@ -85,6 +88,7 @@ async fn claim(
         };
         batches.push((batch, config));
     }
-    let wait = claim.next_ms.map_or(POLL, |ms| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default());
-    Ok(Claimed { batches, revoked: claim.revoked, sent, next_poll: sent + wait.clamp(SOONEST_POLL, POLL) })
+    let latest = if session.outlook.borrow().is_alone { LONE_POLL } else { POLL };
+    let wait = claim.next_ms.map_or(latest, |ms| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default());
+    Ok(Claimed { batches, revoked: claim.revoked, sent, next_poll: sent + wait.clamp(SOONEST_POLL, latest) })
 }

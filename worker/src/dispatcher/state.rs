@@ -12,6 +12,7 @@ use pgtrawl_store::{ClaimedBatch, QueueId, SlotReport, StoreError};
 
 use crate::errors::keep_first;
 use crate::leased_slots::{Freed, LeasedSlots, Start};
+use crate::session::Outlook;
 
 /// How long requests in flight may still take once the worker is stopping.
 const GRACE: Duration = Duration::from_secs(5);
@@ -22,8 +23,7 @@ pub(super) enum Event {
     JobEnded(Result<(), StoreError>),
     /// This worker's own planner has added jobs.
     JobsAdded,
-    /// Whether any run has work left.
-    HasWork(bool),
+    Polled(Outlook),
     Drain,
 }
 
@@ -59,7 +59,7 @@ pub(super) struct State {
     leased_slots: LeasedSlots,
     running_jobs: usize,
     is_claiming: bool,
-    has_work: bool,
+    outlook: Outlook,
     /// None when a poll is due at once.
     next_poll: Option<Instant>,
     /// Jobs were added during the claim that is under way, which may have missed them.
@@ -75,7 +75,7 @@ impl State {
             leased_slots: LeasedSlots::default(),
             running_jobs: 0,
             is_claiming: false,
-            has_work: true,
+            outlook: Outlook::UNKNOWN,
             next_poll: None,
             has_news: false,
             error: None,
@@ -96,7 +96,7 @@ impl State {
             Phase::Working => {
                 let has_room = self.leased_slots.busy_slots() < self.concurrency || self.leased_slots.awaits_jobs();
                 let is_urgent = self.has_news && has_room;
-                let poll_at = self.has_work.then(|| self.next_poll.filter(|_| !is_urgent).unwrap_or(now));
+                let poll_at = self.outlook.has_work.then(|| self.next_poll.filter(|_| !is_urgent).unwrap_or(now));
                 if self.leased_slots.needs_claim() || poll_at.is_some_and(|at| at <= now) {
                     return self.claim(self.concurrency - self.leased_slots.busy_slots());
                 }
@@ -133,7 +133,7 @@ impl State {
                 result.unwrap_or_else(|error| self.fail(error, now));
             }
             Event::JobsAdded => self.has_news = true,
-            Event::HasWork(has_work) => self.has_work = has_work,
+            Event::Polled(outlook) => self.outlook = outlook,
             Event::Drain => self.drain(now),
         }
         self.running_jobs += starts.len();
@@ -153,6 +153,7 @@ impl State {
         if self.is_draining() {
             self.leased_slots.revoke_all();
         }
+        self.leased_slots.set_company(self.outlook.is_alone, self.concurrency);
         self.next_poll = Some(next_poll);
         starts
     }
@@ -228,9 +229,9 @@ mod tests {
     fn nothing_is_polled_while_no_run_has_work() {
         let mut state = State::new(4);
         let now = Instant::now();
-        state.on(Event::HasWork(false), now);
+        state.on(Event::Polled(Outlook { has_work: false, is_alone: false }), now);
         assert!(matches!(state.next(now), Action::Wait(None)));
-        state.on(Event::HasWork(true), now);
+        state.on(Event::Polled(Outlook::UNKNOWN), now);
         claim(&mut state, now);
     }
 

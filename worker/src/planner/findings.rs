@@ -38,9 +38,10 @@ impl Findings {
     }
 
     /// Where seeds contest a URL, the stronger kind of source wins, and then the earlier seed.
-    pub(super) fn add_document(&mut self, key: Key, (position, seed): (usize, &Arc<str>), document: Document) {
+    pub(super) fn add_document(&mut self, (position, seed): (usize, &Arc<str>), document: Document) {
         let claim = (document.source.rank() as u8, position as u32);
-        let stored = self.documents.entry(key).or_insert(Stored { digest: Key([0; 16]), claim: None });
+        let stored =
+            self.documents.entry(Key::of(&document.url)).or_insert(Stored { digest: Key([0; 16]), claim: None });
         if stored.claim.is_some_and(|strongest| strongest < claim) {
             return;
         }

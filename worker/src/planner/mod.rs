@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use pgtrawl_model::{Answer, BodyRef, Flaw, Key, Request};
 use pgtrawl_sources::{
-    Bodies, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe,
+    Bodies, EntryId, Need, Observation, Reaction, RefusalWatch, RunContext, Source, Supply, Turn, Visit, is_probe,
 };
 use pgtrawl_store::{Ask, Logged, Recording, RunNo, Store, StoreError, WalkTally};
 use tokio::task::block_in_place;
@@ -24,7 +24,7 @@ use tokio::time::timeout;
 use crate::session::Session;
 use findings::Findings;
 use seed_scheduler::SeedScheduler;
-use walk::{Purpose, Walk};
+use walk::{Finished, Purpose, Walk};
 
 /// Bounds how late the planner learns of other workers' answers.
 const POLL: Duration = Duration::from_millis(15);
@@ -42,6 +42,8 @@ struct PendingVisit {
     seed: usize,
     purpose: Purpose,
     visit: Visit,
+    /// Its place in `followers`, if other seeds may wait for it.
+    leads: Option<(usize, EntryId)>,
 }
 
 /// A request that has been asked, and who waits for it.
@@ -61,6 +63,10 @@ struct Planner {
     walks: HashMap<usize, Walk>,
     /// Walks that may have something to release.
     stirred: VecDeque<usize>,
+    /// Visits that have not begun, because another seed's visit to their page is under way.
+    followers: HashMap<(usize, EntryId), Vec<PendingVisit>>,
+    /// Those for which it has ended.
+    unblocked: Vec<PendingVisit>,
     recording: Recording,
     /// Requests that the previous run's pages may answer.
     lookups: Vec<(Request, PendingVisit)>,
@@ -116,6 +122,8 @@ impl Planner {
             lookups: Vec::new(),
             reused: HashSet::default(),
             stirred: VecDeque::new(),
+            followers: HashMap::default(),
+            unblocked: Vec::new(),
             walks: HashMap::default(),
             waits: HashMap::default(),
             // Every earlier probe that was answered has a row in the log.
@@ -147,6 +155,8 @@ impl Planner {
         // What is still waited for was only fetched ahead, for walks that have ended.
         self.waits.values_mut().for_each(|wait| wait.visits.clear());
         self.lookups.clear();
+        self.followers.clear();
+        self.unblocked.clear();
         self.findings.forget_claims();
         self.context = Arc::new(context);
         self.scheduler = SeedScheduler::new(store.seed_hosts(self.run).await?);
@@ -157,6 +167,7 @@ impl Planner {
         let session = Arc::clone(&self.session);
         let mut last_chores = Instant::now();
         let mut recorded = session.recorded.subscribe();
+        let mut is_caught_up = false;
         loop {
             self.begin_walks().await?;
             self.release().await?;
@@ -180,41 +191,68 @@ impl Planner {
                 self.do_chores().await?;
                 last_chores = Instant::now();
             }
-            recorded.mark_unchanged();
-            let is_caught_up = self.read_log().await?;
+            let is_alone = session.outlook.borrow().is_alone;
+            if !is_alone || !is_caught_up || has_chores || recorded.has_changed().unwrap_or(true) {
+                recorded.mark_unchanged();
+                is_caught_up = self.read_log().await?;
+            }
             if is_caught_up
                 && self.stirred.is_empty()
+                && self.unblocked.is_empty()
                 && self.lookups.is_empty()
                 && self.findings.admission.asks.is_empty()
                 && !self.walks.is_empty()
             {
-                let period = if self.waits.len() < AMPLE_WAITS { POLL } else { 3 * POLL };
-                let _ = timeout(period, recorded.changed()).await;
+                let period = match self.waits.len() {
+                    _ if is_alone => CHORE_PERIOD,
+                    ..AMPLE_WAITS => POLL,
+                    _ => 3 * POLL,
+                };
+                is_caught_up = timeout(period, recorded.changed()).await.is_err();
             }
         }
     }
 
     /// Begins the visits that the walks allow, until there is a batch to write.
     async fn release(&mut self) -> Result<(), StoreError> {
+        while let Some(follower) = self.unblocked.pop() {
+            self.advance(follower, None).await?;
+        }
         let most_in_flight = (VISITS / self.walks.len().max(1)).max(MIN_VISITS_PER_SEED);
         while self.findings.admission.len() + self.lookups.len() < BATCH
             && let Some(&seed) = self.stirred.front()
         {
             match self.walks.get_mut(&seed).and_then(|walk| walk.release(most_in_flight, &mut self.findings)) {
-                Some((purpose, visit)) => self.advance(PendingVisit { seed, purpose, visit }, None).await?,
+                Some((purpose, visit)) => self.begin(PendingVisit { seed, purpose, visit, leads: None }).await?,
                 None => drop(self.stirred.pop_front()),
             }
         }
         Ok(())
     }
 
+    async fn begin(&mut self, pending: PendingVisit) -> Result<(), StoreError> {
+        if let Some(entry) = pending.visit.shared_entry() {
+            self.settle(pending, Some(Finished::Shared(entry)));
+            return Ok(());
+        }
+        let leads = pending.visit.sharing_key();
+        if let Some(followers) = leads.and_then(|key| self.followers.get_mut(&key)) {
+            followers.push(pending);
+            return Ok(());
+        }
+        self.followers.extend(leads.map(|key| (key, Vec::new())));
+        self.advance(PendingVisit { leads, ..pending }, None).await
+    }
+
     /// Takes a visit on until it waits for an answer or ends.
     async fn advance(&mut self, mut pending: PendingVisit, answer: Option<Arc<Answer>>) -> Result<(), StoreError> {
-        let Some(walk) = self.walks.get_mut(&pending.seed) else { return Ok(()) };
-        let shared = pending.visit.shared_step(walk.admitted()).map(Turn::Done);
-        let mut turn = shared.unwrap_or_else(|| pending.visit.advance(answer.map(Supply::Answer)));
+        let shared = pending.visit.shared_entry().map(Finished::Shared);
+        if shared.is_some() || !self.walks.contains_key(&pending.seed) {
+            self.settle(pending, shared);
+            return Ok(());
+        }
+        let mut turn = pending.visit.advance(answer.map(Supply::Answer));
         loop {
-            let Some(walk) = self.walks.get_mut(&pending.seed) else { return Ok(()) };
             match turn {
                 Turn::Needs(Need::Body(id)) => {
                     let body = self.session.store.body(id).await?;
@@ -229,15 +267,22 @@ impl Planner {
                     return Ok(());
                 }
                 Turn::Done(step) => {
-                    if walk.settle(pending.purpose, step, &mut self.findings) {
-                        self.walks.remove(&pending.seed);
-                        self.scheduler.end(pending.seed);
-                    } else if self.stirred.back() != Some(&pending.seed) {
-                        self.stirred.push_back(pending.seed);
-                    }
+                    self.settle(pending, Some(Finished::Own(step)));
                     return Ok(());
                 }
             }
+        }
+    }
+
+    /// `finished` is None if the visit's walk has ended without it.
+    fn settle(&mut self, PendingVisit { seed, purpose, leads, .. }: PendingVisit, finished: Option<Finished>) {
+        self.unblocked.extend(leads.and_then(|key| self.followers.remove(&key)).into_iter().flatten());
+        let Some((walk, finished)) = self.walks.get_mut(&seed).zip(finished) else { return };
+        if walk.settle(purpose, finished, &mut self.findings) {
+            self.walks.remove(&seed);
+            self.scheduler.end(seed);
+        } else if self.stirred.back() != Some(&seed) {
+            self.stirred.push_back(seed);
         }
     }
 

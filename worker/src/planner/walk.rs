@@ -12,13 +12,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
-use pgtrawl_model::{Key, SeedOutcome};
-use pgtrawl_sources::{Admitted, Entry, Source, Step, Visit};
+use pgtrawl_model::SeedOutcome;
+use pgtrawl_sources::{Admitted, Entry, EntryId, Source, Step, Visit};
 
 use super::findings::Findings;
 
 /// A cursor that has stood this long is stalled by a slow page.
-const STALL: Duration = Duration::from_millis(300);
+const STALL: Duration = Duration::from_millis(250);
 /// A walk with fewer visits in flight is running out of work.
 const FEW_VISITS: usize = 64;
 
@@ -29,6 +29,14 @@ pub(super) enum Purpose {
     Entry(usize),
     /// Only to have its page fetched early. Nothing that it finds is admitted.
     Prefetch,
+}
+
+/// A visit that has ended.
+pub(super) enum Finished {
+    Own(Box<Step>),
+    /// Another seed's visit has given its step. That is fetched when the cursor comes to it, and most of its links are
+    /// admitted.
+    Shared(Entry),
 }
 
 /// While the cursor is stalled, the links of the pages behind it are fetched ahead.
@@ -42,15 +50,15 @@ pub(super) struct Walk {
     position: usize,
     name: Arc<str>,
     source: Arc<Source>,
-    admitted: Admitted,
-    kept: HashSet<Key>,
+    kept: HashSet<EntryId>,
     cursor: usize,
-    window: VecDeque<Option<Box<Step>>>,
+    window: VecDeque<Option<Finished>>,
     waiting: VecDeque<Entry>,
     /// The most documents that the window can give.
     promised: usize,
     in_flight: usize,
-    moved_at: Instant,
+    /// When [`Self::prefetch_if_stalled`] first found the cursor where it is.
+    stands_since: Option<Instant>,
     prefetch: Option<Box<Prefetch>>,
     outcome: SeedOutcome,
 }
@@ -61,14 +69,13 @@ impl Walk {
             position,
             name: source.seed().name.as_str().into(),
             source,
-            admitted: Admitted::default(),
             kept: HashSet::default(),
             cursor: 0,
             window: VecDeque::new(),
             waiting: VecDeque::from([Entry::SEED]),
             promised: 0,
             in_flight: 0,
-            moved_at: Instant::now(),
+            stands_since: None,
             prefetch: None,
             outcome: SeedOutcome::default(),
         }
@@ -96,27 +103,30 @@ impl Walk {
         Some((purpose, self.source.visit(entry)))
     }
 
-    pub(super) fn admitted(&mut self) -> &mut Admitted {
-        &mut self.admitted
-    }
-
     /// Takes a finished visit, and moves the cursor as far as it can go. True once the walk has ended.
-    pub(super) fn settle(&mut self, purpose: Purpose, mut step: Box<Step>, findings: &mut Findings) -> bool {
+    pub(super) fn settle(&mut self, purpose: Purpose, mut finished: Finished, findings: &mut Findings) -> bool {
         self.in_flight -= 1;
-        // What is admitted stays so. Dropping such links now keeps a long window small.
-        step.next.retain(|entry| !self.admitted.contains(entry.id()));
         let spare = self.spare();
-        if let Some(prefetch) = &mut self.prefetch {
-            prefetch.add_leads(&step, spare);
+        if let Finished::Own(step) = &mut finished {
+            drop_admitted(step, &self.source);
+            self.prefetch.iter_mut().for_each(|prefetch| prefetch.add_leads(step, spare));
         }
         let Purpose::Entry(number) = purpose else { return false };
-        step.next.shrink_to_fit();
-        self.promised = self.promised - 1 + step.documents.len();
-        self.window[number - self.cursor] = Some(step);
+        self.promised = self.promised - 1 + finished.most_documents();
+        self.window[number - self.cursor] = Some(finished);
         while self.room() > 0
-            && let Some(Some(step)) = self.window.pop_front_if(|step| step.is_some())
+            && let Some(Some(finished)) = self.window.pop_front_if(|finished| finished.is_some())
         {
-            self.pass(*step, findings);
+            self.promised -= finished.most_documents();
+            let step = match finished {
+                Finished::Own(step) => step,
+                Finished::Shared(entry) => {
+                    let step = self.source.shared_step(self.position, &entry).expect("it stays for its round");
+                    self.outcome.documents += u32::from(step.is_known_document && self.kept.insert(entry.id()));
+                    step
+                }
+            };
+            self.pass(step, findings);
         }
         let is_exhausted = self.window.is_empty() && self.waiting.is_empty();
         if is_exhausted || self.room() == 0 {
@@ -130,44 +140,45 @@ impl Walk {
     /// Begins prefetching if a slow page has left the walk short of work. True if that gave it something to release.
     pub(super) fn prefetch_if_stalled(&mut self) -> bool {
         let is_starving = self.waiting.is_empty() && self.in_flight < FEW_VISITS.min(self.window.len());
-        if !is_starving || self.prefetch.is_some() || self.moved_at.elapsed() < STALL {
+        let has_stood = self.stands_since.get_or_insert_with(Instant::now).elapsed() >= STALL;
+        if !is_starving || self.prefetch.is_some() || !has_stood {
             return false;
         }
         let spare = self.spare();
         let prefetch = self.prefetch.insert(Box::default());
-        for step in self.window.iter_mut().flatten() {
-            step.next.retain(|entry| !self.admitted.contains(entry.id()));
+        for finished in self.window.iter_mut().flatten() {
+            let Finished::Own(step) = finished else { continue };
+            drop_admitted(step, &self.source);
             prefetch.add_leads(step, spare);
         }
         !prefetch.leads.is_empty()
     }
 
-    fn pass(&mut self, mut step: Step, findings: &mut Findings) {
+    fn pass(&mut self, mut step: Box<Step>, findings: &mut Findings) {
         self.cursor += 1;
-        self.moved_at = Instant::now();
+        self.stands_since = None;
         self.prefetch = None;
         findings.review.see(&self.source, &mut step);
-        self.promised -= step.documents.len();
         self.outcome.failure = self.outcome.failure.take().or(step.seed_failure);
         self.outcome.shortfall = self.outcome.shortfall.take().or(step.shortfall);
         self.outcome.landing = self.outcome.landing.take().or(step.landing);
         findings.admission.failures.extend(step.failures);
         findings.admission.bodies.extend(step.derived);
         for mut document in step.documents {
-            let key = Key::of(&document.url);
             if self.room() == 0 {
                 self.outcome.limited = true;
-            } else if self.kept.insert(key) {
+            } else if self.kept.insert(EntryId::of(&document.url)) {
                 self.outcome.documents += 1;
                 // Most documents end up with their seed's labels, and then the judgement has nothing to write.
                 document.labels.extend(self.source.seed().text.labels.clone());
-                findings.add_document(key, (self.position, &self.name), document);
+                findings.add_document((self.position, &self.name), document);
             }
         }
+        let mut admitted = self.source.admitted();
         for entry in step.next {
-            if self.admitted.count() >= self.source.entry_limit() {
-                self.outcome.limited |= !self.admitted.contains(entry.id());
-            } else if self.admitted.insert(entry.id()) {
+            if admitted.count() >= self.source.entry_limit() {
+                self.outcome.limited |= !admitted.contains(entry.id());
+            } else if admitted.insert(entry.id()) {
                 findings.note_admitted(entry.id());
                 self.waiting.push_back(entry);
             }
@@ -182,6 +193,22 @@ impl Walk {
     /// How many of those nothing has a claim on yet.
     fn spare(&self) -> usize {
         self.room().saturating_sub(self.promised + self.waiting.len())
+    }
+}
+
+/// What is admitted stays so. Dropping such links early keeps a long window small.
+fn drop_admitted(step: &mut Step, source: &Source) {
+    let admitted = source.admitted();
+    step.next.retain(|entry| !admitted.contains(entry.id()));
+    step.next.shrink_to_fit();
+}
+
+impl Finished {
+    fn most_documents(&self) -> usize {
+        match self {
+            Self::Own(step) => step.documents.len(),
+            Self::Shared(_) => 1,
+        }
     }
 }
 

@@ -34,7 +34,10 @@ pub async fn ingest(
 ) -> Result<Outcome, PipelineError> {
     publish.output.iter().try_for_each(|output| output.check_apart_from(&seeds))?;
     // The seeds go with it, as the planner reads its own.
-    let opening = async move { Ok::<_, PipelineError>(enqueue(store, &seeds, config, opening).await?) };
+    let opening = async move {
+        let (opened, ()) = tokio::join!(enqueue(store, &seeds, config, opening), store.connect_ahead());
+        Ok::<_, PipelineError>(opened?)
+    };
     let (opening, run) = caller.unless_stopped(opening).await?;
     if opening != Opening::Started {
         caller.notify(format_args!("carrying on with the run {}", run.id));

@@ -48,7 +48,6 @@ pub(crate) async fn publish_run(
     options: &PublishOptions,
     caller: Caller<'_>,
 ) -> Result<Outcome, PipelineError> {
-    let totals = store.totals(run.no).await?;
     let (counts, mut published) = if matches!(run.state, RunState::Stopped | RunState::Cancelled | RunState::Failed) {
         (None, Err(unpublishable(run)))
     } else {
@@ -56,7 +55,7 @@ pub(crate) async fn publish_run(
             store.set_owes_files(run.no, true).await?;
         }
         let checks = Checks { against: options.against.as_deref(), allow_removals: options.allow_removals };
-        match finalize(store, run, &totals, checks).await? {
+        match finalize(store, run, checks).await? {
             Verdict::Sound(counts) => (Some(counts), Ok(())),
             Verdict::Held { counts, documents } => {
                 (Some(counts), Err(PipelineError::Held { removed: counts.removed, documents }))

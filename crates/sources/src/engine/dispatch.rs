@@ -13,12 +13,18 @@ impl Source {
         let profile = kinds::profile_of(&seed);
         let filter = context.filters.get(&seed.include, &seed.exclude);
         let group = profile.group(&seed).into();
-        Arc::new(Self { seed, profile, filter, group, context: Arc::clone(context) })
+        Arc::new(Self { seed, profile, filter, group, context: Arc::clone(context), admitted: Default::default() })
     }
 
     /// Begins to understand `entry`.
     pub fn visit(self: &Arc<Self>, entry: Entry) -> Visit {
         Visit::new(Arc::clone(self), entry, |visitor, entry| Box::pin(understand(visitor, entry)))
+    }
+
+    /// The step of `entry` without the work, if another seed's visit has given the same. Ask only when the walk passes it.
+    /// `position` is this seed's, among all.
+    pub fn shared_step(&self, position: usize, entry: &Entry) -> Option<Box<Step>> {
+        self.context.overlaps.recall(self, position, entry)
     }
 
     /// The first request of a visit to `entry`, for a driver that wants to ask early.

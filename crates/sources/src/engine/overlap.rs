@@ -1,14 +1,16 @@
 //! Seeds on one site lead to the same pages. What a visit gave one of them is kept, so that the others need not visit.
 //!
 //! Each seed still has a walk of its own, since its limits cut that walk. It gets the very step that a visit would give,
-//! less the links that it has admitted already.
+//! less the links that it has admitted already, and less a document to which an earlier seed has the better claim.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{DepthRule, Key, Seed, WebUrl};
 
-use crate::engine::admitted::{Admitted, EntryId};
+use crate::engine::admitted::EntryId;
+use crate::engine::source::Source;
 use crate::engine::step::{Descent, Entry, Role, Step};
 use crate::kinds::profile::Profile;
 use crate::scope::bounds::Bounds;
@@ -49,6 +51,13 @@ struct SharedVisit {
     /// Its document's URL. Whether that lies under the seed differs within an overlap.
     landing: Option<WebUrl>,
     links: Box<[u32]>,
+    /// What of the step a seed needs that only passes by. It is here so that the step stays out of the CPU's cache.
+    text: Option<(u64, u64)>,
+    is_served_tonight: bool,
+    /// The step is one document at the entry's own URL, and nothing else.
+    is_plain: bool,
+    /// The earliest seed that has been given the whole step, as a page in its folder.
+    claimant: Option<usize>,
 }
 
 impl Overlaps {
@@ -85,21 +94,49 @@ impl Overlaps {
         Some(number)
     }
 
+    /// Whether a second seed has joined it.
+    pub(crate) fn is_shared(&self, number: usize) -> bool {
+        self.round().memos.contains_key(&number)
+    }
+
+    /// Equal for the visits of all seeds that may share one step for `entry`.
+    pub(crate) fn key(&self, seed: &Seed, entry: &Entry) -> Option<(usize, EntryId)> {
+        let (number, _) = overlap_of(seed, entry).filter(|(number, _)| self.is_shared(*number))?;
+        Some((number, entry.id()))
+    }
+
+    /// Whether [`Self::recall`] has a step for `entry`. It then has for the rest of the round.
+    pub(crate) fn has(&self, seed: &Seed, entry: &Entry) -> bool {
+        overlap_of(seed, entry).is_some_and(|(number, descent)| {
+            let round = self.round();
+            let page = round.memos.get(&number).and_then(|memo| memo.pages.get(&page_key(seed, entry, descent)));
+            page.is_some_and(|page| !is_copy(page.text, descent))
+        })
+    }
+
     /// What a visit to `entry` gave another seed.
-    pub(crate) fn recall(&self, seed: &Seed, entry: &Entry, admitted: &mut Admitted) -> Option<Box<Step>> {
+    pub(crate) fn recall(&self, source: &Source, position: usize, entry: &Entry) -> Option<Box<Step>> {
+        let seed = &source.seed;
         let (number, descent) = overlap_of(seed, entry)?;
-        let round = self.round();
-        let memo = round.memos.get(&number)?;
-        let page = memo.pages.get(&page_key(seed, entry, descent)).filter(|page| !is_copy(&page.step, descent))?;
-        let (text, wording) = page.step.text.unwrap_or_default();
-        let below = descent.below(text, wording, 0);
-        let is_new = |at: &usize| !admitted.contains_link(number, *at, || memo.links[*at].0);
-        let links = page.links.iter().map(|at| *at as usize).filter(is_new);
-        let mut step = page.step.clone();
+        let mut round = self.round();
+        let Memo { pages, links, .. } = round.memos.get_mut(&number)?;
+        let page = pages.get_mut(&page_key(seed, entry, descent)).filter(|page| !is_copy(page.text, descent))?;
+        let adds_nothing = page.is_plain && seed.text.labels.is_empty() && !source.context.is_tracing();
+        let mut step = if adds_nothing && page.claimant.is_some_and(|claimant| claimant < position) {
+            Box::new(Step { is_known_document: true, is_served_tonight: page.is_served_tonight, ..Step::default() })
+        } else {
+            page.step.clone()
+        };
         if let Some((traits, landing)) = step.traits.as_mut().zip(page.landing.as_ref()) {
             traits.is_under_seed = descent.lineage.bounds.is_in_folder(landing);
+            page.claimant = page.claimant.into_iter().chain(traits.is_under_seed.then_some(position)).min();
         }
-        step.next = links.map(|at| Entry::new(memo.links[at].1.clone(), Role::Link(below.clone()))).collect();
+        let (text, wording) = page.text.unwrap_or_default();
+        let below = LazyCell::new(|| descent.below(text, wording, 0));
+        let mut admitted = source.admitted();
+        let is_new = |at: &usize| admitted.meets_link(number, *at, || links[*at].0);
+        let new = page.links.iter().map(|at| *at as usize).filter(is_new);
+        step.next = new.map(|at| Entry::new(links[at].1.clone(), Role::Link(Descent::clone(&below)))).collect();
         Some(step)
     }
 
@@ -108,7 +145,7 @@ impl Overlaps {
         let Some((number, descent)) = overlap_of(seed, entry) else { return };
         let Round { memos, bytes, .. } = &mut *self.round();
         let Some(memo) = memos.get_mut(&number) else { return };
-        if step.rests_on_root || is_copy(step, descent) || *bytes > BUDGET {
+        if step.rests_on_root || is_copy(step.text, descent) || *bytes > BUDGET {
             return;
         }
         let next = std::mem::take(&mut step.next);
@@ -124,9 +161,20 @@ impl Overlaps {
         // What is left out has been told once.
         let omitted = std::mem::take(&mut step.omitted);
         let landing = step.documents.first().and_then(|document| WebUrl::parse(&document.url).ok());
-        let page = SharedVisit { links: links.collect(), landing, step: Box::new(step.clone()) };
+        let is_plain = matches!(&step.documents[..], [document] if document.url == entry.url())
+            && step.failures.is_empty()
+            && step.clocks.is_empty();
+        let page = SharedVisit {
+            step: Box::new(step.clone()),
+            landing,
+            links: links.collect(),
+            text: step.text,
+            is_served_tonight: step.is_served_tonight,
+            is_plain,
+            claimant: None,
+        };
         step.omitted = omitted;
-        memo.pages.insert(page_key(seed, entry, descent), page);
+        memo.pages.entry(page_key(seed, entry, descent)).or_insert(page);
         step.next = next;
     }
 
@@ -147,6 +195,6 @@ fn page_key(seed: &Seed, entry: &Entry, descent: &Descent) -> (EntryId, bool) {
 }
 
 /// What a copy of its parent leads to depends on the way to it.
-fn is_copy(step: &Step, descent: &Descent) -> bool {
-    step.text.is_some_and(|(text, _)| text == descent.parent_text)
+fn is_copy(text: Option<(u64, u64)>, descent: &Descent) -> bool {
+    text.is_some_and(|(text, _)| text == descent.parent_text)
 }

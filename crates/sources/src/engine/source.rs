@@ -1,10 +1,11 @@
 //! What every visit of a seed can read.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pgtrawl_model::{Erasures, FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Seed, WebUrl};
 
+use crate::engine::admitted::Admitted;
 use crate::engine::overlap::Overlaps;
 use crate::files::unescape;
 use crate::http::robots::memo::RobotsMemo;
@@ -54,6 +55,15 @@ impl RunContext {
         Self { traced: Arc::new(urls), traced_files: Arc::new(files), overlaps: Arc::default(), ..self }
     }
 
+    /// For the last round alone, of a walk whose review has found these.
+    pub fn in_last_round(self, suspects: Suspects) -> Self {
+        Self { suspects, round: MAX_ROUNDS - 1, ..self }
+    }
+
+    pub fn suspects(&self) -> &Suspects {
+        &self.suspects
+    }
+
     /// How often the seeds have been walked before.
     pub fn round(&self) -> u32 {
         self.round
@@ -84,7 +94,7 @@ impl RunContext {
     }
 }
 
-/// A seed, ready to be walked.
+/// A seed, ready to be walked once.
 pub struct Source {
     pub(crate) seed: Seed,
     pub(crate) profile: Profile,
@@ -92,6 +102,7 @@ pub struct Source {
     /// See [`crate::source_name`].
     pub(crate) group: Arc<str>,
     pub(crate) context: Arc<RunContext>,
+    pub(crate) admitted: Mutex<Admitted>,
 }
 
 impl Source {
@@ -101,6 +112,11 @@ impl Source {
 
     pub fn profile(&self) -> &Profile {
         &self.profile
+    }
+
+    /// Its driver fills this. A visit may leave these out of its step, since the driver would drop them.
+    pub fn admitted(&self) -> MutexGuard<'_, Admitted> {
+        self.admitted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether its globs let a document at `url` in.
@@ -130,11 +146,16 @@ impl Source {
         !self.context.rules.allow_private && self.seed.reach != Reach::Private
     }
 
-    /// A request that may go only where this seed may lead.
-    pub(crate) fn request(&self, url: &WebUrl, fetch_kind: FetchKind) -> Box<Request> {
+    /// Whether this seed may reach `url` only at a public address.
+    pub(crate) fn is_public_only(&self, url: &WebUrl) -> bool {
         let is_own_and_unresolved =
             self.seed.reach == Reach::Unresolved && self.profile.host.as_deref() == Some(url.host());
-        let public_only = self.guards_other_hosts() && !is_own_and_unresolved;
+        self.guards_other_hosts() && !is_own_and_unresolved
+    }
+
+    /// A request that may go only where this seed may lead.
+    pub(crate) fn request(&self, url: &WebUrl, fetch_kind: FetchKind) -> Box<Request> {
+        let public_only = self.is_public_only(url);
         let shard = self.profile.shard.map(str::to_owned);
         Box::new(Request { public_only, shard, lane: self.profile.lane.clone(), ..Request::get(url, fetch_kind) })
     }

@@ -151,6 +151,8 @@ impl Entry {
 pub struct Step {
     /// In order, as a page limit cuts them.
     pub documents: Vec<Document>,
+    /// The entry is a document, of which an earlier seed's step has said all. It still counts towards this seed's limit.
+    pub is_known_document: bool,
     /// The bodies of documents that were made from an answer rather than served.
     pub derived: Vec<PackedBody>,
     /// Further entries, in order.
@@ -185,6 +187,13 @@ pub struct Step {
     pub(crate) text: Option<(u64, u64)>,
     /// One of its entries was made from the address at which the seed landed.
     pub(crate) rests_on_root: bool,
+}
+
+impl Step {
+    /// The URLs that a rule left out, if the context notes that.
+    pub fn omitted_urls(&self) -> impl Iterator<Item = &str> {
+        self.omitted.iter().map(|(url, _)| url.as_str())
+    }
 }
 
 /// A turn in the story of a traced URL.

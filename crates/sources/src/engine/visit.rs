@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 
 use pgtrawl_model::{Answer, BodyRef, Document, Failure, FailureKind, FetchError, Reply, Request, SourceKind, WebUrl};
 
-use crate::engine::admitted::Admitted;
+use crate::engine::admitted::EntryId;
 use crate::engine::source::Source;
 use crate::engine::step::{Entry, Exclusion, Note, Step};
 
@@ -85,9 +85,14 @@ impl Visit {
         }
     }
 
-    /// Its step without the work, if another seed's visit has given the same. Links among `admitted` are left out.
-    pub fn shared_step(&self, admitted: &mut Admitted) -> Option<Box<Step>> {
-        self.source.context.overlaps.recall(&self.source.seed, &self.entry, admitted)
+    /// Its entry, if another seed's visit has given the same step by now. See [`Source::shared_step`].
+    pub fn shared_entry(&self) -> Option<Entry> {
+        self.source.context.overlaps.has(&self.source.seed, &self.entry).then(|| self.entry.clone())
+    }
+
+    /// Equal for the visits of other seeds that are likely to give the same step.
+    pub fn sharing_key(&self) -> Option<(usize, EntryId)> {
+        self.source.context.overlaps.key(&self.source.seed, &self.entry)
     }
 
     /// Runs until the next need or the end. The first call supplies nothing; each later one meets the last need.

@@ -14,9 +14,9 @@ use crate::http::follow::{Landing, Miss, Route, follow};
 use crate::http::trail::{recall, trace};
 use crate::scope::bounds::Bounds;
 use crate::scope::facets::only_rearranges;
-use crate::scope::tracking::without_tracking;
+use crate::scope::tracking::{has_parameters, without_tracking};
 use crate::scope::wiki::{self, WikiLink};
-use crate::{is_action, outage::judge};
+use crate::{EntryId, is_action, outage::judge};
 
 /// A page with the bytes of its parent may be a section's index under a second name. With those of its grandparent
 /// too, the server answers every path alike.
@@ -115,7 +115,7 @@ pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landi
         return;
     }
     let is_counted = counts_cut_links(visit);
-    for (place, link) in (0..).zip(landing.reply.links.unpack()) {
+    for (place, link) in links_to_weigh(visit, landing, lineage) {
         let link = address(visit, link, reading.wiki, lineage);
         let is_facet = !source.seed.pages.ignore_robots_tags
             && link.query().is_some()
@@ -140,9 +140,22 @@ pub(crate) async fn descend(visit: &mut Visitor, start: &WebUrl, landing: &Landi
             false,
         ));
     }
-    if visit.step.next.len() <= 1 && visit.step.pairs.iter().any(|pair| pair.is_revised()) {
+    if visit.step.next.len() <= 1 && is_revised(visit) {
         Box::pin(sample_links(visit, start, lineage)).await;
     }
+}
+
+/// Most links of a page lead where the walk has been. They are passed over, unless something else needs them, or a rule might
+/// give them another address.
+fn links_to_weigh(visit: &Visitor, landing: &Landing, lineage: &Lineage) -> Vec<(u32, WebUrl)> {
+    let is_shared = lineage.overlap.is_some_and(|number| visit.source.context.overlaps.is_shared(number));
+    let needs_all = is_shared || visit.is_tracing() || is_revised(visit) || reading(landing).wiki.is_some();
+    let admitted = visit.source.admitted();
+    landing.reply.links.unpack_where(|link| needs_all || has_parameters(link) || !admitted.contains(EntryId::of(link)))
+}
+
+fn is_revised(visit: &Visitor) -> bool {
+    visit.step.pairs.iter().any(|pair| pair.is_revised())
 }
 
 /// The rule by which no link of this page is followed, if there is one.

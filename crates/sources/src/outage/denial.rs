@@ -3,10 +3,12 @@
 //! A refusal means something only beside the source's other pages. So at first the last good copy stands in, the review counts
 //! what was served and what was refused, and the next round acts on its ruling.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use pgtrawl_model::{FetchError, Subject};
+use serde::{Deserialize, Serialize};
 
 use crate::engine::step::{Exclusion, Step};
 use crate::engine::visit::Visitor;
@@ -17,7 +19,7 @@ const FEW: usize = 2;
 const ONE_IN: usize = 5;
 
 /// How many of a source's documents are refused, while others are served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Extent {
     Few,
     Many,
@@ -38,7 +40,7 @@ impl Tallies {
     pub(crate) fn add(&mut self, source: &Arc<str>, step: &mut Step) {
         let tally = self.0.entry(Arc::clone(source)).or_default();
         if step.failures.is_empty() {
-            tally.served += step.documents.len();
+            tally.served += step.documents.len() + usize::from(step.is_known_document);
             tally.is_served_tonight |= step.is_served_tonight;
         }
         tally.refused.extend(step.refused.drain(..));
@@ -46,7 +48,7 @@ impl Tallies {
 
     /// A source that serves nothing has an outage, and its pages get no ruling. Of two sources, the warier decides.
     pub(crate) fn rulings(&self) -> HashMap<&str, Extent> {
-        let mut rulings = HashMap::<&str, Extent>::new();
+        let mut rulings = HashMap::<&str, Extent>::default();
         for Tally { served, refused, .. } in self.0.values().filter(|tally| tally.served > 0 && tally.is_served_tonight)
         {
             let is_many = refused.len() > FEW && refused.len() * ONE_IN > served + refused.len();

@@ -1,6 +1,7 @@
 //! All that can speak against tonight's answer for a page, and what follows from each. `docs/reingest.md` has the same table.
 
 use pgtrawl_model::{FailureKind, FetchError};
+use serde::{Deserialize, Serialize};
 
 /// What follows for a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub(crate) enum Refusal {
     Doubtful,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub(crate) enum Evidence {
     #[error("HTTP {0}, but it only says \"not found\"")]
     SaysNotFound(u16),

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use pgtrawl_model::{BodyRef, Key, Media, Reading, Reply, WebUrl};
+use serde::{Deserialize, Serialize};
 
 use crate::engine::source::Source;
 use crate::engine::step::Step;
@@ -78,7 +79,7 @@ impl Version {
 #[derive(Clone, Debug)]
 pub(crate) struct PagePair {
     url: WebUrl,
-    earlier: Option<Version>,
+    earlier: Version,
     tonight: Option<Version>,
     /// Where it newly redirects.
     destination: Option<Box<str>>,
@@ -86,34 +87,32 @@ pub(crate) struct PagePair {
 
 impl PagePair {
     pub(crate) fn unchanged(url: &WebUrl, version: Version) -> Arc<Self> {
-        Self::changed(url, Some(version.clone()), Some(version), None)
+        Self::changed(url, version.clone(), Some(version), None)
     }
 
     pub(crate) fn changed(
         url: &WebUrl,
-        earlier: Option<Version>,
+        earlier: Version,
         tonight: Option<Version>,
         destination: Option<&str>,
     ) -> Arc<Self> {
         Arc::new(Self { url: url.clone(), earlier, tonight, destination: destination.map(Into::into) })
     }
 
-    /// Whether it was a document, and now says or does something else.
+    /// Whether it now says or does something else.
     pub(crate) fn is_revised(&self) -> bool {
-        let is_other = |earlier: &Version| {
-            self.tonight.as_ref().is_some_and(|tonight| tonight.content_hash != earlier.content_hash)
-        };
-        self.earlier.as_ref().is_some_and(|earlier| self.destination.is_some() || is_other(earlier))
+        let is_other = |tonight: &Version| tonight.content_hash != self.earlier.content_hash;
+        self.destination.is_some() || self.tonight.as_ref().is_some_and(is_other)
     }
 }
 
 /// What earlier rounds found, each with its evidence.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Suspects {
-    pages: HashMap<WebUrl, Evidence>,
-    texts: HashMap<u64, Evidence>,
-    destinations: HashMap<Box<str>, Evidence>,
-    pub(crate) refusals: HashMap<String, Extent>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Suspects {
+    pages: BTreeMap<WebUrl, Evidence>,
+    texts: BTreeMap<u64, Evidence>,
+    destinations: BTreeMap<Box<str>, Evidence>,
+    pub(crate) refusals: BTreeMap<String, Extent>,
 }
 
 impl Suspects {
@@ -159,7 +158,7 @@ impl Review {
             if pair.is_revised() {
                 self.revised.entry(pair.url.clone()).or_insert_with(|| Arc::clone(&pair));
             }
-            if [&pair.earlier, &pair.tonight].iter().all(|version| version.as_ref().is_some_and(Version::is_text)) {
+            if pair.earlier.is_text() && pair.tonight.as_ref().is_some_and(Version::is_text) {
                 let samples = self.samples.entry(pair.url.site().into()).or_default();
                 samples.entry(Key::of(pair.url.as_str())).or_insert(pair);
                 if samples.len() > SAMPLES {
@@ -206,7 +205,7 @@ impl Review {
         let mut sample_pieces = HashMap::new();
         let mut shrunk = Vec::new();
         for pair in self.revised.values().map(Arc::as_ref) {
-            let (Some(earlier), Some(tonight)) = (&pair.earlier, &pair.tonight) else { continue };
+            let (earlier, Some(tonight)) = (&pair.earlier, &pair.tonight) else { continue };
             let may_have_shrunk =
                 earlier.chars.saturating_sub(tonight.chars) >= MIN_OWN_CHARS - MIN_OWN_CHARS / SHRINK_FACTOR;
             if !may_have_shrunk || !earlier.is_text() || !tonight.is_text() || suspects.by_text(tonight).is_some() {
@@ -223,7 +222,7 @@ impl Review {
 
     /// A title that other pages have too is the site's, and then the first heading must be kept as well.
     fn keeps_its_title(&self, pair: &PagePair) -> bool {
-        let (Some(earlier), Some(tonight)) = (&pair.earlier, &pair.tonight) else { return false };
+        let (earlier, Some(tonight)) = (&pair.earlier, &pair.tonight) else { return false };
         let [title, heading] = earlier.titles;
         let mut others = self
             .samples
@@ -231,8 +230,7 @@ impl Review {
             .into_iter()
             .flat_map(BTreeMap::values)
             .filter(|other| other.url != pair.url);
-        let is_own =
-            title != 0 && !others.any(|other| other.earlier.as_ref().is_some_and(|other| other.titles[0] == title));
+        let is_own = title != 0 && !others.any(|other| other.earlier.titles[0] == title);
         tonight.titles[0] == title && (is_own || heading != 0 && tonight.titles[1] == heading)
     }
 
@@ -244,8 +242,8 @@ impl Review {
     ) -> Vec<(T, usize)> {
         let mut groups = BTreeMap::<T, Vec<Option<u64>>>::new();
         for pair in self.revised.values() {
-            if let Some((shared, earlier)) = common(pair).zip(pair.earlier.as_ref()) {
-                groups.entry(shared).or_default().push(identity(earlier));
+            if let Some(shared) = common(pair) {
+                groups.entry(shared).or_default().push(identity(&pair.earlier));
             }
         }
         let were_distinct = |pages: &[Option<u64>]| pages.iter().collect::<HashSet<_>>().len() >= MIN_ALIKE;
@@ -264,16 +262,11 @@ impl Review {
         known: &mut HashMap<BodyRef, HashSet<u64>>,
         bodies: &mut B,
     ) -> Result<Template, B::Error> {
-        let mut others = Vec::new();
-        for sample in self.samples.get(url.site()).into_iter().flat_map(BTreeMap::values) {
-            others.extend(
-                sample
-                    .earlier
-                    .as_ref()
-                    .zip(sample.tonight.as_ref())
-                    .filter(|(own, _)| own.content_hash != earlier.content_hash),
-            );
-        }
+        let samples = self.samples.get(url.site()).into_iter().flat_map(BTreeMap::values);
+        let others: Vec<(&Version, &Version)> = samples
+            .filter(|sample| sample.earlier.content_hash != earlier.content_hash)
+            .filter_map(|sample| Some((&sample.earlier, sample.tonight.as_ref()?)))
+            .collect();
         for &(earlier, tonight) in &others {
             for version in [earlier, tonight] {
                 if let Entry::Vacant(unknown) = known.entry(version.body) {

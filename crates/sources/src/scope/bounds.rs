@@ -48,8 +48,10 @@ impl Bounds {
     }
 
     pub(crate) fn is_in_folder(&self, url: &WebUrl) -> bool {
-        url.site() == self.root.site()
-            && (url.path().starts_with(&self.folder) || url.path() == self.folder.trim_end_matches('/'))
+        let below_origin = url.as_str().strip_prefix(self.root.origin());
+        below_origin.is_some_and(|path| path.starts_with(&self.folder))
+            || url.site() == self.root.site()
+                && (url.path().starts_with(&self.folder) || url.path() == self.folder.trim_end_matches('/'))
     }
 
     fn is_in_scope(&self, url: &WebUrl) -> bool {

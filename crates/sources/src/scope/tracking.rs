@@ -11,8 +11,8 @@ const VAGUE_NAMES: [&str; 4] = ["sid", "sessid", "sessionid", "session_id"];
 const MIN_SESSION_ID_LENGTH: usize = 20;
 
 /// The link without the `known` parameters and the operator's `own`, of which `*` is all. What stays is left byte for byte.
-pub(crate) fn without_tracking(link: WebUrl, known: bool, own: &[String]) -> WebUrl {
-    if !link.as_str().contains(['?', ';']) {
+pub fn without_tracking(link: WebUrl, known: bool, own: &[String]) -> WebUrl {
+    if !has_parameters(link.as_str()) {
         return link;
     }
     let stays = |pair: &&str| {
@@ -29,6 +29,15 @@ pub(crate) fn without_tracking(link: WebUrl, known: bool, own: &[String]) -> Web
     let query = if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) };
     let clean = format!("{}{path}{query}", link.origin());
     if clean == link.as_str() { link } else { WebUrl::parse(&clean).unwrap_or(link) }
+}
+
+pub(crate) fn has_parameters(link: &str) -> bool {
+    before_parameters(link).len() < link.len()
+}
+
+/// What [`without_tracking`] leaves of a link in any case.
+pub fn before_parameters(link: &str) -> &str {
+    &link[..memchr::memchr2(b'?', b';', link.as_bytes()).unwrap_or(link.len())]
 }
 
 fn is_known(name: &str, value: &str) -> bool {

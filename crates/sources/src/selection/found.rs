@@ -30,7 +30,7 @@ impl Found {
         if *entry == Entry::SEED {
             self.labeller.add_source(position, source, step.landing.as_ref());
         }
-        if step.documents.first().is_none_or(|document| document.url != entry.url()) {
+        if !step.is_known_document && step.documents.first().is_none_or(|document| document.url != entry.url()) {
             self.fruitless.insert(entry.id());
         }
         for (url, rule) in step.omitted.drain(..) {

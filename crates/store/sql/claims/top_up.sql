@@ -8,6 +8,7 @@ declare
     r runs;
     v_limits record;
     v_used int;
+    v_has_rivals boolean;
     v_jobs record;
 begin
     select * into q from queues where id = p_queue;
@@ -18,18 +19,20 @@ begin
         return;
     end if;
     v_limits := host_limits(q.host);
-    v_used := (select count(*) from leases where host = q.host);
+    select (select count(*) from leases where host = q.host),
+           q.lane_cap is not null or exists (select from queues where host = q.host and id <> q.id and ready_at is not null)
+    into v_used, v_has_rivals;
     -- A caller of the API does not wait for the end of a time slice.
-    if v_limits.interval_ms > 0 or v_used > v_limits.cap or (v_used = v_limits.cap and is_call_waiting(q)) then
+    if v_limits.interval_ms > 0 or v_used > v_limits.cap or (v_has_rivals and v_used = v_limits.cap and is_call_waiting(q)) then
         return;
     end if;
     if p_count = 0 then
         batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'stretch', r.stretch,
-                                   'cursor', p_cursor);
+                                   'has_rivals', v_has_rivals, 'cursor', p_cursor);
         return;
     end if;
     v_jobs := take_jobs(p_token, r, q.id, p_count, false, greatest(p_cursor, q.cursor), takes_poison);
     takes_poison := v_jobs.takes_poison;
     batch := json_build_object('queue', q.id, 'run', q.run, 'revision', r.revision, 'stretch', r.stretch,
-                               'cursor', v_jobs.cursor, 'jobs', v_jobs.taken);
+                               'has_rivals', v_has_rivals, 'cursor', v_jobs.cursor, 'jobs', v_jobs.taken);
 end $$;

@@ -37,6 +37,8 @@ begin
     where r.no = c.run and (c.key = any (c_keys) or (r.corpus, c.key) in (select corpus, key from unnest(v_gone)));
     delete from run_failures where key = any (c_keys);
     delete from clocks where name = any (p_urls);
+    -- They name the pages that are suspect, and no longer hold for runs that are amended.
+    delete from itineraries;
     for v_url in select url from unnest(p_urls) url order by length(url) desc loop
         update run_events set message = replace(message, v_url, '(erased)') where strpos(message, v_url) > 0;
         update run_changes set evidence = replace(evidence, v_url, '(erased)') where strpos(evidence, v_url) > 0;

@@ -2,7 +2,7 @@
 -- everything again, so all of it is idempotent.
 create or replace function admit(
     p_token bigint, p_run int, p_requests jsonb, p_documents json, p_failures jsonb, p_seeds jsonb,
-    p_hashes bytea[], p_bodies bytea[])
+    p_hashes bytea[], p_starts int[], p_bytes bytea)
 returns uuid[] language plpgsql
 set search_path = pgtrawl set enable_seqscan = off set enable_bitmapscan = off set jit = off
 set plan_cache_mode = force_generic_plan as $$
@@ -12,7 +12,7 @@ declare
 begin
     perform fence(p_token);
     if cardinality(p_hashes) > 0 or p_requests <> '[]' then
-        perform store_bodies(p_hashes, p_bodies);
+        perform store_bodies(p_hashes, p_starts, p_bytes);
     end if;
     -- Before the run is read, so that nothing is added to one whose differences have just been undone.
     perform lock_log(p_run);

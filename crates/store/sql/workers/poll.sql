@@ -1,6 +1,6 @@
 -- Reaps a dead worker, offers to plan a run that has no planner, and lists the runs that have work left.
 create or replace function poll(p_token bigint) returns json language plpgsql
-set search_path = pgtrawl as $$
+set search_path = pgtrawl set plan_cache_mode = force_generic_plan as $$
 declare
     v_dead bigint := (select min(token) from workers where expires_at < clock_timestamp());
     v_only_run int := (select only_run from workers where token = p_token);
@@ -16,6 +16,7 @@ begin
     return json_build_object(
         'schema', (select max(version) from migrations),
         'functions', (select hash from function_sets order by id desc limit 1),
+        'has_peers', exists (select from workers where token <> p_token),
         'tasks', task_backlog(v_only_run),
         'runs', array(select json_build_object('no', no, 'planner', planner)
                       from runs where state = 'open' and not is_walked and no = coalesce(v_only_run, no)));

@@ -3,14 +3,34 @@
 use pgtrawl_model::{BodyRef, CorruptBody, Digest, PackedBody};
 use tokio_postgres::Row;
 
+use crate::connection::Joined;
 use crate::{Store, StoreError};
 
-/// Hashes and contents for `store_bodies`, sorted so that no two transactions can wait for each other.
-pub(crate) fn body_columns<'a>(bodies: impl Iterator<Item = &'a PackedBody>) -> (Vec<&'a [u8]>, Vec<&'a [u8]>) {
+/// The parameters of `store_bodies`.
+pub(crate) struct BodyColumns<'a> {
+    pub(crate) hashes: Vec<&'a [u8]>,
+    pub(crate) starts: Vec<i32>,
+    pub(crate) bytes: Joined<'a>,
+}
+
+impl<'a> BodyColumns<'a> {
+    /// `bodies` are as [`distinct`] gives them.
+    pub(crate) fn new(bodies: &[&'a PackedBody]) -> Self {
+        let mut starts = vec![1];
+        for (at, body) in bodies.iter().enumerate() {
+            starts.push(i32::saturating_add(starts[at], body.zstd.len().try_into().unwrap_or(i32::MAX)));
+        }
+        let (hashes, bytes) = bodies.iter().map(|body| (&body.id.sha256.0[..], &body.zstd[..])).unzip();
+        Self { hashes, starts, bytes: Joined(bytes) }
+    }
+}
+
+/// Sorted, so that no two transactions can wait for each other.
+pub(crate) fn distinct<'a>(bodies: impl Iterator<Item = &'a PackedBody>) -> Vec<&'a PackedBody> {
     let mut bodies: Vec<&PackedBody> = bodies.collect();
     bodies.sort_unstable_by_key(|body| body.id.sha256);
     bodies.dedup_by_key(|body| body.id.sha256);
-    bodies.iter().map(|body| (&body.id.sha256.0[..], &body.zstd[..])).unzip()
+    bodies
 }
 
 pub(crate) fn digest_at(row: &Row, column: usize) -> Result<Digest, StoreError> {

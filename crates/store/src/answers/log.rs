@@ -9,7 +9,7 @@ use serde::Serialize;
 use tokio_postgres::Row;
 use uuid::Uuid;
 
-use crate::answers::bodies::body_columns;
+use crate::answers::bodies::{BodyColumns, distinct};
 use crate::answers::pages::{AFTER_PAGES, base_in, own_in};
 use crate::connection::{Param, PoolKind, json, key_at, uuid_of};
 use crate::{RunNo, Store, StoreError, Token};
@@ -123,17 +123,21 @@ impl Store {
             replies.clone().map(|reply| reply.map_or(&[][..], |reply| reply.links.as_bytes())).collect();
         let replies: Vec<Option<String>> = replies.map(|reply| reply.map(json)).collect();
         let rows = json(&rows);
-        let (hashes, bodies) = body_columns(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
-        let params: [&dyn Param; 8] = [&token.0, &run.0, &settled, &rows, &replies, &links, &hashes, &bodies];
-        if self.stage_bodies(token, &hashes, &bodies).await? {
-            let sql = "select pgtrawl.record($1, $2, $3, $4::json, $5, $6, '{}', '{}') where pgtrawl.hold_bodies($7)";
-            // Without a row, pruning came between, and the bodies go with the answers after all.
-            if !self.rows_for(PoolKind::Recording, sql, &params[..7]).await?.is_empty() {
+        let bodies = distinct(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
+        let mut staged = if self.stage_bodies(token, &bodies).await? { bodies.len() } else { 0 };
+        loop {
+            let ahead = BodyColumns::new(&bodies[..staged]).hashes;
+            let BodyColumns { hashes, starts, bytes } = BodyColumns::new(&bodies[staged..]);
+            let sql = "call pgtrawl.record($1, $2, $3, $4::json, $5, $6, $7, $8, $9, $10, null)";
+            let params: [&dyn Param; 10] =
+                [&token.0, &run.0, &settled, &rows, &replies, &links, &ahead, &hashes, &starts, &bytes];
+            let answer = self.rows_for(PoolKind::Recording, sql, &params).await?;
+            if answer.first().ok_or(StoreError::LeaseLost)?.try_get(0)? {
                 return Ok(());
             }
+            // Pruning came between, so the bodies go with the answers after all.
+            staged = 0;
         }
-        let sql = "select pgtrawl.record($1, $2, $3, $4::json, $5, $6, $7, $8)";
-        self.rows_for(PoolKind::Recording, sql, &params).await.map(drop)
     }
 
     /// The next rows of a run's log.

@@ -15,7 +15,7 @@ use tokio_postgres::error::SqlState;
 
 use crate::endpoint::Session;
 use crate::{Endpoint, StoreError};
-pub(crate) use param::{Param, json, key_at, keys_in, pairs_in, uuid_of};
+pub(crate) use param::{Joined, Param, json, key_at, keys_in, pairs_in, uuid_of};
 use pool::{Connector, Sessions};
 
 /// Workers of one process share a connection for each duty, up to this many.
@@ -82,6 +82,13 @@ impl Store {
             builder.build().expect("a pool without timeouts needs no runtime")
         });
         Self { connector, pools, timeout: Duration::MAX }
+    }
+
+    /// Opens the connections that a worker will need, for a caller that has other things to wait for meanwhile.
+    pub async fn connect_ahead(&self) {
+        if let Err(error) = tokio::try_join!(self.connection(PoolKind::Urgent), self.connection(PoolKind::Recording)) {
+            tracing::debug!(?error, "the worker will connect by itself");
+        }
     }
 
     /// Whether the server is a replica, or this role may only read.

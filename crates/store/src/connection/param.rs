@@ -1,9 +1,12 @@
 //! Parameters that know their SQL type, which an unnamed statement must be told.
 
+use std::error::Error;
+
+use bytes::BytesMut;
 use pgtrawl_model::Key;
 use serde::Serialize;
 use tokio_postgres::Row;
-use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::types::{IsNull, ToSql, Type, accepts, to_sql_checked};
 use uuid::Uuid;
 
 pub(crate) trait Param: Sync {
@@ -31,6 +34,7 @@ params! {
     Uuid => UUID,
     Option<Uuid> => UUID,
     Vec<bool> => BOOL_ARRAY,
+    Vec<i32> => INT4_ARRAY,
     Vec<i64> => INT8_ARRAY,
     Vec<Uuid> => UUID_ARRAY,
     Vec<&str> => TEXT_ARRAY,
@@ -38,6 +42,23 @@ params! {
     Vec<Option<Uuid>> => UUID_ARRAY,
     Option<Vec<String>> => TEXT_ARRAY,
     Vec<&[u8]> => BYTEA_ARRAY,
+    &[u8] => BYTEA,
+    Joined<'_> => BYTEA,
+}
+
+/// One string of bytes that is sent from its parts, without being put together first.
+#[derive(Debug)]
+pub(crate) struct Joined<'a>(pub(crate) Vec<&'a [u8]>);
+
+impl ToSql for Joined<'_> {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+        out.reserve(self.0.iter().map(|part| part.len()).sum());
+        self.0.iter().for_each(|part| out.extend_from_slice(part));
+        Ok(IsNull::No)
+    }
+
+    accepts!(BYTEA);
+    to_sql_checked!();
 }
 
 /// A value as JSON text, for a parameter that the statement casts.

@@ -3,6 +3,7 @@
 pub(crate) mod changes;
 pub(crate) mod documents;
 pub(crate) mod erasure;
+pub(crate) mod explaining;
 pub(crate) mod feed;
 pub(crate) mod judging;
 pub(crate) mod publications;

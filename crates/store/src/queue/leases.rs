@@ -24,6 +24,15 @@ pub struct WorkerProfile {
     pub concurrency: usize,
 }
 
+/// What there is to do.
+#[derive(Debug, Deserialize)]
+pub struct Poll {
+    pub runs: Vec<OpenRun>,
+    pub tasks: TaskBacklog,
+    /// Whether any other worker has joined.
+    pub has_peers: bool,
+}
+
 /// A run that has work left.
 #[derive(Debug, Deserialize)]
 pub struct OpenRun {
@@ -73,6 +82,9 @@ pub struct ClaimedBatch {
     pub revision: i32,
     /// How many time slices a slot may be kept for.
     pub stretch: u32,
+    /// With a top-up, whether another queue may be waiting for these slots.
+    #[serde(default)]
+    pub has_rivals: bool,
     /// To be sent with the next claim.
     pub cursor: i64,
     /// In the order in which they were queued.
@@ -131,17 +143,17 @@ impl Store {
     }
 
     /// Reaps a dead worker, offers to plan a run, and lists the runs and kinds of task that have work left.
-    pub async fn poll(&self, token: Token) -> Result<(Vec<OpenRun>, TaskBacklog), StoreError> {
+    pub async fn poll(&self, token: Token) -> Result<Poll, StoreError> {
         #[derive(Deserialize)]
-        struct Poll {
+        struct Reply {
             #[serde(flatten)]
             installed: Installed,
-            runs: Vec<OpenRun>,
-            tasks: TaskBacklog,
+            #[serde(flatten)]
+            poll: Poll,
         }
         let rows = self.rows_for(PoolKind::Urgent, "select pgtrawl.poll($1)", &[&token.0]).await?;
-        let Json::<Poll>(poll) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
-        poll.installed.check().map(|()| (poll.runs, poll.tasks))
+        let Json(Reply { installed, poll }) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
+        installed.check().map(|()| poll)
     }
 
     /// Gives back, tops up and takes slots and jobs. Also returns the instant that the claim's times count from.

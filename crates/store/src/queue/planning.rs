@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json as object};
 use uuid::Uuid;
 
-use crate::answers::bodies::body_columns;
+use crate::answers::bodies::{BodyColumns, distinct};
 use crate::connection::{json, uuid_of};
 use crate::corpus::documents::DocumentRow;
 use crate::{RunNo, Store, StoreError, Token};
@@ -90,9 +90,9 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
         let lane = request.lane.as_ref().map_or("", |lane| &lane.name);
         (&request.host, request.fetch_kind, lane, request.shard.as_deref().unwrap_or_default())
     }
-    let mut distinct = HashSet::new();
+    let mut seen = HashSet::new();
     let mut asks: Vec<(Key, &Ask)> =
-        asks.iter().map(|ask| (ask.request.key(), ask)).filter(|(key, _)| distinct.insert(*key)).collect();
+        asks.iter().map(|ask| (ask.request.key(), ask)).filter(|(key, _)| seen.insert(*key)).collect();
     asks.sort_by(|(_, a), (_, b)| queue(&a.request).cmp(&queue(&b.request)));
     let queues = asks.chunk_by(|(_, a), (_, b)| queue(&a.request) == queue(&b.request)).map(|group| {
         let first = &group[0].1.request;
@@ -121,8 +121,8 @@ pub(crate) fn by_queue(asks: &[Ask]) -> String {
 
 /// The last of each URL, since one statement cannot write a row twice.
 fn document_rows(documents: &[(Arc<str>, Document)]) -> String {
-    let mut distinct = HashSet::new();
-    let latest = documents.iter().rev().filter(|(_, document)| distinct.insert(&document.url));
+    let mut seen = HashSet::new();
+    let latest = documents.iter().rev().filter(|(_, document)| seen.insert(&document.url));
     let mut rows: Vec<_> = latest.map(|(seed, document)| DocumentRow::new(document, seed, false)).collect();
     rows.reverse();
     json(&rows)
@@ -136,14 +136,16 @@ impl Store {
 
     /// Writes a round's findings in one transaction, and returns the asked keys that were answered already.
     pub async fn admit(&self, token: Token, run: RunNo, admission: &Admission) -> Result<Vec<Key>, StoreError> {
-        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::json, $5::jsonb, $6::jsonb, $7, $8)";
+        let sql = "select pgtrawl.admit($1, $2, $3::jsonb, $4::json, $5::jsonb, $6::jsonb, $7, $8, $9)";
         // The bodies go with the first statement, so that no document is ever without its own.
-        let (mut hashes, mut bodies) = body_columns(admission.bodies.iter());
+        let mut bodies = BodyColumns::new(&distinct(admission.bodies.iter()));
         let mut documents = admission.documents.as_slice();
         while documents.len() > DOCUMENTS_PER_STATEMENT {
             let (first, rest) = documents.split_at(DOCUMENTS_PER_STATEMENT);
-            self.rows(sql, &[&token.0, &run.0, &"[]", &document_rows(first), &"[]", &"[]", &hashes, &bodies]).await?;
-            (documents, hashes, bodies) = (rest, Vec::new(), Vec::new());
+            let BodyColumns { hashes, starts, bytes } = std::mem::replace(&mut bodies, BodyColumns::new(&[]));
+            let first = document_rows(first);
+            self.rows(sql, &[&token.0, &run.0, &"[]", &first, &"[]", &"[]", &hashes, &starts, &bytes]).await?;
+            documents = rest;
         }
         let failure = |Failure { url, status, reason, stale }: &Failure| object!({"key": uuid_of(Key::of(url)), "url": url, "status": status, "reason": reason, "stale": stale});
         let failures: Vec<Value> = admission.failures.iter().map(failure).collect();
@@ -154,8 +156,10 @@ impl Store {
             .collect();
         let [asks, documents, failures, outcomes] =
             [by_queue(&admission.asks), document_rows(documents), json(&failures), json(&outcomes)];
-        let answered: Vec<Uuid> =
-            self.value(sql, &[&token.0, &run.0, &asks, &documents, &failures, &outcomes, &hashes, &bodies]).await?;
+        let BodyColumns { hashes, starts, bytes } = bodies;
+        let answered: Vec<Uuid> = self
+            .value(sql, &[&token.0, &run.0, &asks, &documents, &failures, &outcomes, &hashes, &starts, &bytes])
+            .await?;
         Ok(answered.into_iter().map(|key| Key(key.into_bytes())).collect())
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio_postgres::types::Json;
 use uuid::Uuid;
 
-use crate::connection::{Param, json};
+use crate::connection::{Param, PoolKind, json};
 use crate::queue::planning::by_queue;
 use crate::{Ask, PendingCall, RunNo, Store, StoreError};
 
@@ -270,9 +270,17 @@ impl Store {
         self.parsed(sql, &[&run.0, &Limits::FOLDER_HOST]).await
     }
 
+    /// Of the walks that have ended.
+    pub async fn seed_outcomes(&self, run: RunNo) -> Result<Vec<SeedOutcome>, StoreError> {
+        let sql = "select to_json(array(select outcome from pgtrawl.seeds where run = $1 and not is_kept and outcome is not null))";
+        self.parsed(sql, &[&run.0]).await
+    }
+
     /// The fetch kinds that a run waits for, if it waits for nothing else and no live worker has them.
     pub async fn stranded_fetch_kinds(&self, run: RunNo) -> Result<Vec<FetchKind>, StoreError> {
-        self.parsed("select to_json(pgtrawl.stranded_fetch_kinds($1))", &[&run.0]).await
+        let rows =
+            self.rows_for(PoolKind::Urgent, "select to_json(pgtrawl.stranded_fetch_kinds($1))", &[&run.0]).await?;
+        Ok(rows.first().ok_or(StoreError::Pruned)?.try_get::<_, Json<_>>(0)?.0)
     }
 
     /// Stops the run if its deadline has passed or its budget is spent.

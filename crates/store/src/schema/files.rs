@@ -14,6 +14,9 @@ pub(super) struct SqlFile {
 
 include!(concat!(env!("OUT_DIR"), "/sql_files.rs"));
 
+/// The tables that the migrations lead to, in one step.
+pub(super) const SCHEMA: &str = include_str!("../../schema.sql");
+
 pub(super) const VERSION: i32 = MIGRATIONS.len() as i32;
 
 /// Names this set of functions and views, for this version of the tables.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json as object;
 
 use crate::{Store, StoreError};
-use files::{FUNCTIONS, HASH, MIGRATIONS, VERSION, VIEWS};
+use files::{FUNCTIONS, HASH, MIGRATIONS, SCHEMA, VERSION, VIEWS};
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(15);
 const MIN_SERVER_VERSION: i32 = 140_000;
@@ -51,7 +51,7 @@ impl Store {
             }
         }
         let files = object!({
-            "migrations": MIGRATIONS, "functions": FUNCTIONS, "views": VIEWS, "hash": *HASH, "release": RELEASE,
+            "schema": SCHEMA, "migrations": MIGRATIONS, "functions": FUNCTIONS, "views": VIEWS, "hash": *HASH, "release": RELEASE,
         });
         let script = format!(
             "select from set_config('pgtrawl.upgrade', $files${files}$files$, true);\n{}",

@@ -40,6 +40,10 @@ begin
     if v_applied > 0 then
         lock table workers;
         update workers set expires_at = least(expires_at, now());
+    else
+        -- A new database is spared the tables that later migrations drop.
+        execute c_files ->> 'schema';
+        v_applied := (select max(version) from migrations);
     end if;
 
     for f in select file ->> 'sql' as sql, version
@@ -70,7 +74,7 @@ begin
             execute f.sql;
         exception when invalid_function_definition then
             for v_function in select oid from pg_proc where pronamespace = 'pgtrawl'::regnamespace and proname = f.name loop
-                execute format('alter function %s rename to %I', v_function, 'replaced ' || v_function::oid);
+                execute format('alter routine %s rename to %I', v_function, 'replaced ' || v_function::oid);
             end loop;
             execute f.sql;
         end;
@@ -79,17 +83,19 @@ begin
                       where pronamespace = 'pgtrawl'::regnamespace and (oid, xmin)::text = any (v_before)
                         and proname not like 'replaced %'
     loop
-        execute format('alter function %s rename to %I', v_function, 'replaced ' || v_function::oid);
+        execute format('alter routine %s rename to %I', v_function, 'replaced ' || v_function::oid);
     end loop;
 
-    -- Views are never dropped, since users' own views and grants hang on them.
-    for f in select * from jsonb_to_recordset(c_files -> 'views') as (sql text) loop
+    -- Views are never dropped, since users' own views and grants hang on them. One that reads another comes after it.
+    for f in with views as (select * from jsonb_to_recordset(c_files -> 'views') as (name text, sql text))
+             select sql from views order by sql ~ (select format('(from|join) (%s)\M', string_agg(name, '|')) from views), name
+    loop
         execute f.sql;
     end loop;
     for f in select string_agg(oid::regprocedure::text, ', ') as functions from pg_proc
              where pronamespace = 'pgtrawl'::regnamespace and proname like 'replaced %' having count(*) > 0
     loop
-        execute 'drop function ' || f.functions;
+        execute 'drop routine ' || f.functions;
     end loop;
 
     for f in select oid::regclass as name from pg_class

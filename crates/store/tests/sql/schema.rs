@@ -18,7 +18,7 @@ const RELEASED: [(&str, &str); 6] = [
     ("0005_views.sql", "78cc4e3731f1a6ed350ce4c9727f8c97b0b3b49f5215e7160b197000cc36db50"),
     ("0006_operating.sql", "a207dfb9f9ac9a35cc451023e33086d7b5cd9bbba5bb60f0f497ce2fdb813cd5"),
 ];
-const DUMP_HEADER: &str = "-- What the migrations lead to, for reading. The bodies of functions and views are in sql/.\n\
+const DUMP_HEADER: &str = "-- What the migrations lead to. A new database gets this in their place.\n\
                            -- UPDATE_DOCS=1 cargo test --test sql rewrites this file.\n\n";
 /// As if another build had come since, with a function of its own.
 const OTHER_BUILD: &str = "
@@ -43,14 +43,33 @@ fn released_migrations_are_as_they_were_released() {
     }
 }
 
+/// As the first release left it.
+fn first_release() -> Database {
+    let database = Database::shared();
+    let released: String =
+        RELEASED.iter().map(|(name, _)| fs::read_to_string(path("../../migrations").join(name)).unwrap()).collect();
+    database.sql(&format!(
+        "create schema pgtrawl; set search_path = pgtrawl; {released}
+         create table migrations (version int primary key, applied_at timestamptz not null default now());
+         insert into migrations select generate_series(1, 6)"
+    ));
+    database
+}
+
+fn dump_of(database: &Database) -> String {
+    open(database).unwrap();
+    format!("{DUMP_HEADER}{}\n", database.sql(concat!("set search_path = pgtrawl;", include_str!("dump.sql"))))
+}
+
 #[test]
-fn the_committed_dump_is_the_schema() {
-    let dump = format!("{DUMP_HEADER}{}\n", Fixture::new().sql(include_str!("dump.sql")));
+fn a_new_database_gets_the_schema_that_the_migrations_lead_to() {
+    let dump = dump_of(&first_release());
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path("schema.sql"), &dump).unwrap();
     }
     let committed = fs::read_to_string(path("schema.sql")).unwrap();
     assert!(committed == dump, "crates/store/schema.sql has drifted; run UPDATE_DOCS=1 cargo test --test sql");
+    assert_eq!(dump_of(&Database::shared()), dump);
 }
 
 #[test]
@@ -59,8 +78,12 @@ fn each_file_defines_what_it_is_named_for_and_passes_postgress_checks() {
     for file in files_in(&path("sql")).iter().flat_map(|topic| files_in(topic)) {
         let name = file.file_stem().unwrap().to_str().unwrap();
         let sql = fs::read_to_string(&file).unwrap();
-        let headings = [format!("create or replace function {name}("), format!("create or replace view {name} ")];
-        assert!(headings.iter().any(|heading| sql.contains(heading)), "{}", file.display());
+        let headings = [format!("function {name}("), format!("procedure {name}("), format!("view {name} ")];
+        assert!(
+            headings.iter().any(|heading| sql.contains(&format!("create or replace {heading}"))),
+            "{}",
+            file.display()
+        );
         // An upgrade applies them with check_function_bodies off.
         db.sql(&sql);
     }
@@ -101,17 +124,12 @@ fn an_older_binary_never_puts_its_functions_back() {
 
 #[test]
 fn a_database_of_the_first_release_gets_its_failures_typed() {
-    let database = Database::shared();
-    let released: String =
-        RELEASED.iter().map(|(name, _)| fs::read_to_string(path("../../migrations").join(name)).unwrap()).collect();
-    database.sql(&format!(
-        "create schema pgtrawl; set search_path = pgtrawl; {released}
-         create table migrations (version int primary key, applied_at timestamptz not null default now());
-         insert into migrations select generate_series(1, 6);
-         insert into runs (id, corpus, fingerprint, rules, limits, state, reason)
-         select gen_random_uuid(), 'c', '', '{{}}', '{{}}', * from (values
-             ('failed', 'verification found 2 differences'), ('failed', 'every seed failed'), ('published', null)) v"
-    ));
+    let database = first_release();
+    database.sql(
+        "insert into pgtrawl.runs (id, corpus, fingerprint, rules, limits, state, reason)
+         select gen_random_uuid(), 'c', '', '{}', '{}', * from (values
+             ('failed', 'verification found 2 differences'), ('failed', 'every seed failed'), ('published', null)) v",
+    );
     open(&database).unwrap();
     assert_eq!(database.sql("select failure from pgtrawl.runs order by no"), "verification\nevery-seed-failed\n");
 }

@@ -1,4 +1,4 @@
-//! Explains one URL in one run. Nothing of it is stored: a replay of the run shows it.
+//! Explains one URL in one run. A replay of the visits that lead to it shows what became of it.
 
 mod finding;
 mod story;
@@ -6,10 +6,11 @@ mod tracer;
 
 use std::collections::BTreeSet;
 
-use pgtrawl_finalizer::{Replay, context_of};
+use pgtrawl_finalizer::{Interest, Replay, context_of};
 use pgtrawl_model::{ChangeKind, Clock, Removal, WebUrl};
 use pgtrawl_reference::Visited;
-use pgtrawl_store::{PastAttempt, Run, RunState, Store, StoreError};
+use pgtrawl_sources::Selection;
+use pgtrawl_store::{PastAttempt, Run, RunState, Standing, Store, StoreError};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -39,7 +40,7 @@ pub struct Explanation {
     pub aliases: Vec<String>,
     /// From the seed on.
     pub chain: Vec<Hop>,
-    /// Further seeds that lead to it.
+    /// Further seeds that come to it.
     pub other_seeds: Vec<String>,
     pub attempts: Vec<PastAttempt>,
 }
@@ -47,42 +48,49 @@ pub struct Explanation {
 impl Explanation {
     /// `asked` is as the user typed it, since the URL of a file in a repository need not be a web address.
     pub async fn of(store: &Store, run: &Run, asked: &str, address: Option<WebUrl>) -> Result<Self, StoreError> {
-        let mut tracer = Tracer::new(asked, address.as_ref());
-        let mut round = 0;
-        let mut replay = Replay::of(store, run).await?;
-        let traced = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
-        let context = context_of(store, run).await?.tracing(traced);
+        let traced: Vec<String> = address.iter().map(WebUrl::to_string).chain([asked.to_owned()]).collect();
+        let mut replay = Replay::towards(store, run, Interest::Urls(&traced)).await?;
+        let context = context_of(store, run).await?;
         let seeds = store.seeds(run.no).await?;
-        let mut onlooker = |visited: Visited<'_>| {
-            if visited.round != round {
-                (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
+        let (crawled, url, mut traces) = loop {
+            let mut tracer = Tracer::new(asked, address.as_ref());
+            let mut round = 0;
+            let mut onlooker = |visited: Visited<'_>| {
+                if visited.round != round {
+                    (tracer, round) = (Tracer::new(asked, address.as_ref()), visited.round);
+                }
+                tracer.see(&visited);
+            };
+            let crawled =
+                replay.walk(&seeds, context.clone().tracing(traced.iter().cloned().collect()), &mut onlooker).await?;
+            let (url, traces) = tracer.finish();
+            // A visit may have asked for it in passing, and says nothing of it.
+            if replay.is_whole() || !traces.is_empty() {
+                break (crawled, url, traces);
             }
-            tracer.see(&visited);
+            replay = Replay::of(store, run).await?;
         };
-        let crawled = replay.walk(&seeds, context, &mut onlooker).await?;
-        let (url, mut traces) = tracer.finish();
-        let selection = &crawled.selection;
-        let is_kept = selection.found(&url).is_some();
+        let (standing, outcomes) = if replay.is_whole() {
+            (standing_in(&crawled.selection, &url), crawled.outcomes)
+        } else {
+            (store.standing_of(run.no, &url).await?, store.seed_outcomes(run.no).await?)
+        };
         let awaits_answer = |url: &String| {
             let robots_txt = WebUrl::parse(url).map(|url| url.robots_txt().to_string());
             replay.unrecorded.contains(url) || robots_txt.is_ok_and(|url| replay.unrecorded.contains(&url))
         };
         for trace in &mut traces {
-            match trace.status {
-                UrlStatus::Document { .. } if !is_kept => {
-                    trace.status = UrlStatus::PageLimit { max_pages: trace.max_pages }
+            trace.status = match (&trace.status, &standing) {
+                (UrlStatus::Document { .. }, None) => UrlStatus::PageLimit { max_pages: trace.max_pages },
+                (UrlStatus::Document { .. }, Some(Standing { original: Some(original), .. })) => {
+                    UrlStatus::Duplicate { document: original.clone() }
                 }
-                UrlStatus::Document { .. } if let Some(omission) = selection.omission_of(&url) => {
-                    trace.status = match selection.original_of(&url) {
-                        Some(document) => UrlStatus::Duplicate { document: document.url.clone() },
-                        None => UrlStatus::Excluded { rule: omission.detail.clone() },
-                    };
+                (UrlStatus::Document { .. }, Some(Standing { omission: Some(rule), .. })) => {
+                    UrlStatus::Excluded { rule: rule.clone() }
                 }
-                UrlStatus::Failed { .. } if trace.requested.iter().any(awaits_answer) => {
-                    trace.status = UrlStatus::Pending;
-                }
-                _ => {}
-            }
+                (UrlStatus::Failed { .. }, _) if trace.requested.iter().any(awaits_answer) => UrlStatus::Pending,
+                _ => continue,
+            };
         }
         traces.sort_by(|a, b| a.status.cmp(&b.status));
 
@@ -94,15 +102,16 @@ impl Explanation {
         let unlinked = if is_robots_txt { UrlStatus::Read } else { UrlStatus::Unlinked };
         let (status, chain) = best.map_or((unlinked, Vec::new()), |best| (best.status, best.chain));
         let status = if store.erasures().await?.has_url(&url) { UrlStatus::Erased } else { status };
+        let is_document = standing.as_ref().is_some_and(|standing| standing.omission.is_none());
         Ok(Self {
             corpus: run.corpus.clone(),
             run_id: run.id,
             state: run.state,
             complete: replay.unrecorded.is_empty(),
-            limited: crawled.outcomes.iter().any(|outcome| outcome.limited),
-            removal: if selection.has_document(&url) { None } else { store.removal_of(run.no, &url).await? },
+            limited: outcomes.iter().any(|outcome| outcome.limited),
+            removal: if is_document { None } else { store.removal_of(run.no, &url).await? },
             stale: store.clock_of(run.no, &url).await?,
-            aliases: selection.found(&url).map(|document| document.aliases.clone()).unwrap_or_default(),
+            aliases: standing.map(|standing| standing.aliases).unwrap_or_default(),
             change: store.change_of(run, &url).await?,
             other_seeds: traces.filter_map(|other| Some(other.chain.into_iter().next()?.url)).collect(),
             url,
@@ -111,4 +120,12 @@ impl Explanation {
             attempts,
         })
     }
+}
+
+fn standing_in(selection: &Selection, url: &str) -> Option<Standing> {
+    Some(Standing {
+        aliases: selection.found(url)?.aliases.clone(),
+        omission: selection.omission_of(url).map(|omission| omission.detail.clone()),
+        original: selection.original_of(url).map(|original| original.url.clone()),
+    })
 }

@@ -1,10 +1,8 @@
 //! Watches a walk for one URL, and remembers the way to it.
 
-use std::collections::HashMap;
-
 use pgtrawl_model::{Seed, WebUrl};
 use pgtrawl_reference::Visited;
-use pgtrawl_sources::{Entry, EntryId, Exclusion, Lead, Note, Step, profile_of};
+use pgtrawl_sources::{Entry, Exclusion, Lead, Note, Step, profile_of};
 
 use super::finding::{Hop, UrlStatus, Via};
 
@@ -29,9 +27,8 @@ pub(super) struct Tracer {
     asked: String,
     /// `asked` in its normal form, or as a document spells it.
     url: String,
-    /// The places of the present seed's walk, and the first of them to name each entry.
+    /// The places of the present seed's walk.
     places: Vec<Place>,
-    parents: HashMap<EntryId, usize>,
     present: Option<Trace>,
     is_settled: bool,
     earlier: Vec<Trace>,
@@ -40,32 +37,21 @@ pub(super) struct Tracer {
 impl Tracer {
     pub(super) fn new(asked: &str, address: Option<&WebUrl>) -> Self {
         let url = address.map_or(asked, WebUrl::as_str).to_owned();
-        Self {
-            asked: asked.to_owned(),
-            url,
-            places: vec![],
-            parents: HashMap::new(),
-            present: None,
-            is_settled: false,
-            earlier: vec![],
-        }
+        Self { asked: asked.to_owned(), url, places: vec![], present: None, is_settled: false, earlier: vec![] }
     }
 
-    pub(super) fn see(&mut self, &Visited { seed, entry, step, .. }: &Visited<'_>) {
+    pub(super) fn see(&mut self, &Visited { seed, entry, parent, step, .. }: &Visited<'_>) {
         let is_seed = *entry == Entry::SEED;
         if is_seed {
             self.earlier.extend(self.present.take());
-            (self.places, self.parents, self.is_settled) = Default::default();
+            (self.places, self.is_settled) = Default::default();
         }
         let url = if is_seed { &seed.name } else { entry.url() };
         let profile = profile_of(seed);
         let served = step.documents.first().filter(|_| profile.gives_web_pages);
         let landing = served.map(|document| &document.url).filter(|landing| !url.ends_with(*landing)).cloned();
         let here = self.places.len();
-        self.places.push(Place { url: url.to_owned(), landing, parent: self.parents.get(&entry.id()).copied() });
-        for next in &step.next {
-            self.parents.entry(next.id()).or_insert(here);
-        }
+        self.places.push(Place { url: url.to_owned(), landing, parent: parent.map(|parent| parent as usize) });
         if let Some(document) = step.documents.iter().find(|document| document.url == self.asked) {
             self.url.clone_from(&document.url);
         }

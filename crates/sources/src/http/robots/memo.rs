@@ -1,11 +1,14 @@
 //! What each origin's robots.txt said in this run.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pgtrawl_model::Key;
+use foldhash::HashMap;
 
 use super::file::RobotsFile;
+use crate::EntryId;
+
+/// An origin, and whether it may only be at a public address.
+pub(super) type Key = (EntryId, bool);
 
 #[derive(Default)]
 pub(crate) struct Robots {

@@ -5,17 +5,17 @@ pub(crate) mod memo;
 
 use std::sync::Arc;
 
-use pgtrawl_model::{Answer, FetchKind, Key, WebUrl};
+use pgtrawl_model::{Answer, FetchKind, WebUrl};
 
 use crate::engine::visit::Visitor;
 use crate::http::chain::Chain;
-use crate::leads_to_login;
+use crate::{EntryId, leads_to_login};
 use file::RobotsFile;
-use memo::Robots;
+use memo::{Key, Robots};
 
 /// The rules for `page`'s origin.
 pub(crate) async fn of(visit: &Visitor, page: &WebUrl) -> Arc<Robots> {
-    let key = visit.source.request(&page.robots_txt(), FetchKind::Anonymous).key();
+    let key = (EntryId::of(page.origin()), visit.source.is_public_only(page));
     let known = visit.source.context.robots.entries().get(&key).cloned();
     match known {
         Some(robots) => robots,

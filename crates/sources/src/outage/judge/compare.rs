@@ -58,13 +58,8 @@ impl<'a> Comparison<'a> {
             alone.or_else(|| suspects.evidence(url, tonight.as_ref(), destination)).filter(|_| is_page)
         });
         // Even a page that is suspect alone counts towards a group, which also catches pages that were never good.
-        if is_page {
-            pairs.push(PagePair::changed(
-                url,
-                self.earlier.and_then(|(_, reply)| Version::of(reply)),
-                tonight,
-                destination,
-            ));
+        if let Some(earlier) = self.earlier.and_then(|(_, reply)| Version::of(reply)).filter(|_| is_page) {
+            pairs.push(PagePair::changed(url, earlier, tonight, destination));
         }
         Some((url, evidence?))
     }
