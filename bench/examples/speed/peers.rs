@@ -95,10 +95,11 @@ pub(crate) fn with_latency(bench: &Bench) {
         ours.median(|cost, traffic| cost.wall / traffic.floor),
     );
     let python = Course::new(&REAL_SITES[..1], 50);
-    let [fleet, plain] = [Tool::IngestToFiles, Tool::Sequential].map(|tool| python.run(bench, tool, 1).wall());
+    let alone = python.run(bench, Tool::IngestToFiles, 3);
     println!(
-        "On python3.11-doc alone, ingest takes {fleet:.1} s and sequential {plain:.1} s: {:.2} times as long.",
-        plain / fleet
+        "On python3.11-doc alone, it fetches in {:.3} of the floor, and the whole command takes {:.3}.",
+        alone.median(|_, traffic| traffic.span / traffic.floor),
+        alone.median(|cost, traffic| cost.wall / traffic.floor),
     );
 }
 

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use pgtrawl_bench::{median, synthetic_site};
-use pgtrawl_testkit::{Process, Sandbox, Site};
+use pgtrawl_testkit::{Pages, Process, Sandbox, Site, page};
 
 use crate::scale::seeds_of;
 use crate::track::{Lap, Track};
@@ -82,9 +82,17 @@ pub(crate) fn many_pages(bench: &Bench) {
     report("`finalize`", 100_000, &[track.lap("finalize")]);
     report("`export`", 100_000, &[track.lap("export --out out")]);
     report("`ingest` again, with nothing changed", 100_000, &[track.ingest(&many)]);
-    let why = bench.pgtrawl(&track.sandbox, &format!("why {}", many[49].url("/1999")));
-    println!("\n`why` takes {:.1} s.", why.wall);
     track.tell_size();
+    let broken = Pages::from([("/", page("home", &["/gone"]))]).serve(0);
+    track.lap(&format!("ingest {} {} --depth 9", seeds_of(&many), broken.url("/")));
+    table("Questions about that run", &["Command", "Wall s", "Own CPU s", "Postgres CPU s"]);
+    let [document, unknown] = ["/1999", "/unlinked"].map(|path| format!("why {}", many[49].url(path)));
+    for (name, command) in
+        [("`why` a document", &*document), ("`why` an unknown URL", &unknown), ("`broken-links`", "broken-links")]
+    {
+        let cost = track.lap(command).cost;
+        println!("| {name} | {:.2} | {:.2} | {:.2} |", cost.wall, cost.own_cpu, cost.postgres_cpu);
+    }
 }
 
 pub(crate) fn under_a_snapshot(bench: &Bench) {
