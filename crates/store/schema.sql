@@ -792,6 +792,7 @@ function hand_over(p_run integer, p_handover jsonb) returns void;
 function host_limits(p_host text, OUT cap integer, OUT interval_ms double precision, OUT rate_interval_ms double precision, OUT delay_ms bigint) returns record;
 function inherit_clocks(r runs) returns void;
 function is_call_waiting(q queues) returns boolean;
+function is_contested(p_token bigint) returns boolean;
 function is_erased(p_kind text, p_hash bytea) returns boolean;
 function is_unrelated(p_run integer, p_seeds json) returns boolean;
 function keep_documents(r runs, p_keys uuid[]) returns void;

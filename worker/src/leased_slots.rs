@@ -58,7 +58,7 @@ struct QueueSlots {
     cursor: i64,
     stretch: u32,
     /// Another worker, run or host may be waiting for its turn.
-    takes_turns: bool,
+    is_contested: bool,
     /// Another queue may be waiting for its host or lane.
     has_rivals: bool,
     /// Running or idle.
@@ -79,7 +79,7 @@ struct QueueSlots {
 
 impl QueueSlots {
     fn has_time_left(&self, slot: &Slot) -> bool {
-        !(self.takes_turns || self.has_rivals) || slot.since.elapsed() < TIME_SLICE * self.stretch
+        !(self.is_contested || self.has_rivals) || slot.since.elapsed() < TIME_SLICE * self.stretch
     }
 
     /// How many jobs should be claimed ahead.
@@ -142,10 +142,8 @@ impl LeasedSlots {
         self.holds.values().map(|hold| hold.slots.len()).sum()
     }
 
-    /// A worker on its own takes turns only among its hosts, and only if a claim has left it no room.
-    pub(crate) fn set_company(&mut self, is_alone: bool, concurrency: usize) {
-        let takes_turns = !is_alone || self.busy_slots() >= concurrency;
-        self.holds.values_mut().for_each(|hold| hold.takes_turns = takes_turns);
+    pub(crate) fn set_company(&mut self, is_alone: bool, is_contested: bool) {
+        self.holds.values_mut().for_each(|hold| hold.is_contested = is_contested);
         self.is_alone = is_alone;
     }
 
@@ -222,7 +220,7 @@ impl LeasedSlots {
             config: Arc::clone(&config),
             cursor,
             stretch,
-            takes_turns: true,
+            is_contested: true,
             has_rivals,
             slots: Vec::new(),
             idle: Vec::new(),
@@ -331,25 +329,17 @@ mod tests {
     }
 
     #[test]
-    fn a_worker_on_its_own_keeps_a_slot_unless_other_hosts_may_be_waiting_for_room() {
-        for (is_alone, concurrency, keeps) in [(true, 2, true), (true, 1, false), (false, 2, false)] {
+    fn a_slot_is_kept_past_its_time_slice_unless_somebody_may_be_waiting() {
+        for (is_contested, has_rivals) in [(false, false), (true, false), (false, true)] {
             let (mut leased_slots, slot) = granted();
             let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
-            leased_slots.set_company(is_alone, concurrency);
+            let batch =
+                json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "has_rivals": has_rivals});
+            leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now());
+            leased_slots.set_company(false, is_contested);
             free(&mut leased_slots, slot);
-            assert_eq!(leased_slots.report()[0].released.is_empty(), keeps);
+            assert_eq!(leased_slots.report()[0].released.is_empty(), !is_contested && !has_rivals);
         }
-    }
-
-    #[test]
-    fn a_worker_on_its_own_takes_turns_with_another_queue_of_the_host() {
-        let (mut leased_slots, slot) = granted();
-        let slot = dated(&mut leased_slots, slot, Instant::now() - TIME_SLICE);
-        let batch = json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "has_rivals": true});
-        leased_slots.take(serde_json::from_value(batch).unwrap(), Arc::default(), Instant::now());
-        leased_slots.set_company(true, 2);
-        free(&mut leased_slots, slot);
-        assert_eq!(leased_slots.report()[0].released, [1]);
     }
 
     #[test]

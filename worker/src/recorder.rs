@@ -18,7 +18,9 @@ const MIN_KIB: u32 = 32;
 /// Half of what there is room for, so that the next batch can gather while one is stored.
 const BATCH: usize = 128;
 /// How long a batch may gather while the worker has other jobs. A call costs Postgres as much as several answers do.
-const LINGER: Duration = Duration::from_millis(50);
+const LINGER: Duration = Duration::from_millis(30);
+/// The same where no other worker can be waiting for the jobs that it leads to.
+const LONE_LINGER: Duration = Duration::from_millis(50);
 
 pub(crate) struct Record {
     run: RunNo,
@@ -57,7 +59,7 @@ pub(crate) async fn record(
     let mut is_supplied = session.is_supplied.subscribe();
     while records.recv_many(&mut batch, BATCH).await > 0 {
         if batch.len() < BATCH && batch.iter().all(|record| !record.outcome.attempt.refused) {
-            let mut linger = pin!(sleep(LINGER));
+            let mut linger = pin!(sleep(if session.outlook.borrow().is_alone { LONE_LINGER } else { LINGER }));
             while let room @ 1.. = BATCH - batch.len() {
                 tokio::select! {
                     biased;

@@ -23,7 +23,7 @@ pub(crate) struct Identity {
 pub(crate) struct Outlook {
     /// Any run has work left.
     pub(crate) has_work: bool,
-    /// There is no other worker, and one run at most. Nobody then waits for a turn, and all news is this worker's own.
+    /// There is no other worker, and one run at most, so nearly all news is this worker's own.
     pub(crate) is_alone: bool,
 }
 

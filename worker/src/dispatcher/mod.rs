@@ -90,5 +90,11 @@ async fn claim(
     }
     let latest = if session.outlook.borrow().is_alone { LONE_POLL } else { POLL };
     let wait = claim.next_ms.map_or(latest, |ms| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default());
-    Ok(Claimed { batches, revoked: claim.revoked, sent, next_poll: sent + wait.clamp(SOONEST_POLL, latest) })
+    Ok(Claimed {
+        batches,
+        revoked: claim.revoked,
+        is_contested: claim.is_contested,
+        sent,
+        next_poll: sent + wait.clamp(SOONEST_POLL, latest),
+    })
 }

@@ -43,6 +43,7 @@ pub(super) struct ClaimRequest {
 pub(super) struct Claimed {
     pub(super) batches: Vec<(ClaimedBatch, Arc<RunConfig>)>,
     pub(super) revoked: Vec<QueueId>,
+    pub(super) is_contested: bool,
     pub(super) sent: Instant,
     pub(super) next_poll: Instant,
 }
@@ -146,14 +147,14 @@ impl State {
         Action::Claim(ClaimRequest { report: self.leased_slots.report(), free_slots, takes_poison })
     }
 
-    fn take(&mut self, Claimed { batches, revoked, sent, next_poll }: Claimed) -> Vec<Start> {
+    fn take(&mut self, Claimed { batches, revoked, is_contested, sent, next_poll }: Claimed) -> Vec<Start> {
         revoked.into_iter().for_each(|queue| self.leased_slots.revoke(queue));
         let starts = batches.into_iter().flat_map(|(batch, config)| self.leased_slots.take(batch, config, sent));
         let starts = starts.collect();
         if self.is_draining() {
             self.leased_slots.revoke_all();
         }
-        self.leased_slots.set_company(self.outlook.is_alone, self.concurrency);
+        self.leased_slots.set_company(self.outlook.is_alone, is_contested);
         self.next_poll = Some(next_poll);
         starts
     }
@@ -188,7 +189,13 @@ mod tests {
         let batch =
             json!({"queue": 1, "run": 1, "revision": 0, "stretch": 1, "cursor": 0, "jobs": jobs, "grant": grant});
         let batches = Vec::from_iter((slots > 0).then(|| (serde_json::from_value(batch).unwrap(), Arc::default())));
-        Event::Claimed(Ok(Claimed { batches, revoked: Vec::new(), sent: now, next_poll: now + POLL }))
+        Event::Claimed(Ok(Claimed {
+            batches,
+            revoked: Vec::new(),
+            is_contested: true,
+            sent: now,
+            next_poll: now + POLL,
+        }))
     }
 
     #[track_caller]

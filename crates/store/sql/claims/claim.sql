@@ -72,5 +72,6 @@ begin
         end if;
     end if;
     return json_build_object(
-        'batches', v_batches, 'revoked', v_revoked, 'next_ms', extract(epoch from v_next - now()) * 1000);
+        'batches', v_batches, 'revoked', v_revoked, 'is_contested', is_contested(p_token),
+        'next_ms', extract(epoch from v_next - now()) * 1000);
 end $$;

@@ -11,8 +11,9 @@ begin
              where cardinality(released) + cardinality(returned) > 0 order by queue
     loop
         -- The queue goes to the back of the line, so that hosts take turns.
-        update queues set cursor = greatest(cursor, h.cursor), ready_at = now() where id = h.queue
-        returning lane into v_lane;
+        update queues set cursor = greatest(cursor, h.cursor), ready_at = now(),
+                          is_saturated = is_saturated and cardinality(h.released) = 0
+        where id = h.queue returning lane into v_lane;
         delete from leases where host = h.host and slot = any (h.released) and token = p_token;
         update jobs set holder = null, due_at = now() where key = any (h.returned) and run = h.run and holder = p_token;
         get diagnostics v_returned = row_count;

@@ -27,5 +27,6 @@ begin
     update tasks set holder = null, losses = losses + p_died::int where holder = p_token;
     delete from leases where token = p_token;
     perform wake(v_queues);
+    update queues set is_saturated = false where id = any (v_queues) and is_saturated;
     update runs set planner = null where planner = p_token;
 end $$;

@@ -69,6 +69,8 @@ pub struct Claim {
     pub batches: Vec<ClaimedBatch>,
     /// Queues whose slots must not start another job.
     pub revoked: Vec<QueueId>,
+    /// Whether another run, worker or host may be waiting for a turn.
+    pub is_contested: bool,
     /// When a queue will next be worth a look, if the worker has room left.
     pub next_ms: Option<f64>,
 }

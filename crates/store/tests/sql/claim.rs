@@ -55,6 +55,26 @@ fn workers_that_claim_at_once_never_pass_the_cap_or_share_a_job() {
 }
 
 #[test]
+fn a_worker_is_told_to_take_turns_only_while_a_host_a_worker_or_a_run_may_be_waiting() {
+    let db = Fixture::new();
+    let run = db.run("c", &json!({"per_host": 2}));
+    let token = db.worker();
+    let is_contested = |slots: Value| db.claim_with(token, &slots, 0)["is_contested"] == true;
+    let queue = db.queue(run, "a", 10);
+    db.claim(token, 2);
+    assert!(!is_contested(json!([])));
+    assert!(is_contested(report(queue, run, &[1], 0)), "the host has a free slot");
+    db.claim(token, 1);
+    assert!(!is_contested(json!([])));
+    let idle = db.worker();
+    assert!(is_contested(json!([])));
+    db.sql(&format!("select retire({idle}, false)"));
+    assert!(!is_contested(json!([])));
+    db.run("other", &json!({}));
+    assert!(is_contested(json!([])));
+}
+
+#[test]
 fn the_strictest_cap_of_the_open_runs_holds_for_all() {
     let db = Fixture::new();
     db.queue(db.run("lax", &json!({"per_host": 8})), "a", 10);
