@@ -9,8 +9,8 @@ use sha2::{Digest as _, Sha256};
 use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-/// Level 1, but for two shortcuts. Passing over short matches and looking at fewer places costs a tenth of the space, and
-/// saves nearly half of the CPU.
+/// Level 1, but for two shortcuts. Passing over short matches costs a fiftieth of the space. Looking at fewer places costs a
+/// tenth on real manuals, and saves a quarter of the CPU.
 const FOR_BODIES: [CParameter; 4] = [
     CParameter::CompressionLevel(1),
     CParameter::MinMatch(7),
