@@ -126,13 +126,12 @@ impl Store {
         let bodies = distinct(batch.iter().flat_map(|outcome| &outcome.attempt.bodies));
         let mut staged = if self.stage_bodies(token, &bodies).await? { bodies.len() } else { 0 };
         loop {
-            let ahead = BodyColumns::new(&bodies[..staged]).hashes;
+            let ahead: Vec<&[u8]> = bodies[..staged].iter().map(|body| &body.id.sha256.0[..]).collect();
             let BodyColumns { hashes, starts, bytes } = BodyColumns::new(&bodies[staged..]);
             let sql = "call pgtrawl.record($1, $2, $3, $4::json, $5, $6, $7, $8, $9, $10, null)";
             let params: [&dyn Param; 10] =
                 [&token.0, &run.0, &settled, &rows, &replies, &links, &ahead, &hashes, &starts, &bytes];
-            let answer = self.rows_for(PoolKind::Recording, sql, &params).await?;
-            if answer.first().ok_or(StoreError::LeaseLost)?.try_get(0)? {
+            if self.via(PoolKind::Recording).value(sql, &params).await? {
                 return Ok(());
             }
             // Pruning came between, so the bodies go with the answers after all.

@@ -24,7 +24,7 @@ impl Store {
             if size >= STATEMENT_BYTES || at + 1 == bodies.len() {
                 let BodyColumns { hashes, starts, bytes } = BodyColumns::new(&bodies[start..=at]);
                 let sql = "select pgtrawl.stage_bodies($1, $2, $3, $4)";
-                self.rows_for(PoolKind::Recording, sql, &[&token.0, &hashes, &starts, &bytes]).await?;
+                self.via(PoolKind::Recording).rows(sql, &[&token.0, &hashes, &starts, &bytes]).await?;
                 (start, size) = (at + 1, 0);
             }
         }

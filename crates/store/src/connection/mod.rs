@@ -46,6 +46,8 @@ pub struct Store {
     connector: Arc<Connector>,
     /// By [`PoolKind`].
     pools: [Pool<Sessions>; 3],
+    /// The one that its statements take.
+    pool: PoolKind,
     /// How long a call may go unanswered, even if the server is working on it.
     timeout: Duration,
 }
@@ -73,6 +75,11 @@ impl Store {
         Self { timeout, ..self.clone() }
     }
 
+    /// The same store, with its statements on another pool's connections.
+    pub(crate) fn via(&self, pool: PoolKind) -> Self {
+        Self { pool, ..self.clone() }
+    }
+
     fn lazy(connector: Arc<Connector>, workers: usize) -> Self {
         let each = workers.div_ceil(WORKERS_PER_CONNECTION);
         let pools = [each, each, 2 * each].map(|size| {
@@ -81,7 +88,7 @@ impl Store {
             let builder = Pool::builder(manager).max_size(size).queue_mode(QueueMode::Lifo);
             builder.build().expect("a pool without timeouts needs no runtime")
         });
-        Self { connector, pools, timeout: Duration::MAX }
+        Self { connector, pools, pool: PoolKind::Other, timeout: Duration::MAX }
     }
 
     /// Opens the connections that a worker will need, for a caller that has other things to wait for meanwhile.
@@ -124,11 +131,7 @@ impl Store {
     }
 
     pub(crate) fn rows<'a>(&'a self, sql: &'a str, params: &'a [&dyn Param]) -> Rows<'a> {
-        self.rows_for(PoolKind::Other, sql, params)
-    }
-
-    pub(crate) fn rows_for<'a>(&'a self, pool: PoolKind, sql: &'a str, params: &'a [&dyn Param]) -> Rows<'a> {
-        Box::pin(async move { self.send(&**self.connection(pool).await?, sql, params).await })
+        Box::pin(async move { self.send(&**self.connection(self.pool).await?, sql, params).await })
     }
 
     /// The first column of a statement that returns one row.

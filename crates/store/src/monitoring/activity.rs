@@ -123,6 +123,6 @@ impl Store {
 
     /// Succeeds if the database answers.
     pub async fn ping(&self) -> Result<(), StoreError> {
-        self.rows_for(PoolKind::Urgent, "select from pgtrawl.migrations", &[]).await.map(drop)
+        self.via(PoolKind::Urgent).rows("select from pgtrawl.migrations", &[]).await.map(drop)
     }
 }

@@ -153,8 +153,8 @@ impl Store {
             #[serde(flatten)]
             poll: Poll,
         }
-        let rows = self.rows_for(PoolKind::Urgent, "select pgtrawl.poll($1)", &[&token.0]).await?;
-        let Json(Reply { installed, poll }) = rows.first().ok_or(StoreError::LeaseLost)?.try_get(0)?;
+        let Reply { installed, poll } =
+            self.via(PoolKind::Urgent).parsed("select pgtrawl.poll($1)", &[&token.0]).await?;
         installed.check().map(|()| poll)
     }
 

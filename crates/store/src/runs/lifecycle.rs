@@ -278,9 +278,7 @@ impl Store {
 
     /// The fetch kinds that a run waits for, if it waits for nothing else and no live worker has them.
     pub async fn stranded_fetch_kinds(&self, run: RunNo) -> Result<Vec<FetchKind>, StoreError> {
-        let rows =
-            self.rows_for(PoolKind::Urgent, "select to_json(pgtrawl.stranded_fetch_kinds($1))", &[&run.0]).await?;
-        Ok(rows.first().ok_or(StoreError::Pruned)?.try_get::<_, Json<_>>(0)?.0)
+        self.via(PoolKind::Urgent).parsed("select to_json(pgtrawl.stranded_fetch_kinds($1))", &[&run.0]).await
     }
 
     /// Stops the run if its deadline has passed or its budget is spent.
