@@ -121,8 +121,7 @@ impl Store {
 
     /// The URL of the document that has this alias.
     pub async fn document_with_alias(&self, run: RunNo, alias: &str) -> Result<Option<String>, StoreError> {
-        let sql = "select (select url from pgtrawl.documents_of($1) where $2 = any (aliases) limit 1)";
-        self.value(sql, &[&run.0, &alias]).await
+        self.value("select pgtrawl.document_with_alias($1, $2)", &[&run.0, &alias]).await
     }
 
     /// The key of each document's URL that a run has so far, with its [`document_digest`].
