@@ -134,7 +134,11 @@ pub(super) fn is_unprocessed(error: &Cause) -> bool {
         error.is_remote() && (is_retired || error.reason() == Some(h2::Reason::REFUSED_STREAM))
     };
     let is_unsent = |error: &hyper::Error| error.is_canceled();
-    find(error).is_some_and(is_turned_back) || find(error).is_some_and(is_unsent)
+    // Requests that connect at once all wait for the first HTTP/2 connection, which may be spent before their turn. Of the
+    // two errors that tell so, hyper-util gives one no type.
+    let missed_connection = find::<hyper_util::client::legacy::pool::Error>(error).is_some()
+        || chain(error).any(|cause| cause.to_string() == "ALPN upgraded to HTTP/2");
+    find(error).is_some_and(is_turned_back) || find(error).is_some_and(is_unsent) || missed_connection
 }
 
 /// IIS and Apache do so for Windows logins and for client certificates.
