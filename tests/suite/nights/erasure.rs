@@ -113,6 +113,34 @@ fn a_consumer_on_its_first_batch_gets_an_erasures_delete_or_is_told_that_it_miss
 }
 
 #[test]
+fn a_reader_of_chunks_gets_past_the_erasure_of_a_document_that_had_none() {
+    let (sandbox, pages, site) = intranet();
+    pages.set("/a", Response::ok("application/pdf", "%PDF-1.4 damaged"));
+    sandbox.ok(&format!("ingest {} --chunks", site.url("/")));
+    let read = "select pgtrawl.acknowledge('default', 'index', (select run_id from pgtrawl.pending_chunks('default', 'index') limit 1))";
+    sandbox.database().sql(read);
+    sandbox.ok(&format!("erase {} --yes", site.url("/a")));
+    let deletes = "select count(*) from pgtrawl.published_texts where conversion is null";
+    assert_eq!(sandbox.database().count(deletes), 1);
+    sandbox.database().sql(read);
+    assert_eq!(sandbox.database().count(deletes), 0);
+}
+
+#[test]
+fn a_page_with_the_same_text_goes_at_once_though_it_was_never_taken_for_a_copy() {
+    let (sandbox, pages, site) = intranet();
+    pages.set("/a", personal("Old Lane", "another menu"));
+    sandbox.ok(&format!("ingest {} {} {} --text", site.url("/"), site.url("/a"), site.url("/people")));
+    sandbox.ok("pin old");
+    let erase = format!("erase {}", site.url("/people"));
+    assert!(sandbox.run(&erase).exits(2).stdout.contains(&site.url("/a")));
+    sandbox.ok(&format!("{erase} --yes"));
+    assert!(!sandbox.database().holds("PERSONAL"));
+    sandbox.ok("export --run old --out old");
+    assert_eq!(sandbox.paths("old", &site.origin), ["/", "/b"]);
+}
+
+#[test]
 fn only_the_command_line_confirms_an_erasure() {
     let (mut sandbox, _, site) = intranet();
     sandbox.ok(&format!("ingest {}", site.url("/")));

@@ -11,8 +11,7 @@ begin
         select key, since, is_stand_in, body from page_versions
         where (p_run is null or corpus = (select corpus from runs where no = p_run) and since = p_run) and body is not null
           and (is_erased('bytes', body) or p_run is not null and exists (
-               select from erasures where kind = 'text'
-                                      and hash in (reply::json #>> '{reading,text}', reply::json #>> '{reading,own_text}')))
+               select from erasures where kind = 'text' and hash = any (text_hashes(reply))))
     ), blanked as (
         update page_versions p
         set (body, reply, links, has_parts, status, failure, error) = (null, null, null, false, null, 'erased', 'it is erased')
