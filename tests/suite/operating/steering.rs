@@ -115,3 +115,18 @@ fn a_cap_can_be_raised_and_lowered_while_workers_fetch() {
     sandbox.ok("cap mistyped.localhost 2").tells("no run has met");
     sandbox.run(&format!("cap {} 0", site.host)).exits(2);
 }
+
+#[test]
+fn a_cap_outlasts_a_pause_but_neither_other_caps_nor_its_run() {
+    let sandbox = sandbox();
+    let site = mesh(3, 1).serve(0);
+    let (enqueue, set) = (format!("enqueue {}", site.url("/0")), format!("cap {} 9", site.host));
+    let cap_after = |commands: &[&str]| {
+        commands.iter().for_each(|command| _ = sandbox.ok(command));
+        let latest = "select limits from pgtrawl.runs order by no desc limit 1";
+        sandbox.database().count(&format!("select pgtrawl.cap_in(({latest}), '{}')", site.host))
+    };
+    assert_eq!(cap_after(&[&enqueue, &set, "pause", &enqueue]), 9);
+    assert_eq!(cap_after(&[&format!("{enqueue} --per-host 2")]), 2);
+    assert_eq!(cap_after(&[&set, "worker --until-idle", "finalize", &format!("refresh {}", site.url("/1"))]), 2);
+}

@@ -1,5 +1,5 @@
 create or replace function cap_at(r runs, p_host text, p_at timestamptz) returns int language sql stable as $$
-    select coalesce(limits -> 'hosts' -> p_host ->> 'cap', limits ->> 'per_host')::int
+    select pgtrawl.cap_in(limits, p_host)
     from coalesce((select limits from pgtrawl.past_limits where run = r.no and until > p_at order by until limit 1),
                   r.limits) limits
 $$;

@@ -13,7 +13,11 @@ begin
     insert into run_events (run, kind, message)
     select no, 'resume', 'the run was opened again' from runs where no = p_run and state = 'stopped';
     update runs
-    set state = 'open', reason = null, limits = p_limits, revision = revision + 1,
+    set state = 'open', reason = null, revision = revision + 1,
+        -- What `set_cap` has set lasts until other caps are given.
+        limits = p_limits || case when limits ? 'caps' and (limits -> 'per_host', limits -> 'hosts')
+                                       is not distinct from (p_limits -> 'per_host', p_limits -> 'hosts')
+                                  then jsonb_build_object('caps', limits -> 'caps') else '{}' end,
         budget_left = (p_limits ->> 'budget')::bigint,
         deadline = now() + milliseconds((p_limits ->> 'deadline_ms')::bigint)
     where no = p_run and state in ('open', 'stopped');

@@ -1,9 +1,10 @@
 -- Sets one host's cap in every run that may still fetch, and tells which those are.
+--
+-- `caps` is no field of `Limits`, so no later run inherits it.
 create or replace function set_cap(p_host text, p_cap int) returns json language sql set search_path = pgtrawl as $$
     with changed as (
         update runs
-        set limits = jsonb_set(limits, array['hosts', p_host],
-                               coalesce(limits -> 'hosts' -> p_host, '{}') || jsonb_build_object('cap', p_cap)),
+        set limits = limits || jsonb_build_object('caps', coalesce(limits -> 'caps', '{}') || jsonb_build_object(p_host, p_cap)),
             revision = revision + 1
         where state in ('open', 'stopped')
         returning no, corpus

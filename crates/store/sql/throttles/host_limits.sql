@@ -8,7 +8,7 @@ declare
     -- A halved cap regains one slot in this time, so that a host that pushed back is not rushed again.
     c_recovery_s constant int := 10;
 begin
-    select min(coalesce(r.limits -> 'hosts' -> p_host ->> 'cap', r.limits ->> 'per_host')::int),
+    select min(pgtrawl.cap_in(r.limits, p_host)),
            max(q.crawl_delay_ms), max(greatest(0, 1000 / nullif(coalesce(
                r.limits -> 'hosts' -> p_host ->> 'rate',
                r.limits ->> 'rate',
