@@ -100,7 +100,7 @@ fn corpora(gauges: &mut Gauges, corpora: &[CorpusActivity]) {
     let next_runs = each(|it| Some(it.schedule.as_ref()?.next_run_at.as_second() as f64));
     gauges.each("schedule_next_run_timestamp_seconds", "When its next run is due", next_runs);
     let limits = each(|it| Some(stale_at(it)?.as_second() as f64));
-    gauges.each("schedule_stale_timestamp_seconds", "The second tick after its last publication", limits);
+    gauges.each("schedule_stale_timestamp_seconds", "The second scheduled time after its last publication", limits);
     let problems = each(|it| Some(it.schedule.as_ref()?.problem.is_some().into()));
     gauges.each("schedule_problem", "Whether its last run went wrong", problems);
     gauges.each("failing_webhooks", "Calls that wait for another try", each(|it| Some(it.failing_webhooks as f64)));

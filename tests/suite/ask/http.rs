@@ -92,3 +92,19 @@ fn documents_are_given_out_only_with_a_key_or_when_asked_for_on_loopback() {
     assert_eq!(open.get("/api/corpora/default/feed?consumer=index").0, 403);
     sandbox.run("serve --documents --listen 192.0.2.1:8080").exits(2).tells("loopback");
 }
+
+#[test]
+fn every_link_and_form_of_a_page_keeps_its_label() {
+    let sandbox = sandbox();
+    let desk = Desk::new(&sandbox);
+    let server = Server::with(&sandbox, "--documents");
+    let (source, tape) = (desk.public.url("/"), desk.public.url("/tape"));
+    for query in ["?q=glacier".to_owned(), format!("?source={source}"), format!("/document?url={tape}")] {
+        let (status, page) = server.get(&format!("/corpora/default{query}&label=access%3Dpublic"));
+        assert!(status == 200 && !page.contains("SECRET"), "{page}");
+        let links: Vec<&str> =
+            page.split("href=\"/corpora/").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+        assert!(!links.is_empty() && links.iter().all(|link| link.contains("label=access%3Dpublic")), "{links:?}");
+        assert_eq!(page.matches("<form").count(), page.matches("name=\"label\"").count(), "{page}");
+    }
+}

@@ -13,7 +13,7 @@ use pgtrawl_pipeline::{PipelineError, Shown, UrlArgument, published_run};
 
 use super::markdown::{outside_link, preformatted, rendered};
 use super::parameters::Parameters;
-use super::{Library, Shared, address, api_error, as_page};
+use super::{Library, Shared, api_error, as_page};
 use crate::error::ApiError;
 use crate::findings::crawled;
 use crate::page::{frame, prose};
@@ -38,7 +38,7 @@ pub(super) async fn show(State(library): Shared, Path(name): Path<String>, param
 async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<(StatusCode, Markup), ApiError> {
     let reader = parameters.reader(&library.store, name)?;
     let corpus = reader.corpus();
-    let back = html! { a href=(address(corpus)) { "Search " (corpus) } };
+    let back = html! { a href=(parameters.corpus_address(corpus)) { "Search " (corpus) } };
     let shown = match reader.document(parameters.required("url")?).await {
         Ok(shown) => shown,
         // With a label, the story would tell of documents that lack it.

@@ -71,10 +71,6 @@ pub(crate) fn address(corpus: &str) -> String {
     format!("/corpora/{}", escaped(corpus))
 }
 
-fn document_address(corpus: &str, url: &str) -> String {
-    format!("{}/document?url={}", address(corpus), escaped(url))
-}
-
 fn escaped(text: &str) -> String {
     const RESERVED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()

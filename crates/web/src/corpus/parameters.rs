@@ -12,6 +12,7 @@ use pgtrawl_pipeline::reader::{self, Reader};
 use pgtrawl_store::Store;
 use url::form_urlencoded;
 
+use super::address;
 use crate::error::{ApiError, Code};
 
 pub(super) struct Parameters {
@@ -82,6 +83,22 @@ impl Parameters {
     /// The same as a whole URL.
     pub(super) fn url_with(&self, name: &str, value: impl Display) -> String {
         self.base.clone() + &self.with(name, value)
+    }
+
+    /// The address of the corpus's page, under the same labels.
+    pub(super) fn corpus_address(&self, corpus: &str) -> String {
+        self.labelled(address(corpus), None)
+    }
+
+    /// Likewise for a document's page.
+    pub(super) fn document_address(&self, corpus: &str, url: &str) -> String {
+        self.labelled(address(corpus) + "/document", Some(("url", url)))
+    }
+
+    fn labelled(&self, path: String, own: Option<(&str, &str)>) -> String {
+        let pairs = own.into_iter().chain(self.all("label").map(|label| ("label", label)));
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        if query.is_empty() { path } else { format!("{path}?{query}") }
     }
 }
 

@@ -15,7 +15,7 @@ use pgtrawl_store::Hit;
 
 use super::markdown::outside_link;
 use super::parameters::Parameters;
-use super::{Library, Shared, address, api_error, as_page, document_address, escaped};
+use super::{Library, Shared, address, api_error, as_page, escaped};
 use crate::error::ApiError;
 use crate::findings::crawled;
 use crate::page::frame;
@@ -41,9 +41,10 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
         (None, None) => sources(&*report(library, corpus).await?, parameters)?,
     };
     let corpora = library.store.corpus_activity().await.map_err(api_error)?;
+    let labels = html! { @for label in parameters.all("label") { input type="hidden" name="label" value=(label); } };
     let body = html! {
         section {
-            h2 { a href=(address(corpus)) { (corpus) } }
+            h2 { a href=(parameters.corpus_address(corpus)) { (corpus) } }
             @for activity in corpora.iter().filter(|activity| activity.corpus == corpus) {
                 p.note {
                     "Published " (freshness::last_published(activity)) " · "
@@ -57,7 +58,7 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
             form role="search" action=(address(corpus)) {
                 input type="search" name="q" value=[parameters.get("q").map(printable)] maxlength=(MAX_QUERY_CHARACTERS)
                     aria-label="Words to search for" placeholder="A question, or some words";
-                @for label in parameters.all("label") { input type="hidden" name="label" value=(label); }
+                (labels)
                 button { "Search" }
             }
         }
@@ -66,6 +67,7 @@ async fn page(library: &Library, name: &str, parameters: &Parameters) -> Result<
             h3 { "Why is a page in, or out?" }
             form action={ (address(corpus)) "/document" } {
                 input name="url" required aria-label="A page's URL" placeholder="https://";
+                (labels)
                 button { "Look it up" }
             }
         }
@@ -80,7 +82,7 @@ async fn hits(reader: &Reader, query: &str, parameters: &Parameters) -> Result<M
         let chunk = &hit.chunk;
         html! {
             li {
-                a.title href={ (document_address(reader.corpus(), &chunk.url)) "&chunk=" (chunk.position) "#chunks" } { (crawled(&place(hit))) }
+                a.title href={ (parameters.document_address(reader.corpus(), &chunk.url)) "&chunk=" (chunk.position) "#chunks" } { (crawled(&place(hit))) }
                 code { (outside_link(&chunk.link)) }
                 p { @for span in passage(&chunk.text, &hit.words) { @if span.is_marked { mark { (span.text) } } @else { (span.text) } } }
             }
@@ -106,7 +108,7 @@ async fn documents(reader: &Reader, source: &str, parameters: &Parameters) -> Re
                 tr { th { "Document" } th.number { "Chunks" } th.number.wide { "Size" } }
                 @for document in &documents {
                     tr {
-                        td.name { @if let Some(title) = &document.title { (crawled(title)) } (link(reader.corpus(), &document.url)) }
+                        td.name { @if let Some(title) = &document.title { (crawled(title)) } (link(parameters, reader.corpus(), &document.url)) }
                         td.number { @if let Some(chunks) = document.chunks { (chunks) } }
                         td.number.wide { (size(document.bytes)) }
                     }
@@ -130,14 +132,14 @@ async fn report(library: &Library, corpus: &str) -> Result<Arc<Report>, ApiError
 fn sources(report: &Report, parameters: &Parameters) -> Result<Markup, ApiError> {
     let offset = parameters.number("offset", 0..=report.sources.len(), 0)?;
     Ok(html! {
-        @for each in report.sources.iter().skip(offset).take(SOURCES) { (source(&report.corpus, each)) }
+        @for each in report.sources.iter().skip(offset).take(SOURCES) { (source(parameters, &report.corpus, each)) }
         @if report.sources.len() > offset + SOURCES { a href=(parameters.with("offset", offset + SOURCES)) { "More sources" } }
     })
 }
 
-fn source(corpus: &str, source: &SourceReport) -> Markup {
+fn source(parameters: &Parameters, corpus: &str, source: &SourceReport) -> Markup {
     let sample = |heading: &str, Sample { count, examples }: &Sample| {
-        html! { @if *count > 0 { dt { (heading) } dd { (count) @for url in examples { (link(corpus, url)) } } } }
+        html! { @if *count > 0 { dt { (heading) } dd { (count) @for url in examples { (link(parameters, corpus, url)) } } } }
     };
     html! {
         section {
@@ -150,7 +152,7 @@ fn source(corpus: &str, source: &SourceReport) -> Markup {
                 @if !source.languages.is_empty() { dt { "Languages" } dd { (crawled(&source.language_counts())) } }
                 @if !source.largest.is_empty() {
                     dt { "Largest" }
-                    dd { @for document in &source.largest { .pair { (link(corpus, &document.url)) span.note { (source.share_of(document)) } } } }
+                    dd { @for document in &source.largest { .pair { (link(parameters, corpus, &document.url)) span.note { (source.share_of(document)) } } } }
                 }
                 (sample("Without text", &source.without_text))
                 @for (cause, urls) in &source.left_out { (sample(&format!("Left out as {cause}"), urls)) }
@@ -163,6 +165,6 @@ fn source(corpus: &str, source: &SourceReport) -> Markup {
     }
 }
 
-fn link(corpus: &str, url: &str) -> Markup {
-    html! { code { a href=(document_address(corpus, url)) { (crawled(url)) } } }
+fn link(parameters: &Parameters, corpus: &str, url: &str) -> Markup {
+    html! { code { a href=(parameters.document_address(corpus, url)) { (crawled(url)) } } }
 }
