@@ -126,7 +126,9 @@ impl Filed {
             (document.source == SourceKind::Elog).then_some(("scraper", "elog")),
         ];
         let fields = from_source.chain(derived.into_iter().flatten());
-        fields.map(|(key, value)| (without_nul(key), without_nul(value))).collect()
+        let labels =
+            document.labels.iter().map(|(name, value)| (without_nul(&format!("label_{name}")), without_nul(value)));
+        fields.map(|(key, value)| (without_nul(key), without_nul(value))).chain(labels).collect()
     }
 }
 

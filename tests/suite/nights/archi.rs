@@ -51,6 +51,10 @@ fn a_changed_document_is_embedded_again_a_removed_one_is_soft_deleted_and_other_
     pages.set("/gone", page("back", &[]));
     sandbox.ok(&command);
     assert!(archi.sql(STATE).contains("gone|f|f"));
+
+    sandbox.write("pgtrawl.toml", format!("sources.\"{}\".labels.access = 'staff'", site.url("/home")));
+    sandbox.ok(&command);
+    assert_eq!(archi.count("select count(*) from documents where extra_json ->> 'label_access' = 'staff'"), 3);
 }
 
 #[test]
