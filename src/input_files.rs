@@ -9,6 +9,7 @@ use pgtrawl_model::{Digest, InputFile, printable};
 use pgtrawl_settings::SettingsFile;
 
 use crate::console;
+use crate::exit::Error;
 
 /// The lists that `lines` came from. Pipes are left out, since they cannot be read again.
 pub(crate) fn lists_of(lines: &[SourceLine]) -> Vec<InputFile> {
@@ -44,6 +45,31 @@ pub(crate) fn warn_of_edits(stored: &[InputFile], advice: &str) {
             console::tell(format_args!("warning: {} has been edited, and {advice}", printable(path)));
         }
     }
+}
+
+/// For a partial `run`, such as "a retry".
+pub(crate) fn advice_after(run: &str) -> String {
+    format!("{run} uses what the last run was given; ingest or schedule again to apply the edit")
+}
+
+/// Refuses to go on without the settings file that a schedule was stored with, since that holds its sources' labels. Where
+/// this machine does not have it, any other file will do.
+pub(crate) fn check_settings(stored: &[InputFile], given: &Path) -> Result<(), Error> {
+    for file in stored {
+        let InputFile::Settings(path, digest) = file else { continue };
+        let is_missed = if is_readable_again(path) {
+            Path::new(path).canonicalize().ok() != given.canonicalize().ok()
+        } else {
+            *digest != SettingsFile::digest(b"") && !given.exists()
+        };
+        if is_missed {
+            return Err(Error::Usage(format!(
+                "the schedule was stored with {}, whose labels and rules the new sources would lack; name it with --settings",
+                printable(path)
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn absolute(path: &Path) -> Option<String> {

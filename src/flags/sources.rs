@@ -11,6 +11,7 @@ use pgtrawl_model::{InputFile, Labels, Limits, Rules, RunConfig, Seed, SitemapBo
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
 use pgtrawl_sources::KindOptions;
+use pgtrawl_store::ScheduledSources;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -86,6 +87,10 @@ pub(crate) struct SourceFlags {
     #[arg(skip)]
     #[serde(skip)]
     lists: OnceLock<Vec<InputFile>>,
+    /// The names of the sources that these are added to.
+    #[arg(skip)]
+    #[serde(skip)]
+    scheduled: Vec<String>,
 }
 
 impl SourceFlags {
@@ -101,13 +106,14 @@ impl SourceFlags {
         self.values().into_iter().filter(|(name, value)| defaults.get(name) != Some(value)).collect()
     }
 
-    /// With the `stored` flags wherever these are at their defaults.
-    pub(crate) fn over(self, stored: &Map<String, Value>) -> Result<Self, Error> {
-        let values = self.values().into_iter().chain(stored.clone()).chain(self.chosen());
+    /// For sources that join a schedule. Its flags hold wherever these are at their defaults.
+    pub(crate) fn beside(self, stored: &ScheduledSources) -> Result<Self, Error> {
+        let values = self.values().into_iter().chain(stored.source_flags.clone()).chain(self.chosen());
         let merged = serde_json::from_value(values.collect()).map_err(|error| {
             Error::Failed(format!("the schedule's flags cannot be read ({error}); store it again without --add"))
         })?;
-        Ok(Self { sources: self.sources, dry_run: self.dry_run, ..merged })
+        let scheduled = stored.seeds.iter().map(|seed| seed.name.clone()).collect();
+        Ok(Self { sources: self.sources, dry_run: self.dry_run, scheduled, ..merged })
     }
 
     fn values(&self) -> Map<String, Value> {
@@ -132,7 +138,7 @@ impl SourceFlags {
             }
         }
         let has_bad_line = lines.iter().any(|line| line.meaning.is_err());
-        file.check_labels(&names_in(lines), has_bad_line).map_err(|error| Error::Usage(error.to_string()))?;
+        file.check_labels(&self.names(lines), has_bad_line).map_err(|error| Error::Usage(error.to_string()))?;
         self.skipped
             .get_or_init(|| lines.iter().filter(|line| line.meaning.is_err()).map(|line| line.text.clone()).collect());
         self.lists.get_or_init(|| input_files::lists_of(lines));
@@ -199,11 +205,17 @@ impl SourceFlags {
                 ));
             }
         }
-        file.idle_sections(&names_in(lines)).iter().for_each(|warning| warn(warning));
+        file.idle_sections(&self.names(lines)).iter().for_each(|warning| warn(warning));
         let own_globs = file.sources.values().flat_map(|own| own.exclude.iter().chain(&own.include).flatten());
         if self.exclude.iter().chain(&self.include).chain(own_globs).any(|glob| glob == "*?*") {
             warn(&r"the glob *?* matches every URL, since ? is any character; for those with a query, write '*\?*'");
         }
+    }
+
+    /// Of all the sources that the settings file may speak of.
+    fn names<'a>(&'a self, lines: &'a [SourceLine]) -> BTreeSet<&'a str> {
+        let given = lines.iter().filter_map(|line| Some(&line.meaning.as_ref().ok()?.name));
+        given.chain(&self.scheduled).map(String::as_str).collect()
     }
 
     fn defaults(&self, file: &SettingsFile) -> SeedDefaults {
@@ -280,10 +292,6 @@ fn describe(seed: &Seed) -> String {
     parts.extend(seed.text.labels.iter().map(|(name, value)| format!("label {name}={value}")));
     parts.extend(seed.render.then(|| "rendered".to_owned()));
     pgtrawl_model::printable(&format!("{} ({})", seed.name, parts.join(", ")))
-}
-
-fn names_in(lines: &[SourceLine]) -> BTreeSet<&str> {
-    lines.iter().filter_map(|line| Some(line.meaning.as_ref().ok()?.name.as_str())).collect()
 }
 
 fn no_usable_source() -> Error {

@@ -104,6 +104,11 @@ pub enum PipelineError {
     NotScheduled { corpus: String, name: String },
     #[error("the schedule of '{0}' would have no source left; to end it, run `pgtrawl unschedule` without sources")]
     LastSource(String),
+    #[error(
+        "{heir} may find the pages of {removed}, and would publish them with other labels; add it again with an `exclude` \
+         for them, or store the whole schedule anew"
+    )]
+    WouldRelabel { removed: String, heir: String },
     #[error("another command has just changed the schedule of '{0}'; run this one again")]
     ScheduleChanged(String),
     #[error("its task is damaged ({0}); `pgtrawl finalize` publishes the run")]

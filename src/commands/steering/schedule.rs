@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use pgtrawl_model::{Cadence, Handover};
+use pgtrawl_model::{Cadence, Handover, Seed};
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_pipeline::schedule::{ScheduleOptions, add_sources, next_tick, schedule, sources_of, trigger};
 use pgtrawl_pipeline::{DEFAULT_KEEP_RUNS, PipelineError, PublishOptions};
@@ -12,7 +12,7 @@ use pgtrawl_settings::{SettingsFile, units};
 
 use crate::exit::Error;
 use crate::flags::{CorpusFlag, DatabaseFlags, LimitFlags, PublishFlags, SourceFlags, SummaryFlags, WebhookFlag};
-use crate::{console, report};
+use crate::{console, input_files, report};
 
 /// What a schedule stores for all its sources, and `--add` cannot change. Only typed flags conflict with it, since
 /// variables and the settings file give defaults.
@@ -68,7 +68,7 @@ pub(crate) struct Args {
     /// Also run it now
     #[arg(long)]
     now: bool,
-    /// Have each tick drop a stopped run, instead of resuming it
+    /// At each scheduled time, drop a stopped run instead of resuming it
     #[arg(long)]
     restart: bool,
     #[command(flatten)]
@@ -127,11 +127,21 @@ async fn add(args: Args, file: &SettingsFile) -> Result<(), Error> {
     let corpus = args.corpus.name.as_str();
     let store = args.database.open_existing().await?;
     let scheduled = sources_of(&store, corpus).await?;
-    let flags = args.sources.over(&scheduled.source_flags)?;
+    input_files::check_settings(&scheduled.config.rules.input_files, file.path())?;
+    let flags = args.sources.beside(&scheduled)?;
     if flags.dry_run {
         return flags.explain(file);
     }
     let seeds = flags.seeds(file).await?;
+    let is_relabelled = |old: &&Seed| file.sources.get(&old.name).is_some_and(|own| own.labels != old.text.labels);
+    if let Some(old) =
+        scheduled.seeds.iter().filter(is_relabelled).find(|old| seeds.iter().all(|new| new.name != old.name))
+    {
+        return Err(Error::Usage(format!(
+            "{} has new labels, but would keep its old ones; give it to --add too",
+            old.name
+        )));
+    }
     let config = flags.config(file, &seeds, args.limits.limits(file));
     let added = count(seeds.len() as u64, "source");
     let mut stored = add_sources(&store, corpus, scheduled, seeds, config).await?;

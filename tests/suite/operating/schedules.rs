@@ -281,7 +281,7 @@ fn adding_a_source_refuses_typed_flags_that_it_would_ignore() {
 }
 
 #[test]
-fn trigger_and_refresh_say_when_the_list_or_the_settings_now_mean_something_else() {
+fn trigger_refresh_and_retry_say_when_the_list_or_the_settings_now_mean_something_else() {
     let sandbox = sandbox();
     let site = mesh(3, 1).serve(0);
     let url = site.url("/0");
@@ -289,14 +289,44 @@ fn trigger_and_refresh_say_when_the_list_or_the_settings_now_mean_something_else
     sandbox.ok("ingest sources.list");
     sandbox.ok("schedule sources.list --cron @yearly");
     let edited = || {
-        [format!("refresh {url}"), "trigger".to_owned()].map(|command| {
+        [format!("refresh {url}"), "retry".to_owned(), "trigger".to_owned()].map(|command| {
             let stderr = sandbox.ok(&command).stderr;
             ["sources.list", "pgtrawl.toml"].map(|file| stderr.contains(&format!("{file} has been edited")))
         })
     };
     sandbox.write("sources.list", format!("# Ours\n{url}\n"));
-    assert_eq!(edited(), [[false, false]; 2]);
+    assert_eq!(edited(), [[false, false]; 3]);
     sandbox.write("sources.list", format!("{url},2"));
     sandbox.write("pgtrawl.toml", "per-host = 2");
-    assert_eq!(edited(), [[true, true]; 2]);
+    assert_eq!(edited(), [[true, true]; 3]);
+}
+
+#[test]
+fn a_source_is_added_only_with_the_schedules_settings_and_its_list_is_watched() {
+    let sandbox = sandbox();
+    let sites = [mesh(1, 1).serve(0), mesh(1, 2).serve(0)];
+    let [first, second] = sites.each_ref().map(|site| site.url("/0"));
+    let section = |url: &String| format!("sources.\"{url}\".labels.access = \"staff\"\n");
+    sandbox.write("etc/own.toml", section(&first) + &section(&second));
+    sandbox.write("more.list", &second);
+    sandbox.ok(&format!("schedule {first} --cron @yearly --settings etc/own.toml"));
+    sandbox.run("schedule --add more.list").exits(2).tells("own.toml").tells("--settings");
+    let stderr = sandbox.ok("schedule --add more.list --settings etc/own.toml").stderr;
+    assert!(!stderr.contains("matches no source"), "{stderr}");
+    sandbox.write("more.list", format!("{second},2"));
+    sandbox.ok("trigger").tells("more.list has been edited");
+    sandbox.write("etc/own.toml", section(&first).replace("staff", "board") + &section(&second));
+    sandbox.run("schedule --add more.list --settings etc/own.toml").exits(2).tells("keep its old ones");
+}
+
+#[test]
+fn a_list_that_names_a_scheduled_crawl_does_not_cut_it_down_to_one_page() {
+    let sandbox = sandbox();
+    let site = mesh(6, 1).serve(0);
+    sandbox.write("more.list", site.url("/0"));
+    sandbox.ok(&format!("schedule {} --cron @yearly", site.url("/0")));
+    sandbox.ok("schedule --add more.list --now");
+    let _worker = sandbox.start("worker");
+    settles_at(&sandbox, "published");
+    assert_eq!(sandbox.database().count("select count(*) from pgtrawl.documents"), 6);
 }
