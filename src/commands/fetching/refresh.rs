@@ -6,6 +6,7 @@ use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, SummaryFlags, WebhookFlag, WorkerFlags, conclude,
 };
+use crate::input_files;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -41,8 +42,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         Ok::<_, Error>((crawler, publish, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
-    let advice = "a refresh uses what the last run was given; ingest or schedule again to apply the edit";
-    crate::input_files::warn_of_edits(&run.config.rules.input_files, advice);
+    input_files::warn_of_edits(&run.config.rules.input_files, &input_files::advice_after("a refresh"));
     let outcome = retry(&store, &run, &crawler, &publish, caller).await?;
     conclude(&store, outcome, &args.summary, caller).await
 }

@@ -2,12 +2,12 @@
 
 use pgtrawl_pipeline::{Caller, open_retry, retry};
 
-use crate::console;
 use crate::exit::Error;
 use crate::flags::{
     ArchiFlag, CorpusFlag, DatabaseFlags, OutputFlags, PublishFlags, StopFlags, SummaryFlags, WebhookFlag, WorkerFlags,
     conclude,
 };
+use crate::{console, input_files};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -39,12 +39,15 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
     let preparing = async {
         let crawler = args.worker.crawler()?;
         let output = args.archi.add_to(args.output.checked()?, &args.corpus.name).await?;
+        let publish = args.publish.options(output, webhook, &args.summary)?;
         let store = args.database.open_existing().await?;
-        let run = open_retry(&store, &args.corpus.name, |limits| args.stop.over(limits), caller).await?;
-        Ok::<_, Error>((crawler, args.publish.options(output, webhook, &args.summary)?, store, run))
+        let run = open_retry(&store, &args.corpus.name, &publish.text, |limits| args.stop.over(limits), caller).await?;
+        Ok::<_, Error>((crawler, publish, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;
+    input_files::warn_of_edits(&run.config.rules.input_files, &input_files::advice_after("a retry"));
     if args.enqueue_only {
+        publish.text.apply(&store, &run.corpus).await?;
         let line = format!("the run {} is {}", run.id, run.state);
         let object = serde_json::json!({"run_id": run.id, "state": run.state});
         return console::say(if args.summary.json { object.to_string() } else { line });

@@ -143,3 +143,13 @@ fn a_cancelled_run_leaves_neither_its_budget_nor_the_grace_of_its_hold_to_the_ne
         sandbox.ok("cancel");
     }
 }
+
+#[test]
+fn the_days_for_which_a_run_was_stopped_use_up_no_grace() {
+    let (sandbox, pages, _site, ingest) = two_sections();
+    sandbox.run(&format!("{ingest} --budget 1")).exits(4);
+    sandbox.database().sql("update pgtrawl.runs set started_at = started_at - interval '4 days'");
+    pages.set("/a/", Response::status(404));
+    sandbox.run(&ingest).exits(4).tells("--allow-removals");
+    sandbox.run(&ingest).exits(4).tells("--allow-removals");
+}

@@ -83,6 +83,24 @@ fn a_corpus_keeps_its_text_on_until_it_is_told_otherwise() {
     sandbox.run("feed --consumer index").exits(1).tells("ingest it with --text");
 }
 
+#[test]
+fn a_retry_applies_its_text_flags_though_nothing_failed() {
+    let sandbox = sandbox();
+    let site = mesh(3, 1).serve(0);
+    sandbox.ok(&format!("ingest {}", site.url("/0")));
+    site.forget();
+    for (flag, chunks) in [("--chunks", 3), ("--no-chunks", 0)] {
+        sandbox.ok(&format!("retry {flag}"));
+        assert_eq!((count(&sandbox, "document_texts"), count(&sandbox, "chunks")), (3, chunks), "{flag}");
+    }
+    assert_eq!(site.requests(), 0);
+
+    sandbox.ok(&format!("enqueue {}", site.url("/0")));
+    sandbox.run("retry --no-text").exits(1);
+    sandbox.ok(&format!("ingest {}", site.url("/0")));
+    assert_eq!(count(&sandbox, "document_texts"), 3, "a retry that is refused changes nothing");
+}
+
 /// Kills every converter that `process` starts, until it ends.
 fn kill_converters(mut process: Process) -> Process {
     while process.is_running() {

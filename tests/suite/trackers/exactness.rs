@@ -172,3 +172,15 @@ fn a_retry_mends_a_listing_that_failed_on_a_new_page() {
     let summary = subject.publish("retry");
     assert_eq!([&summary["added"], &summary["failed"]], [3, 0]);
 }
+
+#[test]
+fn a_refresh_gets_a_ticket_whose_listing_failed_last_night() {
+    let subject = kinds::redmine();
+    subject.night();
+    subject.tracker.intercept(|_| Some(Response::status(400)));
+    subject.night();
+    subject.tracker.state().interception = None;
+    subject.tracker.write(2, "Pump 2 is corrected.");
+    subject.publish(&format!("refresh {}", subject.url(2)));
+    assert!(subject.text(2).contains("corrected"));
+}

@@ -161,3 +161,17 @@ fn a_refresh_asks_the_tracker_for_a_ticket_that_is_no_document_and_never_for_its
     assert_eq!(subject.publish(&format!("refresh {} {}", subject.url(2), subject.url(6)))["added"], 1);
     assert!(subject.text(6).contains("new") && !subject.rows().contains_key(&subject.url(2)));
 }
+
+#[test]
+fn a_web_source_on_the_trackers_host_lets_no_private_ticket_in_by_a_refresh() {
+    let subject = kinds::redmine();
+    subject
+        .tracker
+        .intercept(|hit| (!hit.target.contains(".json")).then(|| Response::html(format!("<p>Of {}", hit.target))));
+    let [news, later] = ["/news/", "/news/later"].map(|path| subject.site().url(path));
+    subject.publish(&format!("ingest {} {news}", subject.line));
+    subject.tracker.write(6, "Secret.");
+    subject.tracker.change(6, |ticket| ticket.is_private = true);
+    subject.publish(&format!("refresh {} {later}", subject.url(6)));
+    assert!(subject.rows().contains_key(&later) && !subject.rows().contains_key(&subject.url(6)));
+}

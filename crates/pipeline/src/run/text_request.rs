@@ -32,8 +32,8 @@ impl TextRequest {
         Self { text, chunks: self.chunks.or((format == Format::Chunks).then_some(true)), ..self }
     }
 
-    /// Makes it hold for the corpus's unfinished run and all later ones.
-    pub async fn apply(&self, store: &Store, corpus: &str) -> Result<(), PipelineError> {
+    /// Makes it hold for the corpus's unfinished run and all later ones. False if it held already.
+    pub async fn apply(&self, store: &Store, corpus: &str) -> Result<bool, PipelineError> {
         let before = store.text_settings(corpus).await?;
         let may_have_chunks = self.text != Some(false) && self.chunks != Some(false);
         let search = may_have_chunks && self.search.unwrap_or(before.search);
@@ -43,7 +43,7 @@ impl TextRequest {
         if settings != before {
             store.set_text_settings(corpus, &settings).await?;
         }
-        Ok(())
+        Ok(settings != before)
     }
 }
 

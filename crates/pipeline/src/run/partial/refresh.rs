@@ -24,7 +24,7 @@ pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Resul
     let RunConfig { rules, limits } = without_flags(&base);
     let mut plan = Plan::default();
     let mut reached = HashSet::new();
-    let mut listings = HashMap::new();
+    let mut listings = HashMap::<String, Vec<_>>::new();
     let selection = replay(store, &base, &seeds, &rules, |visited| {
         plan.note_robots(visited, false);
         let documents = visited.step.documents.iter().map(|document| document.url.as_str());
@@ -32,10 +32,14 @@ pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Resul
         let met: Vec<&String> = documents.chain(asked).filter_map(|url| wanted.get(url)).collect();
         if !met.is_empty() {
             plan.request(pages(visited));
+            // An item stands in because its listing failed, and would again.
+            if pages(visited).any(|(request, _)| request.fallback_reason.is_some()) {
+                plan.request(listings.get(&visited.seed.name).into_iter().flatten());
+            }
             reached.extend(met);
         }
         if *visited.entry == Entry::SEED && !profile_of(visited.seed).gives_web_pages {
-            listings.insert(visited.seed.name.clone(), pages(visited).cloned().collect::<Vec<_>>());
+            listings.insert(visited.seed.name.clone(), pages(visited).cloned().collect());
         }
     })
     .await?;
@@ -108,12 +112,20 @@ impl Targets {
 }
 
 /// The trackers or repositories that decide whether `url` is a document. Fetched as a web page, a private ticket would get
-/// past them.
+/// past them. So on their host, only a folder that a crawl has to itself holds web pages.
 fn listers_of<'a>(url: &str, giver: Option<&'a Seed>, seeds: &'a [Seed]) -> Vec<&'a Seed> {
     let host = WebUrl::parse(url).ok().map(|url| url.host().to_owned());
     let on_host = || seeds.iter().filter(|seed| host.is_some() && profile_of(seed).host == host).collect();
     let candidates: Vec<&Seed> = giver.map_or_else(on_host, |giver| vec![giver]);
-    if candidates.iter().any(|seed| profile_of(seed).gives_web_pages) { Vec::new() } else { candidates }
+    let (crawls, listers): (Vec<&Seed>, Vec<&Seed>) =
+        candidates.iter().partition(|seed| profile_of(seed).gives_web_pages);
+    let mut folders = crawls.iter().filter_map(|seed| WebUrl::parse(&profile_of(seed).address).ok()?.join(".").ok());
+    let holds_only_pages = |folder: WebUrl| {
+        url.starts_with(folder.as_str())
+            && folder.path() != "/"
+            && !listers.iter().any(|seed| profile_of(seed).address.starts_with(folder.as_str()))
+    };
+    if folders.any(holds_only_pages) { Vec::new() } else { listers }
 }
 
 /// A seed of one page. It is fetched and converted like the source on its host whose address is most like its own, and

@@ -10,11 +10,14 @@ use super::{pages, replay, without_flags};
 use crate::corpus::{latest_run, published_run};
 use crate::error::PipelineError;
 use crate::progress::Caller;
+use crate::run::text_request::TextRequest;
 
-/// A run that requests what failed in the latest one, or the published run if that left nothing to retry.
+/// A run that requests what failed in the latest one, or the published run if that left nothing to retry and `text`
+/// changes nothing.
 pub async fn open_retry(
     store: &Store,
     corpus: &str,
+    text: &TextRequest,
     adjust: impl FnOnce(Limits) -> Limits,
     caller: Caller<'_>,
 ) -> Result<Run, PipelineError> {
@@ -29,7 +32,9 @@ pub async fn open_retry(
         return store.retry_run(latest.no, &RunConfig { rules, limits: adjust(limits) }).await?.ok_or_else(busy);
     } else if latest.state == RunState::Published && store.progress(latest.id).await?.failed == 0 {
         caller.notify("no page failed in the latest run, so nothing is requested");
-        return Ok(latest);
+        if !text.apply(store, corpus).await? {
+            return Ok(latest);
+        }
     }
     let base = published_run(store, corpus).await?;
     let RunConfig { rules, limits } = without_flags(&base);
