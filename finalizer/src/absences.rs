@@ -62,7 +62,8 @@ impl<'a> Nights<'a> {
     ) -> Result<Vec<Document>, StoreError> {
         let labelled = |seed: &Seed| {
             let labels = (seed.text.labels.clone(), profile_of(seed).restricted_labels);
-            (labels != Default::default()).then(|| (seed.name.clone(), labels))
+            let claim = (seed.depth == 1, seed.include.clone(), seed.exclude.clone());
+            (labels != Default::default()).then(|| (seed.name.clone(), (labels, claim)))
         };
         let earlier: BTreeMap<_, _> = self.earlier.iter().filter_map(|(seed, _)| labelled(seed)).collect();
         if kept.is_empty() || earlier == self.seeds.values().filter_map(|(_, seed)| labelled(seed)).collect() {
@@ -202,6 +203,10 @@ impl Inquiry<'_> {
 
     /// `is_limited` is None if its seed is gone.
     fn removal(&self, url: &str, seed: &Seed, is_limited: Option<bool>) -> Removal {
+        let mut archives = url.match_indices("!/").filter_map(|(at, _)| self.crawled.selection.omission_of(&url[..at]));
+        if let Some(denied) = archives.find(|archive| archive.cause == Cause::Denied) {
+            return denied.into();
+        }
         // That another source stops short of it is not why it went, and nor is a link that its own never followed.
         let is_beside_the_point = |seen: &Removal| match is_limited {
             None => matches!(seen.cause, Cause::Limit | Cause::Excluded | Cause::Unlinked),

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use pgtrawl_model::{Clock, Document, History, Key, Seed, Subject};
-use pgtrawl_sources::{Selection, profile_of, source_name};
+use pgtrawl_model::{Clock, Document, History, Key, Seed, Subject, WebUrl};
+use pgtrawl_sources::{Lead, Profile, Selection, profile_of, source_name};
 use pgtrawl_store::{Judgement, Run, Store, StoreError};
 
 use crate::absences::Nights;
 use crate::compare::Replayed;
-use crate::night::{Night, Ruling, SourceSize};
+use crate::night::{Folder, Night, Ruling, SourceSize};
 
 /// Makes the verified set the run's corpus. True if the run must be held.
 pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes: bool) -> Result<bool, StoreError> {
@@ -21,6 +21,7 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
     let mut night = Night {
         absent: Vec::new(),
         sources: BTreeMap::new(),
+        folders: Vec::new(),
         malformed: Vec::new(),
         history: &history,
         grace_ms: rules.grace_ms(),
@@ -33,6 +34,7 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
         let is_new = |line: &&str| !was_malformed(line) || history.get(Subject::Line, line).is_some();
         night.malformed = rules.skipped_lines.iter().map(String::as_str).filter(is_new).collect();
         night.sources = source_sizes(&nights.earlier, &seeds, selection);
+        night.folders = folders(&seeds, selection);
         night.absent = nights.absences(store, missing, &crawled, &causes, &history).await?;
     }
     let Ruling { is_held, kept, removals, mut clocks } = night.judge(believes);
@@ -94,4 +96,24 @@ fn source_sizes(earlier: &[(Seed, u64)], tonight: &[Seed], selection: &Selection
         sizes.entry(source_name(seed)).or_default().tonight += documents;
     }
     sizes
+}
+
+/// The folder of each crawl's first page, and the one that this page may be itself, since `/manual` often leads to `/manual/`.
+fn folders(seeds: &[Seed], selection: &Selection) -> Vec<Folder> {
+    let corpus: Vec<&str> = selection.corpus().map(|document| document.url.as_str()).collect();
+    let mut folders = Vec::new();
+    for seed in seeds {
+        let Profile { address, host, gives_web_pages: true, leads_by: Lead::Links, is_single_page: false, .. } =
+            profile_of(seed)
+        else {
+            continue;
+        };
+        let above = WebUrl::parse(&address).and_then(|url| url.join(".")).map(|url| url.to_string());
+        for url in above.into_iter().chain([address + "/"]) {
+            let from_there = &corpus[corpus.partition_point(|page| *page < url.as_str())..];
+            let tonight = from_there.partition_point(|page| page.starts_with(&url)) as u64;
+            folders.push(Folder { source: source_name(seed), host: host.clone(), url, tonight });
+        }
+    }
+    folders
 }

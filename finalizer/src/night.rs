@@ -37,9 +37,22 @@ pub(crate) struct SourceSize {
     pub(crate) tonight: u64,
 }
 
+/// Where a crawl starts. A wider source may have found its pages first, and then they count for that one.
+pub(crate) struct Folder {
+    pub(crate) source: String,
+    pub(crate) host: Option<String>,
+    /// With its final slash.
+    pub(crate) url: String,
+    /// The documents below it, whichever source found them.
+    pub(crate) tonight: u64,
+}
+
+type Suspects = BTreeMap<(Subject, String), Clock>;
+
 pub(crate) struct Night<'a> {
     pub(crate) absent: Vec<Absent>,
     pub(crate) sources: BTreeMap<String, SourceSize>,
+    pub(crate) folders: Vec<Folder>,
     /// The list lines that have newly become malformed, or did so within the grace.
     pub(crate) malformed: Vec<&'a str>,
     pub(crate) history: &'a History,
@@ -64,12 +77,12 @@ impl Ruling {
 
 impl Night<'_> {
     /// With `believes`, nothing is suspect or held.
-    pub(crate) fn judge(self, believes: bool) -> Ruling {
+    pub(crate) fn judge(mut self, believes: bool) -> Ruling {
         let hold = self.hold().filter(|_| !believes);
         // Even with no grace, a run is held once.
         let is_held =
             hold.as_ref().is_some_and(|hold| !hold.is_believed || self.history.get(Subject::Hold, "").is_none());
-        let mut suspects = if believes || self.grace_ms == 0 { BTreeMap::new() } else { self.suspects() };
+        let mut suspects = if believes || self.grace_ms == 0 { Suspects::new() } else { self.suspects() };
         let line = suspects.iter().find(|((subject, _), clock)| *subject == Subject::Line && !clock.is_believed);
         let line = line.map(|(key, _)| key.clone());
         let mut ruling = Ruling { is_held, kept: Vec::new(), removals: Vec::new(), clocks: Vec::from_iter(hold) };
@@ -107,7 +120,45 @@ impl Night<'_> {
         (removed as u64 * 2 > corpus).then(|| self.history.suspicion(Subject::Hold, "", &evidence, self.grace_ms))
     }
 
-    fn suspects(&self) -> BTreeMap<(Subject, String), Clock> {
+    /// The sources that have collapsed by themselves, and then the crawls that have done so within a wider source.
+    fn suspects(&mut self) -> Suspects {
+        let mut suspects = self.own_suspects();
+        self.absent.sort_by(|a, b| a.url.cmp(&b.url));
+        for Folder { source, host, url, tonight } in &self.folders {
+            let first = self.absent.partition_point(|absent| absent.url < *url);
+            let lost: Vec<&mut Absent> = self.absent[first..]
+                .iter_mut()
+                .take_while(|absent| absent.url.starts_with(url))
+                .filter(|absent| matches!(absent.standing, Standing::Doubtful | Standing::Kept))
+                .filter(|absent| {
+                    absent.source == *source || !suspects.contains_key(&(Subject::Source, absent.source.clone()))
+                })
+                .collect();
+            if lost.iter().all(|absent| absent.source == *source) {
+                continue;
+            }
+            let earlier = lost.len() as u64 + tonight;
+            let has_collapsed = tonight * 2 < earlier && (earlier >= MIN_DOCUMENTS || *tonight == 0 && earlier > 1);
+            let clock = match self.history.get(Subject::Source, source) {
+                Some(clock) if lost.iter().any(|absent| absent.standing == Standing::Kept) => {
+                    Clock { documents: 0, ..clock.clone() }
+                }
+                _ if has_collapsed => {
+                    let evidence = fall(earlier, *tonight, &Vec::from_iter(lost.iter().map(|absent| &**absent)));
+                    Clock {
+                        host: host.clone(),
+                        ..self.history.suspicion(Subject::Source, source, &evidence, self.grace_ms)
+                    }
+                }
+                _ => continue,
+            };
+            suspects.entry((Subject::Source, source.clone())).or_insert(clock);
+            lost.into_iter().for_each(|absent| absent.source.clone_from(source));
+        }
+        suspects
+    }
+
+    fn own_suspects(&self) -> Suspects {
         let mut by_source = BTreeMap::<&str, Vec<&Absent>>::new();
         self.absent.iter().for_each(|absent| by_source.entry(&absent.source).or_default().push(absent));
         let keeps = |source: &str| {
@@ -136,8 +187,8 @@ impl Night<'_> {
             }
             // New documents make up for lost ones, as when a site changes all its addresses.
             let left = (size.earlier - lost_count).max(size.tonight + others);
-            let evidence = || format!("it would fall from {} to {left} documents ({})", size.earlier, causes(&lost));
-            let clock = || self.history.suspicion(Subject::Source, name, &evidence(), self.grace_ms);
+            let clock =
+                || self.history.suspicion(Subject::Source, name, &fall(size.earlier, left, &lost), self.grace_ms);
             (left * 2 < size.earlier).then(|| Clock { host: size.host.clone(), ..clock() })
         });
         let malformed = "it has become malformed, so no document goes for being unlisted";
@@ -147,12 +198,13 @@ impl Night<'_> {
     }
 }
 
-fn causes(lost: &[&Absent]) -> String {
+/// The evidence against a source that has collapsed.
+fn fall(earlier: u64, left: u64, lost: &[&Absent]) -> String {
     let kinds: HashSet<String> = lost.iter().map(|absent| absent.removal.cause.to_string()).collect();
     let count = |kind: &String| lost.iter().filter(|absent| absent.removal.cause.to_string() == *kind).count();
     let mut counts: Vec<String> = kinds.iter().map(|kind| format!("{} {kind}", count(kind))).collect();
     counts.sort();
-    counts.join(", ")
+    format!("it would fall from {earlier} to {left} documents ({})", counts.join(", "))
 }
 
 #[cfg(test)]
@@ -174,6 +226,7 @@ mod tests {
         let night = Night {
             absent: (0..lost).map(absent).collect(),
             sources,
+            folders: vec![],
             malformed: vec![],
             history: &History::default(),
             grace_ms: 1,

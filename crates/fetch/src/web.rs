@@ -12,6 +12,8 @@ use crate::{FetchContext, Fetched, content_type, verdict};
 const MAX_HEADER_CHARS: usize = 512;
 /// The name under which a reply keeps its [`directives_digest`].
 const DIRECTIVES: &str = "directives";
+/// A reply has this among its headers if they said `noindex`.
+const NOINDEX: &str = "noindex";
 
 pub(crate) async fn fetch(http: &Http, context: FetchContext<'_>) -> Fetched {
     match http.get(context, page_validators(context.prior())).await {
@@ -51,7 +53,13 @@ pub(crate) fn interpret(context: FetchContext<'_>, mut exchange: Exchange) -> Fe
             Fetched::deferred(bytes, reservation, move || content(&url, &exchange, prior, is_rendered))
         }
         (304, Some(prior)) => {
-            Attempt { unchanged: true, ..Attempt::new(confirmed(prior, &exchange).into(), Vec::new()) }.into()
+            let mut reply = confirmed(prior, &exchange);
+            // A server's settings add and lift `noindex` without changing the validators. Without them, the next request
+            // reads the page anew.
+            if page_headers(&exchange, false).says_noindex() != prior.header(NOINDEX).is_some() {
+                (reply.etag, reply.last_modified) = (None, None);
+            }
+            Attempt { unchanged: true, ..Attempt::new(reply.into(), Vec::new()) }.into()
         }
         (301 | 302 | 303 | 307 | 308, _) => redirect(&url, &exchange).into(),
         _ => verdict::on_error_status(context, &exchange).into(),
@@ -76,12 +84,15 @@ fn kept_header(exchange: &Exchange, name: &str) -> Option<String> {
 fn content(url: &WebUrl, exchange: &Exchange, prior: Option<Reply>, is_rendered: bool) -> Attempt {
     let header = |name| kept_header(exchange, name);
     let declared = header("content-type").unwrap_or_default();
+    let headers = page_headers(exchange, is_rendered);
+    let directives = directives_digest(exchange).map(|digest| (DIRECTIVES.to_owned(), digest));
+    let noindex = headers.says_noindex().then(|| (NOINDEX.to_owned(), String::new()));
     let head = Reply {
         status: exchange.status.as_u16(),
         content_type: content_type::of(&declared, url, exchange),
         etag: header("etag"),
         last_modified: header("last-modified"),
-        headers: directives_digest(exchange).map(|digest| (DIRECTIVES.to_owned(), digest)).into_iter().collect(),
+        headers: directives.into_iter().chain(noindex).collect(),
         ..Reply::default()
     };
     let is_the_same = |prior: &Reply| {
@@ -93,7 +104,17 @@ fn content(url: &WebUrl, exchange: &Exchange, prior: Option<Reply>, is_rendered:
         Some(Reply { body, reading, .. }) => {
             Attempt { has_known_body: true, ..Attempt::new(Reply { body, reading, ..head }.into(), Vec::new()) }
         }
-        None => with_body(head, url, exchange, is_rendered),
+        None => with_body(head, url, exchange, &headers),
+    }
+}
+
+fn page_headers(exchange: &Exchange, is_rendered: bool) -> PageHeaders<'_> {
+    let all = |name| exchange.headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
+    PageHeaders {
+        robots_tags: all("x-robots-tag"),
+        links: all("link"),
+        refresh: exchange.header("refresh"),
+        is_rendered,
     }
 }
 
@@ -107,7 +128,7 @@ fn directives_digest(exchange: &Exchange) -> Option<String> {
 }
 
 /// Completes a 2xx reply with its hashed and compressed body, and with what is read off that.
-fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange, is_rendered: bool) -> Attempt {
+fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange, headers: &PageHeaders<'_>) -> Attempt {
     let media = Media::of(&reply.content_type);
     let body = &exchange.body[..];
     // What is no document may still be a sitemap or a robots.txt: gzip, or text under a wrong type.
@@ -115,14 +136,7 @@ fn with_body(mut reply: Reply, url: &WebUrl, exchange: &Exchange, is_rendered: b
     if !(media.is_document() || (media == Media::Unknown && is_readable())) {
         return Attempt::new(reply.into(), Vec::new());
     }
-    let all = |name| exchange.headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
-    let headers = PageHeaders {
-        robots_tags: all("x-robots-tag"),
-        links: all("link"),
-        refresh: exchange.header("refresh"),
-        is_rendered,
-    };
-    let page = read_page(url, &reply.content_type, body, &headers);
+    let page = read_page(url, &reply.content_type, body, headers);
     if let Some(target) = page.forwards_to {
         let sets_cookie = exchange.headers.contains_key(SET_COOKIE);
         let stub = Reply { status: reply.status, location: Some(target), sets_cookie, ..Reply::default() };

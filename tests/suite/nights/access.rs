@@ -123,11 +123,16 @@ fn many_refusals_and_a_login_wait_for_the_grace_and_a_refresh_believes_one_at_on
 }
 
 #[test]
-fn a_file_whose_permissions_forbid_reading_it_goes_that_night() {
+fn a_file_whose_permissions_forbid_reading_it_goes_that_night_with_its_members() {
     let sandbox = sandbox();
     for name in ["open", "other", "closed"] {
         sandbox.write(&format!("share/{name}.md"), format!("# {name}"));
     }
+    (0..12).for_each(|number| sandbox.write(&format!("kit/{number}.md"), format!("# Part {number}")));
+    let mut zip = Command::new("python3");
+    Process::spawn(zip.args(["-m", "zipfile", "-c", "share/kit.zip", "kit"]).current_dir(sandbox.path("")))
+        .finish()
+        .exits(0);
     // Permissions do not stop root, under which tests may run, unless it gives up that power.
     let ingest = || {
         let is_root =
@@ -141,6 +146,9 @@ fn a_file_whose_permissions_forbid_reading_it_goes_that_night() {
     fs::set_permissions(sandbox.path("share/closed.md"), fs::Permissions::from_mode(0o000)).unwrap();
     ingest();
     assert_eq!(sandbox.database().sql("select url like '%/closed.md', cause from pgtrawl.changes"), "t|denied");
+    fs::set_permissions(sandbox.path("share/kit.zip"), fs::Permissions::from_mode(0o000)).unwrap();
+    ingest();
+    assert_eq!(sandbox.database().count("select count(*) from pgtrawl.changes where cause = 'denied'"), 12);
 }
 
 #[test]
@@ -222,4 +230,32 @@ fn neither_a_notice_in_place_of_a_sources_first_page_nor_a_mistyped_line_takes_i
         sandbox.write("sources.list", format!("{home},4\n{line}\n"));
         sandbox.run("ingest sources.list").exits(2).tells("without their labels");
     }
+}
+
+#[test]
+fn a_labelled_source_is_not_unscheduled_while_a_wider_one_would_take_over_its_pages() {
+    let (sandbox, _, site) = handbook();
+    let [home, hr] = ["/", "/hr/"].map(|path| site.url(path));
+    label(&sandbox, &[(&home, "public"), (&hr, "staff")]);
+    sandbox.ok(&format!("schedule {home} {hr} --cron @yearly"));
+    sandbox.run(&format!("unschedule {hr}")).exits(1).tells("with other labels");
+    sandbox.ok(&format!("schedule --add {home} --exclude */hr/*"));
+    sandbox.ok(&format!("unschedule {hr}"));
+}
+
+#[test]
+fn a_kept_document_gets_the_labels_of_a_claim_that_has_grown_to_hold_it() {
+    let (sandbox, pages, site) = handbook();
+    pages
+        .set("/1", article("One", &["/hr/"]))
+        .set("/hr/", article("HR", &["/hr/pay"]))
+        .set("/hr/pay", article("Pay", &[]));
+    let [home, hr] = ["/", "/hr/"].map(|path| site.url(path));
+    label(&sandbox, &[(&home, "public"), (&hr, "staff")]);
+    sandbox.write("sources.list", format!("{home},4\n{hr}\n"));
+    sandbox.ok("ingest sources.list");
+    pages.set("/hr/", Response::status(404));
+    sandbox.write("sources.list", format!("{home},4\n{hr},4\n"));
+    sandbox.ok("ingest sources.list");
+    assert!(labels(&sandbox, &site).contains("/hr/pay staff"), "{}", labels(&sandbox, &site));
 }

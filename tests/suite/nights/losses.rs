@@ -263,3 +263,50 @@ fn a_source_that_collapses_is_suspect_though_what_is_left_still_links_to_the_res
         assert_eq!(sandbox.ok("ingest sources.list --json").tells("suspect").tells(cause).json()["removed"], 0);
     }
 }
+
+#[test]
+fn a_crawl_that_collapses_within_a_wider_one_is_suspect_until_the_grace_ends() {
+    for (wider, narrower, is_hidden) in
+        [("/", "/manual/", false), ("/,2", "/manual/", false), ("/", "/manual", false), ("/", "/manual/", true)]
+    {
+        let pages = Pages::default();
+        let section = |name: &str, size| {
+            let paths: Vec<String> = (0..size).map(|number| format!("/{name}/{number}")).collect();
+            paths.iter().for_each(|path| _ = pages.set(path, article(path, &[])));
+            paths
+        };
+        let (news, manual) = (section("news", 30), section("manual", 11));
+        pages.set("/", article("Home", &Vec::from_iter(news.iter().map(String::as_str).chain(["/manual/"]))));
+        pages.set("/manual/", article("Manual", &Vec::from_iter(manual.iter().map(String::as_str))));
+        pages.set("/manual", Response::redirect("/manual/"));
+        let site = pages.serve(0);
+        let sandbox = sandbox();
+        let ingest = format!("ingest {} {} --json", site.url(wider), site.url(narrower));
+        sandbox.ok(&ingest);
+
+        if is_hidden {
+            manual.iter().for_each(|path| _ = pages.set(path, article(path, &["/"]).header("x-robots-tag", "noindex")));
+        } else {
+            pages.set("/manual/", Response::status(404));
+        }
+        sandbox.ok(&ingest).tells("suspect");
+        for command in [ingest.clone(), "retry --json".to_owned(), format!("refresh {} --json", site.url("/news/0"))] {
+            assert_eq!(sandbox.ok(&command).json()["documents"], 43, "{wider} {narrower}: {command}");
+        }
+        assert_eq!(sandbox.ok(&format!("{ingest} --grace 1ms")).json()["documents"], 31 + u8::from(is_hidden));
+    }
+}
+
+#[test]
+fn a_noindex_header_that_comes_or_goes_under_the_same_etag_counts_from_the_next_night() {
+    let pages =
+        Pages::from([("/", article("Home", &["/a", "/b"])), ("/a", article("A", &[])), ("/b", article("B", &[]))]);
+    let site = pages.serve(0);
+    let sandbox = sandbox();
+    let night = || sandbox.ok(&format!("ingest {} --json", site.url("/"))).json()["documents"].clone();
+    assert_eq!(night(), 3);
+    pages.set("/a", article("A", &[]).header("x-robots-tag", "noindex"));
+    assert_eq!([night(), night(), night()], [3, 2, 2]);
+    pages.set("/a", article("A", &[]));
+    assert_eq!([night(), night()], [2, 3]);
+}

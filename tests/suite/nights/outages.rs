@@ -224,20 +224,25 @@ fn max_stale_ends_a_stand_in() {
 
 #[test]
 fn an_entry_that_drops_off_a_feed_stays_until_its_page_is_gone() {
-    let sandbox = sandbox();
-    let pages = Pages::from([("/a", page("a", &[])), ("/b", page("b", &[])), ("/c", page("c", &[]))]);
-    let site = pages.serve(0);
-    let night = |entries: &[&str]| {
-        let items: String =
-            entries.iter().map(|path| format!("<item><link>{}</link></item>", site.url(path))).collect();
-        pages.set("/rss.xml", Response::ok("application/rss+xml", format!("<rss><channel>{items}</channel></rss>")));
-        sandbox.ok(&format!("ingest sitemap-{} --out out", site.url("/rss.xml")));
-        sandbox.paths("out", &site.origin)
-    };
-    assert_eq!(night(&["/a", "/b"]), ["/a", "/b"]);
-    assert_eq!(night(&["/c"]), ["/a", "/b", "/c"]);
-    pages.set("/a", Response::status(404));
-    assert_eq!(night(&["/c"]), ["/b", "/c"]);
+    for has_crawl in [false, true] {
+        let sandbox = sandbox();
+        let pages = Pages::from([("/a", page("a", &[])), ("/b", page("b", &[])), ("/c", page("c", &[]))]);
+        let site = pages.serve(0);
+        let crawl = if has_crawl { site.url("/,2") } else { String::new() };
+        let night = |entries: &[&str]| {
+            let items: String =
+                entries.iter().map(|path| format!("<item><link>{}</link></item>", site.url(path))).collect();
+            pages
+                .set("/rss.xml", Response::ok("application/rss+xml", format!("<rss><channel>{items}</channel></rss>")));
+            pages.set("/", page("home", entries));
+            sandbox.ok(&format!("ingest sitemap-{} --out out {crawl}", site.url("/rss.xml")));
+            sandbox.paths("out", &site.origin).split_off(usize::from(has_crawl))
+        };
+        assert_eq!(night(&["/a", "/b"]), ["/a", "/b"]);
+        assert_eq!(night(&["/c"]), ["/a", "/b", "/c"]);
+        pages.set("/a", Response::status(404));
+        assert_eq!(night(&["/c"]), ["/b", "/c"]);
+    }
 }
 
 #[test]

@@ -20,6 +20,12 @@ pub struct PageHeaders<'a> {
     pub is_rendered: bool,
 }
 
+impl PageHeaders<'_> {
+    pub fn says_noindex(&self) -> bool {
+        Directives::default().with_headers(self).noindex
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Directives {
     pub(super) noindex: bool,

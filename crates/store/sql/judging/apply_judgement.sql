@@ -22,6 +22,11 @@ begin
     select p_run, false, * from json_to_recordset(p_clocks) as (
         subject text, name text, host text, evidence text, since timestamptz, suspect_since timestamptz,
         until timestamptz, is_believed boolean, documents bigint);
+    -- A walk dates its suspicions from the run's start, which for a run that was stopped may be a whole grace ago.
+    update clocks
+    set suspect_since = now(), since = case when since = suspect_since then now() else since end,
+        until = greatest(until, least(until + (now() - suspect_since), '9999-01-01'))
+    where run = p_run and not is_inherited and not is_believed and suspect_since = r.started_at;
     perform keep_documents(r, p_kept);
     perform store_documents(r, p_revised, true);
     perform settle_pages(r, p_stand_ins, p_unread, p_kept);

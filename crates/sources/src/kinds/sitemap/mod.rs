@@ -14,7 +14,7 @@ use crate::engine::visit::Visitor;
 use crate::http::follow::Route;
 use crate::kinds::address::{BadLine, web_url};
 use crate::kinds::kind::{Kind, KindOptions};
-use crate::{Entry, EntryId, Lead, Profile, http::page, http::robots};
+use crate::{Entry, EntryId, Lead, Profile, http::page, http::robots, http::trail};
 pub(crate) use listing::Listing;
 pub(crate) use tree::SitemapTree;
 use tree::is_among;
@@ -158,11 +158,21 @@ async fn gather(
 }
 
 /// A feed shows only its latest entries, so one that has dropped off stays listed for as long as it is a document.
-async fn earlier_entries(visit: &Visitor, seed: &WebUrl) -> Vec<WebUrl> {
+///
+/// Last night's entries count too, since their documents may have been those of a crawl that came to them first.
+async fn earlier_entries(visit: &mut Visitor, seed: &WebUrl) -> Vec<WebUrl> {
     let mut request = visit.source.request(seed, FetchKind::Anonymous);
     request.recall = Some(Recall::Documents(visit.source.seed.name.clone()));
     let answer = visit.answer(request).await;
-    answer.reply.iter().flat_map(|reply| reply.listed.keys()).filter_map(|url| WebUrl::parse(url).ok()).collect()
+    let own = answer.reply.iter().flat_map(|reply| reply.listed.keys());
+    let mut entries: Vec<WebUrl> = own.filter_map(|url| WebUrl::parse(url).ok()).collect();
+    let fetch_kind = if visit.source.profile.is_signed_in { FetchKind::SignedIn } else { FetchKind::Anonymous };
+    if let Some((landing, reply)) = trail::recall(visit, seed, fetch_kind).await
+        && let Ok(Listing { is_feed: true, items, .. }) = Listing::parse(visit.body(&reply).await)
+    {
+        entries.extend(items.iter().filter_map(|item| landing.join(&item.location).ok()));
+    }
+    entries
 }
 
 fn check_count(count: usize, bounds: &SitemapBounds, foreign: Option<WebUrl>) -> Result<(), String> {
