@@ -120,6 +120,8 @@ fn attempt(past: &PastAttempt, subject: &str) -> String {
     let status = past.status.map_or_else(|| "answered".to_owned(), |status| format!("HTTP {status}"));
     let answer = match (&past.reason, &past.location, &past.content_type) {
         (Some(reason), ..) => reason.clone(),
+        // A folder's answers only borrow the form of HTTP's.
+        _ if past.url.starts_with("file://") => if past.url.ends_with('/') { "listed" } else { "read" }.to_owned(),
         _ if past.status == Some(304) => format!("{status}, unchanged"),
         (_, Some(location), _) => format!("{status} to {location}"),
         (_, _, Some(content_type)) => format!("{status}, {content_type}"),
