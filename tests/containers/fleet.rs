@@ -123,8 +123,8 @@ fn the_cap_and_the_manifest_hold_while_workers_come_go_die_and_lose_the_network(
 }
 
 #[test]
-fn the_image_has_git_and_authorities_and_does_not_run_as_root() {
+fn the_image_has_git_ssh_tesseract_and_authorities_and_does_not_run_as_root() {
     let _runtime = RUNTIME.enter();
-    let checks = "git --version && test -s /etc/ssl/certs/ca-certificates.crt && test $(id -u) != 0";
+    let checks = "git --version && ssh -V && tesseract --version && test -s /etc/ssl/certs/ca-certificates.crt && test $(id -u) != 0";
     assert_eq!(exit_code(&start(image("WORKER_IMAGE").with_entrypoint("sh").with_cmd(["-c", checks]))), "0");
 }
