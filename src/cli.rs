@@ -19,9 +19,7 @@ use crate::logging::LogFlags;
 /// Turns a list of sources into a verified document corpus, fast and politely
 #[derive(Debug, Parser)]
 #[command(name = "pgtrawl", version, max_term_width = 110)]
-#[command(
-    after_help = "Any flag can also be set as a variable (PGTRAWL_PER_HOST=2) or in pgtrawl.toml (per-host = 2)."
-)]
+#[command(after_help = "A flag can also be set as a variable (PGTRAWL_PER_HOST=2) or in pgtrawl.toml (per-host = 2).")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,

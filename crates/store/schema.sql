@@ -747,6 +747,7 @@ function begin_tick(p_corpus text, p_tick uuid) returns json;
 function call_status(p_id uuid) returns json;
 function cancel_run(p_run integer) returns void;
 function cap_at(r runs, p_host text, p_at timestamp with time zone) returns integer;
+function cap_in(p_limits jsonb, p_host text) returns integer;
 function change_counts(p_run integer, p_base integer) returns json;
 function changed_keys(p_corpus text, p_one integer, p_other integer) returns SETOF uuid;
 function changes_after(p_run integer, p_base integer, p_after text, p_limit integer, p_only_uncompared boolean) returns TABLE(url text, change text, text_changed boolean, cause text);
@@ -762,6 +763,7 @@ function delete_unused(p_bodies bytea[], p_conversions uuid[], p_least_sample in
 function distrust_pages(p_run integer, p_url text) returns void;
 function document_at(p_corpus text, p_run integer, p_key uuid) returns SETOF document_versions;
 function document_digests(p_run integer) returns bytea;
+function document_with_alias(p_run integer, p_alias text) returns text;
 function documents_after(p_run integer, p_after text, p_limit integer, p_with_left_out boolean) returns TABLE(url text, sha256 bytea, bytes bigint, content_type text, source text, metadata json, aliases text[], labels jsonb, seed integer, is_left_out boolean, conversion uuid, is_own boolean);
 function documents_at(p_run integer, p_urls text[]) returns TABLE(url text, sha256 bytea, bytes bigint, content_type text, source text, metadata json, aliases text[], labels jsonb, seed integer, is_left_out boolean, conversion uuid, is_own boolean);
 function documents_of(p_run integer) returns SETOF document_versions;
@@ -871,6 +873,7 @@ function take_jobs(p_token bigint, r runs, p_queue bigint, p_count integer, p_pr
 function take_tick(p_token bigint, p_corpus text, p_tick uuid, p_next_tick_at timestamp with time zone, p_id uuid, p_fingerprint text, p_rules jsonb, p_limits jsonb, p_seeds json, p_requests jsonb) returns text;
 function task_backlog(p_only_run integer) returns json;
 function terms_of(p_word text, p_stemmer regdictionary, p_is_query boolean) returns TABLE(term text, piece text);
+function text_hashes(p_reply text) returns text[];
 function throttles_of(q queues) returns text[];
 function tick_must_wait(p_corpus text) returns boolean;
 function top_up(p_token bigint, p_queue bigint, p_cursor bigint, p_count integer, INOUT takes_poison boolean, OUT batch json) returns record;
