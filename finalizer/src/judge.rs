@@ -21,7 +21,7 @@ pub(crate) async fn judge(store: &Store, run: &Run, replayed: Replayed, believes
     let mut night = Night {
         absent: Vec::new(),
         sources: BTreeMap::new(),
-        folders: Vec::new(),
+        folders: BTreeMap::new(),
         malformed: Vec::new(),
         history: &history,
         grace_ms: rules.grace_ms(),
@@ -99,9 +99,9 @@ fn source_sizes(earlier: &[(Seed, u64)], tonight: &[Seed], selection: &Selection
 }
 
 /// The folder of each crawl's first page, and the one that this page may be itself, since `/manual` often leads to `/manual/`.
-fn folders(seeds: &[Seed], selection: &Selection) -> Vec<Folder> {
+fn folders(seeds: &[Seed], selection: &Selection) -> BTreeMap<String, Folder> {
     let corpus: Vec<&str> = selection.corpus().map(|document| document.url.as_str()).collect();
-    let mut folders = Vec::new();
+    let mut folders = BTreeMap::new();
     for seed in seeds {
         let Profile { address, host, gives_web_pages: true, leads_by: Lead::Links, is_single_page: false, .. } =
             profile_of(seed)
@@ -112,7 +112,7 @@ fn folders(seeds: &[Seed], selection: &Selection) -> Vec<Folder> {
         for url in above.into_iter().chain([address + "/"]) {
             let from_there = &corpus[corpus.partition_point(|page| *page < url.as_str())..];
             let tonight = from_there.partition_point(|page| page.starts_with(&url)) as u64;
-            folders.push(Folder { source: source_name(seed), host: host.clone(), url, tonight });
+            folders.entry(url).or_insert_with(|| Folder { source: source_name(seed), host: host.clone(), tonight });
         }
     }
     folders

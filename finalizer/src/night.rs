@@ -41,8 +41,6 @@ pub(crate) struct SourceSize {
 pub(crate) struct Folder {
     pub(crate) source: String,
     pub(crate) host: Option<String>,
-    /// With its final slash.
-    pub(crate) url: String,
     /// The documents below it, whichever source found them.
     pub(crate) tonight: u64,
 }
@@ -52,7 +50,8 @@ type Suspects = BTreeMap<(Subject, String), Clock>;
 pub(crate) struct Night<'a> {
     pub(crate) absent: Vec<Absent>,
     pub(crate) sources: BTreeMap<String, SourceSize>,
-    pub(crate) folders: Vec<Folder>,
+    /// By their URLs, which end in a slash.
+    pub(crate) folders: BTreeMap<String, Folder>,
     /// The list lines that have newly become malformed, or did so within the grace.
     pub(crate) malformed: Vec<&'a str>,
     pub(crate) history: &'a History,
@@ -124,38 +123,36 @@ impl Night<'_> {
     fn suspects(&mut self) -> Suspects {
         let mut suspects = self.own_suspects();
         self.absent.sort_by(|a, b| a.url.cmp(&b.url));
-        for Folder { source, host, url, tonight } in &self.folders {
-            let first = self.absent.partition_point(|absent| absent.url < *url);
-            let lost: Vec<&mut Absent> = self.absent[first..]
-                .iter_mut()
-                .take_while(|absent| absent.url.starts_with(url))
-                .filter(|absent| matches!(absent.standing, Standing::Doubtful | Standing::Kept))
-                .filter(|absent| {
-                    absent.source == *source || !suspects.contains_key(&(Subject::Source, absent.source.clone()))
-                })
-                .collect();
-            if lost.iter().all(|absent| absent.source == *source) {
-                continue;
-            }
-            let earlier = lost.len() as u64 + tonight;
-            let has_collapsed = tonight * 2 < earlier && (earlier >= MIN_DOCUMENTS || *tonight == 0 && earlier > 1);
-            let clock = match self.history.get(Subject::Source, source) {
-                Some(clock) if lost.iter().any(|absent| absent.standing == Standing::Kept) => {
-                    Clock { documents: 0, ..clock.clone() }
-                }
-                _ if has_collapsed => {
-                    let evidence = fall(earlier, *tonight, &Vec::from_iter(lost.iter().map(|absent| &**absent)));
-                    Clock {
-                        host: host.clone(),
-                        ..self.history.suspicion(Subject::Source, source, &evidence, self.grace_ms)
-                    }
-                }
-                _ => continue,
+        for (url, folder) in &self.folders {
+            let is_unprotected = |absent: &Absent| {
+                matches!(absent.standing, Standing::Doubtful | Standing::Kept)
+                    && (absent.source == folder.source
+                        || !suspects.contains_key(&(Subject::Source, absent.source.clone())))
             };
-            suspects.entry((Subject::Source, source.clone())).or_insert(clock);
-            lost.into_iter().for_each(|absent| absent.source.clone_from(source));
+            let below = self.absent.partition_point(|absent| absent.url < *url)..self.absent.len();
+            let below = below.take_while(|at| self.absent[*at].url.starts_with(url));
+            let lost: Vec<usize> = below.filter(|at| is_unprotected(&self.absent[*at])).collect();
+            if let Some(clock) = self.collapse_of(folder, &Vec::from_iter(lost.iter().map(|at| &self.absent[*at]))) {
+                suspects.entry((Subject::Source, folder.source.clone())).or_insert(clock);
+                lost.into_iter().for_each(|at| self.absent[at].source.clone_from(&folder.source));
+            }
         }
         suspects
+    }
+
+    /// The suspicion against a crawl whose folder has `lost` documents that count for other sources.
+    fn collapse_of(&self, Folder { source, host, tonight }: &Folder, lost: &[&Absent]) -> Option<Clock> {
+        if lost.iter().all(|absent| absent.source == *source) {
+            return None;
+        } else if let Some(clock) = self.history.get(Subject::Source, source)
+            && lost.iter().any(|absent| absent.standing == Standing::Kept)
+        {
+            return Some(Clock { documents: 0, ..clock.clone() });
+        }
+        let earlier = lost.len() as u64 + tonight;
+        let has_collapsed = tonight * 2 < earlier && (earlier >= MIN_DOCUMENTS || *tonight == 0 && earlier > 1);
+        let clock = || self.history.suspicion(Subject::Source, source, &fall(earlier, *tonight, lost), self.grace_ms);
+        has_collapsed.then(|| Clock { host: host.clone(), ..clock() })
     }
 
     fn own_suspects(&self) -> Suspects {
@@ -226,7 +223,7 @@ mod tests {
         let night = Night {
             absent: (0..lost).map(absent).collect(),
             sources,
-            folders: vec![],
+            folders: BTreeMap::new(),
             malformed: vec![],
             history: &History::default(),
             grace_ms: 1,
