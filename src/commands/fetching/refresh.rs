@@ -38,7 +38,7 @@ pub(crate) async fn run(args: Args, caller: Caller<'_>) -> Result<(), Error> {
         let crawler = args.worker.crawler()?;
         let publish = args.publish.options(output, webhook, &args.summary)?;
         let store = args.database.open_existing().await?;
-        let run = open_refresh(&store, &args.corpus.name, &args.urls).await?;
+        let run = open_refresh(&store, &args.corpus.name, &args.urls, caller).await?;
         Ok::<_, Error>((crawler, publish, store, run))
     };
     let (crawler, publish, store, run) = caller.unless_stopped(preparing).await?;

@@ -169,9 +169,10 @@ fn a_web_source_on_the_trackers_host_lets_no_private_ticket_in_by_a_refresh() {
         .tracker
         .intercept(|hit| (!hit.target.contains(".json")).then(|| Response::html(format!("<p>Of {}", hit.target))));
     let [news, later] = ["/news/", "/news/later"].map(|path| subject.site().url(path));
-    subject.publish(&format!("ingest {} {news}", subject.line));
+    subject.publish(&format!("ingest {} {news} {},1", subject.line, subject.site().url("/issues/about")));
     subject.tracker.write(6, "Secret.");
     subject.tracker.change(6, |ticket| ticket.is_private = true);
     subject.publish(&format!("refresh {} {later}", subject.url(6)));
     assert!(subject.rows().contains_key(&later) && !subject.rows().contains_key(&subject.url(6)));
+    subject.sandbox.ok(&format!("refresh {}", subject.site().url("/about"))).tells("add it to your sources");
 }

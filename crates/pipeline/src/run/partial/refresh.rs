@@ -14,9 +14,15 @@ use crate::corpus::published_run;
 use crate::error::PipelineError;
 use crate::inspect::documents::find_document;
 use crate::inspect::url_argument::UrlArgument;
+use crate::progress::Caller;
 
 /// A run that requests all that the documents at `urls` were made from. [`crate::retry`] takes it to its end.
-pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Result<Run, PipelineError> {
+pub async fn open_refresh(
+    store: &Store,
+    corpus: &str,
+    urls: &[String],
+    caller: Caller<'_>,
+) -> Result<Run, PipelineError> {
     let base = published_run(store, corpus).await?;
     let seeds = store.seeds(base.no).await?;
     let Targets { wanted, typed_pages } = Targets::of(store, &base, &seeds, urls).await?;
@@ -47,7 +53,14 @@ pub async fn open_refresh(store: &Store, corpus: &str, urls: &[String]) -> Resul
     for (url, giver) in typed_pages.iter().filter(|(url, giver)| giver.is_none() || !reached.contains(url)) {
         let giver = giver.or_else(|| Some(selection.omission_of(url)?.seed));
         let listers = listers_of(url, giver.and_then(|position| seeds.get(position)), &seeds);
-        if !listers.is_empty() {
+        if let Some(lister) = listers.first() {
+            if giver.is_none() {
+                caller.notify(format_args!(
+                    "{url} is no document, and is added only if a source such as {} lists it; if it is a web page, add it to \
+                     your sources",
+                    lister.name
+                ));
+            }
             plan.request(listers.iter().filter_map(|seed| listings.get(&seed.name)).flatten());
         } else if let Ok(page) = WebUrl::parse(url) {
             let seed = seed_for(&page, &seeds, &selection)?;
@@ -119,7 +132,8 @@ fn listers_of<'a>(url: &str, giver: Option<&'a Seed>, seeds: &'a [Seed]) -> Vec<
     let candidates: Vec<&Seed> = giver.map_or_else(on_host, |giver| vec![giver]);
     let (crawls, listers): (Vec<&Seed>, Vec<&Seed>) =
         candidates.iter().partition(|seed| profile_of(seed).gives_web_pages);
-    let mut folders = crawls.iter().filter_map(|seed| WebUrl::parse(&profile_of(seed).address).ok()?.join(".").ok());
+    let crawls = crawls.into_iter().map(profile_of).filter(|profile| !profile.is_single_page);
+    let mut folders = crawls.filter_map(|profile| WebUrl::parse(&profile.address).ok()?.join(".").ok());
     let holds_only_pages = |folder: WebUrl| {
         url.starts_with(folder.as_str())
             && folder.path() != "/"
