@@ -35,6 +35,8 @@ pub struct SeedDefaults {
     pub all: SeedRules,
     /// By the normal form of the source's line.
     pub by_name: BTreeMap<String, SeedRules>,
+    /// The depths of the sources that the lines are added to. A list's line that states none keeps its own.
+    pub earlier_depths: BTreeMap<String, (u32, DepthRule)>,
 }
 
 impl SeedDefaults {
@@ -42,7 +44,9 @@ impl SeedDefaults {
     pub fn seed(&self, origin: &Origin, line: &Line) -> Seed {
         let rules = self.by_name.get(&line.name).unwrap_or(&self.all).clone();
         let stated = line.depth.or(line.default_depth()).or(rules.depth);
+        let earlier = self.earlier_depths.get(&line.name).filter(|_| *origin != Origin::Argument);
         let (depth, depth_rule) = match stated {
+            None if let Some(earlier) = earlier => *earlier,
             _ if *origin != Origin::Argument || line.default_depth().is_some() => {
                 (stated.unwrap_or(LIST_DEPTH), DepthRule::Listed)
             }
@@ -101,7 +105,10 @@ mod tests {
             meaning: pgtrawl_sources::parse_line(text).map(Option::unwrap),
         };
         let lines: Vec<SourceLine> = lines.iter().map(line).collect();
-        seeds_of(&lines, &SeedDefaults { all, by_name: BTreeMap::new() }).iter().map(|seed| seed.depth).collect()
+        seeds_of(&lines, &SeedDefaults { all, by_name: BTreeMap::new(), earlier_depths: BTreeMap::new() })
+            .iter()
+            .map(|seed| seed.depth)
+            .collect()
     }
 
     #[test]

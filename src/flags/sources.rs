@@ -1,13 +1,13 @@
 //! The sources, and the rules that shape their document set.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use clap::{Args, FromArgMatches};
 use pgtrawl_enqueuer::{SeedDefaults, SeedRules, SourceLine, locate, read_sources, seeds_of};
-use pgtrawl_model::{InputFile, Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
+use pgtrawl_model::{DepthRule, InputFile, Labels, Limits, Rules, RunConfig, Seed, SitemapBounds, TextRules};
 use pgtrawl_pipeline::humanize::count;
 use pgtrawl_settings::{SettingsFile, units};
 use pgtrawl_sources::KindOptions;
@@ -87,10 +87,10 @@ pub(crate) struct SourceFlags {
     #[arg(skip)]
     #[serde(skip)]
     lists: OnceLock<Vec<InputFile>>,
-    /// The names of the sources that these are added to.
+    /// The sources that these are added to, with their depths.
     #[arg(skip)]
     #[serde(skip)]
-    scheduled: Vec<String>,
+    scheduled: BTreeMap<String, (u32, DepthRule)>,
 }
 
 impl SourceFlags {
@@ -112,7 +112,7 @@ impl SourceFlags {
         let merged = serde_json::from_value(values.collect()).map_err(|error| {
             Error::Failed(format!("the schedule's flags cannot be read ({error}); store it again without --add"))
         })?;
-        let scheduled = stored.seeds.iter().map(|seed| seed.name.clone()).collect();
+        let scheduled = stored.seeds.iter().map(|seed| (seed.name.clone(), (seed.depth, seed.depth_rule))).collect();
         Ok(Self { sources: self.sources, dry_run: self.dry_run, scheduled, ..merged })
     }
 
@@ -215,7 +215,7 @@ impl SourceFlags {
     /// Of all the sources that the settings file may speak of.
     fn names<'a>(&'a self, lines: &'a [SourceLine]) -> BTreeSet<&'a str> {
         let given = lines.iter().filter_map(|line| Some(&line.meaning.as_ref().ok()?.name));
-        given.chain(&self.scheduled).map(String::as_str).collect()
+        given.chain(self.scheduled.keys()).map(String::as_str).collect()
     }
 
     fn defaults(&self, file: &SettingsFile) -> SeedDefaults {
@@ -269,7 +269,7 @@ impl SourceFlags {
             };
             (name.clone(), rules)
         });
-        SeedDefaults { by_name: by_name.collect(), all }
+        SeedDefaults { by_name: by_name.collect(), all, earlier_depths: self.scheduled.clone() }
     }
 }
 

@@ -237,9 +237,16 @@ fn a_labelled_source_is_not_unscheduled_while_a_wider_one_would_take_over_its_pa
     let (sandbox, _, site) = handbook();
     let [home, hr] = ["/", "/hr/"].map(|path| site.url(path));
     label(&sandbox, &[(&home, "public"), (&hr, "staff")]);
-    sandbox.ok(&format!("schedule {home} {hr} --cron @yearly"));
-    sandbox.run(&format!("unschedule {hr}")).exits(1).tells("with other labels");
+    for flags in ["", "--include *.html", "--exclude */hr/"] {
+        sandbox.ok(&format!("schedule {home} {hr} --cron @yearly {flags}"));
+        sandbox.run(&format!("unschedule {hr}")).exits(1).tells("with other labels");
+    }
     sandbox.ok(&format!("schedule --add {home} --exclude */hr/*"));
+    sandbox.ok(&format!("unschedule {hr}"));
+
+    let docs = site.url("/docs/");
+    label(&sandbox, &[(&docs, "public"), (&hr, "staff")]);
+    sandbox.ok(&format!("schedule {docs} {hr} --cron @yearly --scope path"));
     sandbox.ok(&format!("unschedule {hr}"));
 }
 

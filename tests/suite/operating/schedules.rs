@@ -320,7 +320,7 @@ fn a_source_is_added_only_with_the_schedules_settings_and_its_list_is_watched() 
 }
 
 #[test]
-fn a_list_that_names_a_scheduled_crawl_does_not_cut_it_down_to_one_page() {
+fn a_list_that_names_a_scheduled_crawl_cuts_it_down_to_one_page_only_if_it_says_so() {
     let sandbox = sandbox();
     let site = mesh(6, 1).serve(0);
     sandbox.write("more.list", site.url("/0"));
@@ -329,4 +329,7 @@ fn a_list_that_names_a_scheduled_crawl_does_not_cut_it_down_to_one_page() {
     let _worker = sandbox.start("worker");
     settles_at(&sandbox, "published");
     assert_eq!(sandbox.database().count("select count(*) from pgtrawl.documents"), 6);
+    sandbox.write("more.list", site.url("/0,1"));
+    sandbox.ok("schedule --add more.list --now");
+    settles_at(&sandbox, "published held");
 }

@@ -1,10 +1,10 @@
 //! Adds sources to a stored schedule, and removes them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pgtrawl_model::{DepthRule, InputFile, RunConfig, Seed};
-use pgtrawl_sources::{Lead, RunContext, Source, profile_of, sole_git_host};
+use pgtrawl_model::{InputFile, RunConfig, Seed};
+use pgtrawl_sources::{RunContext, Source, profile_of, sole_git_host};
 use pgtrawl_store::{Schedule, ScheduledSources, Store};
 
 use super::{schedule_of, unscheduled};
@@ -23,15 +23,9 @@ pub async fn add_sources(
     store: &Store,
     corpus: &str,
     mut scheduled: ScheduledSources,
-    mut seeds: Vec<Seed>,
+    seeds: Vec<Seed>,
     config: RunConfig,
 ) -> Result<Schedule, PipelineError> {
-    // A line of a list names one page unless it has a depth, which must not cut a scheduled crawl down to that.
-    let depths: HashMap<_, _> =
-        scheduled.seeds.iter().map(|seed| (&seed.name, (seed.depth, seed.depth_rule))).collect();
-    for seed in seeds.iter_mut().filter(|seed| (seed.depth, seed.depth_rule) == (1, DepthRule::Listed)) {
-        (seed.depth, seed.depth_rule) = depths.get(&seed.name).copied().unwrap_or((seed.depth, seed.depth_rule));
-    }
     // The sort is stable, so the new seed comes first and stays.
     scheduled.seeds.splice(..0, seeds);
     scheduled.seeds.sort_by(|a, b| a.name.cmp(&b.name));
@@ -61,7 +55,10 @@ pub async fn remove_sources(store: &Store, corpus: &str, names: &BTreeSet<String
     let removed: Vec<Seed> = scheduled.seeds.extract_if(.., |seed| names.contains(&seed.name)).collect();
     let context = Arc::new(RunContext::new(scheduled.config.rules.clone()));
     for seed in removed.iter().filter(|seed| !seed.text.labels.is_empty()) {
-        if let Some(heir) = scheduled.seeds.iter().find(|other| would_relabel(other, seed, &context)) {
+        let would_relabel = |other: &&Seed| {
+            other.text.labels != seed.text.labels && Source::new((*other).clone(), &context).may_find(&profile_of(seed))
+        };
+        if let Some(heir) = scheduled.seeds.iter().find(would_relabel) {
             return Err(PipelineError::WouldRelabel { removed: seed.name.clone(), heir: heir.name.clone() });
         }
     }
@@ -69,16 +66,6 @@ pub async fn remove_sources(store: &Store, corpus: &str, names: &BTreeSet<String
         return Err(PipelineError::LastSource(corpus.to_owned()));
     }
     replace(store, corpus, scheduled).await
-}
-
-/// Whether `other` may find the documents of `removed`, which would then get its labels.
-fn would_relabel(other: &Seed, removed: &Seed, context: &Arc<RunContext>) -> bool {
-    let (wider, own) = (profile_of(other), profile_of(removed));
-    let shares_site = own.gives_web_pages && wider.gives_web_pages && own.host == wider.host && !wider.is_single_page;
-    let is_above = wider.leads_by == Lead::Files && own.address.starts_with(&wider.address);
-    other.text.labels != removed.text.labels
-        && (shares_site || is_above)
-        && Source::new(other.clone(), context).admits(&own.address)
 }
 
 /// Stores the edited sources, with the rules that follow from them. Those decide where secrets may be sent.

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pgtrawl_model::{Erasures, FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Seed, WebUrl};
+use pgtrawl_model::{Erasures, FetchKind, HeaderValue, History, HostRules, Reach, Request, Rules, Scope, Seed, WebUrl};
 
 use crate::engine::admitted::Admitted;
 use crate::engine::overlap::Overlaps;
 use crate::files::unescape;
 use crate::http::robots::memo::RobotsMemo;
-use crate::kinds::profile::Profile;
+use crate::kinds::profile::{Lead, Profile};
 use crate::outage::review::{Bodies, MAX_ROUNDS, Review, Suspects};
+use crate::scope::bounds::Bounds;
 use crate::scope::filter::{Filter, Filters};
 
 /// What the seeds of one run have in common.
@@ -122,6 +123,27 @@ impl Source {
     /// Whether its globs let a document at `url` in.
     pub fn admits(&self, url: &str) -> bool {
         self.filter.admits_either_spelling(url)
+    }
+
+    /// Whether it may find the documents of `other`, as far as their lines and its own rules tell.
+    pub fn may_find(&self, other: &Profile) -> bool {
+        let own = &self.profile;
+        let folder = &other.address[..other.address.rfind('/').unwrap_or(0)];
+        let reaches = match (WebUrl::parse(&own.address), WebUrl::parse(&other.address)) {
+            _ if own.leads_by == Lead::Files => other.address.starts_with(&own.address),
+            (Ok(root), Ok(url)) if own.gives_web_pages && other.gives_web_pages && !own.is_single_page => {
+                let scope = if own.leads_by == Lead::Links { self.seed.pages.scope } else { Scope::Host };
+                Bounds::new(scope, &root, &root).contains(&url)
+            }
+            _ => false,
+        };
+        // Globs are tried on a made-up page, since to exclude the first one says nothing of the rest.
+        let is_excluded = if other.is_single_page {
+            !self.admits(&other.address)
+        } else {
+            [folder, &other.address].iter().any(|folder| self.filter.excludes(&format!("{folder}/page")))
+        };
+        reaches && !is_excluded
     }
 
     /// The most entries that a walk admits, so that a farm of links cannot fill memory.
