@@ -42,9 +42,10 @@ begin
            array(select (place << 16) + unnest(slots) from placed)
     into v_terms, v_occurrences;
 
+    -- Sorting the occurrences is cheaper than hashing them, and leaves the postings nearly in order.
     with counted as materialized (
         select (occurrence >> 16)::int as place, (occurrence & 65535)::smallint as slot, least(count(*), c_most)::smallint as count
-        from (select unnest(v_occurrences) as occurrence) o group by occurrence
+        from (select unnest(v_occurrences) as occurrence order by 1) o group by occurrence
     ), postings as (
         insert into search_postings (segment, term, slots, counts, tokens)
         select v_segment, v_terms[place], array_agg(slot), array_agg(count), array_agg(v_tokens[slot]::smallint)
